@@ -1,0 +1,55 @@
+"""What an adapter is given: a finished message for one address."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Message:
+    id: UUID  # the delivery's id, the same on every attempt
+    address: str  # a device token, an email address or an E.164 number
+    urgent: bool = True
+    expires_at: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Push(Message):
+    collapse_id: str  # ASCII, at most 64 bytes; a resend under it replaces the first copy
+    receipt: str  # travels in the custom data; the app posts it back
+    title: str = ""
+    body: str = ""
+    link: str = ""
+    data: Mapping[str, Any] = field(default_factory=dict)
+    image: str = ""
+    sound: str = ""
+    badge: int | None = None
+    android_channel: str = ""
+    interruption_level: str = ""
+    data_only: bool = False
+    silent: bool = False  # shown, but without sound: quiet hours
+
+
+@dataclass(frozen=True, slots=True)
+class Attachment:
+    filename: str
+    content_type: str
+    content: bytes
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Email(Message):
+    subject: str
+    text: str
+    html: str = ""
+    sender: str = ""  # overrides the provider's `from`
+    reply_to: str = ""
+    unsubscribe_url: str = ""  # set on marketing email, for the RFC 8058 headers
+    attachments: tuple[Attachment, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Sms(Message):
+    body: str

@@ -1,0 +1,62 @@
+"""What vendors tell us later: receipts for messages, and replies such as STOP."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from uuid import UUID
+
+
+class BadSignature(Exception):
+    """The request does not come from the vendor."""
+
+
+class BadPayload(Exception):
+    """The request is signed, but its body cannot be read at all."""
+
+
+@dataclass(frozen=True, slots=True)
+class HookRequest:
+    method: str
+    url: str  # the public origin, then the path and query exactly as they arrived
+    headers: Mapping[str, str]  # case-insensitive
+    body: bytes
+
+
+class Report(StrEnum):
+    ACCEPTED = "accepted"  # the vendor has it
+    DEFERRED = "deferred"  # the vendor is still trying
+    DELIVERED = "delivered"
+    OPENED = "opened"
+    CLICKED = "clicked"
+    RETRY = "retry"  # not delivered, and another attempt may work
+    REJECTED = "rejected"  # not delivered; the address is kept
+    UNREACHABLE = "unreachable"  # not delivered; the address is dead if this repeats
+    BOUNCED = "bounced"  # not delivered; the address is dead
+    OPTED_OUT = "opted_out"  # not delivered, because the person had opted out at the vendor
+    MISCONFIGURED = "misconfigured"  # not delivered, by our fault
+    COMPLAINED = "complained"  # arrived, and was reported as spam
+    UNSUBSCRIBED = "unsubscribed"  # arrived, and the person unsubscribed at the vendor
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Receipt:
+    report: Report
+    key: str  # the same on every copy of this receipt, and on no other receipt
+    delivery_id: UUID | None = None
+    message_id: str = ""  # equal to the `message_id` of the accepted outcome
+    address: str = ""  # in the form that messages are addressed in
+    at: datetime | None = None
+    code: str = ""
+    detail: str = ""
+
+
+class Keyword(StrEnum):
+    STOP = "stop"
+    START = "start"
+
+
+@dataclass(frozen=True, slots=True)
+class Inbound:
+    keyword: Keyword
+    address: str  # E.164

@@ -1,0 +1,112 @@
+"""Settings, all from the environment. docs/configuration.md lists the variables."""
+
+from urllib.parse import urlsplit
+
+import django_stubs_ext
+import environ
+
+from notifyhub import queues
+
+django_stubs_ext.monkeypatch()  # lets ModelAdmin[Model] and the like be written at run time
+env = environ.Env()
+
+SECRET_KEY = env.str("NOTIFYHUB_SECRET_KEY", default="")
+SECRET_KEY_FALLBACKS = env.list("NOTIFYHUB_OLD_SECRET_KEYS", default=[])
+DEBUG = env.bool("NOTIFYHUB_DEBUG", default=False)
+REDIS_URL = env.str("REDIS_URL", default="")
+PUBLIC_URL = env.str("NOTIFYHUB_PUBLIC_URL", default="http://127.0.0.1:8000").rstrip("/")
+PROVIDERS_FILE = env.str("NOTIFYHUB_PROVIDERS", default="")
+
+ADAPTERS = {
+    "apns": "channels_push.apns.Apns",
+    "fcm": "channels_push.fcm.Fcm",
+    "sendgrid": "channels_email.sendgrid.SendGrid",
+    "smtp": "channels_email.smtp.Smtp",
+    "twilio": "channels_sms.twilio.Twilio",
+    "vonage": "channels_sms.vonage.Vonage",
+}
+
+INSTALLED_APPS = [
+    "notifyhub.cli",
+    "notifyhub.console",
+    "unfold",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "django_celery_beat",
+    "rest_framework",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+    "preferences",
+    "templates",
+    "notifyhub.producers",
+    "notifyhub.providers",
+    "notifyhub.catalog",
+    "notifyhub.delivery",
+]
+
+# Database
+
+DATABASES = {"default": env.db_url_config(env.str("DATABASE_URL", default="postgres://"))}
+DATABASES["default"] |= {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
+DATABASES["default"]["OPTIONS"] = {
+    "connect_timeout": 3,
+    # Without these, a connection to a host that vanished blocks for a quarter of an hour.
+    "keepalives_idle": 10,
+    "keepalives_interval": 2,
+    "tcp_user_timeout": 15_000,
+} | DATABASES["default"].get("OPTIONS", {})
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+AUTH_USER_MODEL = "console.Staff"
+TIME_ZONE = "UTC"
+
+# Web
+
+ROOT_URLCONF = "notifyhub.urls"
+ALLOWED_HOSTS = [
+    urlsplit(PUBLIC_URL).hostname or "",
+    *env.list("NOTIFYHUB_ALLOWED_HOSTS", default=["localhost", "127.0.0.1"]),
+]
+CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
+DATA_UPLOAD_MAX_MEMORY_SIZE = 10 * 1024 * 1024
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True  # served from the installed packages: no collectstatic step
+
+# Celery
+
+CELERY_BROKER_URL = REDIS_URL
+CELERY_TASK_QUEUES: dict[str, dict[str, str]] = {name: {} for name in queues.ALL}
+CELERY_TASK_DEFAULT_QUEUE = queues.BACKGROUND
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_WORKER_SEND_TASK_EVENTS = True
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_DB_REUSE_MAX = 1_000_000  # otherwise Celery reconnects to PostgreSQL around every task
+CELERY_BEAT_SCHEDULER = "django_celery_beat.schedulers:DatabaseScheduler"
