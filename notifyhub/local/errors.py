@@ -1,0 +1,2 @@
+class StackError(Exception):
+    """The local stack cannot do what was asked. The message is written for the user."""

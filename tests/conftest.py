@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(servers):
+    """pytest-django asks for this just before it creates the test database."""
