@@ -60,3 +60,25 @@ class Keyword(StrEnum):
 class Inbound:
     keyword: Keyword
     address: str  # E.164
+
+
+@dataclass(frozen=True, slots=True)
+class Acknowledgement:
+    """The answer that a vendor wants to its hook requests."""
+
+    status: int = 200
+    content_type: str = "text/plain"
+    body: bytes = b""
+
+
+class LookupFailed(Exception):
+    """The vendor gave no answer, which says nothing about the message."""
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    """A message in the vendor's own log."""
+
+    receipt: Receipt
+    body: str
+    created_at: datetime

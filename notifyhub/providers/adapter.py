@@ -1,0 +1,82 @@
+"""The contract between NotifyHub and a vendor. Adapters translate; none retries or stores."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from contextlib import closing
+from datetime import datetime
+from typing import Any, ClassVar
+
+from notifyhub.providers.calls import Call, Endpoint
+from notifyhub.providers.options import Options
+from notifyhub.providers.outcomes import Outcome
+from notifyhub.providers.receipts import (
+    Acknowledgement,
+    BadSignature,
+    Found,
+    HookRequest,
+    Inbound,
+    LookupFailed,
+    Receipt,
+)
+from notifyhub.providers.wire import Wire
+
+
+class Adapter(ABC):
+    channel: ClassVar[str]
+    platform: ClassVar[str] = ""  # for push, the devices that it serves
+    options_model: ClassVar[type[Options]]
+    default_url: ClassVar[str] = ""
+    http2: ClassVar[bool] = False
+    # How many messages one process should have with the vendor at once.
+    window: ClassVar[int] = 50
+    can_look_up: ClassVar[bool] = False
+    acknowledgement: ClassVar[Acknowledgement] = Acknowledgement()
+
+    def __init__(self, options: Options, public_url: str) -> None:
+        """Check what can be checked without the network, raising BadOption."""
+        self.options = options
+        self.name = options.name
+        self.url = options.url or self.default_url
+        self.hook_url = f"{public_url}/hooks/{options.name}"
+        self.has_receipts = False
+        self.endpoint = Endpoint(
+            options.timeout.total_seconds(), self.window, self.http2, options.ca_file
+        )
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name}>"
+
+    @abstractmethod
+    def prepare(self, message: Any) -> Call | Outcome:
+        """Build the call for a message of this channel, or say why there is none."""
+
+    def send(self, messages: Sequence[Any]) -> list[Outcome]:
+        """Send concurrently and wait. Workers keep a Wire instead, and so their connections."""
+        outcomes: dict[Any, Outcome] = {}
+        with closing(Wire()) as wire:
+            for index, message in enumerate(messages):
+                prepared = self.prepare(message)
+                if isinstance(prepared, Outcome):
+                    outcomes[index] = prepared
+                else:
+                    wire.start(index, prepared, math.inf)
+            while len(wire):
+                outcomes.update(wire.collect(1))
+        return [outcomes[index] for index in range(len(messages))]
+
+    def parse_receipts(self, request: HookRequest) -> list[Receipt]:
+        """Raises BadSignature or BadPayload. Events that mean nothing to us are left out."""
+        raise BadSignature(f"{self.name} posts no receipts")
+
+    def parse_inbound(self, request: HookRequest) -> list[Inbound]:
+        """Raises BadSignature or BadPayload. Replies that are no keyword are left out."""
+        raise BadSignature(f"{self.name} posts no replies")
+
+    def poll(self, message_id: str) -> Receipt | None:
+        """The message's present state, or None if the vendor does not know it."""
+        raise LookupFailed(f"{self.name} cannot be asked about messages")
+
+    def find(self, address: str, since: datetime, until: datetime) -> list[Found]:
+        """What the vendor created for this address, from our sender, in that time."""
+        raise LookupFailed(f"{self.name} cannot be asked about messages")

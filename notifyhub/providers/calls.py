@@ -1,0 +1,54 @@
+"""A message made ready to leave: what adapters build and the wire carries."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol
+
+from notifyhub.providers.outcomes import Outcome, Result
+from notifyhub.providers.replies import Reply
+
+NOT_STARTED = Outcome(Result.THROTTLED, "not_started", "No connection was free in time.")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Endpoint:
+    """One provider's way out. Each has connections of its own."""
+
+    timeout: float
+    concurrency: int  # calls under way at once; the rest wait their turn
+    http2: bool = False
+    ca_file: Path | None = None
+
+
+@dataclass(slots=True)
+class HttpRequest:
+    endpoint: Endpoint
+    url: str = field(repr=False)
+    headers: Sequence[str] = field(repr=False)  # "name: value"
+    body: bytes | None = field(default=None, repr=False)  # None makes it a GET
+
+
+@dataclass(slots=True)
+class HttpCall:
+    request: HttpRequest
+    read: Callable[[Reply], Outcome]
+
+
+class Session(Protocol):
+    """A connection in a blocking protocol, used by one thread at a time and then kept."""
+
+    def send(self, payload: Any, until: float) -> Outcome:
+        """Connect if need be and send, giving up at `until` on the monotonic clock."""
+
+    def close(self) -> None: ...
+
+
+@dataclass(slots=True)
+class SessionCall:
+    endpoint: Endpoint
+    new_session: Callable[[], Session]
+    payload: Any = field(repr=False)
+
+
+Call = HttpCall | SessionCall

@@ -1,0 +1,95 @@
+"""Reads the providers file into adapters."""
+
+import os
+import re
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.utils.module_loading import import_string
+from pydantic import BaseModel, ConfigDict
+
+from notifyhub.configfile import Document, load_yaml
+from notifyhub.providers.adapter import Adapter
+from notifyhub.providers.options import BadOption
+
+Place = tuple[str | int, ...]
+VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
+ONLY_FOR = {"app": "push", "countries": "sms"}
+
+
+class _Channels(BaseModel):
+    model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
+
+    push: list[dict[str, Any]] | None = None
+    email: list[dict[str, Any]] | None = None
+    sms: list[dict[str, Any]] | None = None
+
+
+def configured_providers() -> Sequence[Adapter]:
+    """This process's adapters. They hold tokens, so they are made once."""
+    return _cached(str(settings.PROVIDERS_FILE or ""), settings.PUBLIC_URL)
+
+
+@cache
+def _cached(path: str, _public_url: str) -> Sequence[Adapter]:
+    return tuple(load_providers(Path(path))) if path else ()
+
+
+def load_providers(path: Path) -> list[Adapter]:
+    """The adapters in file order. A mistake raises ConfigError, which names its place."""
+    document = load_yaml(path)
+    channels = document.validate(_Channels, document.data or {}, at=())
+    adapters: dict[str, Adapter] = {}
+    for channel in document.data or {}:
+        for index, entry in enumerate(getattr(channels, channel) or []):
+            at = (channel, index)
+            adapter = _build(document, at, _resolve(document, at, entry, path.parent))
+            if adapter.name in adapters:
+                raise document.error((*at, "name"), f"another provider is named {adapter.name}")
+            adapters[adapter.name] = adapter
+    return list(adapters.values())
+
+
+def _resolve(document: Document, at: Place, entry: dict[str, Any], folder: Path) -> dict[str, Any]:
+    values = {key: _substitute(document, (*at, key), value) for key, value in entry.items()}
+    for key, value in values.items():
+        if key.endswith("_file") and isinstance(value, str):
+            values[key] = folder.absolute() / value
+    return values
+
+
+def _substitute(document: Document, at: Place, value: Any) -> Any:
+    """After parsing, so that nothing in a secret can be taken for YAML."""
+
+    def look_up(match: re.Match[str]) -> str:
+        if match[1] not in os.environ:
+            raise document.error(at, f"the environment variable {match[1]} is not set")
+        return os.environ[match[1]]
+
+    if isinstance(value, list):
+        return [_substitute(document, (*at, index), item) for index, item in enumerate(value)]
+    return VARIABLE.sub(look_up, value) if isinstance(value, str) else value
+
+
+def _build(document: Document, at: Place, values: dict[str, Any]) -> Adapter:
+    adapter_class = _adapter_class(document, at, values.pop("adapter", None))
+    options = document.validate(adapter_class.options_model, values, at=at)
+    for option, channel in ONLY_FOR.items():
+        if getattr(options, option) and channel != adapter_class.channel:
+            raise document.error((*at, option), f"applies to {channel} providers only")
+    try:
+        return adapter_class(options, settings.PUBLIC_URL)
+    except BadOption as error:
+        raise document.error((*at, error.option), error.problem) from None
+
+
+def _adapter_class(document: Document, at: Place, name: object) -> type[Adapter]:
+    if not isinstance(name, str) or name not in settings.ADAPTERS:
+        raise document.error((*at, "adapter"), f"must be one of {', '.join(settings.ADAPTERS)}")
+    adapter_class: type[Adapter] = import_string(settings.ADAPTERS[name])
+    if adapter_class.channel != at[0]:
+        raise document.error((*at, "adapter"), f"{name} belongs under {adapter_class.channel}")
+    return adapter_class
