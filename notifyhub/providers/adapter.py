@@ -27,9 +27,9 @@ class Adapter(ABC):
     platform: ClassVar[str] = ""  # for push, the devices that it serves
     options_model: ClassVar[type[Options]]
     default_url: ClassVar[str] = ""
-    http2: ClassVar[bool] = False
+    http2 = False
     # How many messages one process should have with the vendor at once.
-    window: ClassVar[int] = 50
+    window = 50
     can_look_up: ClassVar[bool] = False
     acknowledgement: ClassVar[Acknowledgement] = Acknowledgement()
 

@@ -1,5 +1,6 @@
 """A message made ready to leave: what adapters build and the wire carries."""
 
+import base64
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -52,3 +53,7 @@ class SessionCall:
 
 
 Call = HttpCall | SessionCall
+
+
+def basic_auth(user: str, password: str) -> str:
+    return f"authorization: Basic {base64.b64encode(f'{user}:{password}'.encode()).decode()}"

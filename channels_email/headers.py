@@ -1,0 +1,100 @@
+"""Users' text made safe for mail headers, the same way for every email vendor."""
+
+import re
+from dataclasses import dataclass
+from email.utils import unquote
+from typing import Annotated
+from urllib.parse import quote
+
+import idna
+from pydantic import AfterValidator, Field
+
+from notifyhub.providers.messages import Attachment, Email
+from notifyhub.providers.options import Options
+from notifyhub.providers.outcomes import Outcome, Result
+
+LONGEST_NAME = 200  # bytes; once encoded it still fits a 998-character line
+CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]+")
+LOCAL_PART = re.compile(r'[^\s"(),:;<>@\[\\\]]{1,64}')
+_WORD = r"[\w.+-]{1,100}"
+# Containers are left out: they may not be sent in base64, as attachments are.
+CONTENT_TYPE = re.compile(
+    rf"(?!multipart/|message/){_WORD}/{_WORD}(; ?{_WORD}={_WORD}){{0,3}}", re.ASCII | re.I
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Mailbox:
+    address: str
+    name: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Parties:
+    to: Mailbox
+    sender: Mailbox
+    reply_to: Mailbox | None
+
+
+def one_line(text: str) -> str:
+    return CONTROLS.sub(" ", text).strip()
+
+
+def parse_address(text: str) -> str:
+    """One bare address, with its domain in ASCII."""
+    local, _, domain = text.rpartition("@")
+    try:
+        if LOCAL_PART.fullmatch(local) and local.isprintable() and len(text) <= 254:
+            return f"{local}@{idna.encode(domain, uts46=True).decode()}"
+    except UnicodeError:
+        pass
+    raise ValueError("is not one address, such as Example <hello@example.com>")
+
+
+def parse_mailbox(text: str) -> Mailbox:
+    """An address with an optional name, which people seldom quote: `Acme, Inc. <a@acme.com>`."""
+    named = re.fullmatch(r"(.*)<([^<>]*)>", one_line(text))
+    if not named:
+        return Mailbox(parse_address(text.strip()))
+    name = unquote(named[1].strip()).encode()[:LONGEST_NAME].decode(errors="ignore")
+    return Mailbox(parse_address(named[2].strip()), name)
+
+
+def _is_mailbox(text: str) -> str:
+    parse_mailbox(text)
+    return text
+
+
+class EmailOptions(Options):
+    sender: Annotated[str, AfterValidator(_is_mailbox)] = Field(alias="from")
+
+
+def parties(email: Email, options: EmailOptions) -> Parties | Outcome:
+    field = "to"
+    try:
+        to = Mailbox(parse_address(email.address))
+        field = "from"
+        sender = parse_mailbox(email.sender or options.sender)
+        field = "reply_to"
+        return Parties(to, sender, parse_mailbox(email.reply_to) if email.reply_to else None)
+    except ValueError as error:
+        return Outcome(Result.BAD_MESSAGE, f"bad_{field}", f"`{field}` {error}.")
+
+
+def unsubscribe_headers(email: Email) -> dict[str, str]:
+    """RFC 8058's one-click pair."""
+    if not email.unsubscribe_url:
+        return {}
+    url = quote(email.unsubscribe_url, safe="%/:?#[]@!$&'()*+,;=")
+    return {"List-Unsubscribe": f"<{url}>", "List-Unsubscribe-Post": "List-Unsubscribe=One-Click"}
+
+
+def filename(attachment: Attachment) -> str:
+    """Without what SendGrid refuses or a client could take for a folder; the extension stays."""
+    name = re.sub(r"[;,/\\]", "_", one_line(attachment.filename))
+    return name.encode()[-LONGEST_NAME:].decode(errors="ignore") or "attachment"
+
+
+def content_type(attachment: Attachment) -> str:
+    declared = attachment.content_type.strip()
+    return declared if CONTENT_TYPE.fullmatch(declared) else "application/octet-stream"

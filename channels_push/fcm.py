@@ -1,0 +1,161 @@
+"""Firebase Cloud Messaging, HTTP v1."""
+
+import re
+import time
+from functools import partial
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from channels_push.fcm_token import AccessToken
+from channels_push.payload import (
+    LIMIT,
+    TOO_LARGE,
+    apple_headers,
+    apple_options,
+    custom_data,
+    fit,
+    to_json,
+)
+from notifyhub.providers.adapter import Adapter
+from notifyhub.providers.calls import Call, HttpCall, HttpRequest
+from notifyhub.providers.messages import Push
+from notifyhub.providers.options import Options
+from notifyhub.providers.outcomes import Outcome, Result
+from notifyhub.providers.replies import Reply, by_status, clean, objects
+
+LONGEST_TTL = 28 * 24 * 3600
+QUOTA_WAIT = 60.0  # Google's advice for a 429 that has no Retry-After
+RESERVED_KEY = re.compile(r"(from|message_type|notification|collapse_key|aps)$|google|gcm", re.I)
+FCM_ERROR = "type.googleapis.com/google.firebase.fcm.v1.FcmError"
+
+# None of these is provider-wide: each can depend on the token's project, platform or own quota.
+ERRORS = {
+    "UNREGISTERED": Result.DEAD_ADDRESS,
+    "INVALID_ARGUMENT": Result.BAD_MESSAGE,
+    "SENDER_ID_MISMATCH": Result.MISCONFIGURED,
+    "THIRD_PARTY_AUTH_ERROR": Result.MISCONFIGURED,
+    "APNS_AUTH_ERROR": Result.MISCONFIGURED,
+    "QUOTA_EXCEEDED": Result.THROTTLED,
+    "INTERNAL": Result.RETRY,
+    "UNAVAILABLE": Result.RETRY,
+}
+
+
+class FcmOptions(Options):
+    credentials_file: Path
+    # Android takes sound from the channel, so a silent push needs one of low importance.
+    silent_android_channel: str = "quiet"
+
+
+class Fcm(Adapter):
+    channel = "push"
+    platform = "fcm"
+    options_model = FcmOptions
+    options: FcmOptions
+    default_url = "https://fcm.googleapis.com"
+
+    def __init__(self, options: FcmOptions, public_url: str) -> None:
+        if not options.url.startswith("http:"):  # a cleartext stand-in speaks HTTP/1.1
+            self.http2, self.window = True, 500
+        super().__init__(options, public_url)
+        self._token = AccessToken(options.credentials_file, self.endpoint)
+        self._send_url = f"{self.url}/v1/projects/{quote(self._token.project_id)}/messages:send"
+
+    def prepare(self, message: Push) -> Call | Outcome:
+        body = fit(message, partial(self._payload, message), LIMIT + len(message.address))
+        if body is None:
+            return TOO_LARGE
+        token = self._token.current()
+        if isinstance(token, Outcome):
+            return token
+        headers = (f"authorization: Bearer {token}", "content-type: application/json")
+        request = HttpRequest(self.endpoint, self._send_url, headers, body)
+        return HttpCall(request, partial(self._read, token))
+
+    def _payload(self, push: Push, title: str, body: str) -> dict[str, Any]:
+        message = {
+            "token": push.address,
+            "data": _string_data(push),
+            "android": self._android(push),
+            "apns": {"headers": apple_headers(push), "payload": {"aps": apple_options(push)}},
+        }
+        if not push.data_only:
+            notification = {"title": title, "body": body, "image": push.image}
+            message["notification"] = {key: text for key, text in notification.items() if text}
+        return {"message": message}
+
+    def _android(self, push: Push) -> dict[str, Any]:
+        android: dict[str, Any] = {"priority": "high" if push.urgent else "normal"}
+        if push.expires_at:
+            seconds = int(push.expires_at.timestamp() - time.time())
+            android["ttl"] = f"{min(max(seconds, 0), LONGEST_TTL)}s"
+        # FCM keeps only four collapse keys for an offline device: one key a message would lose some.
+        if push.collapse_id not in (str(push.id), push.id.hex):
+            android["collapse_key"] = push.collapse_id
+        if push.data_only:
+            return android
+        shown: dict[str, Any] = {"tag": push.collapse_id}
+        if push.silent:
+            shown["channel_id"] = self.options.silent_android_channel
+            shown["notification_priority"] = "PRIORITY_LOW"
+        else:
+            if push.android_channel:
+                shown["channel_id"] = push.android_channel
+            if push.sound:
+                shown["sound"] = push.sound
+        if push.badge is not None:
+            shown["notification_count"] = push.badge
+        android["notification"] = shown
+        return android
+
+    def _read(self, token: str, reply: Reply) -> Outcome:
+        answer = reply.json()
+        if reply.status == 200 and "name" in answer:
+            return Outcome(Result.ACCEPTED, message_id=clean(answer["name"]))
+        error = next(iter(objects([answer.get("error")])), {})
+        details = objects(error.get("details"))
+        codes = (clean(item.get("errorCode")) for item in details if item.get("@type") == FCM_ERROR)
+        code = next(codes, "")
+        detail = clean(error.get("message"))
+        if code not in ERRORS:
+            code = _implied_code(reply.status, error)
+        if code == "INVALID_ARGUMENT" and _blames_token(detail, details):
+            return Outcome(Result.DEAD_ADDRESS, code, detail)
+        if code in ERRORS:
+            wait = reply.retry_after()
+            if wait is None and code == "QUOTA_EXCEEDED":
+                wait = QUOTA_WAIT
+            return Outcome(ERRORS[code], code, detail, retry_after=wait)
+        if reply.status == 401:
+            self._token.refused(token)
+        if reply.status in (401, 403, 404):  # about the account or the project
+            return Outcome(Result.MISCONFIGURED, f"http_{reply.status}", detail, provider_wide=True)
+        return by_status(reply, detail)
+
+
+def _implied_code(status: int, error: dict[str, Any]) -> str:
+    """Errors raised in front of FCM carry no code of its own."""
+    if error.get("status") == "INVALID_ARGUMENT":
+        return "INVALID_ARGUMENT"
+    return {429: "QUOTA_EXCEEDED", 500: "INTERNAL", 503: "UNAVAILABLE"}.get(status, "")
+
+
+def _blames_token(detail: str, details: list[dict[str, Any]]) -> bool:
+    fields = [
+        item.get("field") for each in details for item in objects(each.get("fieldViolations"))
+    ]
+    if fields:
+        return "message.token" in fields
+    # Only at the start: further on, the message may be quoting the payload.
+    return bool(re.match(r"(the |invalid )?registration token", detail, re.I))
+
+
+def _string_data(push: Push) -> dict[str, str]:
+    """FCM takes only strings, and refuses the whole message for a key that it reserves."""
+    return {
+        f"data_{key}" if RESERVED_KEY.match(key) else key: (
+            value if isinstance(value, str) else to_json(value)
+        )
+        for key, value in custom_data(push).items()
+    }

@@ -1,0 +1,76 @@
+"""What APNs and FCM payloads share: custom data, Apple's dictionary and the size limit."""
+
+import json
+from bisect import bisect_right
+from collections.abc import Callable
+from typing import Any
+
+from notifyhub.providers.messages import Push
+from notifyhub.providers.outcomes import Outcome, Result
+
+LIMIT = 4096
+TOO_LARGE = Outcome(
+    Result.BAD_MESSAGE, "too_large", f"The push is over {LIMIT:,} bytes even without its text."
+)
+
+# With \uXXXX escapes, Chinese would take twice the room and emoji three times.
+to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str).encode
+
+
+def custom_data(push: Push) -> dict[str, Any]:
+    data = {**push.data, "delivery_id": str(push.id), "receipt": push.receipt}
+    if push.link:
+        data["link"] = push.link
+    return data
+
+
+def apple_options(push: Push) -> dict[str, Any]:
+    """The `aps` dictionary, but for the alert's text."""
+    if push.data_only:
+        return {"content-available": 1}
+    aps: dict[str, Any] = {}
+    if push.badge is not None:
+        aps["badge"] = push.badge
+    if push.image:
+        aps["mutable-content"] = 1  # lets the app's extension fetch it
+    if push.silent:
+        aps["interruption-level"] = "passive"
+        return aps
+    if push.sound:
+        aps["sound"] = push.sound
+    if push.interruption_level:
+        aps["interruption-level"] = push.interruption_level
+    return aps
+
+
+def apple_headers(push: Push) -> dict[str, str]:
+    headers = {
+        "apns-push-type": "background" if push.data_only else "alert",
+        "apns-priority": "10" if push.urgent and not push.data_only else "5",
+        "apns-collapse-id": push.collapse_id,
+    }
+    if push.expires_at:
+        headers["apns-expiration"] = str(int(push.expires_at.timestamp()))
+    return headers
+
+
+def fit(push: Push, build: Callable[[str, str], object], limit: int = LIMIT) -> bytes | None:
+    """Encode `build(title, body)` within the limit, shortening the body and then the title."""
+
+    def encode(title: str, body: str) -> bytes:
+        return to_json(build(title, body)).encode(errors="replace")
+
+    payload = encode(push.title, push.body)
+    if len(payload) <= limit:
+        return payload
+    return _shorten(push.body, lambda body: encode(push.title, body), limit) or _shorten(
+        push.title, lambda title: encode(title, ""), limit
+    )
+
+
+def _shorten(text: str, encode: Callable[[str], bytes], limit: int) -> bytes | None:
+    def cut(length: int) -> bytes:
+        return encode(text[:length] + "…")
+
+    fitting = bisect_right(range(min(len(text), limit)), limit, key=lambda n: len(cut(n)))
+    return cut(fitting - 1) if fitting else None

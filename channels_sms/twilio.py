@@ -1,0 +1,198 @@
+"""Twilio's Messages API: sending, signed callbacks, replies and look-ups."""
+
+import time
+from collections.abc import Iterator
+from datetime import datetime
+from email.utils import mktime_tz, parsedate_tz
+from typing import Any, Self
+from urllib.parse import parse_qsl, quote, urlencode, urlsplit
+from uuid import UUID
+
+from pydantic import Field, model_validator
+from twilio.request_validator import SIGNATURE_HEADER, RequestValidator
+
+from channels_sms import twilio_codes as codes
+from channels_sms.keywords import read_reply
+from notifyhub.providers.adapter import Adapter
+from notifyhub.providers.calls import Call, HttpCall, HttpRequest, basic_auth
+from notifyhub.providers.messages import Sms
+from notifyhub.providers.options import Identifier, Options, Secret
+from notifyhub.providers.outcomes import Outcome, Result
+from notifyhub.providers.receipts import (
+    Acknowledgement,
+    BadSignature,
+    Found,
+    HookRequest,
+    Inbound,
+    LookupFailed,
+    Receipt,
+)
+from notifyhub.providers.replies import Reply, by_status, clean, objects, time_or_none, uuid_or_none
+from notifyhub.providers.transfer import fetch
+
+LONGEST_VALIDITY = 36_000
+FULL_QUEUE_WAIT = 60.0
+RETRY_CALLBACKS = "#rc=5&rp=all"  # without it, one 5xx from us loses the event
+MOST_PAGES = 5
+
+
+class TwilioOptions(Options):
+    account_sid: Identifier
+    auth_token: Secret
+    sender: str = Field("", alias="from")
+    messaging_service_sid: Identifier | None = None
+
+    @model_validator(mode="after")
+    def _has_a_sender(self) -> Self:
+        if not (self.sender or self.messaging_service_sid):
+            raise ValueError("give `from` or `messaging_service_sid`")
+        return self
+
+
+class Twilio(Adapter):
+    channel = "sms"
+    options_model = TwilioOptions
+    options: TwilioOptions
+    default_url = "https://api.twilio.com"
+    window = 25  # Twilio limits an account's concurrent requests
+    can_look_up = True
+    acknowledgement = Acknowledgement(200, "text/xml", b"<Response></Response>")
+
+    def __init__(self, options: TwilioOptions, public_url: str) -> None:
+        super().__init__(options, public_url)
+        self.has_receipts = True
+        token = options.auth_token.get_secret_value()
+        self._headers = (basic_auth(options.account_sid, token),)
+        self._validator = RequestValidator(token)
+        self._messages = f"/2010-04-01/Accounts/{options.account_sid}/Messages"
+
+    def prepare(self, message: Sms) -> Call | Outcome:
+        form = {
+            "To": message.address,
+            "Body": message.body,
+            "StatusCallback": f"{self.hook_url}?delivery_id={message.id}{RETRY_CALLBACKS}",
+        }
+        if self.options.sender:
+            form["From"] = self.options.sender
+        if self.options.messaging_service_sid:
+            form["MessagingServiceSid"] = self.options.messaging_service_sid
+        if message.expires_at:
+            seconds = int(message.expires_at.timestamp() - time.time())
+            form["ValidityPeriod"] = str(min(max(seconds, 1), LONGEST_VALIDITY))
+        body = urlencode(form, errors="replace").encode()
+        url = f"{self.url}{self._messages}.json"
+        return HttpCall(HttpRequest(self.endpoint, url, self._headers, body), _read)
+
+    def parse_receipts(self, request: HookRequest) -> list[Receipt]:
+        form = self._verified(request)
+        query = dict(parse_qsl(urlsplit(request.url).query))
+        state = {
+            "sid": form.get("MessageSid"),
+            "status": form.get("MessageStatus"),
+            "to": form.get("To"),
+            "error_code": form.get("ErrorCode"),
+            "error_message": form.get("ErrorMessage"),
+        }
+        receipt = _receipt(state, uuid_or_none(query.get("delivery_id")))
+        return [receipt] if receipt else []
+
+    def parse_inbound(self, request: HookRequest) -> list[Inbound]:
+        form = self._verified(request)
+        # Advanced Opt-Out names the meaning of the account's own keywords, in any language.
+        return read_reply(form.get("OptOutType") or form.get("Body", ""), form.get("From", ""))
+
+    def poll(self, message_id: str) -> Receipt | None:
+        reply = self._get(f"{self._messages}/{quote(message_id, safe='')}.json")
+        state = reply.json()
+        if reply.status == 404 and codes.error_code(state.get("code")) == 20404:
+            return None
+        if reply.status != 200 or not (receipt := _receipt(state)):
+            raise LookupFailed(f"Twilio answered {reply.status}, with no message status.")
+        return receipt
+
+    def find(self, address: str, since: datetime, until: datetime) -> list[Found]:
+        since = since.replace(microsecond=0)  # Twilio's times are whole seconds
+        service = self.options.messaging_service_sid
+        found = []
+        for state in self._history(address, since):
+            created, receipt = _date(state.get("date_created")), _receipt(state)
+            ours = self.options.sender or state.get("messaging_service_sid") == service
+            if ours and receipt and created and since <= created <= until:
+                found.append(Found(receipt, str(state.get("body") or ""), created))
+        return found
+
+    def _history(self, address: str, since: datetime) -> Iterator[dict[str, Any]]:
+        """Newest first. Filtering on DateSent would hide the messages that are still queued."""
+        query = {"To": address, "From": self.options.sender, "PageSize": "100"}
+        path = f"{self._messages}.json?{urlencode({k: v for k, v in query.items() if v})}"
+        for _ in range(MOST_PAGES):
+            reply = self._get(path)
+            page = reply.json()
+            if reply.status != 200 or not isinstance(page.get("messages"), list):
+                raise LookupFailed(f"Twilio answered {reply.status}, with no list of messages.")
+            states = objects(page["messages"])
+            yield from states
+            oldest = _date(states[-1].get("date_sent")) if states else None
+            if not page.get("next_page_uri") or (oldest and oldest < since):
+                return
+            path = f"{self._messages}.json?{urlsplit(clean(page['next_page_uri'], 2000)).query}"
+        raise LookupFailed("Twilio lists too many recent messages to this number.")
+
+    def _get(self, path: str) -> Reply:
+        reply = fetch(HttpRequest(self.endpoint, self.url + path, self._headers))
+        if isinstance(reply, Outcome):
+            raise LookupFailed(f"Twilio did not answer: {reply.detail}")
+        return reply
+
+    def _verified(self, request: HookRequest) -> dict[str, str]:
+        form = dict(parse_qsl(request.body.decode(errors="replace"), keep_blank_values=True))
+        if not self._validator.validate(
+            request.url, form, request.headers.get(SIGNATURE_HEADER, "")
+        ):
+            raise BadSignature("The signature does not match.")
+        if request.method == "GET":
+            return dict(parse_qsl(urlsplit(request.url).query))
+        return form
+
+
+def _read(reply: Reply) -> Outcome:
+    answer = reply.json()
+    if reply.status in (200, 201) and answer.get("sid"):
+        return Outcome(Result.ACCEPTED, message_id=clean(answer["sid"]))
+    code = codes.error_code(answer.get("code"))
+    if code is None and reply.status == 429:
+        code = codes.TOO_MANY_REQUESTS
+    detail = clean(answer.get("message"))
+    if code not in codes.RESULTS:
+        return by_status(reply, f"{code}: {detail}" if code else detail)
+    wait = reply.retry_after()
+    return Outcome(
+        codes.RESULTS[code],
+        str(code),
+        detail,
+        retry_after=FULL_QUEUE_WAIT if wait is None and code in codes.QUEUE_OR_CAP_FULL else wait,
+        provider_wide=code in codes.PROVIDER_WIDE,
+    )
+
+
+def _receipt(state: dict[str, Any], delivery_id: UUID | None = None) -> Receipt | None:
+    sid, status = clean(state.get("sid"), 64), clean(state.get("status"))
+    code = codes.error_code(state.get("error_code"))
+    report = codes.report_for(status, code)
+    if not (sid and report):
+        return None
+    return Receipt(
+        report=report,
+        key=f"{sid}:{status}",
+        delivery_id=delivery_id,
+        message_id=sid,
+        address=clean(state.get("to"), 64),
+        at=_date(state.get("date_updated")),
+        code=str(code or status),
+        detail=clean(state.get("error_message")),
+    )
+
+
+def _date(text: object) -> datetime | None:
+    parts = parsedate_tz(clean(text))
+    return time_or_none(mktime_tz(parts)) if parts else None
