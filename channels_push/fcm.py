@@ -90,7 +90,7 @@ class Fcm(Adapter):
         if push.expires_at:
             seconds = int(push.expires_at.timestamp() - time.time())
             android["ttl"] = f"{min(max(seconds, 0), LONGEST_TTL)}s"
-        # FCM keeps only four collapse keys for an offline device: one key a message would lose some.
+        # FCM keeps four collapse keys for an offline device, so a key a message would lose some.
         if push.collapse_id not in (str(push.id), push.id.hex):
             android["collapse_key"] = push.collapse_id
         if push.data_only:

@@ -70,7 +70,7 @@ class Twilio(Adapter):
         form = {
             "To": message.address,
             "Body": message.body,
-            "StatusCallback": f"{self.hook_url}?delivery_id={message.id}{RETRY_CALLBACKS}",
+            "StatusCallback": f"{self.hook_url}?delivery={message.id}{RETRY_CALLBACKS}",
         }
         if self.options.sender:
             form["From"] = self.options.sender
@@ -93,7 +93,7 @@ class Twilio(Adapter):
             "error_code": form.get("ErrorCode"),
             "error_message": form.get("ErrorMessage"),
         }
-        receipt = _receipt(state, uuid_or_none(query.get("delivery_id")))
+        receipt = _receipt(state, uuid_or_none(query.get("delivery")))
         return [receipt] if receipt else []
 
     def parse_inbound(self, request: HookRequest) -> list[Inbound]:
