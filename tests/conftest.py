@@ -1,5 +1,7 @@
 import pytest
 
+pytest_plugins = ["tests.support.sandbox"]
+
 
 @pytest.fixture(scope="session")
 def django_db_modify_db_settings(servers):

@@ -1,0 +1,176 @@
+"""What the control API takes and returns. The server and the client share these types."""
+
+import json
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, Literal
+from urllib.parse import parse_qsl, urlsplit
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
+
+Vendor = Literal["apns", "fcm", "sendgrid", "smtp", "twilio", "vonage"]
+SmsVendor = Literal["twilio", "vonage"]
+Channel = Literal["push", "email", "sms"]
+Mode = Literal["hang", "drop", "accept_then_drop", "accept_then_hang"]
+Step = Literal["send", "oauth", "lookup", "connect", "auth", "mail", "rcpt", "data"]
+Outcome = Literal[
+    "delivered",
+    "sent",
+    "deferred",
+    "bounce",
+    "late_bounce",
+    "blocked",
+    "dropped",
+    "spam_report",
+    "unsubscribe",
+    "open",
+    "click",
+    "undelivered",
+    "failed",
+]
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Message:
+    """One message that a vendor accepted for one address."""
+
+    seq: int = 0
+    vendor: Vendor
+    channel: Channel
+    to: str
+    at: datetime = field(default_factory=now)
+    delivery_id: str = ""
+    message_id: str
+    collapse_id: str = ""
+    sender: str = ""
+    title: str = ""
+    body: str = ""
+    html: str = ""
+    attachments: tuple[str, ...] = ()
+    headers: dict[str, str]
+    raw: str
+
+    @property
+    def subject(self) -> str:
+        return self.title
+
+    @property
+    def text(self) -> str:
+        return self.body
+
+    @property
+    def payload(self) -> Any:
+        """The request body, decoded: form fields for SMS, the source for SMTP, otherwise JSON."""
+        if self.vendor == "smtp":
+            return self.raw
+        if self.channel == "sms" and "json" not in self.headers.get("content-type", ""):
+            return dict(parse_qsl(self.raw, keep_blank_values=True))
+        return json.loads(self.raw)
+
+
+@dataclass(slots=True, kw_only=True)
+class Request:
+    """One call to a vendor. It is listed on arrival, and completed when the vendor decides."""
+
+    seq: int = 0
+    vendor: Vendor
+    step: Step = "send"
+    recipients: tuple[str, ...] = ()
+    connection: int = 0  # the caller's port, which shows whether it reuses connections
+    at: datetime = field(default_factory=now)
+    accepted: bool = False
+    status: int | None = None
+    error: str = ""
+    mode: Mode | None = None
+
+    @property
+    def to(self) -> str:
+        return self.recipients[0] if self.recipients else ""
+
+
+@dataclass(slots=True, kw_only=True)
+class Hook:
+    """A signed request to NotifyHub, exactly as it is or would be posted."""
+
+    seq: int = 0
+    vendor: Vendor
+    method: str = "POST"
+    url: str
+    headers: dict[str, str]
+    body: bytes
+    attempts: int = 0
+    status: int | None = None
+
+    @property
+    def path(self) -> str:
+        """The path and query, as a test client wants them."""
+        return urlsplit(self.url)._replace(scheme="", netloc="").geturl()
+
+    @property
+    def payload(self) -> Any:
+        """The body, decoded: a list of events for SendGrid, otherwise form fields."""
+        if self.vendor == "sendgrid":
+            return json.loads(self.body)
+        return dict(parse_qsl(self.body.decode(), keep_blank_values=True))
+
+
+class Command(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Fault(Command):
+    """How a vendor misbehaves, and for which requests."""
+
+    vendor: Vendor
+    to: str | None = None
+    at: Step | Literal["any"] = "send"
+    times: int | None = Field(default=1, ge=1)
+    probability: float = Field(default=1.0, ge=0, le=1)
+    error: str = ""
+    status: int | None = Field(default=None, ge=200, le=599)
+    body: JsonValue = None
+    headers: dict[str, str] = {}
+    delay: float = Field(default=0, ge=0, le=3600)
+    mode: Mode | None = None
+
+    @property
+    def refuses(self) -> bool:
+        return bool(self.error) or self.status is not None or self.body is not None
+
+
+class Fate(Command):
+    """What becomes of accepted messages, and how their receipts travel."""
+
+    to: str | None = None
+    outcome: Outcome = "delivered"
+    code: str = ""
+    silent: bool = False
+    delay: float = Field(default=0, ge=0, le=3600)
+    copies: int = Field(default=1, ge=1, le=10)
+    reverse: bool = False
+
+
+class InboundSms(Command):
+    vendor: SmsVendor
+    sender: str = Field(pattern=r"^\+\d{7,15}$")
+    body: str
+
+
+class PublicUrl(Command):
+    url: str = Field(pattern=r"^(https?://[^\s/]+\S*)?$")
+    post: bool = True
+
+
+class Query(Command):
+    vendor: Vendor | None = None
+    channel: Channel | None = None
+    to: str | None = None
+    search: str = ""
+    step: Step | None = None
+    after: int = 0
+    limit: int = Field(default=2000, ge=1, le=10_000)
+    newest: bool = False

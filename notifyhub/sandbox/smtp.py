@@ -1,0 +1,188 @@
+"""An SMTP relay that wants a login."""
+
+import asyncio
+import re
+import secrets
+from collections.abc import Callable, Sequence
+from email import message_from_bytes, policy
+from email.message import EmailMessage
+from typing import Any, AnyStr
+
+from aiosmtpd.smtp import MISSING, SMTP, AuthResult, Envelope, LoginPassword, Session
+
+from notifyhub.sandbox.credentials import SMTP_USERNAME
+from notifyhub.sandbox.faults import mailbox
+from notifyhub.sandbox.records import Message, Request, Step
+from notifyhub.sandbox.service import Refused, Reply, Service, World
+
+_MAX_BYTES = 30 * 2**20
+_CLOSING = "421 4.4.2 Closing the connection"
+_MAGIC_MAILBOXES = {"bounce": "550 5.1.1 User unknown", "blocked": "550 5.7.1 Blocked by policy"}
+
+
+class _Connection(SMTP):
+    """Adds what aiosmtpd has no hook for: a faulty greeting, and hanging up after a 421."""
+
+    def __init__(self, relay: "Smtp") -> None:
+        super().__init__(
+            relay,
+            hostname="sandbox",
+            data_size_limit=_MAX_BYTES,
+            enable_SMTPUTF8=True,
+            authenticator=relay.authenticate,
+            auth_require_tls=False,
+        )
+        self._relay = relay
+        self._greeted = False
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        super().connection_made(transport)
+        self.port: int = transport.get_extra_info("peername")[1]
+        self._relay.connections.add(self)
+
+    def connection_lost(self, error: Exception | None) -> None:
+        self._relay.connections.discard(self)
+        super().connection_lost(error)
+
+    async def push(self, status: AnyStr) -> None:
+        line = status if isinstance(status, str) else status.decode()
+        if not self._greeted:
+            self._greeted = True
+            line = await self._relay.decide(self, "connect", (), lambda: Reply(220, b"sandbox"))
+        if self.transport and not self.transport.is_closing():
+            await super().push(line)
+        if line.startswith("421"):
+            self.hang_up()
+
+    def hang_up(self) -> None:
+        if self.transport:
+            self.transport.close()
+
+
+def _line(reply: Reply) -> str:
+    return f"{reply.status} {reply.body.decode()}"
+
+
+def _part(mail: EmailMessage, subtype: str) -> str:
+    part = mail.get_body((subtype,))
+    return str(part.get_content()).replace("\r\n", "\n") if part else ""
+
+
+class Smtp(Service):
+    vendor = "smtp"
+
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
+        self.connections: set[_Connection] = set()
+
+    def connection(self) -> _Connection:
+        return _Connection(self)
+
+    async def close_idle(self) -> int:
+        idle = [c for c in self.connections if c.envelope and not c.envelope.mail_from]
+        for connection in idle:
+            await connection.push(_CLOSING)
+        return len(idle)
+
+    def canned(self, error: str, status: int | None) -> Reply:
+        match = re.fullmatch(r"([45][0-9]{2})(?: ([45]\.[0-9.]+))? ?(.*)", error or str(status))
+        if not match:
+            raise ValueError("error: give an SMTP reply such as '451 4.3.0'")
+        code, enhanced, text = match.groups("")
+        line = f"{enhanced} {text or 'Refused'}".strip()
+        return Reply(int(code), line.encode(), error=f"{code} {enhanced}".strip())
+
+    def authenticate(
+        self, server: SMTP, session: Session, envelope: Envelope, mechanism: str, login: Any
+    ) -> AuthResult:
+        expected = LoginPassword(SMTP_USERNAME.encode(), self.accounts.smtp_password.encode())
+        return AuthResult(success=login == expected, handled=False)
+
+    async def decide(
+        self, server: _Connection, step: Step, to: Sequence[str], accept: Callable[[], Reply]
+    ) -> str:
+        """The reply line for one command."""
+        request = Request(
+            vendor="smtp",
+            step=step if step in ("connect", "auth") else "send",
+            recipients=tuple(to),
+            connection=server.port,
+        )
+        # Shielded: a slow relay still takes the message if the sender stops waiting.
+        reply = await asyncio.shield(self.answer(request, accept, step))
+        if reply is None:
+            server.hang_up()
+            return _CLOSING
+        return _line(reply)
+
+    async def handle_AUTH(
+        self, server: _Connection, session: Session, envelope: Envelope, args: list[str]
+    ) -> object:
+        line = await self.decide(server, "auth", (), lambda: Reply(334))
+        return MISSING if line.startswith("334") else line
+
+    async def handle_MAIL(
+        self,
+        server: _Connection,
+        session: Session,
+        envelope: Envelope,
+        address: str,
+        options: list[str],
+    ) -> str:
+        def accept() -> Reply:
+            if not session.authenticated:
+                raise Refused(self.canned("530 5.7.0 Authentication required", None))
+            if mailbox(address) == "unverified":
+                raise Refused(self.canned("553 5.7.1 Sender address rejected", None))
+            envelope.mail_from = address
+            envelope.mail_options.extend(options)
+            return Reply(250, b"2.1.0 OK")
+
+        return await self.decide(server, "mail", (), accept)
+
+    async def handle_RCPT(
+        self,
+        server: _Connection,
+        session: Session,
+        envelope: Envelope,
+        address: str,
+        options: list[str],
+    ) -> str:
+        def accept() -> Reply:
+            if not re.fullmatch(r".+@[^@]+\.[^@.]+", address):
+                raise Refused(self.canned("553 5.1.3 Bad recipient address syntax", None))
+            if error := _MAGIC_MAILBOXES.get(mailbox(address)):
+                raise Refused(self.canned(error, None))
+            envelope.rcpt_tos.append(address)
+            return Reply(250, b"2.1.5 OK")
+
+        return await self.decide(server, "rcpt", [address], accept)
+
+    async def handle_DATA(self, server: _Connection, session: Session, envelope: Envelope) -> str:
+        return await self.decide(server, "data", envelope.rcpt_tos, lambda: self._keep(envelope))
+
+    def _keep(self, envelope: Envelope) -> Reply:
+        source = envelope.original_content or b""
+        mail = message_from_bytes(source, policy=policy.default)
+        headers = {name.lower(): str(value) for name, value in mail.items()}
+        if "from" not in headers:
+            raise Refused(self.canned("550 5.6.0 The From header is missing", None))
+        queue_id = secrets.token_hex(6).upper()
+        for to in envelope.rcpt_tos:
+            self.world.ledger.add_message(
+                Message(
+                    vendor="smtp",
+                    channel="email",
+                    to=to,
+                    delivery_id=headers.get("message-id", "").strip("<> ").partition("@")[0],
+                    message_id=queue_id,
+                    sender=envelope.mail_from or "",
+                    title=headers.get("subject", ""),
+                    body=_part(mail, "plain"),
+                    html=_part(mail, "html"),
+                    attachments=tuple(filter(None, (p.get_filename() for p in mail.walk()))),
+                    headers=headers,
+                    raw=source.decode(errors="replace"),
+                )
+            )
+        return Reply(250, f"2.0.0 OK: queued as {queue_id}".encode())
