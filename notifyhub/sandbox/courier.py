@@ -62,7 +62,7 @@ class Courier:
     def later(self, delay: float, action: Callable[[], None]) -> None:
         """Run the action after the delay, unless the sandbox has been reset by then."""
         if delay:
-            asyncio.get_running_loop().call_later(delay, lambda: self._closed or action())
+            asyncio.get_running_loop().call_later(delay, self._unless_closed, action)
         else:
             action()
 
@@ -79,6 +79,10 @@ class Courier:
             poster.cancel()
         await asyncio.gather(*self._posters, return_exceptions=True)
         await self._session.close()
+
+    def _unless_closed(self, action: Callable[[], None]) -> None:
+        if not self._closed:
+            action()
 
     def _may_post(self, hook: Hook) -> bool:
         # A message names its own callback, which must not turn the sandbox on other hosts.

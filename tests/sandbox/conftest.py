@@ -32,10 +32,10 @@ class Post:
 class Receiver(ThreadingHTTPServer):
     """Stands where NotifyHub would. Answers with `statuses` in turn, then 200."""
 
-    def __init__(self, port=0):
+    def __init__(self, port=0, statuses=()):
         super().__init__(("127.0.0.1", port), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.posts, self.statuses = [], []
+        self.posts, self.fetched, self.statuses = [], [], list(statuses)
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def __exit__(self, *exception):
@@ -50,6 +50,10 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(self.server.statuses.pop(0) if self.server.statuses else 200)
         self.send_header("Content-Length", "0")
         self.end_headers()
+
+    def do_GET(self):
+        self.server.fetched.append(self.path)
+        self.send_error(404)
 
     def log_message(self, *args):
         pass

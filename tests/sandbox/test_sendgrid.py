@@ -1,0 +1,128 @@
+import json
+
+import pytest
+from sendgrid import SendGridAPIClient
+from sendgrid.helpers.eventwebhook import EventWebhook, EventWebhookHeader
+from sendgrid.helpers.mail import Attachment, Mail
+
+from notifyhub.local.ports import free_port
+from tests.sandbox.conftest import Receiver
+from tests.sandbox.senders import DELIVERY
+from tests.support.waiting import wait_for
+
+
+def events(sandbox):
+    return [event for hook in sandbox.hooks("sendgrid") for event in hook.payload]
+
+
+def test_the_sdk_sends_and_verifies_the_events(sandbox, receiver):
+    options = sandbox.options("sendgrid")
+    mail = Mail("hello@example.com", "ana@example.com", "Hi", "Hello", "<p>Hello</p>")
+    mail.attachment = Attachment("aGk=", "note.txt")
+
+    response = SendGridAPIClient(options["api_key"], host=options["url"]).send(mail)
+
+    [message] = sandbox.messages("sendgrid")
+    assert (response.status_code, response.headers["X-Message-Id"]) == (202, message.message_id)
+    assert (message.html, message.attachments) == ("<p>Hello</p>", ("note.txt",))
+    [post] = wait_for(lambda: receiver.posts)
+    assert post.url == f"{receiver.url}/hooks/sendgrid"
+    assert all(e["sg_message_id"].startswith(message.message_id) for e in json.loads(post.body))
+    proof = post.headers[EventWebhookHeader.SIGNATURE], post.headers[EventWebhookHeader.TIMESTAMP]
+    webhook = EventWebhook(options["webhook_public_key"])
+    assert webhook.verify_signature(post.body.decode(), *proof)
+    assert not webhook.verify_signature(post.body.decode().strip(), *proof)
+
+
+@pytest.mark.parametrize(
+    ("spoiled", "status", "field"),
+    [
+        ({"to": "nobody"}, 400, "personalizations.0.to.0.email"),
+        ({"personalizations": None}, 400, "personalizations"),
+        (
+            {"personalizations": [{"to": [{"email": "a@example.com"}] * 2}]},
+            400,
+            "personalizations.0",
+        ),
+        ({"subject": ""}, 400, "subject"),
+        ({"content": [{"type": "text/plain", "value": ""}]}, 400, "content.0.value"),
+        (
+            {"content": [{"type": f"text/{t}", "value": "x"} for t in ("html", "plain")]},
+            400,
+            "content",
+        ),
+        ({"attachments": []}, 400, "attachments"),
+        ({"headers": {"Reply-To": "a@example.com"}}, 400, "headers"),
+        ({"custom_args": {"n": 1}}, 400, "custom_args.n"),
+        ({"custom_args": {"n": "x" * 10_000}}, 400, "custom_args"),
+        ({"categories": list("abcdefghijk")}, 400, "categories"),
+        ({"from": {"email": "unverified@example.com"}}, 403, "from"),
+    ],
+)
+def test_it_refuses_what_sendgrid_refuses(sandbox, sendgrid, spoiled, status, field):
+    response = sendgrid.send(**spoiled)
+
+    assert (response.status_code, response.json()["errors"][0]["field"]) == (status, field)
+    assert sandbox.messages() == events(sandbox) == []
+
+
+def test_it_checks_the_key(sendgrid):
+    sendgrid.options["api_key"] = "SG.other"
+    assert sendgrid.send().status_code == 401
+
+
+@pytest.mark.parametrize(
+    ("mailbox", "story"),
+    [
+        ("ana", ["processed", "delivered"]),
+        ("bounce+1", ["processed", "bounce"]),
+        ("blocked", ["processed", "blocked"]),
+        ("dropped", ["dropped"]),
+        ("spam", ["processed", "delivered", "spamreport"]),
+        ("open", ["processed", "delivered", "open"]),
+    ],
+)
+def test_magic_addresses_tell_their_story(sandbox, sendgrid, mailbox, story):
+    sendgrid.send(f"{mailbox}@example.com")
+
+    assert [event.get("type", event["event"]) for event in events(sandbox)] == story
+    assert {event["delivery_id"] for event in events(sandbox)} == {DELIVERY}
+
+
+def test_a_late_bounce_knows_only_the_address(sandbox, sendgrid):
+    sandbox.fate(sendgrid.to, "late_bounce")
+    sendgrid.send()
+
+    bounce = events(sandbox)[-1]
+    assert (bounce["event"], bounce["email"]) == ("bounce", sendgrid.to)
+    assert not {"sg_message_id", "delivery_id"} & set(bounce)
+
+
+def test_events_can_come_twice_and_backwards(sandbox, sendgrid):
+    sandbox.fate(None, copies=2, reverse=True)
+    sendgrid.send()
+
+    assert [event["event"] for event in events(sandbox)] == ["delivered", "processed"] * 2
+    assert len({event["sg_event_id"] for event in events(sandbox)}) == 2
+
+
+def test_events_can_be_late_or_never_come(sandbox, sendgrid):
+    sandbox.fate("never@example.com", silent=True)
+    sandbox.fate("late@example.com", delay=0.5)
+    for name in ("never", "late", "prompt"):
+        sendgrid.send(f"{name}@example.com")
+
+    wait_for(lambda: len(events(sandbox)) >= 4)
+    assert [e["email"].split("@")[0] for e in events(sandbox)] == ["prompt"] * 2 + ["late"] * 2
+
+
+def test_events_are_retried_until_they_are_taken(sandbox, sendgrid):
+    port = free_port()
+    sandbox.set_public_url(f"http://127.0.0.1:{port}")
+    sendgrid.send()
+    wait_for(lambda: sandbox.hooks()[0].attempts)
+
+    with Receiver(port, statuses=[500]) as receiver:
+        wait_for(lambda: sandbox.hooks()[0].status == 200)
+
+    assert [post.body for post in receiver.posts] == [sandbox.hooks()[0].body] * 2

@@ -1,0 +1,69 @@
+import smtplib
+
+import pytest
+
+
+def test_it_decodes_the_parts_of_an_email(sandbox, smtp):
+    mail = smtp.compose()
+    mail.replace_header("Subject", "Añil 漢")
+    mail.add_alternative("<p>¡Hola!</p>", subtype="html")
+    mail.add_attachment(b"%PDF", "application", "pdf", filename="invoice.pdf")
+
+    smtp.send(mail=mail)
+
+    [message] = sandbox.messages("smtp", to="ANA@example.com")
+    assert (message.subject, message.text, message.html) == (
+        "Añil 漢",
+        "Hello\n",
+        "<p>¡Hola!</p>\n",
+    )
+    assert message.attachments == ("invoice.pdf",)
+
+
+def test_it_wants_the_right_login(smtp):
+    with smtp.connect() as connection:
+        with pytest.raises(smtplib.SMTPSenderRefused, match="530"):
+            connection.send_message(smtp.compose())
+        with pytest.raises(smtplib.SMTPAuthenticationError, match="535"):
+            connection.login(smtp.options["username"], "other")
+
+
+@pytest.mark.parametrize(
+    ("to", "reply"),
+    [("bounce@example.com", "5.1.1"), ("blocked@example.com", "5.7.1"), ("nobody", "5.1.3")],
+)
+def test_it_refuses_bad_recipients(smtp, to, reply):
+    with pytest.raises(smtplib.SMTPRecipientsRefused, match=reply):
+        smtp.send(to)
+
+
+@pytest.mark.parametrize(
+    ("step", "exception"),
+    [
+        ("connect", smtplib.SMTPConnectError),
+        ("auth", smtplib.SMTPAuthenticationError),
+        ("mail", smtplib.SMTPSenderRefused),
+        ("rcpt", smtplib.SMTPRecipientsRefused),
+        ("data", smtplib.SMTPDataError),
+    ],
+)
+def test_an_error_can_be_aimed_at_any_step(sandbox, smtp, step, exception):
+    # smtplib tries a second mechanism when the first is refused.
+    sandbox.fail("smtp", at=step, error="451 4.3.0 Busy", times=None)
+
+    with pytest.raises(exception, match=r"4\.3\.0 Busy"):
+        smtp.send()
+
+    assert sandbox.messages() == []
+
+
+def test_an_idle_connection_can_be_closed(sandbox, smtp):
+    with smtp.connect() as connection:
+        smtp.log_in(connection)
+        connection.send_message(smtp.compose())
+
+        assert sandbox.close_idle() == 1
+
+        with pytest.raises((smtplib.SMTPSenderRefused, smtplib.SMTPServerDisconnected)):
+            connection.send_message(smtp.compose())
+    assert len(sandbox.messages()) == 1
