@@ -4,9 +4,10 @@ import asyncio
 import re
 import secrets
 from collections.abc import Callable, Sequence
-from email import message_from_bytes, policy
-from email.message import EmailMessage
-from typing import Any, AnyStr
+from email import message_from_bytes
+from email.header import decode_header, make_header
+from email.message import Message as Mime
+from typing import Any, AnyStr, cast
 
 from aiosmtpd.smtp import MISSING, SMTP, AuthResult, Envelope, LoginPassword, Session
 
@@ -63,9 +64,19 @@ def _line(reply: Reply) -> str:
     return f"{reply.status} {reply.body.decode()}"
 
 
-def _part(mail: EmailMessage, subtype: str) -> str:
-    part = mail.get_body((subtype,))
-    return str(part.get_content()).replace("\r\n", "\n") if part else ""
+def _header(value: str) -> str:
+    unfolded = value.replace("\r\n", "").encode(errors="surrogateescape").decode(errors="replace")
+    return str(make_header(decode_header(unfolded))) if "=?" in unfolded else unfolded
+
+
+def _part(mail: Mime, content_type: str) -> str:
+    for part in mail.walk():
+        if part.get_content_type() == content_type and not part.get_filename():
+            content = cast(bytes, part.get_payload(decode=True))
+            return content.decode(part.get_content_charset("utf-8"), "replace").replace(
+                "\r\n", "\n"
+            )
+    return ""
 
 
 class Smtp(Service):
@@ -163,8 +174,8 @@ class Smtp(Service):
 
     def _keep(self, envelope: Envelope) -> Reply:
         source = envelope.original_content or b""
-        mail = message_from_bytes(source, policy=policy.default)
-        headers = {name.lower(): str(value) for name, value in mail.items()}
+        mail = message_from_bytes(source)  # the modern policy would take most of the relay's time
+        headers = {name.lower(): _header(value) for name, value in mail.raw_items()}
         if "from" not in headers:
             raise Refused(self.canned("550 5.6.0 The From header is missing", None))
         queue_id = secrets.token_hex(6).upper()
@@ -178,8 +189,8 @@ class Smtp(Service):
                     message_id=queue_id,
                     sender=envelope.mail_from or "",
                     title=headers.get("subject", ""),
-                    body=_part(mail, "plain"),
-                    html=_part(mail, "html"),
+                    body=_part(mail, "text/plain"),
+                    html=_part(mail, "text/html"),
                     attachments=tuple(filter(None, (p.get_filename() for p in mail.walk()))),
                     headers=headers,
                     raw=source.decode(errors="replace"),

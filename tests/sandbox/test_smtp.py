@@ -20,6 +20,17 @@ def test_it_decodes_the_parts_of_an_email(sandbox, smtp):
     assert message.attachments == ("invoice.pdf",)
 
 
+@pytest.mark.parametrize("to", ["ana@example.com", "aña@example.com"], ids=["ascii", "smtputf8"])
+def test_a_long_subject_is_unfolded(sandbox, smtp, to):
+    subject = " ".join(["Añil 漢 and plain words"] * 10)
+    mail = smtp.compose(to)
+    mail.replace_header("Subject", subject)
+
+    smtp.send(mail=mail)
+
+    assert [(message.to, message.subject) for message in sandbox.messages()] == [(to, subject)]
+
+
 def test_it_wants_the_right_login(smtp):
     with smtp.connect() as connection:
         with pytest.raises(smtplib.SMTPSenderRefused, match="530"):
