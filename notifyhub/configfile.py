@@ -67,6 +67,13 @@ class Document:
         source = f"{self.name}, line {self.lines[known]}" if known else self.name
         return ConfigError(": ".join(part for part in (source, _dotted(at), message) if part))
 
+    def inside(self, outer: dict[str, Any], at: Place) -> "Document":
+        """This document as the part of `outer` at `at`, keeping its own line numbers."""
+        _assign(outer, at, self.data)
+        lines = {(*at, *place): line for place, line in self.lines.items()}
+        spellings = {(*at, *place): text for place, text in self.spellings.items()}
+        return Document(self.name, outer, lines, spellings)
+
     def validate(self, model: type[Model], value: object, at: Sequence[str | int] = ()) -> Model:
         """Check `value`, found at `at` in the file, and raise all of its mistakes at once."""
         try:
@@ -260,10 +267,10 @@ def _dotted(at: Sequence[str | int]) -> str:
     return "".join(parts).removeprefix(".")
 
 
-def _assign(value: Any, place: Place, text: str) -> None:
+def _assign(value: Any, place: Place, item: object) -> None:
     for part in place[:-1]:
         value = value[part]
-    value[place[-1]] = text
+    value[place[-1]] = item
 
 
 def _explain(model: type[BaseModel], mistake: ErrorDetails) -> str:

@@ -1,0 +1,3 @@
+from pathlib import Path
+
+STARTER = Path(__file__).with_name("starter.yaml")

@@ -1,0 +1,115 @@
+"""Mistakes that show only when entries are read together: references, Liquid and samples."""
+
+from collections.abc import Collection, Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+import jsonschema_rs
+
+from notifyhub.catalog.entries import DEFAULTS, Entries, Name, place_of
+from notifyhub.catalog.models import Section
+from notifyhub.catalog.schemas import DataSchema
+from notifyhub.catalog.spec import CapSpec, Defaults, TypeSettings
+from notifyhub.configfile import ConfigError, Document, Place, suggest
+from templates.content import layouts_used
+from templates.engine import Field, TemplateError
+from templates.rendering import CompiledTemplate, Context, RenderError, compile_layout
+
+Mistakes = Iterator[tuple[Place, str]]
+
+SAMPLE_USER = {"id": "42", "name": "Ana", "email": "ana@example.com", "phone": "+12025550142"}
+
+
+def check(catalog: Entries, changed: Collection[Name], document: Document) -> None:
+    """Raise every mistake that the `changed` entries bring into `catalog`."""
+    errors = [document.error(at, text) for at, text in _mistakes(catalog, changed, document)]
+    if errors:
+        raise ConfigError.of(errors)
+
+
+def affected_types(catalog: Entries, changed: Collection[Name]) -> list[str]:
+    return [
+        key
+        for key, content in _section(catalog, Section.TEMPLATE).items()
+        if {DEFAULTS, (Section.TYPE, key), (Section.TEMPLATE, key)}.intersection(changed)
+        or any((Section.LAYOUT, name) in changed for name in layouts_used(content))
+    ]
+
+
+def _mistakes(catalog: Entries, changed: Collection[Name], document: Document) -> Mistakes:
+    for index, cap in enumerate((document.data or {}).get("caps") or ()):
+        for section in (Section.CATEGORY, Section.TYPE):
+            if key := getattr(document.validate(CapSpec, cap, ("caps", index)), section):
+                yield from _reference(catalog, section, key, ("caps", index, section.value))
+    for section, key in changed:
+        if section == Section.LAYOUT:
+            try:
+                compile_layout(catalog[section, key])
+            except TemplateError as error:
+                yield place_of((section, key)), str(error)
+    for key in affected_types(catalog, changed):
+        settings = document.validate(TypeSettings, catalog[Section.TYPE, key], ("types", key))
+        for at, message in _type_mistakes(catalog, key, settings):
+            yield ("types", key, *at), message
+
+
+def _type_mistakes(catalog: Entries, key: str, settings: TypeSettings) -> Mistakes:
+    yield from _reference(catalog, Section.CATEGORY, settings.category, ("category",))
+    yield from _schema_mistakes(settings)
+    yield from _sensitive_mistakes(settings)
+    try:
+        Field(settings.digest.key if settings.digest else "")
+    except TemplateError as error:
+        yield ("digest", "key"), str(error)
+    defaults = Defaults.model_validate(catalog.get(DEFAULTS, {}))
+    layouts = _section(catalog, Section.LAYOUT)
+    template = CompiledTemplate(catalog[Section.TEMPLATE, key], defaults.locale, layouts)
+    for channel in settings.channels:
+        if not template.locale_for(channel, defaults.locale):
+            yield ("templates", defaults.locale), f"needs {channel}, as it is the default locale"
+    if mistakes := list(template.mistakes()):
+        yield from ((("templates", *at), message) for at, message in mistakes)
+    elif settings.sample is not None:
+        yield from _sample_mistakes(template, settings, defaults.timezone)
+
+
+def _schema_mistakes(settings: TypeSettings) -> Mistakes:
+    try:
+        schema = DataSchema(settings.data_schema or {})
+    except jsonschema_rs.ValidationError as error:
+        yield ("schema", *error.instance_path), f"is not a usable JSON Schema: {error.message}"
+        return
+    if settings.sample is not None:
+        for field, message in schema.errors(settings.sample).items():
+            yield ("sample", *field.split(".")[1:]), f"{message} (says the schema)"
+
+
+def _sensitive_mistakes(settings: TypeSettings) -> Mistakes:
+    """A path that matches nothing would mask nothing, and nobody would notice."""
+    for index, path in enumerate(settings.sensitive):
+        if path.startswith("data.") and "data" not in (settings.sample or {}):
+            yield ("sensitive", index), f"is already inside data; write {path[5:]}"
+
+
+def _sample_mistakes(template: CompiledTemplate, settings: TypeSettings, zone: str) -> Mistakes:
+    data = settings.sample or {}
+    event = {"data": data, "occurred_at": datetime.now(UTC)}
+    digest = {"count": 2, "events": [event, event]} if settings.digest else None
+    for locale, channels in template.content.items():
+        user = SAMPLE_USER | {"locale": locale, "timezone": zone, "attributes": {}}
+        link = "https://example.com/preferences"
+        for channel in channels:
+            try:
+                template.render(channel, Context(data, user, locale, zone, link, link, digest))
+            except RenderError as error:
+                place, _, cause = str(error).partition(": ")
+                yield ("templates", *place.split(".")), f"fails on the sample: {cause}"
+
+
+def _reference(catalog: Entries, section: Section, key: str, at: Place) -> Mistakes:
+    if (section, key) not in catalog:
+        yield at, f"there is no {section} {key}" + suggest(key, _section(catalog, section))
+
+
+def _section(catalog: Entries, section: Section) -> dict[str, Any]:
+    return {key: value for (of, key), value in catalog.items() if of == section}

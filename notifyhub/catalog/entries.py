@@ -1,0 +1,119 @@
+"""A catalog as a flat set of entries, the unit in which it is compared, kept and replaced."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import yaml
+
+from notifyhub.catalog.models import Section
+from notifyhub.catalog.spec import NOT_SUPPORTED_YET, CatalogSpec, TypeSpec, written
+from notifyhub.configfile import ConfigError, Document, Place
+
+Name = tuple[Section, str]
+Entries = dict[Name, Any]
+
+DEFAULTS: Name = (Section.DEFAULTS, "")
+
+_GROUPS = {Section.CATEGORY: "categories", Section.LAYOUT: "layouts", Section.TYPE: "types"}
+# PostgreSQL does not keep the order of keys.
+_ORDER = [
+    *("locale", "timezone", "android_quiet_channel", "name", "kind", "category", "type"),
+    *("channel", "limit", "per", *TypeSpec.model_fields, "start", "end", "push", "email", "sms"),
+    *("title", "subject", "from", "reply_to", "layout", "body"),
+]
+
+
+def read_entries(document: Document) -> Entries:
+    errors = [document.error(at, "is not supported yet") for at in _take_unsupported(document.data)]
+    if document.data is None:
+        raise document.error((), "is empty")
+    try:
+        spec = document.validate(CatalogSpec, document.data)
+    except ConfigError as error:
+        errors.append(error)
+    if errors:
+        raise ConfigError.of(errors)
+    entries: Entries = {DEFAULTS: written(spec.defaults)} if spec.defaults else {}
+    for key, category in (spec.categories or {}).items():
+        entries[Section.CATEGORY, key] = written(category)
+    for cap in spec.caps or ():
+        entries.setdefault((Section.CAP, cap.selector), []).append(written(cap))
+    for key, html in (spec.layouts or {}).items():
+        entries[Section.LAYOUT, key] = html
+    for key, message_type in (spec.types or {}).items():
+        entries[Section.TYPE, key] = written(message_type)
+        entries[Section.TEMPLATE, key] = entries[Section.TYPE, key].pop("templates")
+    return entries
+
+
+def as_file(entries: Mapping[Name, Any]) -> dict[str, Any]:
+    """The reverse of `read_entries`."""
+    file: dict[str, Any] = {}
+    for section, key in sorted(entries, key=lambda name: (list(Section).index(name[0]), name[1])):
+        value = _in_order(entries[section, key])
+        if section == Section.DEFAULTS:
+            file["defaults"] = value
+        elif section == Section.CAP:
+            file.setdefault("caps", []).extend(value)
+        elif section == Section.TEMPLATE:
+            file.setdefault("types", {}).setdefault(key, {})["templates"] = value
+        else:
+            file.setdefault(_GROUPS[section], {})[key] = value
+    return file
+
+
+def place_of(name: Name) -> Place:
+    section, key = name
+    if section == Section.TEMPLATE:
+        return ("types", key, "templates")
+    if section in _GROUPS:
+        return (_GROUPS[section], key)
+    return ("caps",) if section == Section.CAP else ("defaults",)
+
+
+def to_yaml(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    return yaml.dump(
+        _in_order(value), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100
+    )
+
+
+def _in_order(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_in_order(item) for item in value]
+    if not isinstance(value, dict) or value.keys() & {"defaults", *_GROUPS.values(), "caps"}:
+        return value
+    rank = {key: _ORDER.index(key) if key in _ORDER else len(_ORDER) for key in value}
+    keys = sorted(value, key=lambda key: (key == "templates", rank[key], key))
+    return {key: _in_order(value[key]) for key in keys}
+
+
+def _take_unsupported(data: Any) -> Iterator[Place]:
+    """Removes them as it goes, so that they are not also reported as unknown."""
+    for key, definition in _members(dict(_members(data)).get("types")):
+        holders: list[tuple[Place, Any]] = [(("types", key), definition)]
+        for locale, channels in _members(dict(_members(definition)).get("templates")):
+            holders.append((("types", key, "templates", locale), channels))
+        for at, holder in holders:
+            for name, _ in _members(holder):
+                if name in NOT_SUPPORTED_YET:
+                    del holder[name]
+                    yield (*at, name)
+
+
+def _members(value: object) -> list[tuple[str, Any]]:
+    return list(value.items()) if isinstance(value, dict) else []
+
+
+class _Dumper(yaml.SafeDumper):
+    def text(self, text: str) -> yaml.ScalarNode:
+        style = "|" if "\n" in text else None
+        if any(character in text for character in "\x85\u2028\u2029"):
+            style = '"'  # the only style that keeps these line breaks
+        elif text.lower() in ("null", "true", "false") or text.lstrip("-")[:1].isdigit():
+            style = style or (None if text[-1] in "smhd" else '"')
+        return self.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+
+_Dumper.add_representer(str, _Dumper.text)

@@ -1,0 +1,96 @@
+"""Draft, publish and roll back a type's template."""
+
+from notifyhub.catalog import store
+from notifyhub.catalog.checks import check
+from notifyhub.catalog.entries import Entries, as_file, read_entries
+from notifyhub.catalog.models import Section
+from notifyhub.configfile import ConfigError, Document, suggest
+from templates import versions
+from templates.models import TemplateVersion
+
+
+def history(key: str) -> list[TemplateVersion]:
+    """Newest first."""
+    _published(key)
+    found = TemplateVersion.objects.filter(template=key).select_related("template", "based_on")
+    return list(found.order_by("-number"))
+
+
+def draft(
+    key: str, translations: Document, *, author: str, based_on: int | None = None, note: str = ""
+) -> TemplateVersion:
+    """Store what would stand under `templates:`. Its Liquid is not checked until it is published.
+
+    `based_on` is the number of the version that the author started from, by default the published.
+    """
+    with store.locked() as stored:
+        base = _published(key) if based_on is None else _version(key, based_on)
+        file = as_file({(Section.TYPE, key): stored[Section.TYPE, key]})
+        document = translations.inside(file, ("types", key, "templates"))
+        content = read_entries(document)[Section.TEMPLATE, key]
+        return versions.add_version(key, content, based_on=base, author=author, note=note)
+
+
+def publish(
+    key: str, number: int | None = None, *, author: str, force: bool = False
+) -> TemplateVersion:
+    """Publish a version, by default the newest draft."""
+    with store.locked() as stored:
+        version = _newest_draft(key) if number is None else _version(key, number)
+        current, base = _published(key), version.based_on
+        while base and not base.published_at:
+            base = base.based_on
+        if not (force or version.published_at) and base and base.content != current.content:
+            raise ConfigError(
+                f"{version} is based on version {base.number}, but version {current.number} has "
+                "been published since; draft again from that, or overwrite it with --force"
+            )
+        return _put_in_force(version, stored, author)
+
+
+def roll_back(key: str, number: int | None = None, *, author: str) -> TemplateVersion:
+    """Return to a version that was published before, by default the one that this one came from."""
+    with store.locked() as stored:
+        current = _published(key)
+        version = _predecessor(current) if number is None else _version(key, number)
+        if not version.published_at:
+            raise ConfigError(f"{version} is a draft; publish it instead")
+        return _put_in_force(version, stored, author)
+
+
+def _put_in_force(version: TemplateVersion, stored: Entries, author: str) -> TemplateVersion:
+    name = (Section.TEMPLATE, version.template_id)
+    check(stored | {name: version.content}, [name], Document(str(version)))
+    locale = store.default_locale(stored)
+    version = versions.put_in_force(version, default_locale=locale, author=author)
+    store.announce()
+    return version
+
+
+def _predecessor(current: TemplateVersion) -> TemplateVersion:
+    version = current.based_on
+    while version and (not version.published_at or version.content == current.content):
+        version = version.based_on
+    if not version:
+        raise ConfigError(f"{current} has no earlier version to go back to")
+    return version
+
+
+def _published(key: str) -> TemplateVersion:
+    if version := versions.published_versions().filter(template=key).first():
+        return version
+    keys = versions.published_versions().values_list("template_id", flat=True)
+    raise ConfigError(f"there is no type {key}" + suggest(key, keys))
+
+
+def _version(key: str, number: int) -> TemplateVersion:
+    if version := _published(key).template.versions.filter(number=number).first():
+        return version
+    raise ConfigError(f"{key} has no version {number}")
+
+
+def _newest_draft(key: str) -> TemplateVersion:
+    drafts = _published(key).template.versions.filter(published_at=None)
+    if version := drafts.order_by("number").last():
+        return version
+    raise ConfigError(f"{key} has no draft")

@@ -1,0 +1,100 @@
+"""The catalog as the sending code sees it: immutable, with every default resolved."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Any
+
+from notifyhub.catalog.schemas import DataSchema
+from notifyhub.catalog.spec import Defaults, Digest, Priority, QuietMode, Retry, TypeSettings
+from preferences.models import Category, Kind
+from templates.engine import Field
+from templates.rendering import CompiledTemplate, Context, RenderError
+from templates.scope import Scope
+
+DEFAULT_LIFETIME = timedelta(hours=24)
+LONGEST_DIGEST_KEY = 200
+
+_IN_QUIET_HOURS: dict[str, QuietMode] = {
+    Kind.CRITICAL: "send",
+    Kind.TRANSACTIONAL: "silent",
+    Kind.MARKETING: "hold",
+}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Cap:
+    kind: str | None = None
+    category: str | None = None
+    type: str | None = None
+    channel: str | None = None
+    limit: int
+    per: timedelta
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class MessageType:
+    key: str
+    category: Category
+    channels: tuple[str, ...]
+    apps: tuple[str, ...]
+    priority: Priority
+    quiet_hours: QuietMode
+    expires_after: timedelta | None  # only what the type states
+    default_lifetime: timedelta | None  # counts from when a delivery is first due
+    retry: Retry
+    allow_unverified: bool
+    sensitive: tuple[str, ...]
+    digest: Digest | None
+    template: CompiledTemplate
+    schema: DataSchema | None = None
+    digest_field: Field | None = None
+
+    @classmethod
+    def resolve(
+        cls, key: str, settings: TypeSettings, category: Category, template: CompiledTemplate
+    ) -> "MessageType":
+        stated = settings.expires_after
+        by_default = stated is None and category.kind != Kind.TRANSACTIONAL
+        return cls(
+            key=key,
+            category=category,
+            channels=settings.channels,
+            apps=settings.apps,
+            priority=settings.priority or ("bulk" if category.kind == Kind.MARKETING else "high"),
+            quiet_hours=settings.quiet_hours or _IN_QUIET_HOURS[category.kind],
+            expires_after=stated if isinstance(stated, timedelta) else None,
+            default_lifetime=DEFAULT_LIFETIME if by_default else None,
+            retry=settings.retry,
+            allow_unverified=settings.allow_unverified,
+            sensitive=settings.sensitive,
+            digest=settings.digest,
+            template=template,
+            schema=DataSchema(settings.data_schema) if settings.data_schema else None,
+            digest_field=Field(settings.digest.key) if settings.digest else None,
+        )
+
+    def data_errors(self, data: Mapping[str, Any]) -> dict[str, str]:
+        """Messages by field, such as `data.order_id`. None of them quotes a value."""
+        return self.schema.errors(data) if self.schema else {}
+
+    def digest_key(self, context: Context) -> str:
+        """Events with the same key share a digest. Short enough to index; may raise RenderError."""
+        if not self.digest_field:
+            return ""
+        try:
+            scope = Scope(context, default_zone=self.template.default_timezone)
+            key = self.digest_field.render(scope).strip()
+        except RenderError as error:
+            raise RenderError(f"digest.key: {error}") from None
+        return key if len(key) <= LONGEST_DIGEST_KEY else hashlib.sha256(key.encode()).hexdigest()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Catalog:
+    defaults: Defaults
+    categories: Mapping[str, Category]
+    caps: Sequence[Cap]
+    types: Mapping[str, MessageType]
+    broken: frozenset[str] = field(default_factory=frozenset)  # stored types that cannot be read

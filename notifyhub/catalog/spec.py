@@ -1,0 +1,207 @@
+"""The keys of a catalog file. docs/catalog.md describes them."""
+
+import re
+from datetime import time, timedelta
+from functools import cache
+from typing import Annotated, Any, Literal, Self
+from zoneinfo import available_timezones
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    JsonValue,
+    PlainSerializer,
+    PlainValidator,
+    model_validator,
+)
+
+from notifyhub.configfile import suggest
+from notifyhub.durations import format_duration, parse_duration
+from notifyhub.queues import CHANNELS
+from templates.content import Locale, Strict, Translations
+
+# Keys of a type, and channels, that are refused by name.
+NOT_SUPPORTED_YET = frozenset({"fallback", "collapse_key", "cooldown", "in_app"})
+
+
+def _key(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}", text):
+        raise ValueError("must be at most 100 letters, digits, dots, hyphens and underscores")
+    return text
+
+
+def _category_key(text: str) -> str:
+    if "." in _key(text):
+        raise ValueError("cannot have a dot")
+    return text
+
+
+def _channel(name: str) -> str:
+    if name in NOT_SUPPORTED_YET:
+        raise ValueError(f"{name} is not supported yet")
+    if name not in CHANNELS:
+        raise ValueError("is not a channel" + suggest(name, set(CHANNELS) - NOT_SUPPORTED_YET))
+    return name
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+def _distinct(names: tuple[str, ...]) -> tuple[str, ...]:
+    if len(set(names)) < len(names):
+        raise ValueError("names the same thing twice")
+    return names
+
+
+def _clock_time(value: object) -> time:
+    match = re.fullmatch(r"([01]?[0-9]|2[0-3]):([0-5][0-9])(:00)?", str(value).strip())
+    if not match:
+        raise ValueError("is not a time of day; write it like 08:00 or 22:30")
+    return time(int(match[1]), int(match[2]))
+
+
+def _span(value: object) -> timedelta:
+    if not (span := parse_duration(value)):
+        raise ValueError("must be longer than zero")
+    return span
+
+
+_zones = cache(available_timezones)
+
+
+def _zone(name: str) -> str:
+    if name not in _zones():
+        raise ValueError("is not a time zone such as Europe/Madrid" + suggest(name, _zones()))
+    return name
+
+
+def _limit(limit: int) -> int:
+    if limit < 1:
+        raise ValueError("must be 1 or more; for no cap, write null")
+    return limit
+
+
+def _data_path(path: str) -> str:
+    if "" in path.split("."):
+        raise ValueError("must be a key of data, such as code or card.number")
+    return path
+
+
+Key = Annotated[str, AfterValidator(_key)]
+Channel = Annotated[str, AfterValidator(_channel)]
+Channels = Annotated[tuple[Channel, ...], BeforeValidator(_listed), AfterValidator(_distinct)]
+KindName = Literal["critical", "transactional", "marketing"]
+Priority = Literal["high", "bulk"]
+QuietMode = Literal["send", "silent", "hold"]
+ClockTime = Annotated[time, PlainValidator(_clock_time), PlainSerializer(lambda t: f"{t:%H:%M}")]
+Span = Annotated[timedelta, PlainValidator(_span), PlainSerializer(format_duration)]
+Lifetime = Annotated[
+    timedelta | Literal["never"],
+    PlainValidator(lambda value: value if value == "never" else _span(value)),
+    PlainSerializer(lambda value: value if value == "never" else format_duration(value)),
+]
+
+
+class QuietHours(Strict):
+    start: ClockTime
+    end: ClockTime
+
+    @model_validator(mode="after")
+    def _has_length(self) -> Self:
+        if self.start == self.end:
+            raise ValueError("starts when it ends; for no quiet hours, leave it out")
+        return self
+
+
+class Defaults(Strict):
+    locale: Locale = "en"
+    timezone: Annotated[str, AfterValidator(_zone)] = "UTC"
+    android_quiet_channel: str = Field("quiet", min_length=1)
+    quiet_hours: QuietHours | None = None
+
+
+class CategorySpec(Strict):
+    name: str = Field(min_length=1, max_length=200)
+    kind: KindName
+    opt_in: Channels = ()
+
+    @model_validator(mode="after")
+    def _critical_needs_no_consent(self) -> Self:
+        if self.kind == "critical" and self.opt_in:
+            raise ValueError("a critical category ignores preferences, so it cannot have opt_in")
+        return self
+
+
+class CapSpec(Strict):
+    kind: KindName | None = None
+    category: str | None = None
+    type: str | None = None
+    channel: Channel | None = None
+    limit: Annotated[int, Field(strict=True, le=1_000_000), AfterValidator(_limit)] | None
+    per: Span | None = None
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if self.limit and not self.per:
+            raise ValueError("needs per, such as 24h")
+        if not (self.kind or self.category or self.type):
+            raise ValueError("needs a kind, a category or a type to select by")
+        return self
+
+    @property
+    def selector(self) -> str:
+        names = ("kind", "category", "type", "channel")
+        return " ".join(f"{name}={value}" for name in names if (value := getattr(self, name)))
+
+
+class Retry(Strict):
+    attempts: int = Field(12, strict=True, ge=1, le=100)
+    max_wait: Span = timedelta(minutes=10)
+
+
+class Digest(Strict):
+    window: Span | None = None
+    daily_at: ClockTime | None = None
+    key: str = ""
+
+    @model_validator(mode="after")
+    def _has_one_schedule(self) -> Self:
+        if (self.window is None) == (self.daily_at is None):
+            raise ValueError("needs either window or daily_at")
+        return self
+
+
+class TypeSettings(Strict):
+    category: str
+    channels: Channels = Field(min_length=1)
+    apps: Annotated[tuple[Key, ...], BeforeValidator(_listed)] = ()
+    priority: Priority | None = None
+    quiet_hours: QuietMode | None = None
+    expires_after: Lifetime | None = None
+    retry: Retry = Retry()
+    allow_unverified: bool = False
+    sensitive: Annotated[
+        tuple[Annotated[str, AfterValidator(_data_path)], ...], BeforeValidator(_listed)
+    ] = ()
+    digest: Digest | None = None
+    data_schema: dict[str, JsonValue] | None = Field(None, alias="schema")
+    sample: dict[str, JsonValue] | None = None
+
+
+class TypeSpec(TypeSettings):
+    templates: Translations
+
+
+class CatalogSpec(Strict):
+    defaults: Defaults | None = None
+    categories: dict[Annotated[str, AfterValidator(_category_key)], CategorySpec] | None = None
+    caps: list[CapSpec] | None = None
+    layouts: dict[Key, str] | None = None
+    types: dict[Key, TypeSpec] | None = None
+
+
+def written(spec: Strict) -> dict[str, Any]:
+    """The shortest form that means the same, so that equal settings compare equal."""
+    return spec.model_dump(mode="json", exclude_defaults=True)

@@ -1,0 +1,162 @@
+# A catalog to start from. Copy it, edit it, and run `notifyhub catalog apply FILE`.
+# Templates are Liquid. They see data, user, unsubscribe_url, preferences_url and, in a digest, digest.
+defaults:
+  locale: en
+  timezone: UTC
+  android_quiet_channel: quiet
+  # quiet_hours: {start: "22:00", end: "08:00"} # for everyone who has not set their own
+
+categories:
+  security: {name: Security, kind: critical}
+  orders: {name: Orders, kind: transactional}
+  social: {name: Activity, kind: transactional}
+  offers: {name: Offers, kind: marketing, opt_in: [sms]}
+
+caps:
+  - {kind: marketing, channel: push, limit: 2, per: 24h}
+
+layouts:
+  branded: |
+    <!doctype html>
+    <html lang="{{ locale }}">
+    <head>
+      <meta charset="utf-8">
+      <meta name="viewport" content="width=device-width, initial-scale=1">
+      <title>{{ subject }}</title>
+      <style>
+        body { margin: 0; padding: 32px 12px; background: #f3f4f8; color: #1f2433; font: 16px/1.55 system-ui, Helvetica, Arial, sans-serif }
+        table { width: 100%; max-width: 560px; margin: 0 auto }
+        h1 { margin: 0 0 12px; font-size: 24px; line-height: 1.25 }
+        .brand { padding: 0 32px 16px; color: #4338ca; font-size: 18px; font-weight: bold }
+        .card { padding: 32px; background: #ffffff; border: 1px solid #e2e4ee; border-radius: 12px }
+        .button { display: inline-block; padding: 12px 24px; background: #4338ca; border-radius: 8px; color: #ffffff; font-weight: bold; text-decoration: none }
+        .code { padding: 16px; background: #eef0ff; border-radius: 8px; font: bold 28px Menlo, Consolas, monospace; letter-spacing: 4px; text-align: center }
+        .aside { color: #5b6275; font-size: 14px }
+        .footer { padding: 16px 32px; font-size: 13px }
+        .footer a { margin-right: 12px; color: #5b6275 }
+        @media (max-width: 480px) { .card { padding: 20px !important } }
+      </style>
+    </head>
+    <body>
+      <table role="presentation" cellpadding="0" cellspacing="0">
+        <tr><td class="brand">Example Shop</td></tr>
+        <tr><td class="card">{{ content }}</td></tr>
+        <tr><td class="footer">
+          {% if preferences_url %}<a href="{{ preferences_url }}">{% if locale == "es" %}Preferencias{% else %}Notification settings{% endif %}</a>{% endif %}
+          {% if unsubscribe_url %}<a href="{{ unsubscribe_url }}">{% if locale == "es" %}Darse de baja{% else %}Unsubscribe{% endif %}</a>{% endif %}
+        </td></tr>
+      </table>
+    </body>
+    </html>
+
+types:
+  password_reset:
+    category: security
+    channels: [email]
+    expires_after: 15m
+    retry: {attempts: 6, max_wait: 1m}
+    allow_unverified: true
+    sensitive: [reset_url]
+    schema: {type: object, required: [reset_url]}
+    sample: {reset_url: "https://example.com/reset/sample"}
+    templates:
+      en:
+        email:
+          subject: Reset your password
+          layout: branded
+          html: |
+            <h1>Reset your password</h1>
+            <p>Someone asked to change the password of your account.</p>
+            <p><a class="button" href="{{ data.reset_url }}">Set a new password</a></p>
+            <p class="aside">If it was not you, ignore this email and nothing will change.</p>
+
+  login_code:
+    category: security
+    channels: [sms, email]
+    expires_after: 10m
+    retry: {attempts: 6, max_wait: 30s}
+    allow_unverified: true
+    sensitive: [code]
+    schema: {type: object, required: [code]}
+    sample: {code: "482913"}
+    templates:
+      en:
+        sms: {body: "{{ data.code }} is your Example Shop code. Do not share it."}
+        email:
+          subject: Your sign-in code
+          layout: branded
+          html: |
+            <h1>Your sign-in code</h1>
+            <p class="code">{{ data.code }}</p>
+            <p class="aside">We will never ask you for it by phone or message.</p>
+
+  order_shipped:
+    category: orders
+    channels: [push, email, sms]
+    schema: {type: object, required: [order_id, tracking_url]}
+    # arrives_on and total are optional.
+    sample: {order_id: "8812", tracking_url: "https://example.com/t/8812", arrives_on: 2027-03-01, total: 59.9}
+    templates:
+      en:
+        push:
+          title: Your order is on its way
+          body: Order {{ data.order_id }} has shipped.
+          link: "{{ data.tracking_url }}"
+        email:
+          subject: Order {{ data.order_id }} has shipped
+          layout: branded
+          html: |
+            <h1>Your order is on its way</h1>
+            <p>Hi {{ user.name | default: "there" }}, order {{ data.order_id }} has left our warehouse.
+            {% if data.arrives_on %}Expect it on {{ data.arrives_on | date: "full" }}.{% endif %}</p>
+            <p><a class="button" href="{{ data.tracking_url }}">Follow the parcel</a></p>
+            {% if data.total %}<p class="aside">Total: {{ data.total | money: "EUR" }}</p>{% endif %}
+        sms:
+          body: "Order {{ data.order_id }} has shipped. Follow it: {{ data.tracking_url }}"
+      es:
+        push:
+          title: Tu pedido va en camino
+          body: El pedido {{ data.order_id }} ya ha salido.
+          link: "{{ data.tracking_url }}"
+        email:
+          subject: El pedido {{ data.order_id }} ya ha salido
+          layout: branded
+          html: |
+            <h1>Tu pedido va en camino</h1>
+            <p>El pedido {{ data.order_id }} ha salido de nuestro almacén.
+            {% if data.arrives_on %}Llegará el {{ data.arrives_on | date: "full" }}.{% endif %}</p>
+            <p><a class="button" href="{{ data.tracking_url }}">Seguir el paquete</a></p>
+            {% if data.total %}<p class="aside">Total: {{ data.total | money: "EUR" }}</p>{% endif %}
+        sms:
+          body: "El pedido {{ data.order_id }} ya ha salido. Seguimiento: {{ data.tracking_url }}"
+
+  post_liked:
+    category: social
+    channels: [push]
+    priority: bulk
+    quiet_hours: hold
+    digest: {window: 5s, key: "{{ data.post_id }}"} # short, to be seen at once; 5m suits real use
+    schema: {type: object, required: [actor, post_id]}
+    sample: {actor: Ana, post_id: 7}
+    templates:
+      en:
+        push:
+          title: "{{ digest.count | plural: 'New like', '# new likes' }}"
+          body: >-
+            {{ digest.events.first.data.actor }}
+            {% if digest.count > 1 %}and {{ digest.count | minus: 1 | number }} more {% endif %}liked your post.
+
+  promo:
+    category: offers
+    channels: [push, email]
+    sample: {headline: Free delivery this weekend, code: WEEKEND}
+    templates:
+      en:
+        push: {title: "{{ data.headline }}", body: "Use code {{ data.code }} at checkout."}
+        email:
+          subject: "{{ data.headline }}"
+          layout: branded
+          html: |
+            <h1>{{ data.headline }}</h1>
+            <p>Use this code at checkout:</p>
+            <p class="code">{{ data.code }}</p>

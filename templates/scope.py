@@ -1,0 +1,84 @@
+"""What one message's templates can see, and how much they may spend."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime, tzinfo
+from typing import Any
+from zoneinfo import ZoneInfo
+
+MAX_CHARACTERS = 1_000_000
+MAX_ITEMS = 10_000  # in a range, in a list that a filter makes, and in all loops together
+MAX_CPU_SECONDS = 0.25
+
+VARIABLES = frozenset(
+    {"data", "user", "digest", "locale", "unsubscribe_url", "preferences_url", "now", "today"}
+)
+
+
+class RenderError(Exception):
+    """A message could not be rendered. The text never holds a value from its data."""
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    data: Mapping[str, Any]
+    user: Mapping[str, Any]
+    locale: str
+    timezone: str
+    unsubscribe_url: str | Callable[[], str] = ""  # called only if a template uses it
+    preferences_url: str | Callable[[], str] = ""
+    digest: Mapping[str, Any] | None = None
+
+
+class Scope(dict[str, Any]):
+    """Variables by name. The costly ones are worked out when first read."""
+
+    __slots__ = ("channel", "context", "deadline", "default_zone", "loops", "room", "written_in")
+
+    def __init__(
+        self, context: Context, channel: str = "", written_in: str = "en", default_zone: str = "UTC"
+    ) -> None:
+        super().__init__(
+            data=context.data, user=context.user, digest=context.digest, locale=written_in
+        )
+        self.context = context
+        self.channel = channel
+        self.written_in = written_in
+        self.default_zone = default_zone
+        self.room = MAX_CHARACTERS
+        self.loops = 0
+        self.deadline = 0.0
+
+    def __missing__(self, name: str) -> object:
+        if name in ("unsubscribe_url", "preferences_url"):
+            url = getattr(self.context, name)
+            self[name] = (url() if callable(url) else url) or None  # "" is true in Liquid
+        elif name == "now":
+            self[name] = datetime.now(UTC).astimezone(self.zone)
+        elif name == "today":
+            self[name] = self["now"].date()
+        else:
+            raise KeyError(name)
+        return self[name]
+
+    @property
+    def zone(self) -> tzinfo:
+        return ZoneInfo(self.context.timezone or self.default_zone)
+
+    def spend(self, characters: int) -> None:
+        self.room -= characters
+        if self.room < 0:
+            raise too_long()
+
+    def check_time(self) -> None:
+        # CPU time, so that a starved worker does not blame the template.
+        now = time.thread_time()
+        if not self.deadline:
+            self.deadline = now + MAX_CPU_SECONDS
+        elif now > self.deadline:
+            raise RenderError(f"takes more than the limit of {MAX_CPU_SECONDS}s to render")
+
+
+def too_long() -> RenderError:
+    return RenderError(f"makes more than the limit of {MAX_CHARACTERS:,} characters")
