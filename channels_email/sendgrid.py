@@ -88,7 +88,7 @@ class SendGrid(Adapter):
     def parse_receipts(self, request: HookRequest) -> list[Receipt]:
         self._verify(request)
         try:
-            events = json.loads(request.body)
+            events = json.loads(request.body.decode(errors="replace"))
         except (ValueError, RecursionError):
             events = None
         if not isinstance(events, list):

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator
 from datetime import datetime
-from email.utils import mktime_tz, parsedate_tz
 from typing import Any, Self
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 from uuid import UUID
@@ -27,7 +26,7 @@ from notifyhub.providers.receipts import (
     LookupFailed,
     Receipt,
 )
-from notifyhub.providers.replies import Reply, by_status, clean, objects, time_or_none, uuid_or_none
+from notifyhub.providers.replies import Reply, by_status, clean, date_or_none, objects, uuid_or_none
 from notifyhub.providers.transfer import fetch
 
 LONGEST_VALIDITY = 36_000
@@ -115,7 +114,7 @@ class Twilio(Adapter):
         service = self.options.messaging_service_sid
         found = []
         for state in self._history(address, since):
-            created, receipt = _date(state.get("date_created")), _receipt(state)
+            created, receipt = date_or_none(state.get("date_created")), _receipt(state)
             ours = self.options.sender or state.get("messaging_service_sid") == service
             if ours and receipt and created and since <= created <= until:
                 found.append(Found(receipt, str(state.get("body") or ""), created))
@@ -132,7 +131,7 @@ class Twilio(Adapter):
                 raise LookupFailed(f"Twilio answered {reply.status}, with no list of messages.")
             states = objects(page["messages"])
             yield from states
-            oldest = _date(states[-1].get("date_sent")) if states else None
+            oldest = date_or_none(states[-1].get("date_sent")) if states else None
             if not page.get("next_page_uri") or (oldest and oldest < since):
                 return
             path = f"{self._messages}.json?{urlsplit(clean(page['next_page_uri'], 2000)).query}"
@@ -187,12 +186,7 @@ def _receipt(state: dict[str, Any], delivery_id: UUID | None = None) -> Receipt 
         delivery_id=delivery_id,
         message_id=sid,
         address=clean(state.get("to"), 64),
-        at=_date(state.get("date_updated")),
+        at=date_or_none(state.get("date_updated")),
         code=str(code or status),
         detail=clean(state.get("error_message")),
     )
-
-
-def _date(text: object) -> datetime | None:
-    parts = parsedate_tz(clean(text))
-    return time_or_none(mktime_tz(parts)) if parts else None

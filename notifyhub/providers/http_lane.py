@@ -1,6 +1,7 @@
 """One provider's HTTP calls, run side by side on libcurl's multi interface."""
 
 import logging
+import math
 import select
 import time
 from collections import deque
@@ -16,6 +17,10 @@ from notifyhub.providers.transfer import Transfer
 logger = logging.getLogger(__name__)
 
 LONGEST_WAIT = 0.05  # how late a queued call may learn that its time has passed
+# Tracing nearly doubles the CPU of a request, so it is on only where refused streams are likely:
+# on what may be a new connection, whose limits are not known yet, and after a disconnect.
+COLD_AFTER = 1.0
+WARY_FOR = 60.0
 UNSENDABLE = Outcome(Result.BAD_MESSAGE, "unsendable", "The request cannot be written as HTTP.")
 
 
@@ -30,6 +35,7 @@ class HttpLane:
         self._queued: deque[tuple[Hashable, HttpCall, float]] = deque()
         self._running: dict[pycurl.Curl, tuple[Hashable, HttpCall, Transfer]] = {}
         self._idle: list[Transfer] = []
+        self._warm_until = self._wary_until = -math.inf
 
     def __len__(self) -> int:
         return len(self._queued) + len(self._running)
@@ -64,21 +70,22 @@ class HttpLane:
     def _admit(self) -> list[tuple[Hashable, Outcome]]:
         refused = []
         now = time.monotonic()
+        trace = self._endpoint.http2 and not self._wary_until < now < self._warm_until
         while self._queued:
             key, call, start_by = self._queued[0]
             if now > start_by:
                 refused.append((key, NOT_STARTED))
             elif len(self._running) >= self._endpoint.concurrency:
                 break
-            elif not self._begin(key, call):
+            elif not self._begin(key, call, trace=trace):
                 refused.append((key, UNSENDABLE))
             self._queued.popleft()
         return refused
 
-    def _begin(self, key: Hashable, call: HttpCall) -> bool:
+    def _begin(self, key: Hashable, call: HttpCall, *, trace: bool) -> bool:
         transfer = self._idle.pop() if self._idle else Transfer(self._endpoint)
         try:
-            transfer.load(call.request)
+            transfer.load(call.request, trace=trace)
         except (ValueError, TypeError, pycurl.error):
             self._idle.append(transfer)
             return False
@@ -93,7 +100,12 @@ class HttpLane:
         result = transfer.result(error, message)
         self.multi.remove_handle(curl)
         self._idle.append(transfer)
-        return key, _read(call, result) if isinstance(result, Reply) else result
+        if isinstance(result, Reply):
+            self._warm_until = time.monotonic() + COLD_AFTER
+            return key, _read(call, result)
+        if result.code == "disconnected":
+            self._wary_until = time.monotonic() + WARY_FOR
+        return key, result
 
 
 def _read(call: HttpCall, reply: Reply) -> Outcome:

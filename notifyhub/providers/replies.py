@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from email.utils import mktime_tz, parsedate_tz
+from email.utils import parsedate_to_datetime
 from typing import Any
 from uuid import UUID
 
@@ -40,8 +40,8 @@ class Reply:
         value = self.header("retry-after")
         if value.isdecimal():
             return bounded_wait(float(value))
-        date = parsedate_tz(value)
-        return bounded_wait(mktime_tz(date) - time.time()) if date else None
+        date = date_or_none(value)
+        return bounded_wait(date.timestamp() - time.time()) if date else None
 
 
 def bounded_wait(seconds: float) -> float:
@@ -71,6 +71,15 @@ def time_or_none(timestamp: Any, *, per_second: int = 1) -> datetime | None:
         return datetime.fromtimestamp(float(timestamp) / per_second, UTC)
     except (TypeError, ValueError, OverflowError, OSError):
         return None
+
+
+def date_or_none(text: object) -> datetime | None:
+    """A date as HTTP and mail write it."""
+    try:
+        date = parsedate_to_datetime(clean(text))
+    except (ValueError, OverflowError):
+        return None
+    return date if date.tzinfo else date.replace(tzinfo=UTC)
 
 
 def by_status(reply: Reply, detail: str = "") -> Outcome:

@@ -19,6 +19,8 @@ HTTP1_IDLE_SECONDS = 4
 HTTP2_IDLE_SECONDS = 3600
 UNACKNOWLEDGED_MS = 20_000
 
+STREAM_REFUSED = b" refused by server, try again on a new connection\n"
+
 CONNECT_ERRORS = {
     pycurl.E_COULDNT_RESOLVE_HOST: "dns",
     pycurl.E_OPERATION_TIMEDOUT: "connect_timeout",
@@ -53,10 +55,12 @@ class Transfer:
             (pycurl.HEADERFUNCTION, self._header_lines.append),
             (pycurl.WRITEFUNCTION, self._chunks.append),
             (pycurl.PREREQFUNCTION, self._about_to_send),
+            (pycurl.DEBUGFUNCTION, self._traced),
         ):
             self.curl.setopt(option, value)
 
-    def load(self, request: HttpRequest) -> None:
+    def load(self, request: HttpRequest, *, trace: bool = False) -> None:
+        self.curl.setopt(pycurl.VERBOSE, trace)
         self._header_lines.clear()
         self._chunks.clear()
         self._may_have_left = False
@@ -102,6 +106,12 @@ class Transfer:
             return pycurl.PREREQFUNC_ABORT
         self._may_have_left = True
         return pycurl.PREREQFUNC_OK
+
+    def _traced(self, kind: int, text: bytes) -> None:
+        # A refused HTTP/2 stream was certainly not acted on (RFC 9113, 8.7), so it may go again.
+        # libcurl says so only in its trace; untraced, the outcome is unknown, which is safe.
+        if kind == pycurl.INFOTYPE_TEXT and text.endswith(STREAM_REFUSED):
+            self._may_have_left = False
 
 
 def _notice_silent_loss(descriptor: int, _purpose: int) -> int:
