@@ -101,7 +101,7 @@ WHITENOISE_USE_FINDERS = True  # served from the installed packages: no collects
 
 # Celery
 
-CELERY_BROKER_URL = REDIS_URL
+CELERY_BROKER_URL = REDIS_URL or "memory://"  # left empty, Celery would try a default port
 CELERY_TASK_QUEUES: dict[str, dict[str, str]] = {name: {} for name in queues.ALL}
 CELERY_TASK_DEFAULT_QUEUE = queues.BACKGROUND
 CELERY_TASK_IGNORE_RESULT = True

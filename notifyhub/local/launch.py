@@ -23,7 +23,6 @@ FOLDER_FD = 9
 class Launch:
     command: Sequence[str]
     env: Mapping[str, str] = field(default_factory=dict)
-    niceness: int = 0
     user: str | None = None
     # Opened as FOLDER_FD before changing user, who may have no right to the folders above it.
     folder: str | None = None
@@ -67,7 +66,6 @@ def _become(launch: Launch) -> None:
         Path(launch.stale_file).unlink(missing_ok=True)
     if launch.folder:
         os.dup2(os.open(launch.folder, os.O_RDONLY), FOLDER_FD)
-    os.nice(launch.niceness)
     if launch.user:
         account = pwd.getpwnam(launch.user)
         os.chdir("/")

@@ -70,8 +70,8 @@ class Postgres:
 
     def _create(self) -> None:
         initdb = programs.postgres_folder() / "initdb"
-        shutil.rmtree(self._folder, ignore_errors=True)
-        self._folder.mkdir(mode=0o700)
+        shutil.rmtree(self._folder / "new", ignore_errors=True)
+        self._folder.mkdir(mode=0o700, exist_ok=True)
         password_file = self._folder / "password"
         password_file.write_text(self.password)
         if account := _account():

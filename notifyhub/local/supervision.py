@@ -69,7 +69,7 @@ class Supervisor:
             self._daemon = subprocess.Popen(
                 [sys.executable, "-m", "notifyhub.local.supervisord"],
                 cwd=self._state_dir,
-                env={**env, **same_code_env(), "PYTHONUNBUFFERED": "1"},
+                env={**env, "PYTHONUNBUFFERED": "1"},
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,

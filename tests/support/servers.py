@@ -16,7 +16,7 @@ import redis
 
 from notifyhub.local.postgres import Postgres
 from notifyhub.local.redis import Redis
-from notifyhub.local.supervision import Supervisor
+from notifyhub.local.supervision import Supervisor, same_code_env
 
 STATE_DIR = Path(tempfile.gettempdir(), f"notifyhub-tests-{secrets.token_hex(8)}")
 POSTGRES = Postgres(STATE_DIR, secrets.token_hex(16), durable=False)
@@ -44,7 +44,7 @@ def servers():
     STATE_DIR.mkdir(mode=0o700)
     supervisor = Supervisor(STATE_DIR, [POSTGRES.prepare(), REDIS.prepare()])
     try:
-        supervisor.open(os.environ)
+        supervisor.open(os.environ | same_code_env())
         supervisor.start("postgres")
         supervisor.start("redis")
         supervisor.wait_until("postgres", POSTGRES.is_ready)

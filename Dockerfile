@@ -1,0 +1,14 @@
+# Debian, not Alpine: pycurl has no wheels for musl.
+FROM python:3.13-slim
+
+ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PYTHONUNBUFFERED=1
+
+COPY requirements.txt /src/
+RUN pip install --requirement /src/requirements.txt
+COPY . /src
+RUN pip install --no-deps /src && useradd --create-home --uid 10001 notifyhub
+
+USER 10001
+WORKDIR /home/notifyhub
+EXPOSE 8000
+CMD ["notifyhub", "serve", "--host=0.0.0.0"]

@@ -1,0 +1,56 @@
+# Every target first sets up .venv, and needs only Python 3.11 or later.
+
+SUPPORTED := import sys; sys.exit(sys.version_info < (3, 11))
+PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3.11; do \
+	$$python -c '$(SUPPORTED)' 2>/dev/null && echo $$python && break; done)
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+COMPILE := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 \
+	--no-annotate --custom-compile-command "make lock"
+
+.PHONY: help demo dev test lint bench chaos lock
+
+help:
+	@sed -n 's/^\([a-z]*\):.*## /make \1	/p' Makefile
+
+demo: .venv/installed ## send sample notifications through a throwaway stack
+	@$(BIN)/python -m notifyhub demo $(ARGS)
+
+dev: .venv/installed ## run the stack until Ctrl-C
+	@exec $(BIN)/python -m notifyhub dev $(ARGS)
+
+test: lint ## every check and every test
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: .venv/installed-dev ## format, lint, types, import layers and migration drift
+	$(BIN)/ruff format --check .
+	$(BIN)/ruff check .
+	$(BIN)/python -m mypy
+	$(BIN)/lint-imports
+	DATABASE_URL= $(BIN)/python -m notifyhub makemigrations --check --dry-run
+
+bench: .venv/installed-dev ## benchmarks
+	$(BIN)/python -m benchmarks $(ARGS)
+
+chaos: .venv/installed-dev ## fault runs
+	$(BIN)/python -m chaos $(ARGS)
+
+lock: | $(BIN)/python ## pin pyproject.toml's dependencies; ARGS=--upgrade takes the newest
+	$(INSTALL) uv
+	$(COMPILE) $(ARGS) --output-file requirements.txt
+	$(COMPILE) $(ARGS) --extra dev --constraint requirements.txt --output-file requirements-dev.txt
+
+$(BIN)/python:
+	@test -n "$(PYTHON)" || { echo "NotifyHub needs Python 3.11 or later on the PATH."; exit 1; }
+	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
+
+.venv/installed: requirements.txt pyproject.toml | $(BIN)/python
+	@echo "Installing into .venv"
+	@$(INSTALL) --requirement requirements.txt
+	@$(INSTALL) --no-deps --editable .
+	@touch $@
+
+.venv/installed-dev: requirements-dev.txt .venv/installed
+	@echo "Installing the development tools"
+	@$(INSTALL) --requirement requirements-dev.txt
+	@touch $@

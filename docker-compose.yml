@@ -1,0 +1,136 @@
+# NotifyHub on one host. docs/deployment.md lists what goes in .env and config/.
+name: notifyhub
+
+x-app: &app
+  build: .
+  init: true
+  restart: unless-stopped
+  stop_grace_period: 40s # lets a worker finish what is in flight
+  env_file:
+    - path: .env # NOTIFYHUB_SECRET_KEY and the rest, and whatever the providers file reads
+      required: false
+  environment:
+    DATABASE_URL: postgres://notifyhub:${POSTGRES_PASSWORD:-notifyhub}@postgres/notifyhub
+    REDIS_URL: redis://redis:6379/0
+    NOTIFYHUB_PROVIDERS: /etc/notifyhub/providers.yaml
+  volumes:
+    - ./config:/etc/notifyhub:ro
+  depends_on:
+    migrate: { condition: service_completed_successfully }
+    redis: { condition: service_healthy }
+
+x-probe: &probe
+  interval: 10s
+  timeout: 5s
+  start_period: 60s
+
+x-celery: &celery
+  <<: *app
+  healthcheck:
+    <<: *probe
+    test: ["CMD-SHELL", "find /tmp/heartbeat -mmin -1 | grep -q ."]
+
+x-bulk: &bulk
+  <<: *celery
+  cpu_shares: 128 # of the usual 1024; a process's own priority counts only inside its container
+
+services:
+  postgres:
+    image: postgres:17
+    command: [postgres, --max_connections=150]
+    restart: unless-stopped
+    shm_size: 256mb
+    environment:
+      POSTGRES_USER: notifyhub
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-notifyhub}
+    volumes:
+      - postgres:/var/lib/postgresql/data
+    healthcheck:
+      <<: *probe
+      test: [CMD, pg_isready, --host=127.0.0.1, --username=notifyhub]
+
+  redis:
+    image: redis:8
+    command: [redis-server, --save, ""] # it only wakes workers, so there is nothing to keep
+    restart: unless-stopped
+    healthcheck:
+      <<: *probe
+      test: [CMD, redis-cli, ping]
+
+  migrate:
+    <<: *app
+    command: [notifyhub, migrate]
+    restart: "no"
+    depends_on:
+      postgres: { condition: service_healthy }
+
+  web:
+    <<: *app
+    command: [notifyhub, serve, --host=0.0.0.0, --port=8000, --workers=2]
+    ports: ["127.0.0.1:8000:8000"]
+    healthcheck:
+      <<: *probe
+      test:
+        - CMD
+        - python
+        - -c
+        - import urllib.request as r; r.urlopen('http://127.0.0.1:8000/readyz')
+
+  flower:
+    <<: *app
+    command: [notifyhub, flower, --host=0.0.0.0, --port=5555]
+    ports: ["127.0.0.1:5555:5555"]
+    healthcheck:
+      <<: *probe
+      test:
+        - CMD
+        - python
+        - -c
+        - import urllib.request as r; r.urlopen('http://127.0.0.1:5555/healthcheck')
+
+  beat:
+    <<: *celery
+    command: [notifyhub, beat, --heartbeat-file=/tmp/heartbeat]
+
+  push-high:
+    <<: *celery
+    command: [notifyhub, worker, push.high, --heartbeat-file=/tmp/heartbeat]
+
+  email-high:
+    <<: *celery
+    command: [notifyhub, worker, email.high, --heartbeat-file=/tmp/heartbeat]
+
+  sms-high:
+    <<: *celery
+    command: [notifyhub, worker, sms.high, --heartbeat-file=/tmp/heartbeat]
+
+  in-app-high:
+    <<: *celery
+    command: [notifyhub, worker, in_app.high, --heartbeat-file=/tmp/heartbeat]
+
+  control:
+    <<: *celery
+    command: [notifyhub, worker, control, --heartbeat-file=/tmp/heartbeat]
+
+  push-bulk:
+    <<: *bulk
+    command: [notifyhub, worker, push.bulk, --heartbeat-file=/tmp/heartbeat]
+
+  email-bulk:
+    <<: *bulk
+    command: [notifyhub, worker, email.bulk, --heartbeat-file=/tmp/heartbeat]
+
+  sms-bulk:
+    <<: *bulk
+    command: [notifyhub, worker, sms.bulk, --heartbeat-file=/tmp/heartbeat]
+
+  in-app-bulk:
+    <<: *bulk
+    command: [notifyhub, worker, in_app.bulk, --heartbeat-file=/tmp/heartbeat]
+
+  background:
+    <<: *bulk
+    command: [notifyhub, worker, background, --heartbeat-file=/tmp/heartbeat]
+
+volumes:
+  postgres:

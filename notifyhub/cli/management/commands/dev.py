@@ -1,0 +1,44 @@
+import signal
+import time
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+
+from notifyhub.cli import arguments
+from notifyhub.local.errors import StackError
+from notifyhub.local.stack import Stack
+from notifyhub.local.state import DEFAULT_STATE_DIR
+from notifyhub.local.welcome import welcome
+
+
+class Command(BaseCommand):
+    help = "Run everything on this machine, with a private PostgreSQL and Redis, until Ctrl-C."
+    requires_system_checks = ()
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        add = parser.add_argument
+        add("--state", type=Path, default=DEFAULT_STATE_DIR, help="default: %(default)s")
+        add("--port", type=arguments.port, default=8000, help="default: %(default)s")
+        add("--catalog", type=Path, metavar="FILE", help="default: the starter catalog")
+        add("--providers", type=Path, metavar="FILE", help="default: the sandbox")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop, signal.default_int_handler)
+        stack = Stack(options["state"], options["port"], options["catalog"], options["providers"])
+        try:
+            self._say(f"Starting in {stack.state_dir}")
+            with stack:
+                self._say(welcome(stack))
+                while True:
+                    time.sleep(1)
+                    stack.check()
+        except KeyboardInterrupt:
+            self._say("Stopped.")
+        except StackError as error:
+            raise CommandError(error) from error
+
+    def _say(self, text: str) -> None:
+        self.stdout.write(text)
+        self.stdout.flush()

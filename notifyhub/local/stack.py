@@ -1,0 +1,193 @@
+"""The whole of NotifyHub on loopback, for `dev`, the demo, tests and benchmarks."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Self
+
+from notifyhub.local import state
+from notifyhub.local.errors import StackError
+from notifyhub.local.ports import HOST, is_free
+from notifyhub.local.postgres import Postgres
+from notifyhub.local.redis import Redis
+from notifyhub.local.services import NOTIFYHUB, PORTS, Service, services
+from notifyhub.local.supervision import Supervisor, end_all_leftovers, same_code_env
+
+SERVERS = ("postgres", "redis")
+
+
+class Stack:
+    """Entering returns once every process answers, and leaving stops them all.
+
+    `only` names the processes to start beside PostgreSQL and Redis; `start` can add others later.
+    `env` is added to every process's environment.
+    """
+
+    admin_user = state.ADMIN_USER
+    admin_password: str
+    api_key: str
+    url: str
+    sandbox_url: str
+    flower_url: str
+    env: dict[str, str]  # points other commands at this stack
+
+    def __init__(
+        self,
+        state_dir: Path | str,
+        port: int | None = None,
+        catalog: Path | str | None = None,
+        providers: Path | str | None = None,
+        only: Iterable[str] | None = None,
+        env: Mapping[str, str] | None = None,
+    ) -> None:
+        self.state_dir = Path(state_dir).resolve()
+        self._port = port
+        self._catalog = Path(catalog).absolute() if catalog else None
+        self._providers = Path(providers).absolute() if providers else None
+        self._only = None if only is None else tuple(only)
+        self._extra_env = dict(env or {})
+
+    def __enter__(self) -> Self:
+        with ExitStack() as cleanup:
+            cleanup.enter_context(state.owning(self.state_dir))
+            end_all_leftovers(self.state_dir)
+            cleanup.callback(end_all_leftovers, self.state_dir)
+            self._configure()
+            self._supervisor = Supervisor(
+                self.state_dir, [service.process for service in self._services.values()]
+            )
+            cleanup.callback(self._supervisor.close)
+            self._supervisor.open(self._process_env())
+            self._start_all()
+            description = self.state_dir / state.DESCRIPTION
+            cleanup.callback(description.unlink, missing_ok=True)
+            state.write_private(description, self._describe())
+            self._cleanup = cleanup.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    @property
+    def names(self) -> list[str]:
+        """postgres, redis, web, beat, flower, sandbox, and a worker named after each queue."""
+        return list(self._services)
+
+    def run(self, *arguments: object, timeout: float = 120) -> subprocess.CompletedProcess[str]:
+        """Run a `notifyhub` command against this stack, capturing its output."""
+        return self._run([*NOTIFYHUB, *map(str, arguments)], timeout)
+
+    def pid(self, name: str) -> int | None:
+        return self._supervisor.pid(name)
+
+    def signal(self, name: str, sig: int, *, children: bool = False) -> None:
+        """Signal a process, or its whole group. If that ends it, it is restarted."""
+        if (pid := self.pid(name)) is None:
+            raise StackError(f"{name} is not running.")
+        (os.killpg if children else os.kill)(pid, sig)
+
+    def stop(self, name: str) -> None:
+        """Stop a process gracefully, and keep it stopped."""
+        self._supervisor.stop(name)
+
+    def start(self, *names: str) -> None:
+        """Start the processes that are not running, and wait until all of them answer."""
+        self._spawn(names)
+        self._await(names)
+
+    def log(self, name: str) -> str:
+        return self._supervisor.log(name)
+
+    def check(self) -> None:
+        """Raise StackError if supervisor itself has ended."""
+        self._supervisor.check()
+
+    def _configure(self) -> None:
+        from notifyhub.sandbox.credentials import prepare
+
+        saved = state.Saved.load(self.state_dir)
+        ports = {name: saved.port(name) for name in (*SERVERS, *PORTS)}
+        if self._port is not None:
+            ports["web"] = _usable(self._port)
+        saved.save(self.state_dir)
+        self.url, self.sandbox_url, self.flower_url = (
+            f"http://{HOST}:{ports[name]}" for name in ("web", "sandbox", "flower")
+        )
+        self.admin_password = saved.admin_password
+        postgres = Postgres(self.state_dir, saved.postgres_password, port=ports["postgres"])
+        redis = Redis(self.state_dir, saved.redis_password, port=ports["redis"])
+        sandbox_dir = self.state_dir / "sandbox"
+        sandbox_dir.mkdir(mode=0o700, exist_ok=True)
+        sandbox_providers = prepare(sandbox_dir, ports["sandbox"], ports["apns"], ports["smtp"])
+        self.env = {
+            "DATABASE_URL": postgres.url,
+            "REDIS_URL": redis.url,
+            "NOTIFYHUB_SECRET_KEY": saved.secret_key,
+            "NOTIFYHUB_PUBLIC_URL": self.url,
+            "NOTIFYHUB_PROVIDERS": str(self._providers or sandbox_providers),
+            "NOTIFYHUB_FLOWER_AUTH": f"{self.admin_user}:{self.admin_password}",
+            **self._extra_env,
+        }
+        everything = [
+            Service(postgres.prepare(), postgres.is_ready),
+            Service(redis.prepare(), redis.is_ready),
+            *services(self.state_dir, ports),
+        ]
+        self._services = {service.process.name: service for service in everything}
+
+    def _start_all(self) -> None:
+        names = self.names if self._only is None else self._only
+        late = [name for name, service in self._services.items() if service.needs_tables]
+        self.start(*SERVERS)
+        self._spawn(name for name in names if name not in late)
+        self._set_up_database()
+        self._spawn(name for name in names if name in late)
+        self._await(names)
+
+    def _spawn(self, names: Iterable[str]) -> None:
+        for name in names:
+            if not self.pid(name):
+                if heartbeat_file := self._services[name].heartbeat_file:
+                    heartbeat_file.unlink(missing_ok=True)
+                self._supervisor.start(name)
+
+    def _await(self, names: Iterable[str]) -> None:
+        for name in names:
+            self._supervisor.wait_until(name, self._services[name].is_ready)
+
+    def _set_up_database(self) -> None:
+        paths = [str(path) for path in (self.state_dir, self._catalog) if path]
+        result = self._run([sys.executable, "-m", "notifyhub.local.bootstrap", *paths], None)
+        (self.state_dir / "logs/setup.log").write_text(result.stdout + result.stderr)
+        if result.returncode:
+            raise StackError(result.stderr.strip() or "Setting up the database was interrupted.")
+        self.api_key = state.Saved.load(self.state_dir).api_key
+
+    def _run(self, command: list[str], timeout: float | None) -> subprocess.CompletedProcess[str]:
+        return subprocess.run(
+            command,
+            env=self._process_env(),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=timeout,
+        )
+
+    def _process_env(self) -> dict[str, str]:
+        own = {"DJANGO_SETTINGS_MODULE": "notifyhub.settings", **same_code_env()}
+        return state.inherited_env() | own | self.env
+
+    def _describe(self) -> dict[str, object]:
+        fields = ("url", "api_key", "admin_user", "admin_password", "sandbox_url", "flower_url")
+        return {name: getattr(self, name) for name in (*fields, "env")}
+
+
+def _usable(port: int) -> int:
+    if not 0 < port < 65536:
+        raise StackError(f"{port} is not a port: give a number from 1 to 65535.")
+    if not is_free(port):
+        raise StackError(f"Port {port} is in use or not allowed. Choose another with --port.")
+    return port

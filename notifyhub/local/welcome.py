@@ -1,0 +1,44 @@
+"""What `notifyhub dev` prints once the stack is up."""
+
+import json
+import shlex
+import uuid
+
+from notifyhub.local.stack import Stack
+
+
+def welcome(stack: Stack) -> str:
+    return f"""
+NotifyHub is running.
+
+  API docs  {stack.url}/api/docs
+  Admin     {stack.url}/admin/
+  Flower    {stack.flower_url}
+  Login     {stack.admin_user} / {stack.admin_password}  (admin and Flower)
+  Sandbox   {stack.sandbox_url}  (what arrived)
+  Logs      {stack.state_dir / "logs"}
+
+Send a notification:
+
+{curl_line(stack)}
+
+Ctrl-C stops everything."""
+
+
+def curl_line(stack: Stack) -> str:
+    body = {
+        "type": "order_shipped",
+        "user_id": "42",
+        "user": {"name": "Ada", "email": "ada@example.com", "phone": "+12025550142"},
+        # New at each start: the database outlives the stack, and would take it for a repeat.
+        "idempotency_key": f"order-8812:shipped:{uuid.uuid4().hex[:6]}",
+        "data": {"order_id": "8812", "tracking_url": "https://example.com/t/8812"},
+    }
+    return shlex.join(
+        [
+            *("curl", f"{stack.url}/api/v1/notifications"),
+            *("-H", f"Authorization: Bearer {stack.api_key}"),
+            *("-H", "Content-Type: application/json"),
+            *("-d", json.dumps(body)),
+        ]
+    )

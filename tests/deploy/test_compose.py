@@ -1,0 +1,100 @@
+"""The compose file, checked without a Docker engine."""
+
+import json
+import shutil
+import subprocess
+import sys
+import tomllib
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from notifyhub import queues
+from notifyhub.local.ports import free_port
+from notifyhub.local.stack import Stack
+from tests.support.needs import need_program
+from tests.support.processes import NOTIFYHUB, bare_env
+from tests.support.waiting import wait_for
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture(scope="module")
+def services(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("compose")  # away from the developer's own .env
+    shutil.copy(ROOT / "docker-compose.yml", folder)
+    (folder / ".env").write_text("NOTIFYHUB_SECRET_KEY=from-the-file\nPOSTGRES_PASSWORD=mine\n")
+    command = [need_program("docker-compose"), "config", "--format=json"]
+    return json.loads(subprocess.check_output(command, cwd=folder))["services"]
+
+
+def test_every_queue_has_a_service_with_time_to_finish(services):
+    workers = [service for service in services.values() if service["command"][1] == "worker"]
+
+    assert sorted(worker["command"][2] for worker in workers) == sorted(queues.ALL)
+    assert {worker["stop_grace_period"] for worker in workers} == {"40s"}
+
+
+def test_every_lasting_service_has_a_health_check(services):
+    assert [name for name, service in services.items() if "healthcheck" not in service] == [
+        "migrate"
+    ]
+
+
+def test_only_web_and_flower_are_published_and_only_on_loopback(services):
+    published = {
+        (name, port["host_ip"]) for name in services for port in services[name].get("ports", [])
+    }
+
+    assert published == {("web", "127.0.0.1"), ("flower", "127.0.0.1")}
+
+
+def test_the_env_file_reaches_the_processes(services):
+    env = services["push-high"]["environment"]
+
+    assert env["NOTIFYHUB_SECRET_KEY"] == "from-the-file"
+    assert env["DATABASE_URL"] == "postgres://notifyhub:mine@postgres/notifyhub"
+
+
+def test_the_image_is_given_every_package():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())
+    packages = project["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]
+    lines = (ROOT / ".dockerignore").read_text().splitlines()
+
+    assert {f"!{name}" for name in [*packages, project["project"]["readme"]]} <= set(lines)
+
+
+def test_each_command_starts_passes_its_health_check_and_stops_cleanly(services, tmp_path):
+    ours = {name: service for name, service in services.items() if "build" in service}
+    ports = {"8000": str(free_port()), "5555": str(free_port())}
+
+    def outside_container(name, words):
+        changes = ports | {"0.0.0.0": "127.0.0.1", "/tmp/heartbeat": str(tmp_path / name)}
+        for old, new in changes.items():
+            words = [word.replace(old, new) for word in words]
+        programs = {"notifyhub": NOTIFYHUB, "python": [sys.executable]}
+        return [*programs.get(words[0], words[:1]), *words[1:]]
+
+    def is_healthy(name):
+        kind, *words = ours[name]["healthcheck"]["test"]
+        command = outside_container(name, words if kind == "CMD" else ["sh", "-c", *words])
+        return subprocess.run(command, capture_output=True).returncode == 0
+
+    with Stack(tmp_path / "stack", only=[]) as stack, ExitStack() as cleanup:
+        env = bare_env(**stack.env)
+        migrate = outside_container("migrate", ours.pop("migrate")["command"])
+        subprocess.run(migrate, env=env, check=True)
+        assert not any(is_healthy(name) for name in ours)
+
+        processes = {}
+        for name, service in ours.items():
+            command = outside_container(name, service["command"])
+            processes[name] = cleanup.enter_context(subprocess.Popen(command, env=env))
+            cleanup.callback(processes[name].terminate)
+        for name in ours:
+            wait_for(lambda name=name: is_healthy(name), timeout=180, what=name)
+
+        for process in processes.values():
+            process.terminate()
+        assert {name: p.wait(60) for name, p in processes.items()} == dict.fromkeys(ours, 0)
