@@ -50,7 +50,10 @@ INSTALLED_APPS = [
 
 # Database
 
-DATABASES = {"default": env.db_url_config(env.str("DATABASE_URL", default="postgres://"))}
+_database_url = env.str("DATABASE_URL", default="")
+# With no URL there is no database, rather than whichever one listens on the default port.
+_no_database = {"ENGINE": "django.db.backends.dummy"}
+DATABASES = {"default": env.db_url_config(_database_url) if _database_url else _no_database}
 DATABASES["default"] |= {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
 DATABASES["default"]["OPTIONS"] = {
     "connect_timeout": 3,
