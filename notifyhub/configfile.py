@@ -143,12 +143,12 @@ class _Composer(yaml.BaseLoader):
 
     depth = values = 0
 
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
         self.depth += 1
         self.values += 1
         if self.depth > MAX_DEPTH or self.values > 2 * MAX_VALUES:
             problem = f"past the limit of {MAX_DEPTH} levels or {MAX_VALUES:,} values"
-            raise yaml.MarkedYAMLError(problem=problem, problem_mark=self.get_mark())  # type: ignore[no-untyped-call]
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=self.get_mark())
         node = super().compose_node(parent, index)
         self.depth -= 1
         return node

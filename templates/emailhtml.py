@@ -7,6 +7,7 @@ distinct skeleton, and the values go in last.
 
 import html
 import re
+import secrets
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -17,9 +18,10 @@ from templates.engine import Field, Output
 from templates.plaintext import text_of
 from templates.scope import MAX_CHARACTERS, RenderError, Scope, too_long
 
-_OPEN, _CLOSE = "\ufdd0", "\ufdd1"  # Unicode keeps these for a program's internal use
+# Unicode keeps these characters for internal use. The number stops data from posing as a slot.
+_OPEN, _CLOSE = f"\ufdd0{secrets.randbits(64)}\ufdd0", "\ufdd1"
 _SLOT = re.compile(f"{_OPEN}([0-9]+){_CLOSE}")
-_STRUCTURE = re.compile(f"[<>\"'{_OPEN}]")
+_STRUCTURE = re.compile(f"[<>\"']|{_OPEN}")
 # Where a value can change which rules apply, or what they say.
 _SLOT_IN_STYLING = re.compile(f' (class|id|style)="[^"]*{_OPEN}')
 _SHEET = re.compile(r"(?s)<style\b.*?</style>")

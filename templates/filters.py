@@ -34,6 +34,7 @@ def install(environment: Environment) -> None:
         "join": _join,
         "json": _json,
         "strip_html": _strip_html,
+        "truncate": _truncate,
     }
     if not environment.autoescape:
         own["escape_once"] = _text
@@ -130,3 +131,9 @@ def _json(value: object) -> str:
 
 def _strip_html(value: object) -> str:
     return html.unescape(_TAGS.sub("", _text(value)))
+
+
+def _truncate(value: object, length: int | str = 50, end: object = "...") -> str:
+    """python-liquid's also cuts a text that fits exactly."""
+    text, length, end = _text(value), int(length), _text(end)
+    return text if len(text) <= length else text[: max(length - len(end), 0)] + end

@@ -58,7 +58,7 @@ def _token() -> UUID | None:
 
 
 def _load(token: UUID | None) -> tuple[Catalog, UUID | None]:
-    """Reads again if a change landed between the queries, so that it is seen whole or not at all."""
+    """Reads again if a change landed between the queries, so as to see all of it or none."""
     while True:
         entries = list(Entry.objects.filter(definition__isnull=False).defer("applied"))
         versions = {v.template_id: v for v in published_versions().prefetch_related("layouts")}
@@ -71,7 +71,7 @@ def _load(token: UUID | None) -> tuple[Catalog, UUID | None]:
 def _build(
     entries: list[Entry], versions: dict[str, TemplateVersion], categories: dict[str, Category]
 ) -> Catalog:
-    stored = next((e.definition for e in entries if e.section == Section.DEFAULTS), {})
+    stored: object = next((e.definition for e in entries if e.section == Section.DEFAULTS), {})
     defaults = Defaults.model_validate(stored)
     types, broken = {}, set()
     for entry in (e for e in entries if e.section == Section.TYPE):

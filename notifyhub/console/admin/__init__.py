@@ -1,0 +1,1 @@
+from notifyhub.console.admin import catalog  # noqa: F401
