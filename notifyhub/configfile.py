@@ -244,6 +244,12 @@ def _syntax_error(name: str, error: yaml.MarkedYAMLError) -> ConfigError:
     line = ((mark.buffer or "")[mark.pointer - mark.column :].splitlines() or [""])[0]
     if "'\\t'" in problem:
         problem = "has a tab; YAML takes spaces only"
+    elif "\u00a0" in "".join(
+        (mark.buffer or "").splitlines()[max(mark.line - 1, 0) : mark.line + 1]
+    ):
+        problem = "is not valid YAML; this line or the one above has a no-break space"
+    elif line.startswith("```"):
+        problem = "is a Markdown fence; remove it"
     elif "another document" in problem:
         problem = "starts a second document; remove the --- line"
     elif "end of stream" in problem or "<stream end>" in problem:

@@ -62,6 +62,8 @@ def test_every_mistake_is_listed_with_its_place():
         ("a: {{ x }} b", "put the text in quotes"),
         ("a: Order #{{ x }}", "would drop everything from #"),
         ('a: "x\nb: 1', "line 1: a quote or bracket"),
+        ("a:\n  b:\xa01\n  c: 2", "no-break space"),
+        ("```yaml\na: 1\n```", "Markdown fence"),
         ("a: 1\n---\nb: 1", "second document"),
         ('a: "\\0"', "NUL"),
         ("a: año".encode("cp1252"), "not UTF-8"),

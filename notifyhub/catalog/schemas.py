@@ -1,12 +1,13 @@
 """A type's JSON Schema, applied to the data that producers send."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
 import jsonschema_rs
 
 MAX_ERRORS = 20
+LARGE_DATA = 4_000  # characters
 
 
 class DataSchema:
@@ -22,7 +23,7 @@ class DataSchema:
 
     def errors(self, data: Any) -> dict[str, str]:
         found: dict[str, str] = {}
-        for error in islice(self._validator.iter_errors(data), MAX_ERRORS):
+        for error in islice(self._failures(data), MAX_ERRORS):
             at, details = error.instance_path, error.kind.as_dict()
             if error.kind.name == "required":
                 found[_field([*at, details["property"]])] = "is required"
@@ -35,11 +36,19 @@ class DataSchema:
                 found.setdefault(_field(at), error.message.removeprefix("the value ")[:300])
         # To JSON Schema a null is present, but it would leave a hole in the message.
         if (present := _without_nulls(data)) != data:
-            for error in self._validator.iter_errors(present):
+            for error in self._failures(present):
                 if error.kind.name == "required" and len(found) < MAX_ERRORS:
                     name = _field([*error.instance_path, error.kind.as_dict()["property"]])
                     found[name] = "is required"
         return found
+
+    def _failures(self, data: Any) -> Iterable[jsonschema_rs.ValidationError]:
+        """Large data gets only its first: the library makes them all, even 30,000, up front."""
+        try:
+            self._validator.validate(data)
+        except jsonschema_rs.ValidationError as first:
+            return [first] if len(repr(data)) > LARGE_DATA else self._validator.iter_errors(data)
+        return []
 
 
 def _field(path: Sequence[object]) -> str:

@@ -55,6 +55,12 @@ def _distinct(names: tuple[str, ...]) -> tuple[str, ...]:
     return names
 
 
+def _some(names: tuple[str, ...]) -> tuple[str, ...]:
+    if not names:
+        raise ValueError("needs at least one")
+    return names
+
+
 def _clock_time(value: object) -> time:
     match = re.fullmatch(r"([01]?[0-9]|2[0-3]):([0-5][0-9])(:00)?", str(value).strip())
     if not match:
@@ -175,7 +181,7 @@ class Digest(Strict):
 
 class TypeSettings(Strict):
     category: str
-    channels: Channels = Field(min_length=1)
+    channels: Annotated[Channels, AfterValidator(_some)]
     apps: Annotated[tuple[Key, ...], BeforeValidator(_listed)] = ()
     priority: Priority | None = None
     quiet_hours: QuietMode | None = None

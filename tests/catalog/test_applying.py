@@ -119,6 +119,7 @@ def test_every_push_field_is_rendered():
         ),
         (one_type(channels="[push, sms]"), "templates.en: needs sms"),
         (one_type(channels="[push, push]"), "twice"),
+        (one_type(channels="[]"), "channels: needs at least one"),
         (one_type(channels="[in_app]"), "in_app is not supported yet"),
         (one_type("fallback: []"), "types.t.fallback: is not supported yet"),
         (one_type("cooldown: 5m"), "types.t.cooldown: is not supported yet"),
@@ -202,13 +203,18 @@ def test_data_errors_name_the_field_and_no_value():
         "card: {required: [cvc], properties: {pin: {pattern: '^(a+)+$'}}}}}"
     )
     assert t.data_errors({"id": 0, "n": False}) == {}
-    assert t.data_errors({"id": None, "x": 1, "card": {"pin": "a" * 9000 + "!"}}) == {
+    assert t.data_errors({"id": None, "x": 1, "card": {"pin": "a" * 900 + "!"}}) == {
         "data.id": "is required",
         "data.n": "is required",
         "data.x": "is not allowed",
         "data.card.cvc": "is required",
         "data.card.pin": 'does not match "^(a+)+$"',
     }
+
+
+def test_large_data_gets_its_first_error_only():
+    t = applied("schema: {properties: {a: {items: {type: string}}}}")
+    assert t.data_errors({"a": [0] * 30_000}) == {"data.a.0": 'is not of type "string"'}
 
 
 def test_another_process_sees_a_change_after_one_small_query(
