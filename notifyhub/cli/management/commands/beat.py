@@ -21,4 +21,4 @@ class Command(BaseCommand):
             for signal in (signals.beat_init, signals.after_task_publish):
                 signal.connect(lambda **_: file.touch(), weak=False)
         level = "INFO" if options["verbosity"] > 1 else "WARNING"
-        app.start(["--quiet", "beat", f"--loglevel={level}"])
+        app.Beat(loglevel=level, quiet=True).run()

@@ -1,4 +1,6 @@
 import os
+import socket
+import sys
 from typing import Any
 
 from celery import signals
@@ -40,20 +42,20 @@ class Command(BaseCommand):
 
             signals.worker_ready.connect(keep_touching, weak=False)
         os.environ["CELERY_SKIP_CHECKS"] = "1"  # they import the API and the admin
-        app.worker_main(
-            [
-                "--quiet",
-                "worker",
-                f"--queues={','.join(names)}",
-                f"--hostname={'+'.join(names)}@%h",
-                f"--concurrency={options['concurrency']}",
-                f"--loglevel={'INFO' if options['verbosity'] > 1 else 'WARNING'}",
-                "--pool=prefork",
-                "--heartbeat-interval=5",
-                "--without-gossip",
-                "--without-mingle",
-            ]
+        # Not through Celery's command line, which would import Flower into every worker.
+        worker = app.Worker(
+            queues=names,
+            hostname=f"{'+'.join(names)}@{socket.gethostname()}",
+            concurrency=options["concurrency"],
+            loglevel="INFO" if options["verbosity"] > 1 else "WARNING",
+            pool_cls="prefork",
+            heartbeat_interval=5,
+            without_gossip=True,
+            without_mingle=True,
+            quiet=True,
         )
+        worker.start()
+        sys.exit(worker.exitcode)
 
 
 def _yield_cpu(**_: object) -> None:
