@@ -1,9 +1,28 @@
 from django.db import models
+from django.db.models.functions import Lower
+from django.utils import timezone
 
 
 class Kind(models.TextChoices):
     CRITICAL = "critical"
     TRANSACTIONAL = "transactional"
+    MARKETING = "marketing"
+
+
+class Channel(models.TextChoices):
+    PUSH = "push"
+    EMAIL = "email"
+    SMS = "sms", "SMS"
+    IN_APP = "in_app", "In-app"
+
+
+class Platform(models.TextChoices):
+    APNS = "apns", "APNs"
+    FCM = "fcm", "FCM"
+
+
+class Scope(models.TextChoices):
+    ALL = "all"
     MARKETING = "marketing"
 
 
@@ -22,3 +41,105 @@ class Category(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Recipient(models.Model):
+    """The person who is notified: a "user" in the API.
+
+    Consent lives on this row, so that one query gives a batch all it needs to know.
+    """
+
+    external_id = models.CharField("user id", max_length=255, unique=True, null=True)
+    name = models.CharField(max_length=255, blank=True)
+    email = models.EmailField(blank=True)
+    email_verified = models.BooleanField(default=True)
+    phone = models.CharField(max_length=16, blank=True)
+    locale = models.CharField(max_length=35, blank=True)
+    timezone = models.CharField(max_length=64, blank=True)
+    attributes = models.JSONField(default=dict, blank=True)
+
+    choices = models.JSONField(default=dict, blank=True, help_text="By category, then channel.")
+    unsubscribed = models.BooleanField(default=False, help_text="From all marketing.")
+    quiet_start = models.TimeField(null=True, blank=True)
+    quiet_end = models.TimeField(null=True, blank=True)
+    paused_until = models.DateTimeField(null=True, blank=True)
+
+    created_at = models.DateTimeField(auto_now_add=True)
+    # Erasure empties the row and leaves this hash of the user id, so that opt-outs can return.
+    erased_id = models.UUIDField(null=True, editable=False)
+
+    class Meta:
+        verbose_name = "user"
+        indexes = [
+            models.Index(Lower("email"), name="recipient_email"),
+            models.Index(fields=["phone"], name="recipient_phone"),
+            models.Index(
+                fields=["erased_id"],
+                name="recipient_erased",
+                condition=models.Q(erased_id__isnull=False),
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.external_id or "(erased)"
+
+
+class Device(models.Model):
+    recipient = models.ForeignKey(Recipient, on_delete=models.CASCADE, related_name="devices")
+    token = models.CharField(max_length=1024, unique=True)
+    platform = models.CharField(max_length=10, choices=Platform.choices)
+    app = models.CharField(max_length=100, blank=True)
+    app_version = models.CharField(max_length=100, blank=True)
+    active = models.BooleanField(default=True)
+    last_seen_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"{self.get_platform_display()} …{self.token[-8:]}"
+
+
+class Suppression(models.Model):
+    """An address that must not be written to, whoever it belongs to."""
+
+    channel = models.CharField(max_length=10, choices=Channel.choices)
+    address = models.CharField(max_length=254, help_text="Emptied when its owner is erased.")
+    address_hash = models.UUIDField(editable=False)
+    reason = models.CharField(max_length=100)
+    scope = models.CharField(max_length=10, choices=Scope.choices, default=Scope.ALL)
+    sender = models.CharField(
+        max_length=100, blank=True, help_text="For a STOP: the provider that it was sent to."
+    )
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["address_hash", "channel", "scope", "sender"], name="suppression_once"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.address or '(erased)'}: {self.reason}"
+
+
+class ConsentChange(models.Model):
+    """Proof of consent: who changed what, when and through what. Never updated."""
+
+    recipient = models.ForeignKey(
+        Recipient, null=True, on_delete=models.CASCADE, related_name="consent_changes"
+    )
+    address_hash = models.UUIDField(null=True, db_index=True)  # instead, for a suppression
+    at = models.DateTimeField(default=timezone.now)
+    actor = models.CharField(max_length=255)
+    source = models.CharField(max_length=100)
+    setting = models.CharField(max_length=255)
+    before = models.JSONField(null=True)
+    after = models.JSONField(null=True)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"{self.setting}: {self.before} → {self.after}"

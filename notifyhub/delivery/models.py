@@ -1,0 +1,265 @@
+"""Notification, Delivery and Event take every message's writes. They have time-ordered keys,
+few indexes and no foreign-key constraints, which cost a third of the database's work."""
+
+from typing import Any
+from uuid import UUID
+
+from django.db import models
+from django.db.models import Q
+from django.db.models.functions import Lower
+from django.utils import timezone
+from uuid_utils.compat import uuid7
+
+from notifyhub.delivery.statuses import WAITING, Reason, Status
+from notifyhub.producers.models import Producer
+from preferences.models import Channel, Recipient
+
+UNCHECKED: dict[str, Any] = {
+    "on_delete": models.DO_NOTHING,
+    "db_constraint": False,
+    "db_index": False,
+}
+
+
+def new_id() -> UUID:
+    return uuid7()
+
+
+class Notification(models.Model):
+    """One event for one person, stored once."""
+
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    producer = models.ForeignKey(Producer, related_name="+", **UNCHECKED)
+    idempotency_key = models.CharField(max_length=255, blank=True)
+    key_hash = models.UUIDField()  # outlives erasure, so that a late repeat still sends nothing
+    fingerprint = models.UUIDField(null=True)  # tells a repeat from a key used for something else
+    type = models.CharField(max_length=100)
+    recipient = models.ForeignKey(Recipient, null=True, related_name="notifications", **UNCHECKED)
+    to = models.JSONField(null=True)
+    data = models.JSONField(default=dict)  # with sensitive fields masked: safe to show
+    secrets = models.JSONField(null=True)  # their values, while a send may need them
+    secrets_check_at = models.DateTimeField(null=True)
+    locale = models.CharField(max_length=35, blank=True)
+    collapse_key = models.CharField(max_length=255, blank=True)
+    attachment_bytes = models.PositiveIntegerField(null=True)  # null without attachments
+    digest = models.ForeignKey("Digest", null=True, related_name="notifications", **UNCHECKED)
+    occurred_at = models.DateTimeField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["key_hash", "producer"], name="notification_once")
+        ]
+        indexes = [
+            models.Index(fields=["recipient", "id"], name="notification_recipient"),
+            models.Index(
+                fields=["digest"], name="notification_digest", condition=Q(digest__isnull=False)
+            ),
+            models.Index(
+                fields=["secrets_check_at"],
+                name="notification_secrets",
+                condition=Q(secrets_check_at__isnull=False),
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.type} {self.id}"
+
+
+class Attachment(models.Model):
+    notification = models.ForeignKey(
+        Notification, on_delete=models.DO_NOTHING, db_constraint=False, related_name="attachments"
+    )
+    filename = models.CharField(max_length=255)
+    content_type = models.CharField(max_length=255)
+    content = models.BinaryField()
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.filename
+
+
+class Lane(models.IntegerChoices):
+    """The order of claiming within a queue."""
+
+    CRITICAL = 0
+    ORDINARY = 1
+    SUSPECT = 2  # its workers keep dying, so it is claimed alone
+
+
+class Delivery(models.Model):
+    """A notification on one channel, to one address."""
+
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    notification = models.ForeignKey(Notification, related_name="deliveries", **UNCHECKED)
+    channel = models.CharField(max_length=10, choices=Channel.choices)
+    address = models.CharField(max_length=1024, blank=True)
+    queue = models.CharField(max_length=20)
+    lane = models.SmallIntegerField(choices=Lane.choices, default=Lane.ORDINARY)
+
+    status = models.CharField(max_length=10, choices=Status.choices, default=Status.QUEUED)
+    reason = models.CharField(max_length=20, choices=Reason.choices, blank=True)
+    due_at = models.DateTimeField()
+    expires_at = models.DateTimeField(null=True)
+    # When the tick looks at it again: a lease's end, or the end of a wait for a receipt.
+    check_at = models.DateTimeField(null=True)
+    cancelled = models.BooleanField(default=False)  # also binds one in flight, should it come back
+    updated_at = models.DateTimeField(default=timezone.now)
+
+    # Counts claims. Unlike attempts it is never refunded, so it tells a worker its lease is gone.
+    lease = models.PositiveIntegerField(default=0)
+    lost_leases = models.PositiveSmallIntegerField(default=0)
+    attempts = models.PositiveIntegerField(default=0)
+    started_at = models.DateTimeField(null=True)  # null while nothing can have left in this lease
+    provider = models.CharField(max_length=100, blank=True)
+    message_id = models.CharField("vendor's id", max_length=255, blank=True)
+    template_version = models.ForeignKey(
+        "templates.TemplateVersion", null=True, related_name="+", **UNCHECKED
+    )
+    locale = models.CharField(max_length=35, blank=True)
+    content = models.JSONField(null=True)  # kept for high priority only; sensitive fields masked
+    body_hash = models.UUIDField(null=True)  # to recognise an SMS in its vendor's records
+
+    class Meta:
+        verbose_name_plural = "deliveries"
+        indexes = [
+            models.Index(fields=["notification"], name="delivery_of_notification"),
+            models.Index(
+                fields=["queue", "lane", "due_at"],
+                name="delivery_waiting",
+                condition=Q(status__in=WAITING),
+            ),
+            models.Index(
+                fields=["check_at"], name="delivery_check", condition=Q(check_at__isnull=False)
+            ),
+            models.Index(fields=["id"], name="delivery_dead", condition=Q(status=Status.DEAD)),
+            models.Index(
+                fields=["message_id"], name="delivery_message_id", condition=~Q(message_id="")
+            ),
+            models.Index(
+                Lower("address"),
+                name="delivery_address",
+                condition=Q(channel__in=[Channel.EMAIL, Channel.SMS]),
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.channel} {self.id}"
+
+    @property
+    def urgent(self) -> bool:
+        return self.queue.endswith(".high")
+
+
+class EventKind(models.TextChoices):
+    DECISION = "decision"
+    ATTEMPT = "attempt"
+    RECEIPT = "receipt"
+
+
+class Event(models.Model):
+    """One line of a delivery's story. Only ever appended."""
+
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    delivery = models.ForeignKey(Delivery, related_name="events", **UNCHECKED)
+    at = models.DateTimeField()
+    kind = models.CharField(max_length=10, choices=EventKind.choices)
+    status = models.CharField(max_length=10, choices=Status.choices, blank=True)  # if it moved
+    reason = models.CharField(max_length=20, choices=Reason.choices, blank=True)
+    due_at = models.DateTimeField(null=True)
+    provider = models.CharField(max_length=100, blank=True)
+    result = models.CharField(max_length=20, blank=True)  # an attempt's result, a receipt's report
+    code = models.CharField(max_length=100, blank=True)
+    detail = models.TextField(blank=True)
+    message_id = models.CharField(max_length=255, blank=True)
+    receipt_key = models.CharField(max_length=255, blank=True)
+
+    class Meta:
+        ordering = ["at", "id"]
+        indexes = [models.Index(fields=["delivery"], name="event_delivery")]
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.result or self.status}"
+
+
+class Digest(models.Model):
+    """Events of one type and key for one person, told in one message."""
+
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    recipient = models.ForeignKey(Recipient, on_delete=models.CASCADE, related_name="digests")
+    group = models.UUIDField()  # a hash of the recipient, the type and the digest key
+    closes_at = models.DateTimeField()
+    joinable = models.BooleanField(default=True)
+    # Fixed at closing, so that every retry tells the same story:
+    count = models.PositiveIntegerField(null=True)
+    sample = models.JSONField(default=list)
+    carriers = models.JSONField(default=dict)  # by channel, the notification that is sent for all
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["group"], name="digest_joinable_once", condition=Q(joinable=True)
+            )
+        ]
+
+    def __str__(self) -> str:
+        return str(self.id)
+
+
+class CapLock(models.Model):
+    """Locked while a person's caps are counted, so that edits to the person never wait."""
+
+    recipient = models.OneToOneField(Recipient, primary_key=True, related_name="+", **UNCHECKED)
+
+    def __str__(self) -> str:
+        return str(self.pk)
+
+
+class CapUse(models.Model):
+    """A place taken under frequency caps. It counts unless its delivery ended without leaving."""
+
+    delivery = models.OneToOneField(Delivery, primary_key=True, related_name="+", **UNCHECKED)
+    notification = models.ForeignKey(Notification, related_name="+", **UNCHECKED)
+    recipient = models.ForeignKey(Recipient, related_name="+", **UNCHECKED)
+    type = models.CharField(max_length=100)
+    channel = models.CharField(max_length=10)
+    at = models.DateTimeField()
+
+    class Meta:
+        indexes = [models.Index(fields=["recipient", "at"], name="cap_use_recipient")]
+
+    def __str__(self) -> str:
+        return str(self.pk)
+
+
+class Replay(models.Model):
+    """A replay of many dead letters, which goes on a chunk at a time."""
+
+    filter = models.JSONField()
+    actor = models.CharField(max_length=255)
+    created_at = models.DateTimeField(default=timezone.now)
+    cursor = models.UUIDField(null=True)
+
+    def __str__(self) -> str:
+        return f"replay by {self.actor}"
+
+
+class HookUptime(models.Model):
+    """An unbroken stretch of time in which one web process could store receipts."""
+
+    since = models.DateTimeField()
+    until = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"{self.since} to {self.until}"
+
+
+class LinkKey(models.Model):
+    """The key that signs links in messages. It is not the secret key, so links outlive that."""
+
+    value = models.CharField(max_length=100)
+
+    def __str__(self) -> str:
+        return "link key"

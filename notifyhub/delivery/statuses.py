@@ -1,0 +1,50 @@
+"""Where a delivery stands, and why."""
+
+from django.db import models
+
+
+class Status(models.TextChoices):
+    SCHEDULED = "scheduled"
+    QUEUED = "queued"
+    SENDING = "sending"
+    UNKNOWN = "unknown"
+    SENT = "sent"
+    DELIVERED = "delivered"
+    SKIPPED = "skipped"
+    FAILED = "failed"
+    DEAD = "dead"
+
+
+WAITING = (Status.SCHEDULED, Status.QUEUED)
+OPEN = (*WAITING, Status.SENDING, Status.UNKNOWN)
+ARRIVED = (Status.SENT, Status.DELIVERED)
+
+
+class Reason(models.TextChoices):
+    # scheduled
+    SEND_AT = "send_at", "waiting for its send time"
+    QUIET_HOURS = "quiet_hours", "quiet hours"
+    DIGEST = "digest", "collecting a digest"
+    RETRY = "retry", "waiting to try again"
+    RATE_LIMIT = "rate_limit", "the provider's rate limit"
+    PROVIDER_DOWN = "provider_down", "no provider is available"
+    PAUSED = "paused", "paused"
+    # skipped
+    OPTED_OUT = "opted_out", "opted out"
+    SUPPRESSED = "suppressed", "the address is suppressed"
+    NO_ADDRESS = "no_address", "no address on this channel"
+    UNVERIFIED = "unverified", "the email address is not verified"
+    FREQUENCY_CAP = "frequency_cap", "over a frequency cap"
+    DIGESTED = "digested", "included in a digest"
+    EXPIRED = "expired", "expired"
+    CANCELLED = "cancelled", "cancelled"
+    DISCARDED = "discarded", "discarded from the dead-letter queue"
+    # failed
+    INVALID_ADDRESS = "invalid_address", "the address does not exist"
+    BOUNCED = "bounced", "bounced"
+    REJECTED = "rejected", "rejected"
+    # dead
+    RETRIES_EXHAUSTED = "retries_exhausted", "every attempt failed"
+    OUTCOME_UNKNOWN = "outcome_unknown", "it may or may not have been sent"
+    RENDER_ERROR = "render_error", "the template failed"
+    INTERNAL_ERROR = "internal_error", "an internal error"

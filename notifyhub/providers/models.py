@@ -1,0 +1,17 @@
+from django.db import models
+
+
+class ProviderState(models.Model):
+    """What all workers know together about one provider's health."""
+
+    name = models.CharField(primary_key=True, max_length=100)
+    streak = models.JSONField(default=list)  # recent failures with no success after them
+    opened_at = models.DateTimeField(null=True)  # set while the breaker is open
+    probe_at = models.DateTimeField(null=True)
+    throttled_until = models.DateTimeField(null=True)
+    last_error = models.CharField(max_length=100, blank=True)
+    misconfigured_at = models.DateTimeField(null=True)  # the latest configuration error
+    configuration_error = models.CharField(max_length=100, blank=True)
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,0 +1,60 @@
+"""One spelling for each address, so that storing and looking up always agree."""
+
+import hashlib
+import re
+from uuid import UUID
+
+import phonenumbers
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
+
+from preferences.models import Channel
+
+
+def normalise_email(text: str) -> str:
+    """Case is kept, since a mail server may care; comparisons ignore it."""
+    email = text.strip()
+    try:
+        validate_email(email)
+    except ValidationError:
+        raise ValueError("This is not an email address.") from None
+    if len(email) > 254 or not email.isprintable():
+        raise ValueError("An email address has at most 254 characters, all of them printable.")
+    return email
+
+
+def normalise_phone(text: str, region: str | None = None) -> str:
+    """E.164. A number without its country code is refused unless a region is given."""
+    if re.search(r"[A-Za-z]", text):  # the library would read letters as keypad digits
+        raise ValueError("A phone number has no letters or extension.")
+    try:
+        number = phonenumbers.parse(text, region)
+    except phonenumbers.NumberParseException:
+        raise ValueError("Write the phone number with its country code: +12025550123.") from None
+    # Possible rather than valid: new ranges are in use before the library's tables list them.
+    length = phonenumbers.is_possible_number_with_reason(number)
+    e164 = phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)
+    if length != phonenumbers.ValidationResult.IS_POSSIBLE or len(e164) > 16:
+        raise ValueError("This phone number has too few or too many digits for its country.")
+    return e164
+
+
+def normalise_address(channel: str, text: str) -> str:
+    return normalise_email(text) if channel == Channel.EMAIL else normalise_phone(text)
+
+
+def countries_of(phone: str) -> frozenset[str]:
+    """The number's country or, where that is not known, all that share its calling code."""
+    number = phonenumbers.parse(phone)
+    if country := phonenumbers.region_code_for_number(number):
+        return frozenset([country])
+    return frozenset(phonenumbers.region_codes_for_country_code(number.country_code or 0))
+
+
+def text_hash(text: str) -> UUID:
+    """What stays of a key or an id after erasure."""
+    return UUID(bytes=hashlib.sha256(text.encode()).digest()[:16])
+
+
+def address_hash(address: str) -> UUID:
+    return text_hash(address.lower())

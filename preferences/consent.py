@@ -1,0 +1,94 @@
+"""What a person has agreed to, and the log that proves it."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime, time
+from typing import Any, TypedDict
+
+from django.dispatch import Signal
+
+from preferences.models import Category, Channel, ConsentChange, Kind, Recipient
+
+# Sent with `recipient_ids`, inside the transaction, when held messages may be free to go.
+timing_changed = Signal()
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    actor: str  # who: "producer:shop", "staff:NAME", "user", "provider:twilio"
+    source: str  # through what: "api", "app", "preference_page", "one_click", "admin"
+
+
+class Window(TypedDict):
+    start: time
+    end: time
+
+
+class PreferencePatch(TypedDict, total=False):
+    """What is absent stays as it is; None returns a setting to its default."""
+
+    categories: Mapping[str, Mapping[str, bool | None]]
+    unsubscribed: bool
+    quiet_hours: Window | None
+    paused_until: datetime | None
+
+
+def wants(recipient: Recipient | None, category: Category, channel: str) -> bool:
+    if category.kind == Kind.CRITICAL:
+        return True
+    default = channel not in category.opt_in
+    if recipient is None:
+        return default
+    if recipient.unsubscribed and category.kind == Kind.MARKETING:
+        return False
+    return bool(recipient.choices.get(category.key, {}).get(channel, default))
+
+
+def effective_choices(
+    recipient: Recipient, categories: Iterable[Category]
+) -> dict[str, dict[str, bool]]:
+    return {
+        category.key: {channel: wants(recipient, category, channel) for channel in Channel.values}
+        for category in categories
+    }
+
+
+def apply_patch(
+    recipient: Recipient, patch: PreferencePatch, origin: Origin
+) -> list[ConsentChange]:
+    """Change a locked recipient in memory; returns the log entries to save with it."""
+    before = dict(_settings(recipient))
+    for category, channels in patch.get("categories", {}).items():
+        merged = {**recipient.choices.get(category, {}), **channels}
+        kept = {channel: wanted for channel, wanted in merged.items() if wanted is not None}
+        recipient.choices = recipient.choices | {category: kept}
+    if "quiet_hours" in patch:
+        window = patch["quiet_hours"]
+        recipient.quiet_start = window["start"] if window else None
+        recipient.quiet_end = window["end"] if window else None
+    recipient.unsubscribed = patch.get("unsubscribed", recipient.unsubscribed)
+    recipient.paused_until = patch.get("paused_until", recipient.paused_until)
+    after = dict(_settings(recipient))
+    return [
+        ConsentChange(
+            recipient=recipient,
+            actor=origin.actor,
+            source=origin.source,
+            setting=setting,
+            before=before.get(setting),
+            after=after.get(setting),
+        )
+        for setting in sorted(before | after)
+        if before.get(setting) != after.get(setting)
+    ]
+
+
+def _settings(recipient: Recipient) -> Iterator[tuple[str, Any]]:
+    for category, channels in recipient.choices.items():
+        for channel, wanted in channels.items():
+            yield f"categories.{category}.{channel}", wanted
+    yield "unsubscribed", recipient.unsubscribed
+    if recipient.quiet_start is not None and recipient.quiet_end is not None:
+        yield "quiet_hours", f"{recipient.quiet_start:%H:%M}-{recipient.quiet_end:%H:%M}"
+    if recipient.paused_until:
+        yield "paused_until", recipient.paused_until.isoformat()
