@@ -46,6 +46,7 @@ INSTALLED_APPS = [
     "notifyhub.providers",
     "notifyhub.catalog",
     "notifyhub.delivery",
+    "notifyhub.campaigns",
 ]
 
 # Database
