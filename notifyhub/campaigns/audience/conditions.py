@@ -1,0 +1,73 @@
+"""The entries of `where`."""
+
+from dataclasses import dataclass
+
+from notifyhub.campaigns.audience import values
+from notifyhub.campaigns.audience.fields import Field, field_named
+from notifyhub.campaigns.audience.problems import Problems, shown
+from notifyhub.campaigns.sql import Sql, definite, negated
+
+MOST_CONDITIONS = 50
+MOST_VALUES = 1000
+
+SIGNS = {"gt": Sql(">"), "gte": Sql(">="), "lt": Sql("<"), "lte": Sql("<=")}
+OPERATORS = ("eq", "ne", "in", *SIGNS, "exists")
+
+
+@dataclass(frozen=True)
+class Condition:
+    test: Sql
+    indexed: bool = False  # and then never NULL for a user who is not erased
+
+
+def read_conditions(problems: Problems, path: str, value: object) -> tuple[Condition, ...]:
+    if not isinstance(value, list) or not 1 <= len(value) <= MOST_CONDITIONS:
+        problems.add(path, f"Give a list of 1 to {MOST_CONDITIONS} conditions.")
+        return ()
+    read = (_condition(problems, f"{path}.{index}", item) for index, item in enumerate(value))
+    return tuple(condition for condition in read if condition)
+
+
+def _condition(problems: Problems, path: str, value: object) -> Condition | None:
+    if (given := problems.fields(path, value, ("field", "op", "value"))) is None:
+        return None
+    field = problems.read(f"{path}.field", field_named, given.get("field"))
+    operator = problems.read(f"{path}.op", _operator, given.get("op"))
+    if field is None or operator is None:
+        return None
+    path = f"{path}.value"
+    if operator == "exists":
+        wanted = problems.read(path, values.boolean, given.get("value", True))
+        return Condition(field.exists() if wanted else _opposite(field.exists()))
+    if operator in SIGNS:
+        bound = problems.read(path, field.clean_bound, given.get("value"))
+        return None if bound is None else Condition(field.compares(SIGNS[operator], bound))
+    if not (choices := _choices(problems, path, field, operator, given.get("value"))):
+        return None
+    test = field.is_in(choices)
+    return Condition(_opposite(test)) if operator == "ne" else Condition(test, field.indexed)
+
+
+def _operator(value: object) -> str:
+    if value not in OPERATORS:
+        problem = "Name an operator" if value is None else f'Unknown operator "{shown(value)}"'
+        raise ValueError(f"{problem}; use {', '.join(OPERATORS)}.")
+    return str(value)
+
+
+def _choices(
+    problems: Problems, path: str, field: Field, operator: str, value: object
+) -> list[values.Value]:
+    if operator != "in":
+        items = {path: value}
+    elif isinstance(value, list) and 1 <= len(value) <= MOST_VALUES:
+        items = {f"{path}.{index}": item for index, item in enumerate(value)}
+    else:
+        problems.add(path, f'"in" takes a list of 1 to {MOST_VALUES:,} values.')
+        return []
+    read = (problems.read(at, field.clean, item) for at, item in items.items())
+    return [choice for choice in read if choice is not None]
+
+
+def _opposite(test: Sql) -> Sql:
+    return negated(definite(test))

@@ -1,0 +1,1 @@
+"""Where users are: their positions, areas of the globe, and the index between the two."""
