@@ -1,18 +1,27 @@
 """Creating and changing recipients, any number in a fixed number of queries."""
 
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence, Set
+from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any, TypedDict
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from preferences.addresses import text_hash
 from preferences.consent import Origin, PreferencePatch, apply_patch, timing_changed
 from preferences.devices import Registration, register_devices
 from preferences.models import ConsentChange, Recipient
+from preferences.tables import any_of, insert_changes, insert_recipients, update_recipients
 
 PROFILE = ("name", "email", "email_verified", "phone", "locale", "timezone", "attributes")
 TIMING = ("timezone", "quiet_start", "quiet_end", "paused_until")
 EDITABLE = tuple(dict.fromkeys((*PROFILE, *TIMING, "choices", "unsubscribed")))
+_editable, _timing = attrgetter(*EDITABLE), attrgetter(*TIMING)
+
+# Changes a user in memory, through `patch_in_memory`, and returns the log entries.
+Edit = Callable[[Recipient], list[ConsentChange]]
 
 
 class RecipientPatch(TypedDict, total=False):
@@ -29,29 +38,27 @@ class RecipientPatch(TypedDict, total=False):
     preferences: PreferencePatch
 
 
+@dataclass(frozen=True, slots=True)
+class Edited:
+    recipients: dict[str, Recipient]  # by user id
+    created: list[Recipient]
+    changed: list[Recipient]  # of those who were there before
+
+
 @transaction.atomic
 def save_recipients(
     patches: Sequence[tuple[str, RecipientPatch]], origin: Origin
 ) -> dict[str, Recipient]:
     """Apply the patches in order, creating users as needed; returns the users by their ids."""
-    recipients = _lock({user_id for user_id, _ in patches})
-    before = {user_id: vars(recipient).copy() for user_id, recipient in recipients.items()}
-    log: list[ConsentChange] = []
+    by_user = defaultdict(list)
     for user_id, patch in patches:
-        log += patch_in_memory(recipients[user_id], patch, origin)
+        by_user[user_id].append(patch)
 
-    def changed(fields: Sequence[str]) -> list[Recipient]:
-        return [
-            recipient
-            for user_id, recipient in recipients.items()
-            if any(getattr(recipient, field) != before[user_id][field] for field in fields)
-        ]
+    def edit(recipient: Recipient) -> list[ConsentChange]:
+        own = by_user[str(recipient.external_id)]
+        return [change for patch in own for change in patch_in_memory(recipient, patch, origin)]
 
-    # An upsert on the primary key: many times faster than bulk_update's CASE expressions.
-    Recipient.objects.bulk_create(
-        changed(EDITABLE), update_conflicts=True, unique_fields=["id"], update_fields=EDITABLE
-    )
-    ConsentChange.objects.bulk_create(log)
+    recipients = edit_recipients(by_user.keys(), edit).recipients
     register_devices(
         [
             (recipients[user_id], device)
@@ -59,9 +66,41 @@ def save_recipients(
             for device in patch.get("devices", ())
         ]
     )
-    if retimed := changed(TIMING):
-        timing_changed.send(Recipient, recipient_ids=[recipient.pk for recipient in retimed])
     return recipients
+
+
+@transaction.atomic(savepoint=False)
+def edit_recipients(user_ids: Set[str], edit: Edit) -> Edited:
+    """Create or lock the users, and store what `edit` makes of each.
+
+    A user whom someone else creates meanwhile is edited again, as they were stored.
+    """
+    created, locked, log = _create_or_lock(user_ids, edit)
+    changed, retimed = [], []
+    for recipient in locked.values():
+        before, timing_before = _editable(recipient), _timing(recipient)
+        log += edit(recipient)
+        if _editable(recipient) != before:
+            changed.append(recipient)
+        if _timing(recipient) != timing_before:
+            retimed.append(recipient.pk)
+    update_recipients(changed, EDITABLE)
+    insert_changes(log)
+    if retimed:
+        timing_changed.send(Recipient, recipient_ids=retimed)
+    return Edited(created | locked, list(created.values()), changed)
+
+
+def try_edit(user_ids: Set[str], edit: Edit) -> Edited:
+    """What `edit_recipients` would do. Locks and stores nothing."""
+    known = {str(recipient.external_id): recipient for recipient in _named(user_ids)}
+    before = {user_id: _editable(recipient) for user_id, recipient in known.items()}
+    new = new_recipients(user_ids - known.keys())
+    recipients = known | {str(recipient.external_id): recipient for recipient in new}
+    for recipient in recipients.values():
+        edit(recipient)
+    changed = [known[user_id] for user_id in known if _editable(known[user_id]) != before[user_id]]
+    return Edited(recipients, new, changed)
 
 
 @transaction.atomic
@@ -85,20 +124,38 @@ def patch_in_memory(
 def new_recipients(user_ids: Collection[str]) -> list[Recipient]:
     """Unsaved users. One who was erased under the same id gets their opt-outs back."""
     hashes = {text_hash(user_id): user_id for user_id in sorted(user_ids)}
-    erased = Recipient.objects.filter(erased_id__in=hashes).order_by("id")
+    wanted = any_of((key.hex for key in hashes), "uuid") if hashes else ()
+    erased = Recipient.objects.filter(erased_id__in=wanted).order_by("id")
     kept = {
         row.pop("erased_id"): row for row in erased.values("erased_id", "choices", "unsubscribed")
     }
     return [Recipient(external_id=user_id, **kept.get(key, {})) for key, user_id in hashes.items()]
 
 
-def _lock(user_ids: set[str]) -> dict[str, Recipient]:
-    """Inserts come before locks, and each in a fixed order, so that batches cannot deadlock."""
-    wanted = Recipient.objects.filter(external_id__in=user_ids)
+def _create_or_lock(
+    user_ids: Set[str], edit: Edit
+) -> tuple[dict[str, Recipient], dict[str, Recipient], list[ConsentChange]]:
+    """Inserts come before locks, and each in a fixed order, so that batches cannot deadlock.
+
+    New users are edited first, so that each is written once; the log is theirs.
+    """
+    created: dict[str, Recipient] = {}
+    log: list[ConsentChange] = []
     while True:
-        if missing := user_ids - set(wanted.values_list("external_id", flat=True)):
-            Recipient.objects.bulk_create(new_recipients(missing), ignore_conflicts=True)
-        locked = wanted.select_for_update(no_key=True).order_by("id")
-        recipients = {str(recipient.external_id): recipient for recipient in locked}
-        if len(recipients) == len(user_ids):  # fewer if one was erased just now
-            return recipients
+        known = set(_named(user_ids).values_list("external_id", flat=True))
+        new = new_recipients(user_ids - known)
+        changes = {recipient.external_id: edit(recipient) for recipient in new}
+        for user_id, recipient in insert_recipients(new).items():
+            created[user_id] = recipient
+            for change in changes[user_id]:
+                change.recipient_id = recipient.id
+                log.append(change)
+        others = user_ids - created.keys()
+        rows = _named(others).select_for_update(no_key=True).order_by("id")
+        locked = {str(recipient.external_id): recipient for recipient in rows}
+        if len(locked) == len(others):  # fewer if one was erased just now
+            return created, locked, log
+
+
+def _named(user_ids: Collection[str]) -> QuerySet[Recipient]:
+    return Recipient.objects.filter(external_id__in=any_of(user_ids) if user_ids else ())
