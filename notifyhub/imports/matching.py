@@ -1,0 +1,82 @@
+"""Which user a row is about, when it has no user id."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from django.db import connection, transaction
+
+from notifyhub.imports.errors import BadRow
+from notifyhub.imports.rows import Row
+
+ADDRESSES = ("email", "phone")
+_OWNERS = """
+    SET LOCAL enable_seqscan = off; -- statistics lag behind an import, and would scan every batch
+    SELECT external_id, lower(email), phone FROM preferences_recipient
+    WHERE (lower(email) = ANY(%(email)s::text[]) OR phone = ANY(%(phone)s::text[]))
+        AND external_id IS NOT NULL
+"""
+
+
+class Matcher:
+    """Knows who has the addresses in a batch, as if each earlier row had been stored already."""
+
+    def __init__(self, rows: Sequence[Row]) -> None:
+        self._owners: defaultdict[str, set[str]] = defaultdict(set)
+        self._addresses: dict[tuple[str, str], str] = {}
+        unnamed = [_addresses(row) for row in rows if row.user_id is None]
+        self._is_needed = bool(unnamed)
+        if unnamed:
+            wanted = {
+                kind: [found[kind] for found in unnamed if kind in found] for kind in ADDRESSES
+            }
+            for user_id, email, phone in _find_owners(wanted):
+                self._note(user_id, {"email": email, "phone": phone})
+
+    def user_id(self, row: Row) -> str:
+        if row.user_id and not self._is_needed:
+            return row.user_id
+        addresses = _addresses(row)
+        user_id = (
+            row.user_id or self._owner(addresses) or addresses.get("email") or addresses["phone"]
+        )
+        self._note(user_id, addresses)
+        return user_id
+
+    def _owner(self, addresses: dict[str, str]) -> str | None:
+        for kind, address in addresses.items():
+            owners = self._owners.get(address, ())
+            if len(owners) > 1:
+                raise BadRow(
+                    f"{len(owners):,} users have the {kind} {address}. "
+                    "Add a user_id column to say which is meant."
+                )
+            for owner in owners:
+                # Two people who share a phone must not become one.
+                is_known_by_email = self._addresses.get((owner, "email")) == owner
+                if is_known_by_email and addresses.get("email", owner) != owner:
+                    raise BadRow(
+                        f"The phone {address} belongs to the user {owner}, who has another email. "
+                        "Add a user_id column to say whether they are the same person."
+                    )
+                return owner
+        return None
+
+    def _note(self, user_id: str, addresses: dict[str, str]) -> None:
+        for kind, address in addresses.items():
+            if former := self._addresses.get((user_id, kind)):
+                self._owners[former].discard(user_id)
+            self._addresses[user_id, kind] = address
+            self._owners[address].add(user_id)
+
+
+def _addresses(row: Row) -> dict[str, str]:
+    return {kind: row.profile[kind].lower() for kind in ADDRESSES if kind in row.profile}
+
+
+@transaction.atomic(savepoint=False)
+def _find_owners(wanted: dict[str, list[str]]) -> list[tuple[str, str, str]]:
+    with connection.cursor() as cursor:
+        cursor.execute(_OWNERS, wanted)
+        owners: list[tuple[str, str, str]] = cursor.fetchall()
+        cursor.execute("RESET enable_seqscan")
+    return owners

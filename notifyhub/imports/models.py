@@ -1,0 +1,75 @@
+from django.db import models
+from django.utils import timezone
+
+from notifyhub.campaigns.models import LONGEST_LIST_NAME
+from notifyhub.imports.report import Tally
+
+
+class Status(models.TextChoices):
+    WAITING = "waiting"
+    RUNNING = "running"
+    FINISHED = "finished"
+    FAILED = "failed"
+    STOPPED = "stopped"
+
+
+UNFINISHED = (Status.WAITING, Status.RUNNING)
+
+
+class Upload(models.Model):
+    """A file that was uploaded in the admin, and how far its import has come."""
+
+    file_name = models.CharField("file", max_length=255)
+    region = models.CharField(max_length=2, blank=True)
+    list_name = models.CharField("list", max_length=LONGEST_LIST_NAME, blank=True)
+    dry_run = models.BooleanField(default=False)
+    author = models.CharField(max_length=150)
+    created_at = models.DateTimeField("uploaded", auto_now_add=True)
+
+    status = models.CharField(max_length=10, choices=Status.choices, default=Status.WAITING)
+    error = models.TextField(blank=True)
+    columns = models.JSONField(default=list, help_text="Each header, and what it was taken for.")
+    rows = models.PositiveIntegerField(null=True)
+    counts = models.JSONField(default=dict)
+
+    attempt = models.PositiveIntegerField(default=0)
+    fruitless_attempts = models.PositiveIntegerField(default=0)
+    leased_until = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        verbose_name = "user import"
+
+    def __str__(self) -> str:
+        return self.file_name
+
+    @property
+    def tally(self) -> Tally:
+        return Tally(**self.counts)
+
+    @property
+    def is_unfinished(self) -> bool:
+        return self.status in UNFINISHED
+
+
+class Piece(models.Model):
+    """Part of an uploaded file: web processes and workers share no disk."""
+
+    upload = models.ForeignKey(Upload, on_delete=models.CASCADE, related_name="pieces")
+    content = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"Piece {self.pk}"
+
+
+class ReportedRow(models.Model):
+    pk = models.CompositePrimaryKey("upload", "refused", "line")
+    upload = models.ForeignKey(
+        Upload, on_delete=models.CASCADE, related_name="reported_rows", db_index=False
+    )
+    refused = models.BooleanField()
+    line = models.PositiveIntegerField()
+    reason = models.TextField()
+    cells = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"Line {self.line}"

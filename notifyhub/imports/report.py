@@ -1,0 +1,81 @@
+"""What an import did, and the CSV file of the rows that it refused."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import astuple, dataclass
+from itertools import chain
+from typing import Self
+
+REPORT_COLUMNS = ("import.line", "import.reason")  # what a file of refused rows adds
+_STARTS_FORMULA = ("=", "+", "-", "@", "\t", "\r", "'")
+
+
+@dataclass(frozen=True, slots=True)
+class Remark:
+    """About a row that was refused, or that was stored but left an opt-out standing."""
+
+    line: int
+    reason: str
+    cells: list[str]
+    refused: bool = True
+
+    def __str__(self) -> str:
+        return f"Line {self.line} {'refused' if self.refused else 'accepted'}: {self.reason}"
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    """Every row is counted once among the first five."""
+
+    created: int = 0
+    updated: int = 0
+    unchanged: int = 0
+    merged: int = 0  # with an earlier row for the same user
+    refused: int = 0
+    opt_outs_kept: int = 0
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(*map(sum, zip(astuple(self), astuple(other), strict=True)))
+
+    @property
+    def rows(self) -> int:
+        return self.created + self.updated + self.unchanged + self.merged + self.refused
+
+    def __str__(self) -> str:
+        merged = f"{self.merged:,} merged with an earlier row, " if self.merged else ""
+        return (
+            f"{self.created:,} created, {self.updated:,} updated, {self.unchanged:,} unchanged, "
+            f"{merged}{self.refused:,} refused"
+        )
+
+
+def refused_csv(headers: Sequence[str], remarks: Iterable[Remark]) -> Iterator[str]:
+    """The rows as they came, each after its line and reason. It can be corrected and imported."""
+    # A file that is itself such a report has those two columns already.
+    own = len(REPORT_COLUMNS) if is_report(headers) else 0
+    rows = (
+        [
+            str(remark.line),
+            remark.reason,
+            *(map(unguard, remark.cells[own:]) if own else remark.cells),
+        ]
+        for remark in remarks
+    )
+    yield "\ufeff"  # without it, Excel does not read UTF-8
+    for row in chain([[*REPORT_COLUMNS, *headers[own:]]], rows):
+        text = io.StringIO()
+        csv.writer(text, quoting=csv.QUOTE_ALL).writerow(map(_guard, row))
+        yield text.getvalue()
+
+
+def is_report(headers: Sequence[str]) -> bool:
+    return tuple(headers[: len(REPORT_COLUMNS)]) == REPORT_COLUMNS
+
+
+def unguard(text: str) -> str:
+    return text[1:] if text.startswith("'") and text[1:].startswith(_STARTS_FORMULA) else text
+
+
+def _guard(text: str) -> str:
+    return f"'{text}" if text.startswith(_STARTS_FORMULA) else text
