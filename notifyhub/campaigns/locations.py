@@ -96,7 +96,7 @@ def record_locations(reports: Iterable[LocationReport]) -> int:
     """
     by_time = sorted(reports, key=lambda report: report.at)
     newest = {(report.recipient_id, report.kind): report for report in by_time}.values()
-    columns = {
+    columns: dict[str, Any] = {
         "ids": [report.recipient_id for report in newest],
         "kinds": [str(report.kind) for report in newest],
         "lats": [report.lat for report in newest],

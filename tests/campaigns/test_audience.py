@@ -106,3 +106,9 @@ def test_kind_and_max_age_choose_the_position(area):
     assert members(area(max_age="1h")) == {"fresh"}
     assert members(area(kind="home")) == {"away"}
     assert members(area(kind="home", max_age="7d")) == members(area(kind="work")) == set()
+
+
+def test_postgresql_does_not_compile_queries_to_machine_code():
+    with connection.cursor() as cursor:
+        cursor.execute("SHOW jit")
+        assert cursor.fetchone() == ("off",)
