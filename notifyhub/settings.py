@@ -6,6 +6,7 @@ import django_stubs_ext
 import environ
 
 from notifyhub import queues
+from notifyhub.durations import parse_duration
 
 django_stubs_ext.monkeypatch()  # lets ModelAdmin[Model] and the like be written at run time
 env = environ.Env()
@@ -16,6 +17,8 @@ DEBUG = env.bool("NOTIFYHUB_DEBUG", default=False)
 REDIS_URL = env.str("REDIS_URL", default="")
 PUBLIC_URL = env.str("NOTIFYHUB_PUBLIC_URL", default="http://127.0.0.1:8000").rstrip("/")
 PROVIDERS_FILE = env.str("NOTIFYHUB_PROVIDERS", default="")
+
+QUIET_SPREAD = parse_duration(env.str("NOTIFYHUB_QUIET_SPREAD", default="1m"))
 
 ADAPTERS = {
     "apns": "channels_push.apns.Apns",
@@ -47,6 +50,7 @@ INSTALLED_APPS = [
     "notifyhub.catalog",
     "notifyhub.delivery",
     "notifyhub.campaigns",
+    "notifyhub.imports",
 ]
 
 # Database
@@ -114,3 +118,15 @@ CELERY_WORKER_SEND_TASK_EVENTS = True
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_DB_REUSE_MAX = 1_000_000  # otherwise Celery reconnects to PostgreSQL around every task
 CELERY_BEAT_SCHEDULER = "django_celery_beat.schedulers:DatabaseScheduler"
+CELERY_BEAT_SCHEDULE = {
+    "tend-uploads": {
+        "task": "notifyhub.imports.tasks.tend_uploads",
+        "schedule": 30,
+        "options": {"queue": queues.BACKGROUND, "expire_seconds": 30},
+    },
+    "tick": {
+        "task": "notifyhub.delivery.tasks.tick",
+        "schedule": 1,
+        "options": {"queue": queues.CONTROL, "expire_seconds": 5},
+    },
+}

@@ -2,7 +2,7 @@ import pytest
 
 from notifyhub.local.stack import Stack
 
-pytest_plugins = ["tests.support.sandbox"]
+pytest_plugins = ["tests.support.sandbox", "tests.support.hub"]
 
 
 @pytest.fixture(scope="session")

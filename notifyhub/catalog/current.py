@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Set
 from dataclasses import dataclass
 from types import MappingProxyType
 from uuid import UUID
@@ -29,17 +30,23 @@ class _Copy:
 _copy: _Copy | None = None
 
 
-def current_catalog() -> Catalog:
+def current_catalog(*, fresh: bool = False) -> Catalog:
     # No lock: a thread that waited for another's query would hang along with it.
     global _copy
     copy, now = _copy, time.monotonic()
-    if copy and now - copy.checked_at < FRESH_FOR:
+    if copy and not fresh and now - copy.checked_at < FRESH_FOR:
         return copy.catalog
     token = _token()
     catalog, token = (copy.catalog, token) if copy and copy.token == token else _load(token)
     if _copy is copy:
         _copy = _Copy(catalog, token, now)
     return catalog
+
+
+def catalog_with(types: Set[str]) -> Catalog:
+    """Looks again before giving up on a type: another process may have added it just now."""
+    catalog = current_catalog()
+    return catalog if types <= catalog.types.keys() else current_catalog(fresh=True)
 
 
 def forget() -> None:

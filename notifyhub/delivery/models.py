@@ -37,7 +37,7 @@ class Notification(models.Model):
     recipient = models.ForeignKey(Recipient, null=True, related_name="notifications", **UNCHECKED)
     to = models.JSONField(null=True)
     data = models.JSONField(default=dict)  # with sensitive fields masked: safe to show
-    secrets = models.JSONField(null=True)  # their values, while a send may need them
+    secrets = models.JSONField(null=True)  # the data unmasked, if that differs; {} once erased
     secrets_check_at = models.DateTimeField(null=True)
     locale = models.CharField(max_length=35, blank=True)
     collapse_key = models.CharField(max_length=255, blank=True)
@@ -191,7 +191,6 @@ class Digest(models.Model):
     recipient = models.ForeignKey(Recipient, on_delete=models.CASCADE, related_name="digests")
     group = models.UUIDField()  # a hash of the recipient, the type and the digest key
     closes_at = models.DateTimeField()
-    joinable = models.BooleanField(default=True)
     # Fixed at closing, so that every retry tells the same story:
     count = models.PositiveIntegerField(null=True)
     sample = models.JSONField(default=list)
@@ -200,7 +199,7 @@ class Digest(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["group"], name="digest_joinable_once", condition=Q(joinable=True)
+                fields=["group"], name="digest_open_once", condition=Q(count__isnull=True)
             )
         ]
 

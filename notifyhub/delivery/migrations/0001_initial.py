@@ -202,7 +202,6 @@ class Migration(migrations.Migration):
                 ),
                 ("group", models.UUIDField()),
                 ("closes_at", models.DateTimeField()),
-                ("joinable", models.BooleanField(default=True)),
                 ("count", models.PositiveIntegerField(null=True)),
                 ("sample", models.JSONField(default=list)),
                 ("carriers", models.JSONField(default=dict)),
@@ -451,9 +450,9 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="digest",
             constraint=models.UniqueConstraint(
-                condition=models.Q(("joinable", True)),
+                condition=models.Q(("count__isnull", True)),
                 fields=("group",),
-                name="digest_joinable_once",
+                name="digest_open_once",
             ),
         ),
         migrations.AddIndex(

@@ -1,0 +1,66 @@
+"""Redis for those who must not wait for it. PostgreSQL is the truth, so nothing here is vital."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+from kombu import Connection, pools
+from kombu.exceptions import KombuError
+from redis import RedisError
+
+from notifyhub.celery import app
+
+TIMEOUT = 0.5
+REST = 2.0  # seconds for which a Redis that failed is left alone
+ENOUGH_TASKS = 3  # tasks find their own work, so more of them would only fill Redis
+
+logger = logging.getLogger(__name__)
+_resting_until = 0.0
+
+
+class BrokerAway(Exception):
+    pass
+
+
+def nudge(queue: str, task: str, *args: object, **kwargs: object) -> None:
+    """Publish a task that looks for work in PostgreSQL. If this fails, the tick does it again."""
+    try:
+        with _producer() as producer:
+            if producer.channel.client.llen(queue) < ENOUGH_TASKS:
+                app.send_task(
+                    task, args, kwargs, queue=queue, producer=producer, retry=False,
+                    ignore_result=True,
+                )  # fmt: skip
+    except BrokerAway:
+        pass
+
+
+@contextmanager
+def redis_client() -> Iterator[Any]:
+    """The broker's own client, so that whatever Celery can connect to works here too."""
+    with _producer() as producer:
+        yield producer.channel.client
+
+
+@contextmanager
+def _producer() -> Iterator[Any]:
+    global _resting_until
+    if time.monotonic() < _resting_until:
+        raise BrokerAway
+    try:
+        with pools.producers[_connection()].acquire(block=True, timeout=TIMEOUT) as producer:
+            yield producer
+    except (KombuError, RedisError, OSError) as error:
+        _resting_until = time.monotonic() + REST
+        logger.warning("Redis is not answering: %s", type(error).__name__)
+        raise BrokerAway from error
+
+
+@cache
+def _connection() -> Connection:
+    impatient = {"socket_timeout": TIMEOUT, "socket_connect_timeout": TIMEOUT, "max_retries": 0}
+    options = app.conf.broker_transport_options | impatient
+    return app.connection_for_write(connect_timeout=TIMEOUT, transport_options=options)

@@ -1,0 +1,147 @@
+"""From claimed deliveries to requests that are ready to leave: check, route, render, prepare."""
+
+import logging
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Any
+
+from notifyhub.catalog.current import catalog_with
+from notifyhub.delivery import composing, leases, links, rules, verdicts
+from notifyhub.delivery.changes import Change
+from notifyhub.delivery.jobs import Job, load_notifications, make_jobs
+from notifyhub.delivery.models import Delivery
+from notifyhub.delivery.rules.decisions import Decision, hold, park
+from notifyhub.delivery.statuses import Reason, Status
+from notifyhub.providers.adapter import Adapter
+from notifyhub.providers.calls import Call
+from notifyhub.providers.capacity import Capacity, Outage, RateLimited
+from notifyhub.providers.messages import Attachment
+from notifyhub.providers.outcomes import Outcome, Result
+from notifyhub.providers.routing import starting_after
+from preferences.models import Kind
+from templates.rendering import RenderError
+
+# Seconds. What is left goes back to the queue, so slow templates neither use up the lease nor
+# leave much time between checking consent and sending.
+PREPARE_FOR = 2.0
+NO_PROVIDER = Outcome(
+    Result.MISCONFIGURED, "no_provider", "No provider in the providers file serves this message."
+)
+REPEATED_OFTEN = (Reason.PROVIDER_DOWN, Reason.RATE_LIMIT, Reason.DIGEST)
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(slots=True, eq=False)
+class Attempt:
+    job: Job
+    provider: Adapter | None
+    call: Call | Outcome  # an outcome if it could be refused without asking the vendor
+    row: dict[str, Any]  # what `leases.start` stores
+
+
+@dataclass(slots=True)
+class Prepared:
+    attempts: list[Attempt] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)  # for those that do not go now
+
+
+def prepare(
+    deliveries: Sequence[Delivery], capacity: Capacity, bytes_allowed: int, now: datetime
+) -> Prepared:
+    """A fixed number of queries, whatever the size of the batch."""
+    prepared = Prepared()
+    jobs = _cleared_jobs(deliveries, now, prepared.changes)
+    going = []
+    for job in jobs:
+        size = composing.attachment_bytes(job) or 0
+        if size and bytes_allowed <= 0:
+            prepared.changes.append(leases.release(job.delivery))
+        else:
+            going.append(job)
+            bytes_allowed -= size
+    attachments = composing.load_attachments(going)
+    links.link_key()  # read here, so that a database error is not taken for a template's
+    stop_at = time.monotonic() + PREPARE_FOR
+    for job in going:
+        if time.monotonic() > stop_at:
+            prepared.changes.append(leases.release(job.delivery))
+            continue
+        result = _attempt(job, capacity, attachments.get(job.notification.id, ()))
+        if isinstance(result, Attempt):
+            prepared.attempts.append(result)
+        else:
+            prepared.changes.append(_change(job.delivery, result))
+    return prepared
+
+
+def _cleared_jobs(
+    deliveries: Sequence[Delivery], now: datetime, changes: list[Change]
+) -> list[Job]:
+    load_notifications(deliveries)
+    catalog = catalog_with({delivery.notification.type for delivery in deliveries})
+    unreadable = park(Reason.INTERNAL_ERROR, "Its type is missing from the catalog, or broken.")
+    known = []
+    for delivery in deliveries:
+        if delivery.notification.type in catalog.types:
+            known.append(delivery)
+        else:
+            changes.append(_change(delivery, unreadable))
+    jobs = make_jobs(known, catalog, now)
+    decisions = rules.decide(jobs)
+    changes += (_change(job.delivery, decision) for job, decision in decisions.items())
+    return [job for job in jobs if job not in decisions]
+
+
+def _attempt(job: Job, capacity: Capacity, attachments: Sequence[Attachment]) -> Attempt | Decision:
+    provider = None
+    if job.route:
+        route = starting_after(job.route, job.delivery.provider)
+        assigned = capacity.assign(route, critical=job.kind == Kind.CRITICAL)
+        if not isinstance(assigned, Adapter):
+            return _hold(job, assigned)
+        provider = assigned
+    try:
+        rendered = composing.render(job)
+        message = composing.message_for(job, rendered.content, attachments)
+        call = provider.prepare(message) if provider else NO_PROVIDER
+    except RenderError as error:
+        return park(Reason.RENDER_ERROR, f"Template version {job.type.template.number}: {error}")
+    except Exception as error:
+        # The type alone: the text of an exception may quote the message.
+        logger.error("Preparing delivery %s raised %s", job.delivery.id, type(error).__name__)
+        return park(Reason.INTERNAL_ERROR, f"Preparing it raised {type(error).__name__}.")
+    row = {
+        "id": str(job.delivery.id),
+        "lease": job.delivery.lease,
+        "address": job.address,
+        "provider": provider.name if provider else "",
+        "template_version_id": job.type.template.version_id,
+        "locale": rendered.locale,
+    }
+    if job.delivery.urgent:
+        row["content"] = composing.shown_content(job, rendered)
+    if provider and provider.can_look_up:
+        row["body_hash"] = composing.body_hash(rendered.content["body"])
+    return Attempt(job, provider, call, row)
+
+
+def _hold(job: Job, obstacle: Outage | RateLimited) -> Decision:
+    urgent = job.delivery.urgent
+    if isinstance(obstacle, Outage):
+        wait = verdicts.patience(job.now - obstacle.since, urgent=urgent)
+        return hold(job.now + wait, Reason.PROVIDER_DOWN)
+    waited = job.now - job.notification.created_at
+    wait = timedelta() if urgent else verdicts.patience(waited, urgent=False)
+    until = max(obstacle.until, job.now + wait)
+    return hold(until, Reason.RATE_LIMIT, f"Waiting for its turn at {obstacle.provider}.")
+
+
+def _change(delivery: Delivery, decision: Decision) -> Change:
+    change = Change(delivery, decision.status, decision.reason, decision.detail)
+    if decision.status == Status.SCHEDULED and decision.until:
+        change.due_at = verdicts.no_later_than_expiry(delivery, decision.until)
+        change.logged = not (decision.reason == delivery.reason in REPEATED_OFTEN)
+    return change

@@ -1,0 +1,87 @@
+"""The dead-letter queue: deliveries that are parked until someone replays or discards them."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from notifyhub.delivery.cancelling import chunks
+from notifyhub.delivery.changes import Change, locked, write
+from notifyhub.delivery.filters import Filter, matching
+from notifyhub.delivery.models import CapUse, Delivery, Replay
+from notifyhub.delivery.statuses import Reason, Status
+from notifyhub.delivery.waking import wake_for
+
+PACE = 1000  # a tick: the most that one replay adds to the queues in a second
+
+
+@dataclass(frozen=True, slots=True)
+class Replayed:
+    total: int
+    in_background: int
+
+
+def dead_letters(conditions: Filter) -> QuerySet[Delivery]:
+    return matching(conditions).filter(status=Status.DEAD)
+
+
+def replay(conditions: Filter, actor: str) -> Replayed:
+    """Each gets its attempts back and meets the rules again. Many go on in the background."""
+    with transaction.atomic():
+        job = Replay(filter=json.loads(json.dumps(conditions, default=str)), actor=actor)
+        reopened = _advance(job)
+        rest = _remaining(job).count() if job.pk else 0
+    wake_for(reopened)
+    return Replayed(len(reopened) + rest, rest)
+
+
+@transaction.atomic
+def continue_replays() -> None:
+    for job in Replay.objects.select_for_update(skip_locked=True).order_by("id"):
+        # Never faster than the workers, so that new messages do not wait behind old ones.
+        if not Delivery.objects.filter(id__in=[job.cursor], status=Status.QUEUED).exists():
+            _advance(job)
+
+
+def discard(conditions: Filter, actor: str) -> int:
+    discarded = 0
+    letters = dead_letters(conditions)
+    for ids in chunks(letters):
+        with transaction.atomic():
+            rows = locked(letters.filter(id__in=ids))
+            changes = [Change(d, Status.SKIPPED, Reason.DISCARDED, f"By {actor}.") for d in rows]
+            write(changes, timezone.now())
+        discarded += len(changes)
+    return discarded
+
+
+def _remaining(job: Replay) -> QuerySet[Delivery]:
+    """What was dead when it began: a letter that dies again is not replayed again."""
+    letters = dead_letters(job.filter).filter(updated_at__lte=job.created_at)
+    return letters.filter(id__gt=job.cursor) if job.cursor else letters
+
+
+def _advance(job: Replay) -> list[Delivery]:
+    letters = list(locked(_remaining(job))[:PACE])
+    _reopen(letters, job.actor, timezone.now())
+    if len(letters) == PACE:
+        job.cursor = letters[-1].id
+        job.save()
+    elif job.pk:
+        job.delete()
+    return letters
+
+
+def _reopen(letters: Sequence[Delivery], actor: str, now: datetime) -> None:
+    ids = [letter.id for letter in letters]
+    Delivery.objects.filter(id__in=ids).update(attempts=0, provider="")
+    CapUse.objects.filter(delivery__in=ids).delete()  # its place may have gone to another
+    write(
+        [Change(d, Status.QUEUED, detail=f"Replayed by {actor}.", due_at=now) for d in letters], now
+    )
+    for letter in letters:
+        letter.status = Status.QUEUED

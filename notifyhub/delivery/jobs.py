@@ -1,0 +1,86 @@
+"""A delivery with all that the rules and templates need to know, loaded for a whole batch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from notifyhub.catalog.snapshot import Catalog, MessageType
+from notifyhub.delivery.models import Delivery, Digest, Notification
+from notifyhub.delivery.submissions import ADDRESS_FIELDS, current_address
+from notifyhub.providers.adapter import Adapter
+from notifyhub.providers.config import configured_providers
+from notifyhub.providers.routing import route
+from preferences.models import Channel, Device, Recipient, Suppression
+from preferences.suppressions import suppressions_by_address
+
+
+@dataclass(slots=True, eq=False)
+class Job:
+    delivery: Delivery
+    notification: Notification
+    recipient: Recipient | None
+    type: MessageType
+    catalog: Catalog
+    now: datetime
+    address: str = ""  # as it is now; empty if the person no longer has it
+    device: Device | None = None
+    suppressions: Sequence[Suppression] = ()
+    route: Sequence[Adapter] = ()
+    # Set by the rules:
+    silent: bool = False
+    digest: Digest | None = None
+
+    @property
+    def channel(self) -> str:
+        return self.delivery.channel
+
+    @property
+    def kind(self) -> str:
+        return self.type.category.kind
+
+    @property
+    def zone(self) -> ZoneInfo:
+        own = self.recipient.timezone if self.recipient else ""
+        return ZoneInfo(own or self.catalog.defaults.timezone)
+
+
+def load_notifications(deliveries: Sequence[Delivery]) -> None:
+    """Attach each delivery's notification and its recipient, in one query."""
+    wanted = {delivery.notification_id for delivery in deliveries}
+    notifications = Notification.objects.select_related("recipient").in_bulk(wanted)
+    for delivery in deliveries:
+        delivery.notification = notifications[delivery.notification_id]
+
+
+def make_jobs(
+    deliveries: Sequence[Delivery],
+    catalog: Catalog,
+    now: datetime,
+    devices: Sequence[Device] | None = None,
+) -> list[Job]:
+    """Addresses and consent are read now, and never from a cache. A preview brings `devices`."""
+    if devices is None:
+        tokens = [delivery.address for delivery in deliveries if delivery.channel == Channel.PUSH]
+        devices = list(Device.objects.filter(token__in=tokens, active=True).order_by())
+    by_token = {device.token: device for device in devices}
+    jobs = []
+    for delivery in deliveries:
+        notification = delivery.notification
+        message_type = catalog.types[notification.type]
+        job = Job(delivery, notification, notification.recipient, message_type, catalog, now)
+        device = by_token.get(delivery.address)
+        if delivery.channel in ADDRESS_FIELDS:
+            job.address = current_address(notification, job.recipient, delivery.channel)
+        elif device and device.recipient_id == notification.recipient_id:
+            job.address, job.device = device.token, device
+        jobs.append(job)
+
+    suppressions = suppressions_by_address({j.address for j in jobs if j.address and not j.device})
+    providers = configured_providers()
+    for job in jobs:
+        if job.address:
+            job.suppressions = suppressions.get(job.address, ())
+            ours = [provider for provider in providers if provider.channel == job.channel]
+            job.route = route(ours, job.kind, job.address, job.device)
+    return jobs

@@ -1,0 +1,72 @@
+"""A worker's right to send a delivery: claimed, started, and recovered if the worker is lost."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Case, F, When
+
+from notifyhub.delivery import sql, verdicts
+from notifyhub.delivery.changes import Change, write
+from notifyhub.delivery.models import Delivery, EventKind, Lane
+from notifyhub.delivery.statuses import Reason, Status
+from notifyhub.providers.outcomes import Result
+
+LEASE = timedelta(seconds=30)
+SUSPECT_AFTER = 2  # lost leases
+RECOVERY_BATCH = 2000
+
+
+def claim(
+    queue: str, ids: Sequence[str], limit: int, now: datetime, *, suspects: bool = True
+) -> list[Delivery]:
+    parameters = {
+        "queue": queue,
+        "ids": list(ids),
+        "limit": limit,
+        "suspects": suspects,
+        "now": now,
+        "until": now + LEASE,
+    }
+    claimed = Delivery.objects.raw(sql.statement("claim"), parameters)
+    return sorted(claimed, key=lambda delivery: (delivery.lane, delivery.due_at))
+
+
+def start(rows: Sequence[dict[str, Any]], now: datetime) -> set[str]:
+    """The ids of those that may now be sent."""
+    return {id for (id,) in sql.run("start", rows=sql.rows(rows), now=now)} if rows else set()
+
+
+def release(delivery: Delivery) -> Change:
+    """Back to the queue, in the place that it had."""
+    return Change(delivery, Status.QUEUED, logged=False)
+
+
+@transaction.atomic
+def recover(now: datetime) -> None:
+    expired = Delivery.objects.filter(status=Status.SENDING, check_at__lte=now)
+    expired = expired.select_for_update(of=["self"], skip_locked=True).defer("content")
+    deliveries = list(expired.select_related("notification").order_by("check_at")[:RECOVERY_BATCH])
+    write([_recovery(delivery, now) for delivery in deliveries], now)
+    recurs = When(lost_leases__gte=SUSPECT_AFTER - 1, then=Lane.SUSPECT)
+    Delivery.objects.filter(id__in=[delivery.id for delivery in deliveries]).update(
+        lost_leases=F("lost_leases") + 1, lane=Case(recurs, default=F("lane") + 0)
+    )
+
+
+def _recovery(delivery: Delivery, now: datetime) -> Change:
+    if delivery.started_at:
+        change = Change(
+            delivery,
+            detail="The worker stopped while sending.",
+            kind=EventKind.ATTEMPT,
+            provider=delivery.provider,
+            result=Result.UNKNOWN,
+            code="lease_expired",
+        )
+        return verdicts.unknown(change, now)
+    if delivery.lane == Lane.SUSPECT:
+        detail = "Its worker stopped each time it was claimed, the last time with nothing else."
+        return Change(delivery, Status.DEAD, Reason.INTERNAL_ERROR, detail)
+    return Change(delivery, Status.QUEUED, detail="The worker stopped before sending it.")

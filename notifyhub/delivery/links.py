@@ -1,0 +1,69 @@
+"""What messages carry back to us, signed: unsubscribe and preference links, and push receipts.
+
+They are signed with a key kept in the database, so they survive a change of the secret key.
+None of them expires.
+"""
+
+import secrets
+from dataclasses import dataclass
+from functools import cache
+from uuid import UUID
+
+from django.conf import settings
+from django.core.signing import Signer
+
+from notifyhub.delivery.models import LinkKey
+
+
+@dataclass(frozen=True, slots=True)
+class Unsubscription:
+    """Complete in itself, so that it works when the delivery has long been deleted."""
+
+    delivery_id: UUID
+    recipient_id: int | None  # None for a message sent with `to`
+    category: str
+    channel: str
+    address_hash: UUID
+
+
+def unsubscribe_url(what: Unsubscription) -> str:
+    who = f"{what.recipient_id or ''}.{what.address_hash.hex}"
+    token = _signer("unsubscribe").sign(
+        f"{what.delivery_id.hex}.{who}.{what.channel}.{what.category}"
+    )
+    return f"{settings.PUBLIC_URL}/unsubscribe/{token}"
+
+
+def read_unsubscription(token: str) -> Unsubscription:
+    """Like the other readers, raises `django.core.signing.BadSignature`."""
+    fields = _signer("unsubscribe").unsign(token)
+    delivery, recipient, address, channel, category = fields.split(".", 4)
+    recipient_id = int(recipient) if recipient else None
+    return Unsubscription(UUID(delivery), recipient_id, category, channel, UUID(address))
+
+
+def preferences_url(recipient_id: int) -> str:
+    return f"{settings.PUBLIC_URL}/preferences/{_signer('preferences').sign(str(recipient_id))}"
+
+
+def read_preferences_token(token: str) -> int:
+    return int(_signer("preferences").unsign(token))
+
+
+def push_receipt(delivery_id: UUID) -> str:
+    return _signer("receipt").sign(delivery_id.hex)
+
+
+def read_push_receipt(receipt: str) -> UUID:
+    return UUID(_signer("receipt").unsign(receipt))
+
+
+@cache
+def link_key() -> str:
+    key, _ = LinkKey.objects.get_or_create(pk=1, defaults={"value": secrets.token_hex(32)})
+    return key.value
+
+
+@cache
+def _signer(purpose: str) -> Signer:
+    return Signer(key=link_key(), salt=purpose, sep=".", fallback_keys=[])

@@ -1,0 +1,85 @@
+"""What would happen to a submission, by the code that sends, with nothing stored."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from django.utils import timezone
+
+from notifyhub.catalog.current import catalog_with
+from notifyhub.delivery import composing, rules
+from notifyhub.delivery.jobs import Job, make_jobs
+from notifyhub.delivery.rules.decisions import Decision, hold, park
+from notifyhub.delivery.statuses import Reason, Status
+from notifyhub.delivery.submissions import Refused, Submission, plan, refusal, unknown_user
+from preferences.consent import Origin
+from preferences.models import Channel, Device, Recipient
+from preferences.recipients import new_recipients, patch_in_memory
+from templates.rendering import RenderError
+from templates.sms import count_parts
+
+DECISIONS = {Status.SCHEDULED: "hold", Status.SKIPPED: "skip", Status.DEAD: "error"}
+
+
+@dataclass(slots=True)
+class Preview:
+    channel: str
+    address: str
+    decision: str = "send"
+    reason: str = ""
+    detail: str = ""
+    due_at: datetime | None = None
+    silent: bool = False
+    locale: str = ""
+    content: dict[str, Any] | None = None
+
+
+def preview(submission: Submission) -> list[Preview] | Refused:
+    """One for each delivery that would be made, judged at the time when it would be due."""
+    now, catalog = timezone.now(), catalog_with({submission.type})
+    if problem := refusal(submission, catalog, now):
+        return problem
+    recipient, devices = _recipient(submission)
+    if submission.user_id and recipient is None:
+        return unknown_user()
+    _, deliveries = plan(submission, catalog.types[submission.type], recipient, devices, now)
+    due_at = deliveries[0].due_at
+    jobs = make_jobs(deliveries, catalog, due_at, devices)
+    decisions = rules.decide(jobs, dry_run=True)
+    later = hold(due_at, Reason.SEND_AT) if due_at > now else None
+    return [_preview(job, decisions.get(job, later)) for job in jobs]
+
+
+def _recipient(submission: Submission) -> tuple[Recipient | None, list[Device]]:
+    """The user as the inline `user` would leave them."""
+    if not submission.user_id:
+        return None, []
+    recipient = Recipient.objects.filter(external_id=submission.user_id).first()
+    devices = {d.token: d for d in recipient.devices.filter(active=True)} if recipient else {}
+    if submission.user is not None:
+        recipient = recipient or new_recipients([submission.user_id])[0]
+        patch_in_memory(recipient, submission.user, Origin("", ""))
+        for given in submission.user.get("devices", ()):
+            devices[given["token"]] = Device(recipient=recipient, **given)
+    return recipient, list(devices.values())
+
+
+def _preview(job: Job, decision: Decision | None) -> Preview:
+    result = Preview(job.channel, job.address, silent=job.silent and job.channel == Channel.PUSH)
+    try:
+        rendered = composing.render(job)
+    except RenderError as error:
+        if not decision or decision.status != Status.SKIPPED:
+            decision = park(Reason.RENDER_ERROR, str(error))
+    else:
+        result.locale, result.content = rendered.locale, composing.shown_content(job, rendered)
+        if job.channel == Channel.SMS:
+            size = count_parts(rendered.content["body"])
+            result.content = (result.content or {}) | {
+                "parts": size.parts,
+                "encoding": size.encoding,
+            }
+    if decision:
+        result.decision, result.reason = DECISIONS[decision.status], decision.reason
+        result.detail, result.due_at = decision.detail, decision.until
+    return result

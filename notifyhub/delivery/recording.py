@@ -1,0 +1,124 @@
+"""Writing down what happened to a batch: to deliveries, to addresses, and to breakers."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from django.db import transaction
+
+from notifyhub.delivery import sql, verdicts
+from notifyhub.delivery.attempts import Attempt
+from notifyhub.delivery.changes import Change, locked, storable, write
+from notifyhub.delivery.models import Delivery
+from notifyhub.delivery.statuses import ARRIVED, OPEN, Reason, Status
+from notifyhub.providers import breaker
+from notifyhub.providers.outcomes import Outcome, Result
+from preferences.addresses import address_hash
+from preferences.consent import Origin
+from preferences.devices import disable_tokens
+from preferences.suppressions import opt_out, suppress, suppression
+
+Finished = tuple[Attempt, Outcome]
+SIGNS_OF_OUTAGE = (Result.RETRY, Result.UNKNOWN, Result.MISCONFIGURED)
+
+
+def conclude(finished: Sequence[Finished], now: datetime) -> list[Change]:
+    """Tell the breakers and the address lists, and say what becomes of each delivery."""
+    by_provider: dict[str, list[Finished]] = defaultdict(list)
+    for attempt, outcome in finished:
+        if attempt.provider:
+            by_provider[attempt.provider.name].append((attempt, outcome))
+    down = {name for name, results in by_provider.items() if _is_down(name, results, now)}
+    for name, results in by_provider.items():
+        _prune_addresses(name, results)
+    return [
+        verdicts.judge(a.job, a.provider, outcome, now, outage=a.row["provider"] in down)
+        for a, outcome in finished
+    ]
+
+
+@transaction.atomic
+def record(changes: Sequence[Change], now: datetime) -> None:
+    """A change whose lease is gone becomes a note, except that a late "accepted" is kept."""
+    rows = sql.run("lock", ids=sql.array(change.delivery.id for change in changes))
+    current = {id: state for id, *state in rows}
+    kept = []
+    for change in changes:
+        if state := current.get(str(change.delivery.id)):
+            kept.append(change if _applies(change, *state) else change.as_note())
+    write(kept, now)
+
+
+def report_silence(attempts: Iterable[Attempt], now: datetime) -> None:
+    """Requests that hang count against the breaker long before they time out."""
+    by_provider = defaultdict(list)
+    for attempt in attempts:
+        by_provider[attempt.row["provider"]].append(_failure(attempt, now, refundable=False))
+    for name, failures in by_provider.items():
+        _fail(name, failures, "no_answer", now, conclusive=False)
+
+
+def _applies(change: Change, lease: int, status: str, message_id: str) -> bool:
+    if lease == change.delivery.lease and status in (Status.SENDING, Status.UNKNOWN):
+        return True
+    # If its id is known already, a receipt has come first and knows better.
+    news = not message_id or message_id != change.message_id
+    return change.status == Status.SENT and news and status not in (*ARRIVED, Status.FAILED)
+
+
+def _is_down(name: str, results: Sequence[Finished], now: datetime) -> bool:
+    outcomes = [outcome for _, outcome in results]
+    if mistakes := [o for o in outcomes if o.result == Result.MISCONFIGURED]:
+        breaker.misconfigured(name, storable(mistakes[-1].code), now)
+    if pauses := [o for o in outcomes if o.result == Result.THROTTLED and o.provider_wide]:
+        breaker.throttled(name, max(outcome.retry_after or 1 for outcome in pauses), now)
+    if any(outcome.result == Result.ACCEPTED for outcome in outcomes):
+        breaker.succeeded([name])
+        return False
+    failed = [(a, outcome) for a, outcome in results if outcome.result in SIGNS_OF_OUTAGE]
+    if not failed:
+        return False
+    failures = [_failure(a, now, refundable=verdicts.blames_provider(o)) for a, o in failed]
+    conclusive = any(mistake.provider_wide for mistake in mistakes)
+    return _fail(name, failures, storable(failed[-1][1].code, 100), now, conclusive=conclusive)
+
+
+def _failure(attempt: Attempt, now: datetime, *, refundable: bool) -> breaker.Failure:
+    refund = attempt.row["id"] if refundable else ""
+    return breaker.Failure(address_hash(attempt.job.address).hex[:12], refund, now.timestamp())
+
+
+@transaction.atomic
+def _fail(
+    name: str, failures: Sequence[breaker.Failure], code: str, now: datetime, *, conclusive: bool
+) -> bool:
+    health = breaker.failed(name, failures, code, now, conclusive=conclusive)
+    if health.refunds:
+        _refund(Counter(health.refunds), now)
+    return health.down
+
+
+def _refund(owed: Counter[str], now: datetime) -> None:
+    """The failures were the provider's. Those that wait to retry need not wait any longer."""
+    deliveries = list(locked(Delivery.objects.filter(id__in=owed, status__in=OPEN)))
+    for delivery in deliveries:
+        delivery.attempts = max(0, delivery.attempts - owed[str(delivery.id)])
+        if (delivery.status, delivery.reason) == (Status.SCHEDULED, Reason.RETRY):
+            delivery.reason, delivery.due_at = Reason.PROVIDER_DOWN, now
+    Delivery.objects.bulk_update(deliveries, ["attempts", "reason", "due_at"])
+
+
+def _prune_addresses(name: str, results: Sequence[Finished]) -> None:
+    tokens, entries = {}, []
+    for attempt, outcome in results:
+        job = attempt.job
+        if outcome.result == Result.DEAD_ADDRESS and job.device:
+            tokens[job.address] = outcome.dead_since or max(job.now, job.device.last_seen_at)
+        elif outcome.result == Result.DEAD_ADDRESS:
+            entries.append(suppression(job.channel, job.address, reason=Reason.INVALID_ADDRESS))
+        elif outcome.result == Result.OPTED_OUT:
+            entries.append(opt_out(job.channel, job.address, provider=name))
+    if tokens:
+        disable_tokens(tokens)
+    if entries:
+        suppress(entries, Origin(f"provider:{name}", "send"))

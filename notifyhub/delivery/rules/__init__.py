@@ -1,0 +1,35 @@
+"""Whether a message goes now, later or never. Every path asks here, at the moment of sending."""
+
+from collections.abc import Sequence
+
+from notifyhub.delivery.jobs import Job
+from notifyhub.delivery.rules import caps, consent, digests, timing
+from notifyhub.delivery.rules.decisions import Decision
+
+# The first rule that speaks decides. These look at one job and make no query.
+RULES = (
+    consent.cancelled,
+    timing.expired,
+    consent.no_address,
+    consent.suppressed,
+    consent.unverified,
+    consent.opted_out,
+    timing.paused,
+    timing.quiet_hours,
+)
+# These take locks and write, so they get all remaining jobs at once. Caps come last, so that
+# only a message that is about to go takes a place.
+BATCH_RULES = (digests.collect, caps.enforce)
+
+
+def decide(jobs: Sequence[Job], *, dry_run: bool = False) -> dict[Job, Decision]:
+    """Decisions for the jobs that must not go now. A dry run writes and locks nothing."""
+    decisions: dict[Job, Decision] = {}
+    for job in jobs:
+        for rule in RULES:
+            if decision := rule(job):
+                decisions[job] = decision
+                break
+    for batch_rule in BATCH_RULES:
+        decisions |= batch_rule([job for job in jobs if job not in decisions], dry_run=dry_run)
+    return decisions

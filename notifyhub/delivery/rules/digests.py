@@ -1,0 +1,83 @@
+"""Digests: events wait for their digest to close, and then one of them speaks for all."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from notifyhub.delivery import sql
+from notifyhub.delivery.composing import context_for
+from notifyhub.delivery.jobs import Job
+from notifyhub.delivery.models import Digest, new_id
+from notifyhub.delivery.rules.decisions import Decision, hold, park, skip
+from notifyhub.delivery.statuses import Reason
+from preferences.addresses import text_hash
+from preferences.clock import next_time
+from templates.rendering import RenderError
+
+SAMPLE = 20  # the events that a template sees; `digest.count` counts them all
+
+
+def collect(jobs: Sequence[Job], *, dry_run: bool) -> dict[Job, Decision]:
+    newcomers = [job for job in jobs if _is_digested(job) and not job.notification.digest_id]
+    if dry_run:
+        return {job: hold(_closing_time(job), Reason.DIGEST) for job in newcomers}
+    decisions = _join(newcomers) if newcomers else {}
+    members = {job: job.notification.digest_id for job in jobs if job.notification.digest_id}
+    if not members:
+        return decisions
+    now = jobs[0].now
+    _close(Digest.objects.filter(id__in=members.values(), count=None, closes_at__lte=now), now)
+    digests = Digest.objects.in_bulk(members.values())
+    for job, digest_id in members.items():
+        job.digest = digest = digests[digest_id]
+        carrier = digest.carriers.get(job.channel)
+        if digest.count is None:
+            decisions[job] = hold(digest.closes_at, Reason.DIGEST)
+        elif carrier and carrier != str(job.notification.id):
+            detail = f"One of {digest.count} events, sent as notification {carrier}."
+            decisions[job] = skip(Reason.DIGESTED, detail)
+    return decisions
+
+
+def _is_digested(job: Job) -> bool:
+    return bool(job.type.digest and job.recipient and job.notification.to is None)
+
+
+def _closing_time(job: Job) -> datetime:
+    digest = job.type.digest
+    assert digest
+    if digest.daily_at is not None:
+        return next_time(job.now, job.zone, digest.daily_at)
+    assert digest.window
+    return job.now + digest.window
+
+
+def _join(jobs: Sequence[Job]) -> dict[Job, Decision]:
+    """Set each notification's digest. Returns decisions for those whose key fails to render."""
+    failures, joining = {}, {}
+    for job in jobs:
+        try:
+            key = job.type.digest_key(context_for(job, job.notification.data))
+        except RenderError as error:
+            failures[job] = park(Reason.RENDER_ERROR, str(error))
+            continue
+        joining[job.notification.id] = {
+            "notification_id": job.notification.id,
+            "id": new_id(),
+            "recipient_id": job.notification.recipient_id,
+            "group": text_hash(f"{job.notification.recipient_id} {job.type.key} {key}"),
+            "closes_at": _closing_time(job),
+        }
+    joined = dict(sql.run("join_digests", rows=sql.rows(joining.values()), now=jobs[0].now))
+    for job in jobs:
+        job.notification.digest_id = joined.get(job.notification.id)
+    return failures
+
+
+@transaction.atomic
+def _close(due: QuerySet[Digest], now: datetime) -> None:
+    # Counting is a second statement: its snapshot sees whoever joined while we waited for the lock.
+    if ids := list(due.select_for_update().order_by("group").values_list("id", flat=True)):
+        sql.run("close_digests", ids=sql.array(ids), sample=SAMPLE, now=now)

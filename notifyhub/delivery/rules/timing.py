@@ -1,0 +1,62 @@
+"""Rules about when: too late, or not yet."""
+
+from datetime import time, timedelta
+
+from django.conf import settings
+
+from notifyhub.catalog.snapshot import Catalog
+from notifyhub.delivery.jobs import Job
+from notifyhub.delivery.rules.decisions import Decision, hold, skip
+from notifyhub.delivery.sensitive import secrets_erased
+from notifyhub.delivery.statuses import Reason
+from preferences.clock import quiet_until
+from preferences.models import Channel, Kind, Recipient
+
+WAIT_OUT_QUIET_HOURS: dict[str, set[str]] = {
+    "send": set(),
+    "silent": {Channel.SMS},
+    "hold": {Channel.PUSH, Channel.EMAIL, Channel.SMS},
+}
+GOLDEN_RATIO = 0.6180339887  # its multiples spread consecutive ids evenly over an interval
+
+
+def expired(job: Job) -> Decision | None:
+    if job.delivery.expires_at and job.delivery.expires_at <= job.now:
+        return skip(Reason.EXPIRED)
+    if secrets_erased(job.notification):
+        return skip(Reason.EXPIRED, "Its sensitive data has been erased.")
+    return None
+
+
+def paused(job: Job) -> Decision | None:
+    until = job.recipient.paused_until if job.recipient else None
+    if until and until > job.now and job.kind != Kind.CRITICAL:
+        return hold(until + _spread(job), Reason.PAUSED, "The user has paused notifications.")
+    return None
+
+
+def quiet_hours(job: Job) -> Decision | None:
+    """A message that goes in spite of them may be marked to go without sound."""
+    window = quiet_window(job.recipient, job.catalog)
+    if job.type.quiet_hours == "send" or not window:
+        return None
+    until = quiet_until(job.now, job.zone, *window)
+    if until and job.channel in WAIT_OUT_QUIET_HOURS[job.type.quiet_hours]:
+        detail = f"Held until {window[1]:%H:%M}, {job.zone.key} time."
+        return hold(until + _spread(job), Reason.QUIET_HOURS, detail)
+    job.silent = until is not None
+    return None
+
+
+def quiet_window(recipient: Recipient | None, catalog: Catalog) -> tuple[time, time] | None:
+    if recipient and recipient.quiet_start is not None and recipient.quiet_end is not None:
+        return recipient.quiet_start, recipient.quiet_end
+    default = catalog.defaults.quiet_hours
+    return (default.start, default.end) if default else None
+
+
+def _spread(job: Job) -> timedelta:
+    """So that 08:00 is not a spike. One person's messages are still released together."""
+    seed = job.notification.recipient_id or job.notification.id.int % 10**6
+    spread: timedelta = settings.QUIET_SPREAD
+    return spread * (seed * GOLDEN_RATIO % 1)

@@ -1,0 +1,191 @@
+"""The send loop: claim, prepare, start, and record outcomes as they finish, for a bounded time."""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from functools import cache
+from typing import cast
+from uuid import UUID
+
+from django.db import InterfaceError, OperationalError, connection
+from django.utils import timezone
+
+from notifyhub import queues
+from notifyhub.delivery import attempts, leases, recording
+from notifyhub.delivery.attempts import Attempt
+from notifyhub.delivery.changes import Change
+from notifyhub.delivery.composing import attachment_bytes
+from notifyhub.delivery.models import Delivery, Lane
+from notifyhub.delivery.statuses import Reason
+from notifyhub.delivery.waking import wake
+from notifyhub.providers.capacity import Capacity
+from notifyhub.providers.outcomes import Outcome
+from notifyhub.providers.wire import Wire
+
+BATCH = 500
+ATTACHMENT_BYTES = 16 * 1024 * 1024  # in flight in one process
+# In seconds:
+CLAIM_FOR = 20.0  # no less than a timeout, so one process claims while the other waits one out
+POLL = {"high": 0.02, "bulk": 0.05}  # the longest that finished or new work goes unnoticed
+SILENCE = 3.0  # after which an unanswered request counts against its provider
+LEASE_MARGIN = 1.0  # for recording the last outcome before the lease ends
+DATABASE_PAUSE = 0.25
+
+DATABASE_AWAY = (OperationalError, InterfaceError)
+
+logger = logging.getLogger(__name__)
+
+
+@cache
+def process_wire() -> Wire:
+    """It outlives tasks, and so do its connections to the vendors."""
+    return Wire()
+
+
+class Sender:
+    """One run of the send task. No transaction is open while a vendor is being talked to."""
+
+    def __init__(self, queue: str, stopping: Callable[[], bool] = lambda: False) -> None:
+        self.queue = queue
+        self.retrying: set[UUID] = set()
+        self._channel, _, priority = queue.partition(".")
+        self._poll = POLL[priority]
+        self._stopping = stopping
+        self._wire = process_wire()
+        self._claim_until = time.monotonic() + CLAIM_FOR
+        self._linger_until = 0.0
+        self._named: Sequence[str] = ()
+        self._suspects_turn = True
+        self._called_for_help = False
+        self._in_flight: dict[Attempt, float] = {}  # with the time at which each started
+        self._silence_reported = 0.0
+        self._finished: list[recording.Finished] = []
+        self._unrecorded: list[Change] = []
+
+    def run(self, ids: Sequence[str] = ()) -> None:
+        self._named = ids
+        try:
+            more = True
+            while (more or self._busy) and self._may_claim():
+                more = self._step(claim=True)
+            if more:
+                wake(self.queue)
+        finally:
+            while self._busy:
+                self._step(claim=False)
+
+    @property
+    def _busy(self) -> bool:
+        return bool(self._in_flight or self._finished or self._unrecorded)
+
+    def _may_claim(self) -> bool:
+        return time.monotonic() < self._claim_until and not self._stopping()
+
+    def _step(self, *, claim: bool) -> bool:
+        """Returns whether there may be more to claim."""
+        try:
+            self._record()
+            more = claim and self._take_work()
+        except DATABASE_AWAY as error:
+            # Outcomes stay in memory until PostgreSQL answers, and requests keep moving.
+            logger.warning("PostgreSQL failed, trying again: %s", type(error).__name__)
+            connection.close()
+            self._wait(DATABASE_PAUSE)
+            return claim
+        if self._in_flight:
+            self._wait(self._poll)
+        return more
+
+    def _take_work(self) -> bool:
+        now = timezone.now()
+        deadline = time.monotonic() + leases.LEASE.total_seconds() - LEASE_MARGIN
+        load = Counter(attempt.row["provider"] for attempt in self._in_flight)
+        urgent = self.queue in queues.HIGH
+        with closing(Capacity(self._channel, load, BATCH, now, urgent=urgent)) as capacity:
+            if not capacity.room:
+                return self._idle()
+            suspects = self._suspects_turn
+            claimed = leases.claim(self.queue, self._named, capacity.room, now, suspects=suspects)
+            self._named = ()
+            # Suspects take turns with batches, so that neither starves the other.
+            self._suspects_turn = not (claimed and claimed[0].lane == Lane.SUSPECT)
+            if not claimed:
+                return not suspects or (time.monotonic() < self._linger_until and self._idle())
+            if len(claimed) == capacity.room and not self._called_for_help:
+                self._called_for_help = True
+                wake(self.queue)
+            self._send(claimed, capacity, deadline)
+        return True
+
+    def _send(self, claimed: Sequence[Delivery], capacity: Capacity, deadline: float) -> None:
+        carried = sum(attachment_bytes(attempt.job) or 0 for attempt in self._in_flight)
+        try:
+            if claimed[0].lane == Lane.SUSPECT:  # it may kill this process: lose little if so
+                self._collect(1.0)
+                self._record()
+            now = timezone.now()
+            prepared = attempts.prepare(claimed, capacity, ATTACHMENT_BYTES - carried, now)
+            started = leases.start([attempt.row for attempt in prepared.attempts], timezone.now())
+        except DATABASE_AWAY:
+            self._unrecorded += map(leases.release, claimed)
+            raise
+        self._unrecorded += prepared.changes
+        for attempt in prepared.attempts:
+            if attempt.row["id"] not in started:
+                continue
+            attempt.job.delivery.attempts += 1
+            if isinstance(attempt.call, Outcome):
+                self._finished.append((attempt, attempt.call))
+            else:
+                self._wire.start(attempt, attempt.call, deadline)
+                self._in_flight[attempt] = time.monotonic()
+
+    def _record(self) -> None:
+        now = timezone.now()
+        # Any error but a lost database would recur, so then their leases are left to run out.
+        finished, self._finished = self._finished, []
+        changes, self._unrecorded = self._unrecorded, []
+        try:
+            changes += recording.conclude(finished, now)
+            finished = []
+            if changes:
+                recording.record(changes, now)
+        except DATABASE_AWAY:
+            self._finished, self._unrecorded = finished, changes
+            raise
+        self._note_waits(changes)
+        cutoff = time.monotonic() - SILENCE
+        if silent := [
+            a for a, at in self._in_flight.items() if self._silence_reported < at <= cutoff
+        ]:
+            recording.report_silence(silent, now)
+            self._silence_reported = cutoff
+
+    def _note_waits(self, changes: Sequence[Change]) -> None:
+        now = timezone.now()
+        for change in changes:
+            if change.due_at and change.result:
+                self.retrying.add(change.delivery.id)
+            elif change.due_at and change.reason == Reason.RATE_LIMIT:
+                # Tokens last a tenth of a second, so waiting for the tick would waste most.
+                soon = min((change.due_at - now).total_seconds(), 1.0) + self._poll
+                self._linger_until = max(self._linger_until, time.monotonic() + soon)
+
+    def _idle(self) -> bool:
+        if not self._in_flight:
+            time.sleep(self._poll)
+        return True
+
+    def _wait(self, seconds: float) -> None:
+        if self._in_flight:
+            self._collect(seconds)
+        else:
+            time.sleep(seconds)
+
+    def _collect(self, seconds: float) -> None:
+        for key, outcome in self._wire.collect(seconds):
+            attempt = cast(Attempt, key)
+            self._in_flight.pop(attempt, None)
+            self._finished.append((attempt, outcome))

@@ -1,0 +1,8 @@
+-- The places taken under these people's caps. A delivery that ended without leaving frees its own.
+SELECT use.recipient_id, use.notification_id, use.type, use.channel, use.at
+FROM delivery_capuse AS use
+WHERE use.recipient_id = ANY(%(recipients)s::bigint[]) AND use.at > %(since)s
+    AND NOT coalesce((
+        SELECT status IN ('skipped', 'failed', 'dead') AND reason <> 'outcome_unknown'
+        FROM delivery_delivery WHERE id = use.delivery_id
+    ), false)

@@ -1,0 +1,29 @@
+-- Fix what locked digests will say. Cancelled and expired events are left out, and on each
+-- channel the newest event carries the message, since it has the newest addresses.
+UPDATE delivery_digest AS digest
+SET (count, sample, carriers) = (
+    WITH live AS (
+        SELECT notification.id, notification.occurred_at, delivery.channel
+        FROM delivery_notification AS notification
+        JOIN delivery_delivery AS delivery ON delivery.notification_id = notification.id
+        WHERE notification.digest_id = digest.id
+            AND delivery.status IN ('scheduled', 'queued', 'sending')
+            AND NOT delivery.cancelled
+            AND coalesce(delivery.expires_at > %(now)s, true)
+    ), earliest AS (
+        SELECT DISTINCT occurred_at, id FROM live ORDER BY occurred_at, id LIMIT %(sample)s
+    ), newest AS (
+        SELECT DISTINCT ON (channel) channel, id FROM live ORDER BY channel, id DESC
+    )
+    SELECT
+        (SELECT count(DISTINCT id) FROM live),
+        (
+            SELECT coalesce(jsonb_agg(
+                jsonb_build_object('data', data, 'occurred_at', earliest.occurred_at)
+                ORDER BY earliest.occurred_at, id
+            ), '[]')
+            FROM earliest JOIN delivery_notification USING (id)
+        ),
+        (SELECT coalesce(jsonb_object_agg(channel, id), '{}') FROM newest)
+)
+WHERE id = ANY(%(ids)s::uuid[])

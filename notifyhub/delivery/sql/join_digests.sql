@@ -1,0 +1,30 @@
+-- Open each group's digest, or lock the open one: closing it takes the same lock.
+-- One that is long overdue has nothing left to close it, so its window starts again.
+WITH joining AS (
+    SELECT * FROM jsonb_to_recordset(%(rows)s) AS joining (
+        notification_id uuid, id uuid, recipient_id bigint, "group" uuid, closes_at timestamptz
+    )
+), opened AS (
+    INSERT INTO delivery_digest AS digest (id, recipient_id, "group", closes_at, sample, carriers)
+    SELECT DISTINCT ON ("group") id, recipient_id, "group", closes_at, '[]', '{}'
+    FROM joining
+    ORDER BY "group"
+    ON CONFLICT ("group") WHERE count IS NULL DO UPDATE SET closes_at = CASE
+        WHEN digest.closes_at < %(now)s - interval '1 minute' THEN excluded.closes_at
+        ELSE digest.closes_at
+    END
+    RETURNING id, "group"
+), locked AS (
+    SELECT notification.id, opened.id AS digest_id
+    FROM joining
+    JOIN opened USING ("group")
+    JOIN delivery_notification AS notification ON notification.id = joining.notification_id
+    ORDER BY notification.id
+    FOR UPDATE OF notification
+)
+-- Another device's delivery may have joined a digest for this notification already.
+UPDATE delivery_notification AS notification
+SET digest_id = coalesce(notification.digest_id, locked.digest_id)
+FROM locked
+WHERE notification.id = locked.id
+RETURNING notification.id, notification.digest_id

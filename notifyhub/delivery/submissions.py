@@ -1,0 +1,147 @@
+"""What a producer asks for, and the notification and deliveries that it becomes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Any
+
+from notifyhub.catalog.snapshot import Catalog, MessageType
+from notifyhub.delivery import sensitive
+from notifyhub.delivery.models import Delivery, Lane, Notification
+from notifyhub.delivery.statuses import Reason, Status
+from notifyhub.providers.messages import Attachment
+from notifyhub.providers.routing import app_of
+from preferences.models import Channel, Device, Kind, Recipient
+from preferences.recipients import RecipientPatch
+
+FURTHEST_AHEAD = timedelta(days=366)
+ADDRESS_FIELDS: dict[str, str] = {Channel.EMAIL: "email", Channel.SMS: "phone"}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Submission:
+    """Well formed, with its addresses normalised, but not yet checked against the catalog."""
+
+    type: str
+    idempotency_key: str = ""
+    user_id: str | None = None
+    data: dict[str, Any] = field(default_factory=dict)
+    user: RecipientPatch | None = None
+    to: Mapping[str, str] | None = None
+    channels: Sequence[str] | None = None
+    occurred_at: datetime | None = None
+    send_at: datetime | None = None
+    expires_at: datetime | None = None
+    collapse_key: str = ""
+    locale: str = ""
+    attachments: Sequence[Attachment] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Refused:
+    code: str
+    errors: Mapping[str, str]  # by field
+
+
+def refusal(submission: Submission, catalog: Catalog, now: datetime) -> Refused | None:
+    message_type = catalog.types.get(submission.type)
+    if message_type is None:
+        return Refused("unknown_type", {"type": "The catalog has no such type."})
+    errors = message_type.data_errors(submission.data)
+    channels = submission.channels or message_type.channels
+    if not {*channels} <= {*message_type.channels}:
+        errors["channels"] = f"This type's channels are {', '.join(message_type.channels)}."
+    if submission.attachments and Channel.EMAIL not in channels:
+        errors["attachments"] = "Attachments go by email, and this notification does not."
+    if submission.send_at and submission.send_at > now + FURTHEST_AHEAD:
+        errors["send_at"] = "The limit is one year ahead."
+    if submission.send_at and submission.expires_at and submission.expires_at <= submission.send_at:
+        errors["expires_at"] = "It must be later than send_at."
+    return Refused("invalid", errors) if errors else None
+
+
+def unknown_user() -> Refused:
+    return Refused("unknown_user", {"user_id": "No such user. Create it first, or add `user`."})
+
+
+def plan(
+    submission: Submission,
+    message_type: MessageType,
+    recipient: Recipient | None,
+    devices: Sequence[Device],
+    now: datetime,
+) -> tuple[Notification, list[Delivery]]:
+    """Unsaved rows: one delivery for each channel, and for push one for each device."""
+    shown = sensitive.masked(submission.data, message_type.sensitive)
+    has_secrets = shown != submission.data
+    notification = Notification(
+        type=submission.type,
+        recipient=recipient,
+        to=submission.to,
+        data=shown,
+        secrets=submission.data if has_secrets else None,
+        secrets_check_at=now if has_secrets else None,
+        locale=submission.locale,
+        collapse_key=submission.collapse_key,
+        occurred_at=submission.occurred_at or now,
+        created_at=now,
+    )
+    if submission.attachments:
+        notification.attachment_bytes = sum(len(file.content) for file in submission.attachments)
+    due_at = max(submission.send_at or now, now)
+    expires_at = submission.expires_at or expiry(message_type, due_at, submission.occurred_at)
+    deliveries = []
+    for channel in message_type.channels:
+        if submission.channels and channel not in submission.channels:
+            continue
+        for address in _addresses(notification, message_type, channel, devices) or [""]:
+            delivery = Delivery(
+                notification=notification,
+                channel=channel,
+                address=address,
+                queue=f"{channel}.{message_type.priority}",
+                lane=Lane.CRITICAL
+                if message_type.category.kind == Kind.CRITICAL
+                else Lane.ORDINARY,
+                due_at=due_at,
+                expires_at=expires_at,
+                updated_at=now,
+            )
+            if not address:
+                delivery.status, delivery.reason = Status.SKIPPED, Reason.NO_ADDRESS
+            elif due_at > now:
+                delivery.status, delivery.reason = Status.SCHEDULED, Reason.SEND_AT
+            deliveries.append(delivery)
+    return notification, deliveries
+
+
+def expiry(
+    message_type: MessageType, due_at: datetime, occurred_at: datetime | None = None
+) -> datetime | None:
+    if message_type.expires_after:
+        return (occurred_at or due_at) + message_type.expires_after
+    if not message_type.default_lifetime:
+        return None
+    if message_type.digest:  # it is first due when its digest closes
+        due_at += message_type.digest.window or timedelta(days=1)
+    return due_at + message_type.default_lifetime
+
+
+def current_address(notification: Notification, recipient: Recipient | None, channel: str) -> str:
+    """For email and SMS. A notification with `to` goes nowhere else."""
+    if notification.to is not None:
+        return str(notification.to.get(ADDRESS_FIELDS[channel], ""))
+    return getattr(recipient, ADDRESS_FIELDS[channel], "")
+
+
+def _addresses(
+    notification: Notification, message_type: MessageType, channel: str, devices: Sequence[Device]
+) -> list[str]:
+    if channel in ADDRESS_FIELDS:
+        return [current_address(notification, notification.recipient, channel)]
+    return [
+        device.token
+        for device in devices
+        if notification.to is None
+        and (not message_type.apps or app_of(device) in message_type.apps)
+    ]

@@ -1,0 +1,55 @@
+"""Celery's side of delivery. Arguments are ids only, since Flower shows them."""
+
+from collections.abc import Collection
+from datetime import timedelta
+from multiprocessing import RawValue
+from typing import Any
+
+from celery import Task, shared_task, signals
+from django.utils import timezone
+
+from notifyhub.delivery import evidence, ticking
+from notifyhub.delivery.models import Delivery
+from notifyhub.delivery.sender import BATCH, Sender
+from notifyhub.delivery.statuses import Status
+
+# A longer countdown would sit in worker memory and be duplicated by Redis's visibility timeout.
+LONGEST_COUNTDOWN = timedelta(seconds=60)
+
+# Shared with the pool's processes, which are forked after this import and get no signal.
+_stopping = RawValue("b", 0)
+
+
+@signals.worker_shutting_down.connect
+def _stop_claiming(**_: object) -> None:
+    _stopping.value = 1
+
+
+@shared_task(bind=True, max_retries=None)
+def send(self: "Task[Any, None]", ids: list[str], *, queue_name: str) -> None:
+    """Send these deliveries, and whatever else is due on their queue."""
+    sender = Sender(queue_name, stopping=lambda: bool(_stopping.value))
+    sender.run(ids)
+    waiting, countdown = _retries({*sender.retrying, *(ids if self.request.retries else ())})
+    if waiting:
+        raise self.retry(args=(waiting,), countdown=countdown, queue=queue_name)
+
+
+@shared_task
+def tick() -> None:
+    ticking.tick()
+
+
+@shared_task
+def seek_evidence() -> None:
+    evidence.seek()
+
+
+def _retries(ids: Collection[Any]) -> tuple[list[str], float]:
+    """Those that are due again soon, and the wait that was stored for the first of them."""
+    now = timezone.now()
+    soon = Delivery.objects.filter(
+        id__in=ids, status=Status.SCHEDULED, due_at__range=(now, now + LONGEST_COUNTDOWN)
+    )
+    rows = list(soon.order_by("due_at").values_list("id", "due_at")[:BATCH])
+    return [str(id) for id, _ in rows], (rows[0][1] - now).total_seconds() if rows else 0

@@ -1,0 +1,19 @@
+"""The tick: each second, find in PostgreSQL whatever Redis or a worker has forgotten."""
+
+from django.utils import timezone
+
+from notifyhub import broker, queues
+from notifyhub.delivery import dead_letters, evidence, leases, sensitive, sql
+from notifyhub.delivery.waking import wake
+
+
+def tick() -> None:
+    """Safe to run twice at once."""
+    now = timezone.now()
+    leases.recover(now)
+    dead_letters.continue_replays()
+    for (queue,) in sql.run("due_queues", queues=list(queues.SENDING), now=timezone.now()):
+        wake(queue)
+    if evidence.overdue(now).exists():  # asking vendors is slow, and ticks must not be
+        broker.nudge(queues.BACKGROUND, "notifyhub.delivery.tasks.seek_evidence")
+    sensitive.erase_unneeded(now)

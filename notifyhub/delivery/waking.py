@@ -1,0 +1,37 @@
+"""Telling workers that there is work. It is best effort: the tick finds whatever is missed."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+from django.utils import timezone
+
+from notifyhub import broker
+from notifyhub.delivery.models import Delivery
+from notifyhub.delivery.statuses import Reason, Status
+
+SEND_TASK = "notifyhub.delivery.tasks.send"
+MOST_IDS = 500
+
+
+def wake(queue: str, ids: Iterable[object] = ()) -> None:
+    broker.nudge(queue, SEND_TASK, [str(id) for id in ids], queue_name=queue)
+
+
+def wake_for(deliveries: Iterable[Delivery]) -> None:
+    by_queue = defaultdict(list)
+    for delivery in deliveries:
+        if delivery.status == Status.QUEUED:
+            by_queue[delivery.queue].append(delivery.id)
+    for queue, ids in by_queue.items():
+        wake(queue, ids[:MOST_IDS])
+
+
+def reconsider_held(recipient_ids: Collection[int], **_: object) -> None:
+    """These people changed their quiet hours, zone or pause, so the rules should look again."""
+    held = Delivery.objects.filter(
+        notification__recipient__in=recipient_ids,
+        status=Status.SCHEDULED,
+        reason__in=[Reason.QUIET_HOURS, Reason.PAUSED],
+    )
+    free = held.select_for_update(of=["self"], skip_locked=True).values_list("id", flat=True)
+    Delivery.objects.filter(id__in=list(free)).update(due_at=timezone.now())

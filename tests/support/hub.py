@@ -1,0 +1,164 @@
+"""The `hub` fixture: the API and the send loop in this process, against the real servers.
+
+Nothing is sent until a test calls `drain`, so it can act between accepting and sending.
+"""
+
+import itertools
+from datetime import timedelta
+from urllib.parse import urlsplit
+
+import pytest
+import yaml
+from django.utils import timezone
+
+CATALOG = """
+categories:
+  security: {name: Security, kind: critical}
+  orders: {name: Orders, kind: transactional}
+  offers: {name: Offers, kind: marketing, opt_in: [sms]}
+types:
+"""
+CONTENT = {
+    "push": {"title": "Hello", "body": "{{ data.text }}"},
+    "email": {"subject": "About {{ data.text }}", "html": "<p>{{ data.text }}</p>"},
+    "sms": {"body": "Text: {{ data.text }}"},
+}
+_numbers = itertools.count(1)
+
+
+def everywhere(category, **settings):
+    """A type that says `data.text` by push, email and SMS."""
+    channels = settings.pop("channels", list(CONTENT))
+    templates = {"en": {channel: CONTENT[channel] for channel in channels}}
+    return {"category": category, "channels": channels, "templates": templates} | settings
+
+
+class Hub:
+    def __init__(self, client, sandbox, settings, folder):
+        from notifyhub.producers.keys import create_key
+
+        self.client, self.sandbox, self._settings, self._folder = client, sandbox, settings, folder
+        self.key = create_key("shop")
+        self.providers("apns", "fcm", "sendgrid", "twilio")
+        self.catalog(
+            alert=everywhere("security"), order=everywhere("orders"), offer=everywhere("offers")
+        )
+        sandbox.set_public_url(settings.PUBLIC_URL, post=False)
+        self._hooks_seen = 0
+
+    def catalog(self, _top=None, /, **types):
+        """Add or replace types; the first argument gives other sections, such as caps."""
+        from notifyhub.catalog.applying import apply_text
+
+        document = yaml.safe_load(CATALOG) | {"types": types} | (_top or {})
+        apply_text(yaml.safe_dump(document), force=True)
+
+    def providers(self, *names, **options):
+        """Use these sandbox providers, in this order. `twilio={...}` changes one's options,
+        and `second={"like": "twilio"}` makes another of that vendor."""
+        stock = yaml.safe_load(self.sandbox.providers_file.read_text())
+        chosen = {}
+        for name in names:
+            changes = dict(options.get(name, {}))
+            vendor = changes.pop("like", name)
+            channel, entry = next((c, p) for c in stock for p in stock[c] if p["name"] == vendor)
+            files = {
+                key: str(self.sandbox.providers_file.parent / value)
+                for key, value in entry.items()
+                if key.endswith("_file")
+            }
+            chosen.setdefault(channel, []).append(entry | files | {"name": name} | changes)
+        file = self._folder / f"providers-{next(_numbers)}.yaml"
+        file.write_text(yaml.safe_dump(chosen))
+        self._settings.PROVIDERS_FILE = str(file)
+
+    def api(self, method, path, body=None, key=None, **headers):
+        call = getattr(self.client, method.lower())
+        content = {} if body is None else {"data": body, "content_type": "application/json"}
+        headers = {"Authorization": f"Bearer {key or self.key}"} | headers
+        return call(f"/api/v1{path}", headers=headers, **content)
+
+    def user(self, user_id=None, **fields):
+        """A new user with an email, a phone and an APNs device, unless told otherwise."""
+        number = next(_numbers)
+        body = {
+            "email": f"user{number}@example.com",
+            "phone": f"+1202{2_000_000 + number}",
+            "devices": [{"platform": "apns", "token": f"{number:064x}"}],
+        } | fields
+        response = self.api("PUT", f"/users/{user_id or f'user-{number}'}", body)
+        assert response.status_code == 200, response.json()
+        return response.json()
+
+    def post(self, type, user=None, channel=None, **fields):
+        body = {"type": type, "idempotency_key": f"key-{next(_numbers)}", "data": {"text": "hi"}}
+        body |= {"user_id": user["id"]} if user else {}
+        body |= {"channels": [channel]} if channel else {}
+        response = self.api("POST", "/notifications", body | fields)
+        assert response.status_code == 202, response.json()
+        return response.json()
+
+    def send(self, type, user=None, channel=None, **fields):
+        """Post and drain; returns the first delivery as the API then shows it."""
+        notification = self.post(type, user, channel, **fields)
+        self.drain()
+        return self.delivery(notification)
+
+    def drain(self):
+        """Run the send loop on every queue until nothing is due."""
+        from notifyhub import queues
+        from notifyhub.delivery import sql
+        from notifyhub.delivery.sender import Sender
+
+        while due := sql.run("due_queues", queues=list(queues.SENDING), now=timezone.now()):
+            for (queue,) in due:
+                Sender(queue).run()
+
+    def hurry(self):
+        """Make every waiting delivery due, and every probe and lease overdue."""
+        from notifyhub.delivery.models import Delivery
+        from notifyhub.providers.models import ProviderState
+
+        past = timezone.now() - timedelta(seconds=10)
+        Delivery.objects.filter(status="scheduled").update(due_at=past)
+        Delivery.objects.exclude(check_at=None).update(check_at=past)
+        ProviderState.objects.exclude(probe_at=None).update(probe_at=past)
+
+    def deliveries(self, notification):
+        return self.api("GET", f"/notifications/{notification['id']}").json()["deliveries"]
+
+    def delivery(self, notification):
+        return self.deliveries(notification)[0]
+
+    def standing(self, notification):
+        return [(d["status"], d["reason"]) for d in self.deliveries(notification)]
+
+    def hook(self, hook):
+        """Post one of the sandbox's signed requests, as its vendor would."""
+        url = urlsplit(hook.url)
+        headers = {k: v for k, v in hook.headers.items() if k.lower() != "content-type"}
+        kind = next((v for k, v in hook.headers.items() if k.lower() == "content-type"), "")
+        path = f"{url.path}?{url.query}" if url.query else url.path
+        return self.client.generic(hook.method, path, hook.body, kind, headers=headers)
+
+    def receipts(self, until):
+        """Post the vendors' receipts as they come, until the condition holds."""
+        from tests.support.waiting import wait_for
+
+        def post_new():
+            for hook in self.sandbox.hooks(after=self._hooks_seen):
+                self._hooks_seen = hook.seq
+                assert self.hook(hook).status_code < 300
+            return until()
+
+        return wait_for(post_new, timeout=10, what="receipts")
+
+
+@pytest.fixture
+def hub(transactional_db, client, sandbox, settings, tmp_path):
+    from notifyhub.catalog.current import forget
+    from notifyhub.delivery.sender import process_wire
+
+    yield Hub(client, sandbox, settings, tmp_path)
+    process_wire().close()
+    forget()
