@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 
 import phonenumbers
 
-from preferences.addresses import normalise_email, normalise_phone
+from notifyhub.imports.addresses import read_email, read_phone
 from preferences.clock import normalise_timezone
 from templates.locales import normalise_locale
 
@@ -19,10 +19,13 @@ _ANSWERS = {
     **dict.fromkeys(("no", "n", "false", "f", "0", "0.0", "off"), False),
     **dict.fromkeys(("falsch", "faux", "falso", "onwaar"), False),
 }
-_NO_IDS = {"null", "none", "nan", "n/a", "\\n", "-", "total", "totals", "grand total", "sum"}
+_NO_IDS = {"null", "none", "nan", "n/a", "\\n", "total", "totals", "grand total", "sum"}
 _EXPONENT = re.compile(r"\+?\d(?:[.,]\d+[eE]\+?|[eE]\+)\d+")
 _DECIMAL = re.compile(r"\+?\d+[.,]00?")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
+_LETTER_OR_DIGIT = re.compile(r"[^\W_]")
+_LOCAL_NUMBER = re.compile(r"-?(?:\d+,\d+|\d{1,3}(?:[,.'\s]\d{3})+[,.]\d+|\d{1,3}(?:\s\d{3})+)")
+_LOCAL_DATE = re.compile(r"(?:\d\d?[/.-]\d\d?[/.-]|\d\d?[ -][^\W\d]{3,9}[ -])\d{4}\b|\d{4}/\d")
 _AS_TEXT = "Format the column as text, and fill it again from the source."
 
 
@@ -37,7 +40,7 @@ def field_readers(region: str) -> dict[str, Callable[[str], object]]:
     return {
         "user_id": _user_id,
         "name": _name,
-        "email": normalise_email,
+        "email": read_email,
         "phone": partial(_phone, region or None),
         "locale": _locale,
         "timezone": normalise_timezone,
@@ -51,9 +54,18 @@ def yes_or_no(text: str) -> bool:
     return answer
 
 
+def caution_about(attribute: str) -> str:
+    """1,234 and 01/02/2027 each have two readings, so they stay text; say what that means."""
+    if _LOCAL_NUMBER.fullmatch(attribute):
+        return f"{attribute!r} stays text. For audiences to compare numbers, write them as 1234.5."
+    if _LOCAL_DATE.match(attribute):
+        return f"{attribute[:30]!r} stays text. For audiences to order dates, write 2027-03-01."
+    return ""
+
+
 def _user_id(text: str) -> str:
     _check_not_mangled(text)
-    if text.lower() in _NO_IDS:
+    if text.lower() in _NO_IDS or not _LETTER_OR_DIGIT.search(text):
         raise ValueError("This is a placeholder or a total, not an id. Empty the cell or the row.")
     if len(text) > LONGEST_TEXT or not text.isprintable():
         raise ValueError(f"A user id has at most {LONGEST_TEXT} characters, all of them printable.")
@@ -74,7 +86,7 @@ def _phone(region: str | None, text: str) -> str:
             "The number has no + and country code; a spreadsheet may have dropped them. "
             "Write it like +12025550123, or give the import a region."
         )
-    return normalise_phone(text, region)
+    return read_phone(text, region)
 
 
 @lru_cache(maxsize=1024)

@@ -73,7 +73,7 @@ def find_header(records: Iterable[Record]) -> Record | None:
     """The first row that names a column to know users by, other than a title such as "Email"."""
     top = [*islice(records, HEADER_WITHIN), (0, [])]
     for record, (_, following) in pairwise(top):
-        is_title = _filled(record[1]) == 1 and _filled(following) > 1 and _is_header(following)
+        is_title = _filled(record[1]) < _filled(following) and _is_header(following)
         if _is_header(record[1]) and not is_title:
             return record
     return None

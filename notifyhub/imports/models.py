@@ -28,7 +28,7 @@ class Upload(models.Model):
 
     status = models.CharField(max_length=10, choices=Status.choices, default=Status.WAITING)
     error = models.TextField(blank=True)
-    columns = models.JSONField(default=list, help_text="Each header, and what it was taken for.")
+    columns = models.JSONField(default=list, help_text="Each header, its meaning and any caution.")
     rows = models.PositiveIntegerField(null=True)
     counts = models.JSONField(default=dict)
 

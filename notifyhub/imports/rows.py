@@ -1,8 +1,7 @@
 """From a row's cells to what it says about a user."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from notifyhub.imports.cells import FORMULA_ERRORS, field_readers, yes_or_no
 from notifyhub.imports.errors import BadRow
@@ -12,8 +11,7 @@ from notifyhub.imports.report import is_report, unguard
 LONGEST_QUOTE = 60
 
 
-@dataclass(frozen=True, slots=True)
-class Row:
+class Row(NamedTuple):
     """Only the cells that were filled in."""
 
     line: int
@@ -60,6 +58,10 @@ class RowReader:
             raise BadRow(" ".join(problems))
         if fields.keys().isdisjoint(KEYS):
             raise BadRow("The row has no user_id, email or phone to know the user by.")
+        if len(cells) == 1 < len(self._columns) and " " in fields.get("user_id", ""):
+            raise BadRow(
+                f"{_quote(cells[0])} looks like a note. If it is an id, fill in another cell."
+            )
         user_id, unsubscribed = fields.pop("user_id", None), fields.pop("unsubscribed", None)
         return Row(line, cells, user_id, unsubscribed, fields, attributes, consent)
 

@@ -12,6 +12,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import IO
 
+from notifyhub.imports.cells import caution_about
 from notifyhub.imports.csvfile import read_csv
 from notifyhub.imports.errors import BadFile
 from notifyhub.imports.headers import KEYS, Column, Record, Role, read_columns
@@ -34,6 +35,15 @@ class Table:
     columns: list[Column]
     size: int
     _spool: sqlite3.Connection
+
+    def cautions(self) -> dict[Column, str]:
+        """About attributes that may not work as meant, judging by the first rows."""
+        found: dict[Column, str] = {}
+        for (cells,) in self._spool.execute("SELECT cells FROM rows ORDER BY line LIMIT 1000"):
+            for column, text in zip(self.columns, marshal.loads(cells), strict=False):
+                if column.role == Role.ATTRIBUTE and (caution := caution_about(text)):
+                    found.setdefault(column, caution)
+        return found
 
     def batches(self, skip: int = 0) -> Iterator[list[Record]]:
         """In the file's order, except that a user's later rows follow their first."""

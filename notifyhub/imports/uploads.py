@@ -99,7 +99,8 @@ def _import(upload: Upload) -> None:
             file.writelines(Piece.objects.filter(pk=piece_id).values_list("content", flat=True))
             _renew(upload)
         with open_table(file, on_progress=partial(_renew, upload)) as table:
-            columns = [[column.header, column.target] for column in table.columns]
+            cautions = table.cautions()
+            columns = [[c.header, c.target, cautions.get(c, "")] for c in table.columns]
             _renew(upload, rows=table.size, columns=columns)
             for batch in table.batches(skip=upload.tally.rows):
                 _store(upload, table, batch)

@@ -35,6 +35,7 @@ SAVED_AS = {
     "other spellings": f"{SPELLED}Post code\n{ROWS}",
     "a title": f"Customers; by email, 2027\nEmail:,crm@example.com\n\n{CLEAN}",
     "a title that names a column": f"Email\n{CLEAN}",
+    "a title with a comma": f"Phone, email and more\n{CLEAN}",
     "Excel's separator line": f"sep=;\n{CLEAN.replace(',', ';')}",
     "empty rows": CLEAN.replace("\n", "\n\n,,,\n  \n"),
     "stray spaces": CLEAN.replace(",", " ,\xa0"),
@@ -123,3 +124,18 @@ def test_a_missing_file_and_bad_options_are_named(run, tmp_path):
     assert "'UK' is not a country code" in run(CLEAN, "--region", "UK").error
     assert "A list's name" in run(CLEAN, "--list", " ").error
     assert users() == {}
+
+
+@pytest.mark.parametrize("footer", ["Total", "-----", "Exported on 1 March"])
+def test_a_footer_does_not_become_a_user(run, footer):
+    assert "Line 4 refused" in run(f"{CLEAN}{footer}\n").output
+    assert users() == EXPECTED
+
+
+def test_local_numbers_and_dates_stay_text_with_a_caution(run):
+    output = run("user_id;spend;since;seats;born\n1;1.234,5;01/02/2027;12.5;2001-02-03\n").output
+
+    assert "attributes.spend: '1.234,5' stays text" in output
+    assert "attributes.since: '01/02/2027' stays text" in output
+    assert output.count("stays text") == 2
+    assert users()["1"]["attributes"]["spend"] == "1.234,5"

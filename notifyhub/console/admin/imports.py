@@ -15,6 +15,8 @@ from django.views.decorators.http import require_POST
 from unfold.admin import ModelAdmin
 from unfold.widgets import UnfoldAdminFileFieldWidget
 
+from notifyhub import queues
+from notifyhub.broker import nudge
 from notifyhub.campaigns.lists import list_name
 from notifyhub.imports import tasks, uploads
 from notifyhub.imports.cells import normalise_region
@@ -71,7 +73,7 @@ class UploadForm(forms.ModelForm[Upload]):
 class UploadAdmin(ModelAdmin):  # type: ignore[misc]
     form = UploadForm
     add_form_template = "admin/imports/upload/add.html"
-    list_display = ["file_name", "status", "result", "dry_run", "list_name", "author", "created_at"]
+    list_display = ["file_name", "status", "result", "list_name", "author", "created_at"]
     list_filter = ["status"]
     ordering = ["-id"]
 
@@ -86,7 +88,7 @@ class UploadAdmin(ModelAdmin):  # type: ignore[misc]
 
     @admin.display(description="Rows")
     def result(self, upload: Upload) -> str:
-        return upload.error or str(upload.tally)
+        return upload.error or f"{'Dry run: ' if upload.dry_run else ''}{upload.tally}"
 
     def get_urls(self) -> list[URLPattern]:
         view = self.admin_site.admin_view
@@ -99,8 +101,8 @@ class UploadAdmin(ModelAdmin):  # type: ignore[misc]
     def save_model(self, request: HttpRequest, obj: Upload, form: UploadForm, change: bool) -> None:
         obj.author = request.user.get_username()
         uploads.save_upload(obj, form.cleaned_data["file"])
-        # If Redis is away, `tend_uploads` starts the import once it is back.
-        transaction.on_commit(lambda: tasks.run_upload.delay(obj.pk), robust=True)
+        # If this is lost, `tend_uploads` starts the import.
+        transaction.on_commit(lambda: nudge(queues.BACKGROUND, tasks.run_upload.name, obj.pk))
 
     def response_add(self, request: HttpRequest, obj: Upload, *_: Any) -> HttpResponse:
         return redirect("admin:imports_upload_change", obj.pk)
@@ -116,7 +118,7 @@ class UploadAdmin(ModelAdmin):  # type: ignore[misc]
             "tally": upload.tally,
             "percent": 100 * upload.tally.rows // upload.rows if upload.rows else 0,
             "may_import": self.has_add_permission(request),
-            "columns": {"headers": ["Column", "Read as"], "rows": upload.columns},
+            "columns": {"headers": ["Column", "Read as", "Note"], "rows": upload.columns},
             "refused": _reported(request, upload, "refused", refused=True),
             "kept": _reported(request, upload, "kept", refused=False),
         }
@@ -124,7 +126,7 @@ class UploadAdmin(ModelAdmin):  # type: ignore[misc]
 
     def download(self, request: HttpRequest, pk: int) -> StreamingHttpResponse:
         upload = self._visible(request, pk)
-        headers = [header for header, _ in upload.columns]
+        headers = [header for header, *_ in upload.columns]
         return StreamingHttpResponse(
             refused_csv(headers, uploads.refused_rows(upload)),
             content_type="text/csv; charset=utf-8",

@@ -42,7 +42,7 @@ class Migration(migrations.Migration):
                 (
                     "columns",
                     models.JSONField(
-                        default=list, help_text="Each header, and what it was taken for."
+                        default=list, help_text="Each header, its meaning and any caution."
                     ),
                 ),
                 ("rows", models.PositiveIntegerField(null=True)),

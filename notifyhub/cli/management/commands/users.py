@@ -1,3 +1,6 @@
+import gc
+import io
+import sys
 from pathlib import Path
 from typing import IO, Any
 
@@ -36,6 +39,8 @@ class Command(BaseCommand):
             )
         except ValueError as error:
             raise CommandError(error) from None
+        if isinstance(sys.stdout, io.TextIOWrapper):  # reports quote cells, in any script
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             with _open(file) as opened:
                 tally = self.load(opened, options)
@@ -48,6 +53,7 @@ class Command(BaseCommand):
             raise CommandError(f"Refused {tally.refused:,} of {tally.rows:,} rows.")
 
     def load(self, file: IO[bytes], options: Options) -> Tally:
+        gc.freeze()  # or every few batches would set off a walk through all of Django's objects
         total = Tally()
         console = Console(stderr=True)
         bar = Progress(
@@ -62,6 +68,7 @@ class Command(BaseCommand):
             task = bar.add_task("Reading", total=None)
             with open_table(file) as table:
                 self.say(bar, [f"Columns: {', '.join(map(str, table.columns))}"])
+                self.say(bar, [f"{c.target}: {text}" for c, text in table.cautions().items()])
                 bar.update(task, description="Importing", total=table.size)
                 for batch in table.batches():
                     tally, remarks = store_batch(table.columns, batch, options)
