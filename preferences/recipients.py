@@ -127,7 +127,8 @@ def new_recipients(user_ids: Collection[str]) -> list[Recipient]:
     wanted = any_of((key.hex for key in hashes), "uuid") if hashes else ()
     erased = Recipient.objects.filter(erased_id__in=wanted).order_by("id")
     kept = {
-        row.pop("erased_id"): row for row in erased.values("erased_id", "choices", "unsubscribed")
+        key: {"choices": choices, "unsubscribed": unsubscribed}
+        for key, choices, unsubscribed in erased.values_list("erased_id", "choices", "unsubscribed")
     }
     return [Recipient(external_id=user_id, **kept.get(key, {})) for key, user_id in hashes.items()]
 

@@ -51,9 +51,9 @@ def insert_recipients(recipients: Sequence[Recipient]) -> dict[str, Recipient]:
 
 def update_recipients(recipients: Sequence[Recipient], columns: Sequence[str]) -> None:
     if recipients:
-        parameters = [_json(recipients, ["id", *columns]), [r.id for r in recipients]]
+        rows, keys = _json(recipients, ["id", *columns]), [r.id for r in recipients]
         with connection.cursor() as cursor:
-            cursor.execute(_sql(UPDATE, Recipient, columns), parameters)
+            cursor.execute(_sql(UPDATE, Recipient, columns), [rows, keys])
 
 
 def insert_changes(changes: Sequence[ConsentChange]) -> None:

@@ -1,1 +1,1 @@
-from notifyhub.console.admin import catalog  # noqa: F401
+from notifyhub.console.admin import catalog, imports  # noqa: F401
