@@ -1,7 +1,5 @@
 """Settings, all from the environment. docs/configuration.md lists the variables."""
 
-from urllib.parse import urlsplit
-
 import django_stubs_ext
 import environ
 
@@ -51,6 +49,9 @@ INSTALLED_APPS = [
     "notifyhub.delivery",
     "notifyhub.campaigns",
     "notifyhub.imports",
+    "notifyhub.monitoring",
+    "notifyhub.privacy",
+    "notifyhub.public",
 ]
 
 # Database
@@ -74,16 +75,16 @@ TIME_ZONE = "UTC"
 # Web
 
 ROOT_URLCONF = "notifyhub.urls"
-ALLOWED_HOSTS = [
-    urlsplit(PUBLIC_URL).hostname or "",
-    *env.list("NOTIFYHUB_ALLOWED_HOSTS", default=["localhost", "127.0.0.1"]),
-]
+# Every URL that we hand out is built from PUBLIC_URL, so a Host header can poison nothing,
+# and probes and proxies may use whatever name they know us by.
+ALLOWED_HOSTS = env.list("NOTIFYHUB_ALLOWED_HOSTS", default=["*"])
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
 DATA_UPLOAD_MAX_MEMORY_SIZE = 10 * 1024 * 1024
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "notifyhub.api.transport.optional_trailing_slash",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -107,6 +108,40 @@ TEMPLATES = [
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True  # served from the installed packages: no collectstatic step
 
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["notifyhub.api.authentication.ApiKeyBearer"],
+    "DEFAULT_PARSER_CLASSES": ["notifyhub.api.transport.JsonParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_SCHEMA_CLASS": "notifyhub.api.schema.Schema",
+    "EXCEPTION_HANDLER": "notifyhub.api.problems.handle",
+    "UNAUTHENTICATED_USER": None,
+    "UNICODE_JSON": False,  # an error may quote half a surrogate pair, which UTF-8 cannot hold
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "NotifyHub",
+    "DESCRIPTION": "Post an event; NotifyHub decides whether, when and how the person hears of it.",
+    "VERSION": "1",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "SERVE_AUTHENTICATION": [],
+    "SERVE_INCLUDE_SCHEMA": False,
+    "COMPONENT_SPLIT_REQUEST": True,
+    "POSTPROCESSING_HOOKS": [],
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+    "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
+}
+
+# Django is silent about a 500 unless DEBUG is on.
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    # Its warnings for 4xx quote the path, which may hold a device token or a signed link.
+    "loggers": {"django.request": {"level": "ERROR"}},
+}
+
 # Celery
 
 CELERY_BROKER_URL = REDIS_URL or "memory://"  # left empty, Celery would try a default port
@@ -119,10 +154,20 @@ CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_DB_REUSE_MAX = 1_000_000  # otherwise Celery reconnects to PostgreSQL around every task
 CELERY_BEAT_SCHEDULER = "django_celery_beat.schedulers:DatabaseScheduler"
 CELERY_BEAT_SCHEDULE = {
+    "sweep-erasures": {
+        "task": "notifyhub.privacy.tasks.sweep_erasures",
+        "schedule": 30,
+        "options": {"queue": queues.BACKGROUND, "expire_seconds": 30},
+    },
     "tend-uploads": {
         "task": "notifyhub.imports.tasks.tend_uploads",
         "schedule": 30,
         "options": {"queue": queues.BACKGROUND, "expire_seconds": 30},
+    },
+    "heartbeat": {
+        "task": "notifyhub.monitoring.tasks.heartbeat",
+        "schedule": 5,
+        "options": {"queue": queues.CONTROL, "expire_seconds": 5},
     },
     "tick": {
         "task": "notifyhub.delivery.tasks.tick",

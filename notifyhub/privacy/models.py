@@ -1,0 +1,26 @@
+from django.db import models
+
+from preferences.models import Recipient
+
+
+class Erasure(models.Model):
+    """An erasure that the sweep has still to go over."""
+
+    recipient = models.OneToOneField(
+        Recipient, primary_key=True, on_delete=models.CASCADE, related_name="+"
+    )
+    began_at = models.DateTimeField()
+    due_at = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return f"erasure of {self.pk}"
+
+
+class ErasedAddress(models.Model):
+    """Kept for a while, since a late bounce would spell the address out again."""
+
+    address_hash = models.UUIDField(primary_key=True)
+    erased_at = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return str(self.pk)

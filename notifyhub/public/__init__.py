@@ -1,0 +1,1 @@
+"""Pages for the people who are notified: signed links, no login."""
