@@ -6,6 +6,10 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "notifyhub.settings")
 
 application = get_wsgi_application()
 
+from notifyhub.api.transport import with_chunked_bodies  # noqa: E402
 from notifyhub.delivery import hook_uptime  # noqa: E402  (needs Django set up)
+from notifyhub.monitoring import watcher  # noqa: E402
 
+application = with_chunked_bodies(application)
 hook_uptime.start_reporting()
+watcher.start_watching()

@@ -49,7 +49,7 @@ class Recipient(models.Model):
     Consent lives on this row, so that one query gives a batch all it needs to know.
     """
 
-    external_id = models.CharField("user id", max_length=255, unique=True, null=True)
+    external_id = models.CharField("user id", max_length=255, unique=True, null=True)  # noqa: DJ001
     name = models.CharField(max_length=255, blank=True)
     email = models.EmailField(blank=True)
     email_verified = models.BooleanField(default=True)

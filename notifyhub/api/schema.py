@@ -1,0 +1,19 @@
+"""The OpenAPI description: every operation can answer with a problem."""
+
+from typing import Any
+
+from drf_spectacular.openapi import AutoSchema
+
+from notifyhub.api.serializers.common import ProblemSerializer
+
+
+class Schema(AutoSchema):
+    def get_operation(self, *args: Any, **kwargs: Any) -> dict[str, Any] | None:
+        operation = super().get_operation(*args, **kwargs)
+        if operation:
+            problem = self.resolve_serializer(ProblemSerializer(), "response").ref
+            operation["responses"]["default"] = {
+                "description": "A problem, with a stable `code`.",
+                "content": {"application/problem+json": {"schema": problem}},
+            }
+        return operation

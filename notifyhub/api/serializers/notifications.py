@@ -1,0 +1,148 @@
+"""Notifications, deliveries and events as the API shows them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from rest_framework import serializers
+from rest_framework.exceptions import ValidationError
+
+from notifyhub.api.serializers.common import LARGEST_BATCH, FilterSerializer
+from notifyhub.api.serializers.fields import Items, JsonObject, Moment, Strict, Text, choice
+from notifyhub.delivery.models import Delivery, EventKind, Notification
+from notifyhub.delivery.statuses import Status
+from preferences.models import Channel
+
+
+class EventSerializer(Strict):
+    at = Moment()
+    kind = choice(*EventKind.values)
+    status = Text(
+        allow_null=True, help_text="Where it left the delivery; null if it moved nothing."
+    )
+    reason = Text(allow_null=True)
+    due_at = Moment(allow_null=True)
+    provider = Text(allow_null=True)
+    result = Text(allow_null=True)
+    code = Text(allow_null=True)
+    detail = Text(allow_null=True, max_length=None)
+    message_id = Text(allow_null=True)
+
+
+class DeliverySerializer(Strict):
+    id = serializers.UUIDField()
+    channel = choice(*Channel.values)
+    address = Text(allow_null=True, max_length=None)
+    status = choice(*Status.values)
+    reason = Text(allow_null=True)
+    due_at = Moment()
+    expires_at = Moment(allow_null=True)
+    provider = Text(allow_null=True)
+    attempts = serializers.IntegerField()
+
+
+class TracedDeliverySerializer(DeliverySerializer):
+    message_id = Text(allow_null=True, help_text="The vendor's id.")
+    template_version = serializers.IntegerField(source="template_version.number", allow_null=True)
+    locale = Text(allow_null=True)
+    content = JsonObject(allow_null=True, help_text="Kept for high priority, with secrets masked.")
+    events = EventSerializer(many=True)
+
+
+class NotificationHeadSerializer(Strict):
+    id = serializers.UUIDField()
+    type = Text()
+    user_id = Text(source="recipient.external_id", allow_null=True)
+    idempotency_key = Text(allow_null=True)
+    created_at = Moment()
+
+
+class NotificationSerializer(NotificationHeadSerializer):
+    deliveries = DeliverySerializer(many=True)
+
+
+class DigestSerializer(Strict):
+    id = serializers.UUIDField()
+    closes_at = Moment()
+    count = serializers.IntegerField(allow_null=True)
+    sent_as = serializers.DictField(
+        source="carriers",
+        child=serializers.UUIDField(),
+        help_text="By channel, the notification whose delivery speaks for all.",
+    )
+
+
+class TracedNotificationSerializer(NotificationHeadSerializer):
+    producer = Text(source="producer.name")
+    occurred_at = Moment()
+    data = JsonObject()  # type: ignore[assignment]
+    digest = DigestSerializer(allow_null=True)
+    deliveries = TracedDeliverySerializer(many=True)
+
+
+def just_accepted(notification: Notification, deliveries: Sequence[Delivery]) -> dict[str, Any]:
+    """From memory: the commonest request makes no further query."""
+    shown = {"deliveries": DeliverySerializer(deliveries, many=True).data}
+    return NotificationHeadSerializer(notification).data | shown
+
+
+class NotificationQuerySerializer(Strict):
+    user_id = Text(required=False)
+    type = Text(required=False)
+    idempotency_key = Text(required=False)
+    status = choice(*Status.values, required=False, help_text="Of any of its deliveries.")
+    since = Moment(required=False)
+
+
+class PreviewSerializer(Strict):
+    channel = choice(*Channel.values)
+    address = Text(allow_null=True, max_length=None)
+    decision = choice("send", "hold", "skip", "error")
+    reason = Text(allow_null=True)
+    detail = Text(allow_null=True, max_length=None)
+    due_at = Moment(allow_null=True)
+    silent = serializers.BooleanField()
+    locale = Text(allow_null=True)
+    content = JsonObject(allow_null=True, help_text="For SMS, with `parts` and `encoding`.")
+
+
+class PreviewsSerializer(Strict):
+    deliveries = PreviewSerializer(many=True)
+
+
+class CancelSerializer(Strict):
+    filter = FilterSerializer(write_only=True)
+    cancelled = serializers.IntegerField(read_only=True)
+
+    def validate_filter(self, conditions: dict[str, Any]) -> dict[str, Any]:
+        if not conditions:
+            raise ValidationError("Give at least one condition.")
+        return conditions
+
+
+class DeadLetterSerializer(DeliverySerializer):
+    notification_id = serializers.UUIDField()
+    type = Text(source="notification.type")
+    user_id = Text(source="notification.recipient.external_id", allow_null=True)
+    dead_since = Moment(source="updated_at")
+    error = Text(allow_null=True, max_length=None)
+
+
+class SelectionSerializer(Strict):
+    """Either `ids` or `filter`. An empty filter selects every dead letter."""
+
+    ids = Items(child=serializers.UUIDField(), max_length=LARGEST_BATCH, required=False)
+    filter = FilterSerializer(required=False)
+
+    def validate(self, attrs: dict[str, Any]) -> Any:
+        if len(attrs) != 1:
+            raise ValidationError("Give either `ids` or `filter`.")
+        return attrs.get("filter", attrs)
+
+
+class ReplayedSerializer(Strict):
+    replayed = serializers.IntegerField(source="total")
+    in_background = serializers.IntegerField(help_text="Of those, how many are still to be queued.")
+
+
+class DiscardedSerializer(Strict):
+    discarded = serializers.IntegerField()

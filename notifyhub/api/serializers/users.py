@@ -1,0 +1,147 @@
+"""Users, their devices and their preferences."""
+
+import re
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+from rest_framework.exceptions import ValidationError
+
+from notifyhub.api.serializers.common import batch_of
+from notifyhub.api.serializers.fields import (
+    CLEARABLE,
+    OPTIONAL,
+    Flag,
+    Identifier,
+    Items,
+    JsonObject,
+    Moment,
+    Strict,
+    Text,
+    choice,
+)
+from notifyhub.catalog.current import current_catalog
+from notifyhub.delivery.rules.timing import quiet_window
+from preferences.addresses import normalise_email, normalise_phone
+from preferences.clock import normalise_timezone
+from preferences.consent import effective_choices
+from preferences.devices import MOST_DEVICES, normalise_token
+from preferences.models import Channel, Platform, Recipient
+from templates.locales import normalise_locale
+
+
+def _token(text: str) -> str:
+    if not re.fullmatch(r"[!-~]+", text):
+        raise ValueError("A token is printable ASCII, with no spaces.")
+    return text
+
+
+class DeviceSerializer(Strict):
+    token = Text(_token, max_length=1024)
+    platform = choice(*Platform.values)
+    app = Text(max_length=100, **CLEARABLE)
+    app_version = Text(max_length=100, **CLEARABLE)
+    active = serializers.BooleanField(read_only=True)
+    last_seen_at = Moment(read_only=True)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        given = {name: value for name, value in attrs.items() if value}
+        return given | {"token": normalise_token(attrs["platform"], attrs["token"])}
+
+
+class QuietHoursSerializer(Strict):
+    """In the user's zone. Equal times mean none, whatever the catalog's default."""
+
+    start = serializers.TimeField(format="%H:%M", input_formats=["%H:%M"])
+    end = serializers.TimeField(format="%H:%M", input_formats=["%H:%M"])
+
+
+_BY_CHANNEL = {"type": "object", "additionalProperties": {"type": "boolean", "nullable": True}}
+
+
+@extend_schema_field({"type": "object", "additionalProperties": _BY_CHANNEL})
+class Choices(JsonObject):
+    def to_internal_value(self, data: Any) -> Any:
+        choices = super().to_internal_value(data)
+        if not choices.keys() <= (known := current_catalog().categories).keys():
+            known = current_catalog(fresh=True).categories
+        errors = {}
+        for category, channels in choices.items():
+            if category not in known:
+                errors[category] = "The catalog has no such category."
+            elif not isinstance(channels, dict):
+                errors[category] = 'Expected an object such as {"sms": false}.'
+            else:
+                for channel, wanted in channels.items():
+                    if channel not in Channel.values:
+                        errors[f"{category}.{channel}"] = "There is no such channel."
+                    elif not isinstance(wanted, bool | None):
+                        errors[f"{category}.{channel}"] = "Expected true, false or null."
+        if errors:
+            raise ValidationError(errors)
+        return choices
+
+
+class PreferencesSerializer(Strict):
+    """Null returns a setting to its default. Replies show what is in force, defaults included."""
+
+    categories = Choices(required=False)
+    unsubscribed = Flag(required=False, help_text="From all marketing.")
+    quiet_hours = QuietHoursSerializer(**OPTIONAL)
+    paused_until = Moment(**OPTIONAL)
+
+    def get_attribute(self, instance: Recipient) -> Recipient:
+        return instance
+
+    def to_representation(self, instance: Recipient) -> dict[str, Any]:
+        catalog = current_catalog()
+        window = quiet_window(instance, catalog)
+        in_force = {
+            "categories": effective_choices(instance, catalog.categories.values()),
+            "unsubscribed": instance.unsubscribed,
+            "quiet_hours": window and {"start": window[0], "end": window[1]},
+            "paused_until": instance.paused_until,
+        }
+        return super().to_representation(in_force)
+
+
+class OwnedDevices(Items):
+    def to_representation(self, data: Any) -> list[Any]:
+        return super().to_representation(data.all())
+
+
+class UserSerializer(Strict):
+    """Only the fields given change; null empties one. Devices are only added."""
+
+    id = serializers.CharField(source="external_id", read_only=True)
+    name = Text(**CLEARABLE)
+    email = Text(normalise_email, **CLEARABLE)
+    email_verified = Flag(required=False)
+    phone = Text(normalise_phone, **CLEARABLE)
+    locale = Text(normalise_locale, max_length=35, **CLEARABLE)
+    timezone = Text(normalise_timezone, **CLEARABLE)
+    attributes = JsonObject(**OPTIONAL)
+    devices = OwnedDevices(child=DeviceSerializer(), max_length=MOST_DEVICES, required=False)
+    preferences = PreferencesSerializer(required=False)
+    created_at = Moment(read_only=True)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        return {
+            name: ({} if name == "attributes" else "") if value is None else value
+            for name, value in attrs.items()
+        }
+
+
+class IdentifiedUserSerializer(UserSerializer):
+    id = Identifier()
+
+
+class UserBatchSerializer(Strict):
+    users = batch_of(IdentifiedUserSerializer)
+
+
+class UserTokenSerializer(Strict):
+    app = Text(max_length=100, write_only=True, **CLEARABLE)
+    token = serializers.CharField(read_only=True)
+    expires_at = Moment(read_only=True)
+    preferences_url = serializers.URLField(read_only=True)

@@ -1,0 +1,61 @@
+"""What happens to a request before a view sees it: its path, its length and its JSON."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from io import BytesIO
+from typing import IO, Any
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig
+from django.http import HttpRequest, HttpResponse
+from rest_framework.parsers import BaseParser
+
+from notifyhub.api.problems import Problem
+
+View = Callable[[HttpRequest], HttpResponse]
+LARGEST_BODY: int = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+
+
+class JsonParser(BaseParser):
+    media_type = "application/json"
+
+    def parse(
+        self,
+        stream: IO[Any],
+        media_type: str | None = None,
+        parser_context: Mapping[str, Any] | None = None,
+    ) -> Any:
+        body = stream.read(LARGEST_BODY + 1)
+        if len(body) > LARGEST_BODY:
+            raise RequestDataTooBig
+        try:
+            return json.loads(body)
+        except RecursionError:
+            message = "It is nested too deeply: the limit for `data` is 20 levels."
+        except ValueError as error:
+            message = f"It is not valid JSON: {error}"
+        raise Problem(400, "malformed_json", errors={"body": message})
+
+
+def optional_trailing_slash(get_response: View) -> View:
+    """Not a redirect, which many clients would follow with a GET."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if request.path_info.startswith("/api/"):
+            request.path_info = request.path_info.removesuffix("/")
+        return get_response(request)
+
+    return middleware
+
+
+def with_chunked_bodies(application: WSGIApplication) -> WSGIApplication:
+    """Django takes a body with no Content-Length for an empty one, and many clients stream."""
+
+    def wrapper(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        if "chunked" in environ.get("HTTP_TRANSFER_ENCODING", "").lower():
+            body = environ["wsgi.input"].read(LARGEST_BODY + 1)
+            environ |= {"wsgi.input": BytesIO(body), "CONTENT_LENGTH": str(len(body))}
+        return application(environ, start_response)
+
+    return wrapper

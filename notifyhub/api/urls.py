@@ -1,0 +1,31 @@
+from django.urls import path
+
+from notifyhub.api.authentication import UserTokenBearer
+from notifyhub.api.views import dead_letters, notifications, receipts, suppressions, users
+
+AS_USER = {"authentication_classes": (UserTokenBearer,)}
+
+urlpatterns = [
+    path("notifications", notifications.Notifications.as_view()),
+    path("notifications/batch", notifications.NotificationBatch.as_view()),
+    path("notifications/preview", notifications.NotificationPreview.as_view()),
+    path("notifications/cancel", notifications.NotificationsCancel.as_view()),
+    path("notifications/<uuid:id>", notifications.NotificationDetail.as_view()),
+    path("notifications/<uuid:id>/cancel", notifications.NotificationCancel.as_view()),
+    path("dead-letters", dead_letters.DeadLetters.as_view()),
+    path("dead-letters/replay", dead_letters.DeadLettersReplay.as_view()),
+    path("dead-letters/discard", dead_letters.DeadLettersDiscard.as_view()),
+    path("suppressions", suppressions.Suppressions.as_view()),
+    path("receipts", receipts.PushReceipts.as_view()),
+    path("me/preferences", users.Preferences.as_view(**AS_USER)),
+    path("me/devices", users.Devices.as_view(**AS_USER)),
+    path("me/devices/<path:token>", users.Device.as_view(**AS_USER)),
+    # A user id may hold slashes, so the bare route comes last.
+    path("users/batch", users.UserBatch.as_view()),
+    path("users/<path:user_id>/preferences", users.Preferences.as_view()),
+    path("users/<path:user_id>/devices", users.Devices.as_view()),
+    path("users/<path:user_id>/devices/<path:token>", users.Device.as_view()),
+    path("users/<path:user_id>/export", users.UserExport.as_view()),
+    path("users/<path:user_id>/token", users.UserToken.as_view()),
+    path("users/<path:user_id>", users.User.as_view()),
+]

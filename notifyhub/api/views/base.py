@@ -1,0 +1,87 @@
+"""What views share: who is calling, reading input, and answering lists and batches."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
+
+from django.conf import settings
+from django.core.exceptions import ValidationError as DjangoValidationError
+from django.db.models import QuerySet
+from rest_framework.exceptions import NotFound, ValidationError
+from rest_framework.pagination import CursorPagination
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from notifyhub.api.authentication import ApiKeyBearer
+from notifyhub.api.problems import Problem
+from notifyhub.api.serializers.fields import Strict
+from notifyhub.producers.models import ApiKey, Producer
+from preferences.consent import Origin
+
+T = TypeVar("T")
+
+
+class Pages(CursorPagination):
+    ordering = "-id"
+    page_size = 50
+    page_size_query_param = "limit"
+    max_page_size = 1000
+
+    def get_paginated_response_schema(self, schema: Any) -> dict[str, Any]:
+        properties = {"results": schema, "next": {"type": "string", "nullable": True}}
+        return {"type": "object", "properties": properties, "required": ["results", "next"]}
+
+
+class View(APIView):
+    def read(self, serializer: type[Strict]) -> Any:
+        return serializer().run_validation(self.request.data)
+
+    def query(self, serializer: type[Strict]) -> Any:
+        given = self.request.query_params.dict()
+        paging = (Pages.cursor_query_param, Pages.page_size_query_param)
+        return serializer().run_validation({k: v for k, v in given.items() if k not in paging})
+
+    def page(self, rows: QuerySet[Any], serializer: type[Strict]) -> Response:
+        pages = Pages()
+        try:
+            page = pages.paginate_queryset(rows, self.request)
+        except (NotFound, ValueError, DjangoValidationError):
+            raise Problem(400, "invalid", errors={"cursor": "Follow `next` unchanged."}) from None
+        pages.base_url = settings.PUBLIC_URL + self.request.get_full_path()
+        results = serializer(page, many=True).data
+        return Response({"results": results, "next": pages.get_next_link()})
+
+
+class ProducerView(View):
+    authentication_classes = (ApiKeyBearer,)
+
+    @property
+    def producer(self) -> Producer:
+        assert isinstance(self.request.auth, ApiKey)
+        return self.request.auth.producer
+
+    @property
+    def origin(self) -> Origin:
+        return Origin(f"producer:{self.producer.name}", "api")
+
+
+def batch_response(
+    items: Sequence[Any],
+    serializer: Strict,
+    store: Callable[[list[T]], Iterable[dict[str, Any] | Problem]],
+) -> Response:
+    """Stores the valid items together, and answers for each item in its place."""
+    valid, problems = [], {}
+    for position, item in enumerate(items):
+        try:
+            valid.append(serializer.run_validation(item))
+        except ValidationError as error:
+            problems[position] = Problem.invalid(error)
+    stored = iter(store(valid))
+    results = (problems.get(position) or next(stored) for position in range(len(items)))
+    return Response({"results": [_entry(result) for result in results]})
+
+
+def _entry(result: dict[str, Any] | Problem) -> dict[str, Any]:
+    if isinstance(result, Problem):
+        return {"status": result.status, "error": result.body()}
+    return result

@@ -1,0 +1,132 @@
+from collections.abc import Iterator
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from notifyhub.api.problems import Problem
+from notifyhub.api.serializers import notifications as shapes
+from notifyhub.api.serializers.common import BatchResultsSerializer
+from notifyhub.api.serializers.submissions import (
+    PreviewRequestSerializer,
+    SubmissionBatchSerializer,
+    SubmissionSerializer,
+)
+from notifyhub.api.views.base import Pages, ProducerView, batch_response
+from notifyhub.delivery.accepting import accept
+from notifyhub.delivery.cancelling import cancel
+from notifyhub.delivery.filters import matching
+from notifyhub.delivery.models import Delivery, Notification
+from notifyhub.delivery.previewing import preview
+from notifyhub.delivery.submissions import Refused, Submission
+from notifyhub.delivery.tracing import with_deliveries, with_events
+from preferences.addresses import text_hash
+
+LOOKUPS = {"user_id": "recipient__external_id", "type": "type", "since": "created_at__gte"}
+
+
+class Notifications(ProducerView):
+    pagination_class = Pages
+
+    @extend_schema(
+        parameters=[OpenApiParameter("Idempotency-Key", str, OpenApiParameter.HEADER)],
+        request=SubmissionSerializer,
+        responses={202: shapes.NotificationSerializer},
+    )
+    def post(self, request: Request) -> Response:
+        """Accept a notification. A repeat gets the same `id` and `Idempotent-Replayed: true`."""
+        [result] = accept(self.producer, [SubmissionSerializer().run_validation(_keyed(request))])
+        if isinstance(result, Refused):
+            raise Problem.refused(result)
+        if not result.replayed:
+            return Response(shapes.just_accepted(result.notification, result.deliveries), 202)
+        first = with_deliveries(Notification.objects.all()).get(id=result.notification.id)
+        headers = {"Idempotent-Replayed": "true"}
+        return Response(shapes.NotificationSerializer(first).data, 202, headers=headers)
+
+    @extend_schema(
+        parameters=[shapes.NotificationQuerySerializer],
+        responses=shapes.NotificationSerializer(many=True),
+    )
+    def get(self, request: Request) -> Response:
+        """List notifications, newest first."""
+        query = self.query(shapes.NotificationQuerySerializer)
+        found = Notification.objects.filter(
+            **{LOOKUPS[k]: query[k] for k in query.keys() & LOOKUPS}
+        )
+        if key := query.get("idempotency_key"):
+            found = found.filter(key_hash=text_hash(key))
+        if status := query.get("status"):
+            with_status = Delivery.objects.filter(notification=OuterRef("id"), status=status)
+            found = found.filter(Exists(with_status))
+        return self.page(with_deliveries(found), shapes.NotificationSerializer)
+
+
+class NotificationBatch(ProducerView):
+    @extend_schema(request=SubmissionBatchSerializer, responses=BatchResultsSerializer)
+    def post(self, request: Request) -> Response:
+        """Accept up to 1,000 notifications. Each has its own result, in order."""
+        items = self.read(SubmissionBatchSerializer)["notifications"]
+        return batch_response(items, SubmissionSerializer(), self._accept)
+
+    def _accept(self, submissions: list[Submission]) -> Iterator[dict[str, Any] | Problem]:
+        for result in accept(self.producer, submissions):
+            if isinstance(result, Refused):
+                yield Problem.refused(result)
+            else:
+                replayed = {"replayed": True} if result.replayed else {}
+                yield {"status": 202, "id": str(result.notification.id), **replayed}
+
+
+class NotificationPreview(ProducerView):
+    @extend_schema(request=PreviewRequestSerializer, responses=shapes.PreviewsSerializer)
+    def post(self, request: Request) -> Response:
+        """Show each channel's decision, reason and content. Nothing is stored or sent."""
+        result = preview(self.read(PreviewRequestSerializer))
+        if isinstance(result, Refused):
+            raise Problem.refused(result)
+        return Response(shapes.PreviewsSerializer({"deliveries": result}).data)
+
+
+class NotificationDetail(ProducerView):
+    @extend_schema(responses=shapes.TracedNotificationSerializer)
+    def get(self, request: Request, id: UUID) -> Response:
+        """A notification, with the events of each delivery."""
+        return _traced(id)
+
+
+class NotificationCancel(ProducerView):
+    @extend_schema(request=None, responses=shapes.TracedNotificationSerializer)
+    def post(self, request: Request, id: UUID) -> Response:
+        """Stop whatever of this notification has not left."""
+        cancel(Delivery.objects.filter(notification=id), self.origin.actor)
+        return _traced(id)
+
+
+class NotificationsCancel(ProducerView):
+    serializer_class = shapes.CancelSerializer
+
+    @extend_schema(operation_id="notifications_cancel_many")
+    def post(self, request: Request) -> Response:
+        """Stop every matching delivery that has not left."""
+        conditions = self.read(shapes.CancelSerializer)["filter"]
+        return Response({"cancelled": cancel(matching(conditions), self.origin.actor)})
+
+
+def _traced(id: UUID) -> Response:
+    notification = with_events(Notification.objects.all()).get(id=id)
+    return Response(shapes.TracedNotificationSerializer(notification).data)
+
+
+def _keyed(request: Request) -> Any:
+    """The body, with the header's idempotency key in it."""
+    body, header = request.data, request.headers.get("Idempotency-Key")
+    if not header or not isinstance(body, dict):
+        return body
+    if body.get("idempotency_key") is not None and str(body["idempotency_key"]) != header:
+        message = "It differs from the Idempotency-Key header."
+        raise Problem(400, "invalid", errors={"idempotency_key": message})
+    return body | {"idempotency_key": header}

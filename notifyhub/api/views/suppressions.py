@@ -1,0 +1,77 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework.exceptions import NotFound, ValidationError
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from notifyhub.api.serializers.fields import Moment, Strict, Text, choice
+from notifyhub.api.views.base import Pages, ProducerView
+from preferences.addresses import address_hash, normalise_address
+from preferences.models import Channel, Scope, Suppression
+from preferences.suppressions import lift, suppress, suppression, suppressions_of
+
+CHANNELS = (Channel.EMAIL, Channel.SMS)
+
+
+class SuppressionQuerySerializer(Strict):
+    channel = choice(*CHANNELS, required=False)
+    address = Text(required=False)
+    reason = Text(max_length=100, required=False)
+    scope = choice(*Scope.values, required=False)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if address := attrs.get("address"):
+            channel = attrs.get("channel", Channel.EMAIL if "@" in address else Channel.SMS)
+            try:
+                attrs["address"] = normalise_address(channel, address)
+            except ValueError as error:
+                raise ValidationError({"address": str(error)}) from None
+        return attrs
+
+
+class LiftSerializer(SuppressionQuerySerializer):
+    address = Text()
+
+
+class SuppressionSerializer(SuppressionQuerySerializer):
+    channel = choice(*CHANNELS)
+    address = Text()
+    reason = Text(max_length=100, default="manual")
+    scope = choice(*Scope.values, default=Scope.ALL)
+    sender = Text(read_only=True, allow_null=True, help_text="The provider that got a STOP.")
+    created_at = Moment(read_only=True)
+
+
+class Suppressions(ProducerView):
+    pagination_class = Pages
+
+    @extend_schema(
+        parameters=[SuppressionQuerySerializer], responses=SuppressionSerializer(many=True)
+    )
+    def get(self, request: Request) -> Response:
+        """List suppressed addresses, newest first."""
+        return self.page(_matching(self.query(SuppressionQuerySerializer)), SuppressionSerializer)
+
+    @extend_schema(request=SuppressionSerializer, responses={201: SuppressionSerializer})
+    def post(self, request: Request) -> Response:
+        """Stop writing to an address: everything, or only marketing."""
+        entry = suppression(**self.read(SuppressionSerializer))
+        suppress([entry], self.origin)
+        stored = suppressions_of(entry.address).get(scope=entry.scope, sender="")
+        return Response(SuppressionSerializer(stored).data, 201)
+
+    @extend_schema(parameters=[LiftSerializer], responses={204: None})
+    def delete(self, request: Request) -> Response:
+        """Lift an address's suppressions. The fields go in the query or in a JSON body."""
+        wanted = self.read(LiftSerializer) if request.data else self.query(LiftSerializer)
+        if not lift(_matching(wanted), self.origin):
+            raise NotFound("This address has no such suppression.")
+        return Response(status=204)
+
+
+def _matching(wanted: dict[str, Any]) -> QuerySet[Suppression]:
+    if "address" in wanted:
+        wanted["address_hash"] = address_hash(wanted.pop("address"))
+    return Suppression.objects.filter(**wanted)

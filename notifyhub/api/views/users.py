@@ -1,0 +1,154 @@
+"""A user's resources. Preferences and devices are the same under `/users/{id}` and `/me`."""
+
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework.exceptions import NotFound, ValidationError
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from notifyhub.api import authentication
+from notifyhub.api.serializers import users as shapes
+from notifyhub.api.serializers.common import BatchResultsSerializer
+from notifyhub.api.serializers.fields import Text
+from notifyhub.api.views.base import Pages, ProducerView, View, batch_response
+from notifyhub.delivery.links import preferences_url
+from notifyhub.privacy.erasure import erase_user
+from notifyhub.privacy.export import export_user
+from notifyhub.producers.models import ApiKey
+from preferences.consent import Origin
+from preferences.devices import remove_device
+from preferences.models import Recipient
+from preferences.recipients import change_recipient, save_recipients
+
+
+class User(ProducerView):
+    serializer_class = shapes.UserSerializer
+
+    def get(self, request: Request, user_id: str) -> Response:
+        """A user, with their devices and preferences."""
+        return Response(shapes.UserSerializer(_named_user(self)).data)
+
+    def put(self, request: Request, user_id: str) -> Response:
+        """Create a user, or change the fields given."""
+        patch = (_in_path(self, "user_id"), self.read(shapes.UserSerializer))
+        return Response(shapes.UserSerializer(save_recipients([patch], self.origin)[user_id]).data)
+
+    def delete(self, request: Request, user_id: str) -> Response:
+        """Erase a user and stop what is waiting for them. Their opt-outs are kept."""
+        erase_user(_named_user(self), self.origin)
+        return Response(status=204)
+
+
+class UserBatch(ProducerView):
+    @extend_schema(request=shapes.UserBatchSerializer, responses=BatchResultsSerializer)
+    def post(self, request: Request) -> Response:
+        """Create or change up to 1,000 users. Each has its own result, in order."""
+        items = self.read(shapes.UserBatchSerializer)["users"]
+        return batch_response(items, shapes.IdentifiedUserSerializer(), self._save)
+
+    def _save(self, users: list[Any]) -> list[dict[str, Any]]:
+        patches = [(user.pop("id"), user) for user in users]
+        save_recipients(patches, self.origin)
+        return [{"status": 200, "id": user_id} for user_id, _ in patches]
+
+
+class UserExport(ProducerView):
+    @extend_schema(responses=OpenApiTypes.OBJECT)
+    def get(self, request: Request, user_id: str) -> Response:
+        """All that is held about a user."""
+        return Response(export_user(_named_user(self)))
+
+
+class UserToken(ProducerView):
+    serializer_class = shapes.UserTokenSerializer
+
+    def post(self, request: Request, user_id: str) -> Response:
+        """A token with which the user's own app can call `/me` for an hour."""
+        recipient, app = _named_user(self), self.read(shapes.UserTokenSerializer).get("app")
+        issued = {
+            "token": authentication.issue_token(recipient, app or ""),
+            "expires_at": timezone.now() + authentication.TOKEN_LIFETIME,
+            "preferences_url": preferences_url(recipient.pk),
+        }
+        return Response(shapes.UserTokenSerializer(issued).data)
+
+
+class OwnResource(View):
+    """A resource that both a producer and the user's own app may reach."""
+
+    authentication_classes = (authentication.ApiKeyBearer,)
+
+    def caller(self) -> tuple[Recipient, Origin]:
+        who = self.request.auth
+        if isinstance(who, authentication.UserSession):
+            return who.recipient, Origin("user", f"app:{who.app}"[:100] if who.app else "app")
+        assert isinstance(who, ApiKey)
+        return _named_user(self), Origin(f"producer:{who.producer.name}", "api")
+
+
+class Preferences(OwnResource):
+    serializer_class = shapes.PreferencesSerializer
+
+    def get(self, request: Request, **_: str) -> Response:
+        """The preferences in force. None of them holds back a critical message."""
+        recipient, _origin = self.caller()
+        return Response(shapes.PreferencesSerializer(recipient).data)
+
+    def patch(self, request: Request, **_: str) -> Response:
+        """Merge these preferences into the user's."""
+        recipient, origin = self.caller()
+        patch = self.read(shapes.PreferencesSerializer)
+        changed = change_recipient(recipient, {"preferences": patch}, origin)
+        return Response(shapes.PreferencesSerializer(changed).data)
+
+
+class Devices(OwnResource):
+    pagination_class = Pages
+
+    @extend_schema(responses=shapes.DeviceSerializer(many=True))
+    def get(self, request: Request, **_: str) -> Response:
+        """The user's devices."""
+        recipient, _origin = self.caller()
+        return self.page(recipient.devices.all(), shapes.DeviceSerializer)
+
+    @extend_schema(request=shapes.DeviceSerializer, responses=shapes.DeviceSerializer)
+    def post(self, request: Request, **_: str) -> Response:
+        """Register a device, taking its token from any earlier owner."""
+        recipient, origin = self.caller()
+        device = self.read(shapes.DeviceSerializer)
+        app = request.auth.app if isinstance(request.auth, authentication.UserSession) else ""
+        if app and device.setdefault("app", app) != app:
+            raise ValidationError({"app": "This token is for another app."})
+        with transaction.atomic():  # so that nobody can take it before it is read
+            change_recipient(recipient, {"devices": [device]}, origin)
+            return Response(
+                shapes.DeviceSerializer(recipient.devices.get(token=device["token"])).data
+            )
+
+
+class Device(OwnResource):
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, **_: str) -> Response:
+        """Remove a device, as on logging out."""
+        recipient, _origin = self.caller()
+        if not remove_device(recipient, _in_path(self, "token", max_length=1024)):
+            raise NotFound("The user has no such device.")
+        return Response(status=204)
+
+
+def _named_user(view: View) -> Recipient:
+    try:
+        return Recipient.objects.get(external_id=_in_path(view, "user_id"))
+    except Recipient.DoesNotExist:
+        raise NotFound("There is no such user.") from None
+
+
+def _in_path(view: View, name: str, max_length: int = 255) -> str:
+    try:
+        return str(Text(max_length=max_length).run_validation(view.kwargs[name]))
+    except ValidationError as error:
+        raise ValidationError({name: error.detail}) from None
