@@ -1,0 +1,62 @@
+"""The preference form, arranged for its template."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from babel.dates import format_date, format_time
+from django.forms import BoundField
+from django.utils import timezone
+
+from notifyhub.catalog.snapshot import Catalog
+from notifyhub.public.forms import PAUSES, RESUME, PreferenceForm
+from notifyhub.public.shown import channels_in_use, choice_field
+from preferences.models import Kind, Recipient
+
+LAST_DATE = datetime(9999, 12, 30, tzinfo=UTC)  # a later one may overflow in another zone
+
+
+@dataclass(frozen=True, slots=True)
+class Topic:
+    name: str
+    channels: list[str]
+    boxes: list[tuple[str, BoundField]]  # with their labels; none if there is nothing to choose
+
+
+def layout(form: PreferenceForm, recipient: Recipient, catalog: Catalog) -> dict[str, Any]:
+    words = form.words
+    return {
+        "form": form,
+        "shown": form.shown.signed(recipient),
+        "topics": _topics(form, catalog),
+        "blocks": [(words[f"lift_{c}"], form[f"lift.{c}"]) for c in form.shown.blocks],
+        "pauses": _pauses(form, recipient),
+    }
+
+
+def _topics(form: PreferenceForm, catalog: Catalog) -> dict[str, list[Topic]]:
+    """By kind."""
+    topics: dict[str, list[Topic]] = {kind: [] for kind in Kind.values}
+    for key, channels in channels_in_use(catalog).items():
+        category = catalog.categories[key]
+        fields = {form.words[channel]: choice_field(key, channel) for channel in channels}
+        boxes = [(label, form[name]) for label, name in fields.items() if name in form.fields]
+        overruled = category.kind == Kind.MARKETING and form.initial["unsubscribed"]
+        if boxes or overruled or category.kind == Kind.CRITICAL:  # else it is newer than the form
+            topics[category.kind].append(Topic(category.name, list(fields), boxes))
+    return topics
+
+
+def _pauses(form: PreferenceForm, recipient: Recipient) -> list[tuple[str, str]]:
+    """Values and labels. The first leaves things as they are."""
+    words, until = form.words, recipient.paused_until
+    lengths = [(name, words[f"pause_{name}"]) for name in PAUSES]
+    if not until or until <= timezone.now():
+        return [("", words["not_paused"]), *lengths]
+    local = min(until, LAST_DATE).astimezone(ZoneInfo(str(form.shown.values["timezone"])))
+    paused = words["paused_until"].format(
+        date=format_date(local, "long", words["language"]),
+        time=format_time(local.time(), "short", locale=words["language"]),
+    )
+    return [("", paused), (RESUME, words["resume"]), *lengths]

@@ -1,0 +1,47 @@
+"""Choosing a page's language, and sending it so that its address goes no further."""
+
+import secrets
+from collections.abc import Mapping
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
+from django.utils.translation.trans_real import parse_accept_lang_header
+
+from notifyhub.catalog.current import current_catalog
+from notifyhub.public.words import LANGUAGES, Words
+from preferences.models import Recipient
+
+# The address is the only credential.
+PRIVATE = {
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "no-referrer",
+    "X-Robots-Tag": "noindex, nofollow",
+}
+POLICY = "default-src 'none'; img-src data:; base-uri 'none'; form-action 'self'"
+
+
+def words_for(request: HttpRequest, recipient: Recipient | None = None) -> Words:
+    accepted = parse_accept_lang_header(request.headers.get("Accept-Language", ""))
+    locales = [
+        request.GET.get("lang", ""),
+        recipient.locale if recipient else "",
+        *(locale for locale, weight in accepted if weight),
+        current_catalog().defaults.locale,
+    ]
+    languages = (locale.partition("-")[0].lower() for locale in locales)
+    return LANGUAGES[next((language for language in languages if language in LANGUAGES), "en")]
+
+
+def page(name: str, words: Words, context: Mapping[str, Any], status: int = 200) -> HttpResponse:
+    nonce = secrets.token_urlsafe()
+    others = [other for other in LANGUAGES.values() if other is not words]
+    shared = {"words": words, "other_languages": others, "nonce": nonce}
+    policy = f"{POLICY}; frame-ancestors 'none'; style-src 'nonce-{nonce}'"
+    headers = PRIVATE | {"Content-Language": words["language"], "Content-Security-Policy": policy}
+    html = render_to_string(f"public/{name}.html", {**shared, **context})
+    return HttpResponse(html, status=status, headers=headers)
+
+
+def see_other(location: str) -> HttpResponse:
+    return HttpResponse(status=303, headers=PRIVATE | {"Location": location})

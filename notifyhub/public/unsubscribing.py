@@ -1,0 +1,86 @@
+"""What an unsubscribe link does."""
+
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.utils import timezone
+
+from notifyhub.delivery.changes import Change, locked, write
+from notifyhub.delivery.links import Unsubscription
+from notifyhub.delivery.models import Delivery, EventKind
+from notifyhub.delivery.submissions import ADDRESS_FIELDS
+from notifyhub.providers.receipts import Report
+from preferences.addresses import address_hash
+from preferences.consent import Origin
+from preferences.models import Category, Kind, Recipient, Scope, Suppression
+from preferences.recipients import change_recipient
+from preferences.suppressions import suppress
+
+ORIGIN = Origin("user", "one_click")
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """What a link stands for today: its user may have been erased, or its category removed."""
+
+    link: Unsubscription
+    recipient: Recipient | None
+    category: Category | None  # None if all marketing to the address is meant
+
+    @property
+    def always_on(self) -> bool:
+        return bool(self.category and self.category.kind == Kind.CRITICAL)
+
+    @property
+    def reaches_owner(self) -> bool:
+        """Whoever has a user's former address may stop mail to it, but not see their settings."""
+        field = ADDRESS_FIELDS.get(self.link.channel)
+        if not (self.recipient and field):
+            return False
+        return address_hash(getattr(self.recipient, field)) == self.link.address_hash
+
+
+def target_of(link: Unsubscription, *, lock: bool = False) -> Target:
+    users = Recipient.objects.filter(pk__in=[link.recipient_id], external_id__isnull=False)
+    recipient = (users.select_for_update(no_key=True) if lock else users).first()
+    category = Category.objects.filter(key=link.category).first() if recipient else None
+    return Target(link, recipient, category)
+
+
+@transaction.atomic
+def unsubscribe(link: Unsubscription) -> Target:
+    """Safe to repeat. The lock puts it wholly before or wholly after an erasure."""
+    target = target_of(link, lock=True)
+    if target.always_on:
+        return target
+    if target.recipient and (target.category or link.channel not in ADDRESS_FIELDS):
+        choice = {link.category: {link.channel: False}}
+        change_recipient(target.recipient, {"preferences": {"categories": choice}}, ORIGIN)
+        note_unsubscribed(link)
+    else:
+        note_unsubscribed(link)  # first: receipts also lock the delivery before the address
+        _suppress_marketing(link)
+    return target
+
+
+def note_unsubscribed(link: Unsubscription) -> bool:
+    """Tells the delivery's story of it, once. True the first time, so a campaign can count it."""
+    delivery = locked(Delivery.objects.filter(id=link.delivery_id)).first()
+    if not delivery or delivery.events.filter(result=Report.UNSUBSCRIBED).exists():
+        return False
+    note = Change(
+        delivery, kind=EventKind.RECEIPT, provider=ORIGIN.source, result=Report.UNSUBSCRIBED
+    )
+    write([note], timezone.now())
+    return True
+
+
+def _suppress_marketing(link: Unsubscription) -> None:
+    if link.channel in ADDRESS_FIELDS:
+        entry = Suppression(
+            channel=link.channel,
+            address_hash=link.address_hash,
+            reason="unsubscribed",
+            scope=Scope.MARKETING,
+        )
+        suppress([entry], ORIGIN)

@@ -1,0 +1,86 @@
+"""Neither view uses cookies, so there is nothing for a forged request to ride on."""
+
+from django.core.signing import BadSignature
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_http_methods
+
+from notifyhub.catalog.current import current_catalog
+from notifyhub.delivery import links
+from notifyhub.public import unsubscribing
+from notifyhub.public.forms import PreferenceForm
+from notifyhub.public.layout import layout
+from notifyhub.public.pages import page, see_other, words_for
+from notifyhub.public.saving import save_preferences
+from notifyhub.public.shown import Shown
+from preferences.models import Recipient
+
+METHODS = ["GET", "HEAD", "POST"]
+NOTICES = ("saved", "overtaken")
+
+
+@csrf_exempt
+@require_http_methods(METHODS)
+def unsubscribe(request: HttpRequest, token: str) -> HttpResponse:
+    """RFC 8058. Any POST counts, whatever its body: an opt-out must not fail on a formality."""
+    try:
+        link = links.read_unsubscription(token)
+    except BadSignature:
+        return _dead_end(request, "bad_link", 404)
+    done = request.method == "POST"
+    target = unsubscribing.unsubscribe(link) if done else unsubscribing.target_of(link)
+    words = words_for(request, target.recipient)
+    step = "cannot_unsubscribe" if target.always_on else "unsubscribed" if done else "confirm"
+    context = {
+        "title": words[step],
+        "intro": words.get(f"{step}_intro"),
+        "asking": step == "confirm",
+        "topic": target.category.name if target.category else words["all_marketing"],
+        "channel": words[link.channel],
+    }
+    if target.recipient and target.reaches_owner:
+        context["preferences_url"] = links.preferences_url(target.recipient.pk)
+    return page("unsubscribe", words, context)
+
+
+@csrf_exempt
+@require_http_methods(METHODS)
+def preferences(request: HttpRequest, token: str) -> HttpResponse:
+    try:
+        users = Recipient.objects.exclude(external_id=None)
+        recipient = users.get(pk=links.read_preferences_token(token))
+        if request.method == "POST":
+            return _save(request, recipient)
+    except BadSignature:
+        return _dead_end(request, "bad_link", 404)
+    except Recipient.DoesNotExist:
+        return _dead_end(request, "gone", 410)
+    return _show(request, recipient, next((n for n in NOTICES if n in request.GET), ""))
+
+
+def _show(
+    request: HttpRequest, recipient: Recipient, notice: str, status: int = 200
+) -> HttpResponse:
+    catalog, words = current_catalog(), words_for(request, recipient)
+    form = PreferenceForm(Shown.of(recipient, catalog), words)
+    context = {"notice": words.get(notice), "all_saved": notice == "saved"}
+    return page("preferences", words, layout(form, recipient, catalog) | context, status)
+
+
+def _save(request: HttpRequest, recipient: Recipient) -> HttpResponse:
+    try:
+        shown = Shown.read(request.POST.get("shown", ""), recipient)
+    except BadSignature:
+        return _show(request, recipient, "out_of_date", 400)
+    catalog, words = current_catalog(), words_for(request, recipient)
+    form = PreferenceForm(shown, words, request.POST)
+    if not form.is_valid():
+        return page("preferences", words, layout(form, recipient, catalog), 400)
+    notice = "saved" if save_preferences(recipient, form, catalog) else "overtaken"
+    return see_other(f"?lang={words['language']}&{notice}")
+
+
+def _dead_end(request: HttpRequest, cause: str, status: int) -> HttpResponse:
+    words = words_for(request)
+    context = {"title": words[cause], "advice": words[f"{cause}_advice"]}
+    return page("dead_end", words, context, status)

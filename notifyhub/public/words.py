@@ -1,0 +1,147 @@
+"""The pages' text. Plain dictionaries, so that installing needs no compile step."""
+
+from collections.abc import Mapping
+
+Words = Mapping[str, str]
+
+ENGLISH = {
+    "language": "en",
+    "language_name": "English",
+    "languages": "Language",
+    "push": "Push",
+    "email": "Email",
+    "sms": "SMS",
+    "in_app": "In the app",
+    # Unsubscribing
+    "confirm": "Unsubscribe?",
+    "confirm_intro": "Confirm, and we will stop sending you these messages:",
+    "unsubscribe": "Unsubscribe",
+    "unsubscribed": "You are unsubscribed",
+    "unsubscribed_intro": "We will no longer send you these messages:",
+    "all_marketing": "All marketing",
+    "essential_remain": "Essential messages, such as sign-in codes, still reach you.",
+    "cannot_unsubscribe": "These messages are always on",
+    "manage": "See all your notification settings",
+    # Preferences
+    "title": "Notification settings",
+    "intro": "Choose what you hear about, how and when.",
+    "updates": "Updates",
+    "marketing": "Marketing",
+    "off": "Off",
+    "unsubscribe_all": "Unsubscribe from all marketing",
+    "unsubscribe_all_hint": "On every channel, and for topics that are added later.",
+    "resubscribe_hint": "To choose topics again, clear this box and save.",
+    "blocked": "You unsubscribed earlier, so the choices above do not apply yet.",
+    "lift_email": "Allow marketing by email again",
+    "lift_sms": "Allow marketing by SMS again",
+    "essential": "Essential",
+    "essential_hint": "These reach you even in quiet hours or during a pause.",
+    "always_on": "Always on",
+    "quiet_hours": "Quiet hours",
+    "quiet": "Use quiet hours every day",
+    "quiet_hint": "Messages that are not urgent wait, or arrive without a sound.",
+    "quiet_start": "From",
+    "quiet_end": "Until",
+    "timezone": "Time zone",
+    "pause": "Take a break",
+    "pause_hint": "All but essential messages wait until the pause ends.",
+    "not_paused": "No pause",
+    "paused_until": "Paused until {date}, {time}",
+    "resume": "Resume now",
+    "pause_day": "Pause for a day",
+    "pause_week": "Pause for a week",
+    "pause_month": "Pause for 30 days",
+    "save": "Save changes",
+    "saved": "Your changes are saved.",
+    "overtaken": (
+        "You turned something off after opening this page, so we left it off. "
+        "Your other changes are saved."
+    ),
+    # Problems
+    "out_of_date": "The page was out of date, so nothing was saved. Please choose again.",
+    "not_saved": "Nothing is saved yet",
+    "bad_quiet_start": "Enter a start time, such as 22:00.",
+    "bad_quiet_end": "Enter an end time, such as 08:00.",
+    "same_times": "Quiet hours must start and end at different times.",
+    "bad_timezone": "Choose a time zone from the list.",
+    "bad_pause": "Choose one of the pauses listed.",
+    "bad_link": "This link does not work",
+    "bad_link_advice": (
+        "It may have been cut short or altered. Nothing has changed. "
+        "Open it straight from the message, or copy the whole address."
+    ),
+    "gone": "These settings no longer exist",
+    "gone_advice": "The account that this link belonged to has been deleted.",
+}
+
+SPANISH = {
+    "language": "es",
+    "language_name": "Español",
+    "languages": "Idioma",
+    "push": "Push",
+    "email": "Correo",
+    "sms": "SMS",
+    "in_app": "En la app",
+    # Unsubscribing
+    "confirm": "¿Quieres darte de baja?",
+    "confirm_intro": "Si lo confirmas, dejaremos de enviarte estos mensajes:",
+    "unsubscribe": "Darme de baja",
+    "unsubscribed": "Te has dado de baja",
+    "unsubscribed_intro": "Ya no te enviaremos estos mensajes:",
+    "all_marketing": "Toda la publicidad",
+    "essential_remain": "Seguirás recibiendo los mensajes esenciales, como los códigos de acceso.",
+    "cannot_unsubscribe": "Estos mensajes están siempre activos",
+    "manage": "Ver todas tus preferencias de notificación",
+    # Preferences
+    "title": "Preferencias de notificación",
+    "intro": "Elige qué quieres recibir, cómo y cuándo.",
+    "updates": "Avisos",
+    "marketing": "Publicidad",
+    "off": "Desactivado",
+    "unsubscribe_all": "Darme de baja de toda la publicidad",
+    "unsubscribe_all_hint": "En todos los canales, y también en los temas que se añadan.",
+    "resubscribe_hint": "Para volver a elegir temas, desmarca esta casilla y guarda.",
+    "blocked": "Te diste de baja antes, así que las opciones de arriba aún no se aplican.",
+    "lift_email": "Volver a permitir publicidad por correo",
+    "lift_sms": "Volver a permitir publicidad por SMS",
+    "essential": "Esenciales",
+    "essential_hint": "Te llegan incluso en las horas de silencio o durante una pausa.",
+    "always_on": "Siempre activo",
+    "quiet_hours": "Horas de silencio",
+    "quiet": "Usar horas de silencio cada día",
+    "quiet_hint": "Los mensajes que no son urgentes esperan o llegan sin sonido.",
+    "quiet_start": "Desde",
+    "quiet_end": "Hasta",
+    "timezone": "Zona horaria",
+    "pause": "Tómate un descanso",
+    "pause_hint": "Todos los mensajes, salvo los esenciales, esperan a que termine la pausa.",
+    "not_paused": "Sin pausa",
+    "paused_until": "En pausa hasta el {date}, {time}",
+    "resume": "Reanudar ahora",
+    "pause_day": "Pausar un día",
+    "pause_week": "Pausar una semana",
+    "pause_month": "Pausar 30 días",
+    "save": "Guardar cambios",
+    "saved": "Hemos guardado tus cambios.",
+    "overtaken": (
+        "Desactivaste algo después de abrir esta página, así que sigue desactivado. "
+        "Hemos guardado los demás cambios."
+    ),
+    # Problems
+    "out_of_date": "La página estaba desactualizada y no se ha guardado nada. Vuelve a elegir.",
+    "not_saved": "Aún no se ha guardado nada",
+    "bad_quiet_start": "Indica una hora de inicio, por ejemplo 22:00.",
+    "bad_quiet_end": "Indica una hora de fin, por ejemplo 08:00.",
+    "same_times": "Las horas de silencio deben empezar y terminar a horas distintas.",
+    "bad_timezone": "Elige una zona horaria de la lista.",
+    "bad_pause": "Elige una de las pausas de la lista.",
+    "bad_link": "Este enlace no funciona",
+    "bad_link_advice": (
+        "Puede que esté incompleto o alterado. No se ha cambiado nada. "
+        "Ábrelo directamente desde el mensaje o copia la dirección entera."
+    ),
+    "gone": "Estas preferencias ya no existen",
+    "gone_advice": "La cuenta a la que pertenecía este enlace se ha eliminado.",
+}
+
+LANGUAGES: Mapping[str, Words] = {words["language"]: words for words in (ENGLISH, SPANISH)}
