@@ -59,6 +59,8 @@ def _empty_user(recipient_id: int, origin: Origin) -> None:
     if user.external_id is None:
         return
     forget(user)
+    # Locked in the order that workers lock them in when they disable tokens.
+    list(user.devices.select_for_update().order_by("token"))
     user.devices.all().delete()
     _suppress_opt_outs(user, origin)
     forget_addresses(addresses_of(user).values())

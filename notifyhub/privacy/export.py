@@ -6,6 +6,7 @@ from django.db.models import Prefetch, Q
 from django.utils import timezone
 
 from notifyhub.campaigns.lists import lists_of
+from notifyhub.campaigns.locations import locations_of
 from notifyhub.delivery.models import Attachment, Delivery, Notification
 from notifyhub.delivery.submissions import ADDRESS_FIELDS
 from notifyhub.delivery.tracing import content_of, with_events
@@ -19,7 +20,6 @@ DEVICE = ("token", "platform", "app", "app_version", "active", "last_seen_at")
 CONSENT_CHANGE = ("at", "actor", "source", "setting", "before", "after")
 SUPPRESSION = ("channel", "address", "scope", "reason", "sender", "created_at")
 DIGEST = ("id", "closes_at", "count", "sample")
-LOCATION = ("kind", "lat", "lon", "at")
 NOTIFICATION = (
     *("id", "type", "idempotency_key", "to", "data", "locale", "collapse_key", "digest_id"),
     *("occurred_at", "created_at"),
@@ -32,7 +32,7 @@ EVENT = ("at", "kind", "status", "reason", "provider", "result", "code", "detail
 
 
 def export_user(recipient: Recipient) -> dict[str, Any]:
-    """For `DjangoJSONEncoder`. Lists run from oldest to newest."""
+    """For `DjangoJSONEncoder`."""
     hashes = [address_hash(address) for address in _every_address(recipient)]
     log = ConsentChange.objects.filter(Q(recipient=recipient) | Q(address_hash__in=hashes))
     suppressions = Suppression.objects.filter(address_hash__in=hashes).order_by("id")
@@ -46,7 +46,7 @@ def export_user(recipient: Recipient) -> dict[str, Any]:
         "notifications": _notifications(recipient),
         "digests": list(recipient.digests.order_by("id").values(*DIGEST)),
         "lists": lists_of(recipient),
-        "locations": list(recipient.locations.order_by("at").values(*LOCATION)),
+        "locations": locations_of(recipient),
     }
 
 

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Mapping
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.loader import render_to_string
 from django.utils.translation.trans_real import parse_accept_lang_header
 
@@ -44,4 +44,4 @@ def page(name: str, words: Words, context: Mapping[str, Any], status: int = 200)
 
 
 def see_other(location: str) -> HttpResponse:
-    return HttpResponse(status=303, headers=PRIVATE | {"Location": location})
+    return HttpResponseRedirect(location, status=303, headers=PRIVATE)

@@ -31,13 +31,15 @@ def unsubscribe(request: HttpRequest, token: str) -> HttpResponse:
     target = unsubscribing.unsubscribe(link) if done else unsubscribing.target_of(link)
     words = words_for(request, target.recipient)
     step = "cannot_unsubscribe" if target.always_on else "unsubscribed" if done else "confirm"
-    context = {
+    context: dict[str, object] = {
         "title": words[step],
         "intro": words.get(f"{step}_intro"),
         "asking": step == "confirm",
         "topic": target.category.name if target.category else words["all_marketing"],
         "channel": words[link.channel],
     }
+    if done:  # the switch is a link, which would ask the question again
+        context["other_languages"] = []
     if target.recipient and target.reaches_owner:
         context["preferences_url"] = links.preferences_url(target.recipient.pk)
     return page("unsubscribe", words, context)

@@ -1,0 +1,96 @@
+import base64
+from datetime import timedelta
+
+import pytest
+import time_machine
+from django.db import connection
+from django.utils import timezone
+
+from notifyhub.campaigns.lists import add_to_list
+from notifyhub.campaigns.locations import LocationReport, record_locations
+from notifyhub.privacy.tasks import sweep_erasures
+from preferences.consent import Origin
+from preferences.models import Recipient
+from preferences.suppressions import suppress, suppression
+from tests.support.hub import everywhere
+
+# Every planted value holds "quokka", but for those that must be digits.
+EMAIL, FORMER_EMAIL = "Quokka@example.com", "quokka.former@example.com"
+PHONE, TOKEN = "+12025550177", "feedface" * 8
+TRACES = ("quokka", PHONE[1:], TOKEN)
+
+
+def traces():
+    """The columns, of any table, that hold a planted value."""
+    found = set()
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT table_name, column_name, data_type FROM information_schema.columns"
+            " WHERE table_schema = 'public'"
+            " AND data_type ~ 'char|text|json|bytea|ARRAY'"
+        )
+        for table, column, kind in cursor.fetchall():
+            text = f"encode(\"{column}\", 'escape')" if kind == "bytea" else f'"{column}"::text'
+            cursor.execute(f'SELECT FROM "{table}" WHERE {text} ~* %s', ["|".join(TRACES)])
+            if cursor.rowcount:
+                found.add(f"{table}.{column}")
+    return found
+
+
+def erase(hub, user):
+    assert hub.api("DELETE", f"/users/{user['id']}").status_code == 204
+
+
+def sweep_after(**wait):
+    with time_machine.travel(timezone.now() + timedelta(**wait)):
+        sweep_erasures()
+
+
+@pytest.fixture
+def person(hub):
+    return hub.user(
+        "quokka-id",
+        name="Quokka Name",
+        email=EMAIL,
+        phone=PHONE,
+        attributes={"pet": "quokka attribute"},
+        devices=[{"platform": "apns", "token": TOKEN}],
+    )
+
+
+@pytest.fixture
+def history(hub, person):
+    """Something of the person's in every place that can hold it."""
+    hub.catalog(
+        code=everywhere("security", channels=["sms"], sensitive=["text"]),
+        like=everywhere("orders", channels=["push"], digest={"window": "1s"}),
+    )
+    data = {"text": "quokka data"}
+    hub.user(person["id"], email=FORMER_EMAIL, phone=PHONE, devices=[])
+    hub.sandbox.fail("sendgrid", status=400, body={"errors": [{"message": f"No {FORMER_EMAIL}"}]})
+    hub.send("order", person, "email", data=data)
+    hub.user(person["id"], email=EMAIL, phone=PHONE, devices=[])
+
+    content = base64.b64encode(b"quokka file").decode()
+    file = {"filename": "quokka.txt", "content_type": "text/plain", "content": content}
+    keys = {"idempotency_key": "quokka-key", "collapse_key": "quokka-collapse"}
+    hub.post("order", person, data=data, attachments=[file], **keys)
+    hub.post("offer", person, "email", data=data)
+    hub.post("order", person, "email", data=data, to={"email": "quokka.work@example.com"})
+    hub.post("order", None, "email", data=data, to={"email": EMAIL})
+    hub.post("code", person, data={"text": "quokka secret"})
+    hub.send("like", person, data=data)
+    with time_machine.travel(timezone.now() + timedelta(seconds=5)):
+        hub.drain()
+    hub.post("order", person, "sms", data=data, send_at=timezone.now() + timedelta(days=1))
+
+    choices = {"offers": {"email": False, "sms": True}}
+    hub.api("PATCH", f"/users/{person['id']}/preferences", {"categories": choices})
+    entry = suppression("email", FORMER_EMAIL, reason="Quokka rang us")
+    suppress([entry], Origin("staff:quokka", "admin"))
+    recipient = Recipient.objects.get(external_id=person["id"])
+    recipient.consent_changes.update(actor="staff:quokka")
+    add_to_list("regulars", [recipient.pk])
+    home = {"kind": "home", "lat": 40.4, "lon": -3.7, "at": timezone.now()}
+    record_locations([LocationReport(recipient_id=recipient.pk, **home)])
+    return recipient
