@@ -1,0 +1,53 @@
+"""One task a message: read its row, post it to APNs, update its row."""
+
+import os
+import time
+from functools import cache
+from pathlib import Path
+
+import httpx
+import jwt
+from celery import Celery, signals
+from django.utils import timezone
+
+app = Celery("baseline", broker=os.environ["REDIS_URL"], set_as_current=False)
+app.conf.update(
+    task_ignore_result=True,
+    worker_prefetch_multiplier=16,
+    CELERY_DB_REUSE_MAX=1_000_000,  # otherwise Celery reconnects around every task
+)
+
+
+@cache
+def apns() -> httpx.Client:
+    """One HTTP/2 connection and one provider token for each process."""
+    key = Path(os.environ["APNS_KEY_FILE"]).read_text()
+    token = jwt.encode({"iss": "TEAM", "iat": int(time.time())}, key, "ES256", {"kid": "KEY"})
+    headers = {
+        "authorization": f"bearer {token}",
+        "apns-topic": "com.example.app",
+        "apns-push-type": "alert",
+    }
+    return httpx.Client(
+        base_url=os.environ["APNS_URL"], headers=headers, http1=False, http2=True, trust_env=False
+    )
+
+
+@app.task(autoretry_for=(httpx.HTTPError,), retry_backoff=True, shared=False)
+def send(message_id: int) -> None:
+    from benchmarks.baseline.models import Message  # Django is set up after this module loads
+
+    message = Message.objects.get(pk=message_id)
+    body = f"Hi {message.name}, use code {message.code} by Sunday."
+    payload = {
+        "aps": {"alert": {"title": message.headline, "body": body}},
+        "link": f"https://shop.example.com/offers/{message.code}",
+    }
+    apns().post(f"/3/device/{message.token}", json=payload).raise_for_status()
+    message.status, message.sent_at = "sent", timezone.now()
+    message.save(update_fields=["status", "sent_at"])
+
+
+@signals.worker_ready.connect
+def _announce(**_: object) -> None:
+    Path(os.environ["READY_FILE"]).touch()

@@ -1,0 +1,21 @@
+"""Every case of `make bench`. To add one, write a function from `Rig` to `Figures` and list it."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Case:
+    summary: str
+    # A name and not the function, whose module can be imported only once its database is known.
+    function: str
+
+
+CASES = {
+    "sink": Case("the most that the sink can take", "benchmarks.sink_limit:measure"),
+    "drain": Case("queued pushes, beside a task per message", "benchmarks.drain:plain"),
+    "drain-rules": Case(
+        "the same with consent, quiet hours and a cap", "benchmarks.drain:with_rules"
+    ),
+    "places": Case("audiences among a million positions", "benchmarks.users:find_by_place"),
+    "import": Case("a CSV file of a million users", "benchmarks.users:import_csv"),
+}

@@ -1,0 +1,76 @@
+"""Made-up users, each with an iPhone, and the offer that they are sent."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+from uuid import uuid4
+
+from benchmarks.figures import Invalid
+from notifyhub.delivery.accepting import accept
+from notifyhub.delivery.submissions import Refused, Submission
+from notifyhub.producers.models import Producer
+from preferences.consent import Origin
+from preferences.devices import Registration
+from preferences.recipients import RecipientPatch, save_recipients
+
+BATCH = 1000
+ZONES = ("Europe/Madrid", "America/New_York", "Asia/Tokyo", "America/Sao_Paulo", "Asia/Kolkata")
+OFFER: dict[str, Any] = {
+    "category": "bench",
+    "channels": ["push"],
+    "templates": {
+        "en": {
+            "push": {
+                "title": "{{ data.headline }}",
+                "body": "Hi {{ user.name }}, use code {{ data.code }} by Sunday.",
+                "link": "https://shop.example.com/offers/{{ data.code }}",
+            }
+        }
+    },
+}
+
+
+def token(user: int) -> str:
+    return hashlib.sha256(str(user).encode()).hexdigest()
+
+
+def zone(user: int) -> str:
+    return ZONES[user % len(ZONES)]
+
+
+def offer_text(user: int) -> str:
+    return f"Hi User {user}, use code SPRING{user} by Sunday."
+
+
+def create_users(users: Sequence[int], more: Callable[[int], RecipientPatch] | None = None) -> None:
+    def patch(user: int) -> RecipientPatch:
+        own: RecipientPatch = {
+            "name": f"User {user}",
+            "email": f"user{user}@example.com",
+            "locale": "en",
+            "timezone": zone(user),
+            "attributes": {"plan": "plus"},
+            "devices": [Registration(token=token(user), platform="apns")],
+        }
+        return own | more(user) if more else own
+
+    for batch in _batches(users):
+        save_recipients([(str(user), patch(user)) for user in batch], Origin("bench", "api"))
+
+
+def queue_offers(users: Sequence[int]) -> None:
+    """Through the function behind the batch API. The catalog must have `OFFER` as `offer`."""
+    producer = Producer.objects.get()
+    for batch in _batches(users):
+        for result in accept(producer, [_offer(user) for user in batch]):
+            if isinstance(result, Refused):
+                raise Invalid(f"An offer was refused: {result.errors}")
+
+
+def _offer(user: int) -> Submission:
+    data = {"headline": "Spring sale", "code": f"SPRING{user}"}
+    return Submission(type="offer", idempotency_key=uuid4().hex, user_id=str(user), data=data)
+
+
+def _batches(users: Sequence[int]) -> Iterator[Sequence[int]]:
+    return (users[start : start + BATCH] for start in range(0, len(users), BATCH))

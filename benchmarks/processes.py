@@ -1,0 +1,46 @@
+"""Running what is not part of the stack, such as the sink and the peers, and waiting for it."""
+
+import os
+import signal
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from benchmarks.figures import Invalid
+from notifyhub.local.launch import Launch
+from notifyhub.local.state import inherited_env
+from notifyhub.local.supervision import Process, Supervisor, same_code_env
+
+PATIENCE = 120.0  # seconds
+
+
+@contextmanager
+def supervised(folder: Path, launch: Launch, is_ready: Callable[[], bool]) -> Iterator[int]:
+    """Gives the process's id. Under supervisor, it ends even if the benchmark is killed."""
+    folder.mkdir(exist_ok=True)
+    with closing(Supervisor(folder, [Process(folder.name, launch)])) as supervisor:
+        supervisor.open(inherited_env() | same_code_env())
+        supervisor.start(folder.name)
+        supervisor.wait_until(folder.name, is_ready)
+        pid = supervisor.pid(folder.name)
+        assert pid
+        yield pid
+
+
+@contextmanager
+def frozen(pid: int) -> Iterator[None]:
+    """Holds an idle worker and its pool still, so that a backlog can build up for warm workers."""
+    os.killpg(pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        os.killpg(pid, signal.SIGCONT)
+
+
+def wait_until(condition: Callable[[], object], what: str) -> None:
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        if time.monotonic() > deadline:
+            raise Invalid(f"Waited {PATIENCE:.0f} s for {what}.")
+        time.sleep(0.01)
