@@ -1,0 +1,82 @@
+"""Starting and clearing alerts, once each, however many processes watch."""
+
+import logging
+from collections.abc import Collection, Sequence
+from datetime import datetime, timedelta
+
+from django.db import transaction
+
+from notifyhub.monitoring.config import Config
+from notifyhub.monitoring.findings import Finding, findings
+from notifyhub.monitoring.models import Alert, Notice, Turn, Watch
+
+EVERY = timedelta(seconds=5)
+LONGEST_GAP = timedelta(seconds=60)  # between looks, before the watch counts as broken
+KEPT_FOR = timedelta(days=7)  # after clearing, along with any notice that was never taken
+
+logger = logging.getLogger(__name__)
+
+
+@transaction.atomic
+def look(config: Config, destinations: Collection[str], now: datetime) -> None:
+    """Does nothing if another process is looking, or has just looked."""
+    watch = _take_turn(now)
+    if watch is None:
+        return
+    alerts = {(alert.kind, alert.subject): alert for alert in Alert.objects.filter(cleared_at=None)}
+    present = []
+    for finding in findings(config, now):
+        if alert := alerts.pop((finding.kind, finding.subject), None):
+            present.append(alert)
+        elif now - watch.since >= finding.grace:
+            present.append(_start(finding, now))
+    _keep_open(present, destinations, now)
+    for alert in alerts.values():
+        if now - alert.seen_at >= config.clear_after:  # trouble that comes and goes is one alert
+            _clear(alert, now)
+    Alert.objects.filter(cleared_at__lt=now - KEPT_FOR).delete()
+
+
+def _take_turn(now: datetime) -> Watch | None:
+    Watch.objects.get_or_create(id=1, defaults={"since": now, "looked_at": now - EVERY})
+    due = Watch.objects.filter(looked_at__lte=now - EVERY)
+    watch = due.select_for_update(skip_locked=True).first()
+    if watch:
+        if now - watch.looked_at > LONGEST_GAP:
+            watch.since = now
+        watch.looked_at = now
+        watch.save()
+    return watch
+
+
+def _start(finding: Finding, now: datetime) -> Alert:
+    alert = Alert.objects.create(
+        kind=finding.kind,
+        subject=finding.subject,
+        detail=finding.detail,
+        started_at=now,
+        seen_at=now,
+    )
+    logger.error("Alert: %s. %s", alert, alert.detail)
+    return alert
+
+
+def _keep_open(alerts: Sequence[Alert], destinations: Collection[str], now: datetime) -> None:
+    """A destination that is added while an alert is open hears of it too."""
+    Alert.objects.filter(id__in=[alert.id for alert in alerts]).update(seen_at=now)
+    notices = [
+        Notice(alert=alert, turn=Turn.STARTED, destination=destination, due_at=now)
+        for alert in alerts
+        for destination in destinations
+    ]
+    Notice.objects.bulk_create(notices, ignore_conflicts=True)
+
+
+def _clear(alert: Alert, now: datetime) -> None:
+    alert.cleared_at = now
+    alert.save()
+    Notice.objects.bulk_create(
+        Notice(alert=alert, turn=Turn.CLEARED, destination=told.destination, due_at=now)
+        for told in alert.notices.all()
+    )
+    logger.warning("Cleared: %s.", alert)

@@ -1,0 +1,82 @@
+from django.db import models
+
+from notifyhub.delivery.models import new_id
+
+
+class Heartbeat(models.Model):
+    """When a task that beat published last ran. There is one row."""
+
+    at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"beat at {self.at}"
+
+
+class Watch(models.Model):
+    """Whoever locks this one row looks at the system for everyone."""
+
+    since = models.DateTimeField()  # the start of an unbroken run of looks
+    looked_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"watching since {self.since}"
+
+
+class Kind(models.TextChoices):
+    DEAD_LETTER_DEPTH = "dead_letter_depth", "Dead letters are piling up"
+    DEAD_LETTER_AGE = "dead_letter_age", "Dead letters are being left"
+    BREAKER_OPEN = "breaker_open", "A provider is out of service"
+    CONFIGURATION_ERROR = "configuration_error", "A provider refuses our configuration"
+    QUEUE_STALLED = "queue_stalled", "A high-priority queue is stalled"
+    BEAT_SILENT = "beat_silent", "Beat is silent"
+    TEST = "test", "This is a test"
+
+
+class Alert(models.Model):
+    """One spell of one trouble."""
+
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    kind = models.CharField(max_length=30, choices=Kind.choices)
+    subject = models.CharField(max_length=100, blank=True)  # the provider or the queue
+    detail = models.TextField()
+    started_at = models.DateTimeField()
+    seen_at = models.DateTimeField()
+    cleared_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["kind", "subject"],
+                name="alert_open_once",
+                condition=models.Q(cleared_at__isnull=True),
+            )
+        ]
+
+    def __str__(self) -> str:
+        title = self.get_kind_display()
+        return f"{title}: {self.subject}" if self.subject else title
+
+
+class Turn(models.TextChoices):
+    STARTED = "started"
+    CLEARED = "cleared"
+
+
+class Notice(models.Model):
+    """Word of an alert's start or end, for one destination."""
+
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    alert = models.ForeignKey(Alert, on_delete=models.CASCADE, related_name="notices")
+    turn = models.CharField(max_length=10, choices=Turn.choices)
+    destination = models.CharField(max_length=254)
+    due_at = models.DateTimeField(null=True)  # null once it has been taken
+    attempts = models.PositiveIntegerField(default=0)
+    error = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["alert", "turn", "destination"], name="notice_once")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.turn} to {self.destination}"

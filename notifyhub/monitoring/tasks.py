@@ -1,0 +1,10 @@
+from celery import shared_task
+from django.utils import timezone
+
+from notifyhub.monitoring.models import Heartbeat
+
+
+@shared_task
+def heartbeat() -> None:
+    """It travels as the tick does, so it stops when beat, Redis or the control worker does."""
+    Heartbeat.objects.update_or_create(id=1, defaults={"at": timezone.now()})
