@@ -1,0 +1,1 @@
+"""Fault runs against the real stack. docs/guarantees.md describes them."""

@@ -1,0 +1,15 @@
+import os
+from datetime import timedelta
+
+from django.apps import AppConfig
+
+
+class ChaosConfig(AppConfig):
+    name = "chaos"
+
+    def ready(self) -> None:
+        from notifyhub.delivery import leases
+
+        # Poison takes three leases to die, which is more than a short run has.
+        if seconds := os.environ.get("CHAOS_LEASE"):
+            leases.LEASE = timedelta(seconds=float(seconds))

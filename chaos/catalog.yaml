@@ -1,0 +1,39 @@
+# Every message says its own key and nothing else, so that the audit can tell what arrived.
+categories:
+  security: { name: Security, kind: critical }
+  orders: { name: Orders, kind: transactional }
+  offers: { name: Offers, kind: marketing }
+types:
+  code:
+    category: security
+    priority: high
+    channels: [push, email, sms]
+    expires_after: never
+    retry: { max_wait: 8s }
+    templates:
+      en:
+        push: { title: Code, body: "{{ data.key }}" }
+        email: { subject: "{{ data.key }}", html: "<p>{{ data.key }}</p>" }
+        sms: { body: "{{ data.key }}" }
+  order:
+    category: orders
+    priority: high
+    channels: [push, email, sms]
+    expires_after: never
+    retry: { max_wait: 8s }
+    templates:
+      en:
+        push: { title: Order, body: "{{ data.key }}" }
+        email: { subject: "{{ data.key }}", html: "<p>{{ data.key }}</p>" }
+        sms: { body: "{{ data.key }}" }
+  offer:
+    category: offers
+    priority: bulk
+    channels: [push, email, sms]
+    expires_after: never
+    retry: { max_wait: 8s }
+    templates:
+      en:
+        push: { title: Offer, body: "{{ data.key }}" }
+        email: { subject: "{{ data.key }}", html: "<p>{{ data.key }}</p>" }
+        sms: { body: "{{ data.key }}" }

@@ -1,0 +1,139 @@
+"""Our own processes dying. Supervisor restarts them, as any process manager would."""
+
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from chaos.rig import VENDORS, Rig, wait_for
+from chaos.traffic import POISON, QUEUES, SLOW, STUCK, User
+from notifyhub import queues
+from notifyhub.local.services import NOTIFYHUB
+from notifyhub.local.state import inherited_env
+from notifyhub.local.supervision import same_code_env
+
+SLOW_ANSWER = 2.0
+BATCH_MATES = 10  # on each side of the poison
+SENT_SINCE = (
+    "delivery_delivery d JOIN delivery_notification n ON n.id = d.notification_id"
+    " WHERE d.queue = %s AND n.created_at >= to_timestamp(%s)"
+)
+
+
+def poison(rig: Rig) -> str:
+    for queue in rig.poisoned:
+        batch = [rig.traffic.aimed(queue) for _ in range(2 * BATCH_MATES)]
+        batch.insert(BATCH_MATES, rig.traffic.aimed(queue, User(3), label=POISON))
+        rig.producer.post(batch)
+    wait_for(
+        "the poison to kill its workers",
+        lambda: all("signal 9" in rig.stack.log(queue) for queue in rig.poisoned),
+    )
+    return f"in {', '.join(rig.poisoned)}"
+
+
+def kill_pool_children(rig: Rig) -> str:
+    queue = rig.random.choice(QUEUES)
+    with _busy(rig, queue, stuck=True) as in_flight:
+        for child in _children(rig.stack.pid(queue)):
+            os.kill(child, signal.SIGKILL)
+    return f"{queue}, {in_flight} in flight"
+
+
+def kill_worker(rig: Rig) -> str:
+    queue = rig.random.choice(QUEUES)
+    with _busy(rig, queue, stuck=True) as in_flight:
+        rig.stack.signal(queue, signal.SIGKILL, children=True)
+    return f"{queue}, {in_flight} in flight"
+
+
+def kill_control(rig: Rig) -> str:
+    return _kill(rig, queues.CONTROL, queues.BACKGROUND)
+
+
+def kill_web(rig: Rig) -> str:
+    return _kill(rig, "web")
+
+
+def kill_beat(rig: Rig) -> str:
+    return _kill(rig, "beat")
+
+
+def terminate_worker(rig: Rig) -> str:
+    """As a deploy does. Not where there is poison, which causes unknown outcomes of its own."""
+    queue = rig.random.choice([queue for queue in QUEUES if queue not in rig.poisoned])
+    began = time.time()
+    with _busy(rig, queue, stuck=False) as in_flight:
+        rig.stack.stop(queue)
+    unknown = rig.count(
+        f"{SENT_SINCE} AND (d.status = 'sending' OR EXISTS"
+        " (SELECT FROM delivery_event WHERE delivery_id = d.id AND result = 'unknown'))",
+        queue,
+        began,
+    )
+    if unknown:
+        rig.problems.append(f"SIGTERM left {unknown} outcomes unknown on {queue}.")
+    rig.stack.start(queue)
+    return f"{queue}, {in_flight} in flight, {unknown} unknown"
+
+
+def two_beats(rig: Rig) -> str:
+    started = rig.stack.state_dir / "run/second-beat.heartbeat"
+    with (rig.stack.state_dir / "logs/second-beat.log").open("w") as log:
+        second = subprocess.Popen(
+            [*NOTIFYHUB, "beat", f"--heartbeat-file={started}"],
+            env=inherited_env() | same_code_env() | rig.stack.env,
+            stdout=log,
+            stderr=log,
+        )
+    try:
+        wait_for("the second beat to start", started.exists)
+        started.unlink()
+        wait_for("the second beat to publish", started.exists)
+        rig.producer.post([rig.traffic.aimed(queue) for queue in QUEUES])
+        rig.hold()
+    finally:
+        second.kill()
+        second.wait()
+    return ""
+
+
+def _kill(rig: Rig, *names: str) -> str:
+    rig.hold(rig.random.uniform(0.2, 0.6))
+    for name in names:
+        rig.stack.signal(name, signal.SIGKILL, children=True)
+    return ""
+
+
+@contextmanager
+def _busy(rig: Rig, queue: str, *, stuck: bool) -> Iterator[int]:
+    """Requests are in flight: slow ones that the vendor will take, and ones that it never will."""
+    rig.hold(rig.random.uniform(0.2, 0.6))
+    channel = queue.partition(".")[0]
+    for vendor in VENDORS:
+        for address in SLOW.addresses(channel):
+            rig.sandbox.fail(vendor, to=address, times=None, delay=SLOW_ANSWER)
+        for address in STUCK.addresses(channel):
+            rig.sandbox.fail(vendor, to=address, times=None, mode="hang")
+    users = [SLOW] * 5 + [STUCK] * (3 if stuck else 0)
+    in_flight = f"{SENT_SINCE} AND d.status = 'sending' AND d.started_at IS NOT NULL"
+    began = time.time()
+
+    def caught_in_flight() -> int:
+        if not rig.count(f"{SENT_SINCE} AND d.status = 'queued'", queue, began):
+            rig.producer.post([rig.traffic.aimed(queue, user) for user in users])
+        time.sleep(SLOW_ANSWER / 4)
+        return rig.count(
+            f"{in_flight} AND d.address IN %s", queue, began, (*SLOW.addresses(channel),)
+        )
+
+    wait_for(f"{queue} to be busy", caught_in_flight)
+    yield rig.count(in_flight, queue, began)
+    rig.sandbox.clear_faults()
+
+
+def _children(pid: int | None) -> list[int]:
+    table = subprocess.check_output(["ps", "-A", "-o", "pid=,ppid="], text=True)
+    return [int(own) for own, parent in map(str.split, table.splitlines()) if int(parent) == pid]

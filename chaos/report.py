@@ -1,0 +1,35 @@
+"""The result, as text."""
+
+from chaos.audit import Audit
+from chaos.run import Episode, Result
+
+
+def report(result: Result) -> str:
+    verdict = [f"FAILED: {problem}" for problem in result.problems] or ["PASSED"]
+    return "\n".join([*_faults(result.episodes), "", *_totals(result.audit), "", *verdict])
+
+
+def _faults(episodes: list[Episode]) -> list[str]:
+    rows = [("fault", "flowing", "caught up", "")]
+    rows += [(e.fault, _seconds(e.flowing), _seconds(e.caught_up), e.note) for e in episodes]
+    return [f"{a:<20}{b:>9}{c:>11}  {note}".rstrip() for a, b, c, note in rows]
+
+
+def _totals(audit: Audit) -> list[str]:
+    statuses = ", ".join(f"{count:,} {status}" for status, count in audit.statuses.most_common())
+    rows = [
+        ("accepted", audit.accepted, "notifications"),
+        ("expected", audit.expected, "messages, one for each channel and device"),
+        ("arrived", audit.arrived, ""),
+        ("lost", len(audit.lost), ""),
+        ("duplicated", len(audit.duplicated), ""),
+        ("replaced", audit.replaced_pushes, "pushes sent again under the same collapse id"),
+        ("repeated", audit.repeated_without_receipts, "emails after SMTP, which has no receipts"),
+        ("poison", audit.poison, f"planted, {audit.poison_dead} dead"),
+        ("not final", len(audit.unfinished), f"({statuses})"),
+    ]
+    return [f"{name:<12}{count:>8,}  {note}".rstrip() for name, count, note in rows]
+
+
+def _seconds(seconds: float | None) -> str:
+    return "never" if seconds is None else f"{seconds:.1f} s"

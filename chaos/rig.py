@@ -1,0 +1,120 @@
+"""The running stack, and the means to drive it and look into it."""
+
+import random
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import psycopg2
+import yaml
+
+from chaos.producer import Broken, Producer
+from chaos.traffic import CHANNELS, QUEUES, Expected, Traffic
+from notifyhub import queues
+from notifyhub.local.stack import Stack
+from notifyhub.sandbox.client import SandboxClient
+from notifyhub.sandbox.records import Message, Vendor
+
+PRIMARIES: tuple[Vendor, ...] = ("apns", "fcm", "sendgrid", "twilio")
+STANDBYS: tuple[Vendor, ...] = ("smtp", "vonage")
+VENDORS = PRIMARIES + STANDBYS
+LONGEST_WAIT = 120.0
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """Times are in seconds."""
+
+    seed: int = 1
+    notifications: int = 20_000
+    faults: tuple[str, ...] = ()  # empty for all
+    hold: float = 5  # how long each fault lasts
+    lease: float | None = None  # in place of the product's
+    receipt_wait: float = 20
+    patience: float = 90  # with no progress, before open deliveries count as stuck
+    break_recovery: bool = False
+
+
+class Rig:
+    def __init__(self, stack: Stack, plan: Plan) -> None:
+        self.stack, self.plan = stack, plan
+        self.sandbox = SandboxClient(stack.sandbox_url)
+        self.producer = Producer(stack.url, stack.api_key)
+        self.traffic = Traffic(plan.seed, users=max(50, plan.notifications // 10))
+        self.random = random.Random(plan.seed)
+        self.poisoned = [f"{c}.{self.random.choice(['high', 'bulk'])}" for c in CHANNELS]
+        self.problems = self.producer.problems
+        self._arrivals: dict[Expected, list[Message]] = defaultdict(list)
+        self._last_seen = 0
+        self._database: Any = None
+
+    def arrivals(self) -> dict[Expected, list[Message]]:
+        """What the vendors took, known by its text and address and not by any id of ours."""
+        for message in self.sandbox.messages(after=self._last_seen):
+            key = message.subject if message.channel == "email" else message.body
+            self._arrivals[Expected(key, message.to)].append(message)
+            self._last_seen = message.seq
+        return self._arrivals
+
+    def query(self, statement: str, *parameters: object) -> list[Any]:
+        """Waits for PostgreSQL if it is away."""
+        deadline = time.monotonic() + LONGEST_WAIT
+        while True:
+            try:
+                if self._database is None or self._database.closed:
+                    self._database = psycopg2.connect(self.stack.env["DATABASE_URL"])
+                    self._database.autocommit = True
+                with self._database.cursor() as cursor:
+                    cursor.execute(statement, parameters)
+                    return list(cursor)
+            except (psycopg2.OperationalError, psycopg2.InterfaceError) as error:
+                if time.monotonic() > deadline:
+                    raise Broken("PostgreSQL did not come back.") from error
+                time.sleep(0.1)
+
+    def count(self, rows: str, *parameters: object) -> int:
+        return int(self.query(f"SELECT count(*) FROM {rows}", *parameters)[0][0])
+
+    def hold(self, share: float = 1) -> None:
+        time.sleep(self.plan.hold * share)
+
+    def close(self) -> None:
+        if self._database:
+            self._database.close()
+
+
+def wait_for(what: str, condition: Callable[[], object], pause: float = 0.1) -> None:
+    deadline = time.monotonic() + LONGEST_WAIT
+    while not condition():
+        if time.monotonic() > deadline:
+            raise Broken(f"Waited {LONGEST_WAIT:.0f} s for {what}.")
+        time.sleep(pause)
+
+
+@contextmanager
+def running(plan: Plan, state_dir: Path) -> Iterator[Rig]:
+    env = {
+        "DJANGO_SETTINGS_MODULE": "chaos.settings",
+        "CHAOS_LEASE": str(plan.lease or ""),
+        "CHAOS_BREAK_RECOVERY": str(plan.break_recovery),
+    }
+    catalog = Path(__file__).with_name("catalog.yaml")
+    with Stack(state_dir, catalog=catalog, only=["sandbox"], env=env) as stack:
+        _tune_providers(Path(stack.env["NOTIFYHUB_PROVIDERS"]), plan)
+        stack.start("web", "beat", queues.CONTROL, queues.BACKGROUND, *QUEUES)
+        with closing(Rig(stack, plan)) as rig:
+            rig.producer.register(rig.traffic.users)
+            yield rig
+
+
+def _tune_providers(file: Path, plan: Plan) -> None:
+    channels = yaml.safe_load(file.read_text())
+    for providers in channels.values():
+        for provider in providers:
+            provider |= {"timeout": "5s", "receipt_wait": f"{plan.receipt_wait}s"}
+    channels["sms"][0]["rate"] = "200/s"  # its bucket is in Redis, so Redis's faults reach it
+    file.write_text(yaml.safe_dump(channels, sort_keys=False))

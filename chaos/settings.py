@@ -1,0 +1,17 @@
+"""The product's settings, with adapters that poison can kill."""
+
+from notifyhub.settings import *  # noqa: F403
+from notifyhub.settings import ADAPTERS, CELERY_BEAT_SCHEDULE, INSTALLED_APPS, env
+
+INSTALLED_APPS.append("chaos.apps.ChaosConfig")
+ADAPTERS.update(
+    apns="chaos.poison.Apns",
+    fcm="chaos.poison.Fcm",
+    sendgrid="chaos.poison.SendGrid",
+    smtp="chaos.poison.Smtp",
+    twilio="chaos.poison.Twilio",
+    vonage="chaos.poison.Vonage",
+)
+CELERY_BEAT_SCHEDULE["heartbeat"]["schedule"] = 0.5  # to time beat's return closely
+if env.bool("CHAOS_BREAK_RECOVERY"):
+    del CELERY_BEAT_SCHEDULE["tick"]

@@ -1,0 +1,107 @@
+"""Vendors that misbehave. Each function returns, with a note of what it hit, when it is over."""
+
+import time
+from collections.abc import Sequence
+from typing import Unpack
+
+from chaos.rig import PRIMARIES, STANDBYS, VENDORS, Rig, wait_for
+from chaos.traffic import QUEUES
+from notifyhub.sandbox.client import Misbehaviour
+from notifyhub.sandbox.records import Vendor
+
+
+def errors(rig: Rig) -> str:
+    for status in (500, 503):
+        _sometimes(rig, PRIMARIES, 0.1, status=status)
+    return _until_felt(rig, "retry", "unknown")
+
+
+def throttling(rig: Rig) -> str:
+    _sometimes(rig, PRIMARIES, 0.05, status=429, headers={"Retry-After": "2"})
+    return _until_felt(rig, "throttled")
+
+
+def hangs(rig: Rig) -> str:
+    _sometimes(rig, PRIMARIES, 0.02, mode="hang")
+    _sometimes(rig, PRIMARIES, 0.02, mode="accept_then_hang")
+    return _until_felt(rig, "unknown")
+
+
+def drops(rig: Rig) -> str:
+    _sometimes(rig, PRIMARIES, 0.04, mode="accept_then_drop")
+    _sometimes(rig, PRIMARIES, 0.02, mode="drop")
+    return _until_felt(rig, "unknown")
+
+
+def failover(rig: Rig) -> str:
+    """The standbys drop connections too, since this is the only time that they get traffic."""
+    before, began = rig.sandbox.totals(), time.monotonic()
+    rig.sandbox.outage("sendgrid")
+    rig.sandbox.outage("twilio")
+    _sometimes(rig, STANDBYS, 0.03, mode="accept_then_drop")
+
+    def standbys_took_over() -> bool:
+        _touch_every_queue(rig, each=2)  # a breaker needs traffic to trip
+        after = rig.sandbox.totals()
+        return all(after.get(vendor, 0) > before.get(vendor, 0) for vendor in STANDBYS)
+
+    wait_for("the standbys to take over", standbys_took_over, pause=0.25)
+    took = time.monotonic() - began
+    time.sleep(max(0, rig.plan.hold - took))
+    rig.sandbox.clear_faults()
+    return f"both standbys were sending after {took:.1f} s"
+
+
+def outage(rig: Rig) -> str:
+    for vendor in VENDORS:
+        rig.sandbox.outage(vendor)
+    _touch_every_queue(rig, each=12)
+    rig.hold()
+    waiting = "delivery_delivery WHERE status = 'scheduled' AND reason = 'provider_down'"
+    wait_for("deliveries to wait for a provider", lambda: rig.count(waiting))
+    held = rig.count(waiting)
+    rig.sandbox.clear_faults()
+    return f"{held:,} deliveries were waiting"
+
+
+def muddled_receipts(rig: Rig) -> str:
+    before = rig.sandbox.totals()
+    rig.sandbox.fate(None, copies=2, reverse=True, delay=1)
+    _touch_every_queue(rig)
+    rig.hold()
+
+    def muddled() -> int:
+        after = rig.sandbox.totals()
+        return sum(after.get(v, 0) - before.get(v, 0) for v in ("sendgrid", "twilio", "vonage"))
+
+    wait_for("a message with receipts", muddled)
+    note = f"{muddled():,} messages"
+    rig.sandbox.fate(None)
+    return note
+
+
+def _sometimes(
+    rig: Rig, vendors: Sequence[Vendor], probability: float, **how: Unpack[Misbehaviour]
+) -> None:
+    """Once for certain, so that even a short run meets it, and then by chance."""
+    for vendor in vendors:
+        rig.sandbox.fail(vendor, **how)
+        rig.sandbox.fail(vendor, times=None, probability=probability, **how)
+
+
+def _until_felt(rig: Rig, *results: str) -> str:
+    """A fault that nothing met would prove nothing."""
+    felt = (
+        "delivery_event WHERE kind = 'attempt' AND result IN %s AND code <> 'lease_expired'"
+        " AND at >= to_timestamp(%s)"
+    )
+    began = time.time()
+    _touch_every_queue(rig, each=2)
+    rig.hold()
+    wait_for("an attempt to fail", lambda: rig.count(felt, results, began), pause=0.5)
+    rig.sandbox.clear_faults()
+    return f"{rig.count(felt, results, began):,} attempts had failed"
+
+
+def _touch_every_queue(rig: Rig, each: int = 1) -> None:
+    rig.producer.post([rig.traffic.aimed(queue) for queue in QUEUES for _ in range(each)])
