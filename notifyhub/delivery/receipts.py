@@ -123,7 +123,7 @@ def _follow(
             change.status, change.reason = Status.FAILED, FAILURES[report]
     if change.status:  # the next receipt of this batch must see it
         delivery.status, delivery.reason = change.status, change.reason
-        delivery.provider = change.provider = change.provider or delivery.provider
+        delivery.provider = change.provider or delivery.provider
         delivery.message_id = change.message_id = change.message_id or delivery.message_id
     return change
 
