@@ -1,7 +1,12 @@
-"""Answering "did they get it?": finding notifications, and telling their story in plain words."""
+"""Answering "did they get it?": finding notifications, what they said, and whether they arrived."""
 
+import re
+import time
+from collections.abc import Iterable
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
@@ -11,13 +16,20 @@ from django.utils import timezone
 
 from notifyhub.catalog.current import current_catalog, template_version
 from notifyhub.delivery import composing
+from notifyhub.delivery.changes import storable
 from notifyhub.delivery.jobs import Job
-from notifyhub.delivery.models import Delivery, Event, EventKind, Notification
-from notifyhub.delivery.statuses import Reason, Status
+from notifyhub.delivery.models import Delivery, Event, Notification
+from notifyhub.delivery.sensitive import MASK
+from notifyhub.delivery.statuses import OPEN, Reason, Status
+from notifyhub.delivery.stories import Step
 from preferences.addresses import normalise_phone, text_hash
 from preferences.models import Channel, Recipient
 
 MOST_MATCHES = 1000
+LONGEST_SEARCH = 1024  # a device token
+POLL = 0.1
+# Whoever holds such a link can change the person's consent in their name.
+SIGNED_LINK = re.compile(r"(/(?:preferences|unsubscribe)/)[\w.-]+\.[\w-]{43}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,65 +49,133 @@ def with_events(notifications: QuerySet[Notification]) -> QuerySet[Notification]
     return with_deliveries(notifications).prefetch_related("deliveries__events")
 
 
+def with_causes(letters: QuerySet[Delivery]) -> QuerySet[Delivery]:
+    deaths = Prefetch("events", Event.objects.filter(status=Status.DEAD))
+    related = letters.select_related("notification__recipient").defer("content")
+    return related.prefetch_related(deaths)
+
+
+def cause_of(letter: Delivery) -> str:
+    """What last put it in the dead-letter queue. Load it through `with_causes`."""
+    deaths = list(letter.events.all())
+    return Step.model_validate(deaths[-1]).words if deaths else ""
+
+
 def search(text: str) -> QuerySet[Notification]:
-    """By one of our ids, an idempotency key, a vendor's id, a user id, an email or a phone.
+    """By one of our ids, an idempotency key, a vendor's id, or anything that finds a user.
 
     Each is looked up on its own index: one query with ORs would read the whole table.
     """
-    text = text.strip().replace("\0", "")
-    address = text.lower()
-    with suppress(ValueError):
-        address = normalise_phone(text if text.startswith("+") else f"+{text.removeprefix('00')}")
-    people = Recipient.objects.annotate(mail=Lower("email"))
-    lookups = ({"external_id": text}, {"mail": address}, {"phone": address})
-    recipients = [pk for by in lookups for pk in people.filter(**by).values_list("pk", flat=True)]
+    if not _trimmed(text):
+        return Notification.objects.none()
+    users = list(find_users(text).values_list("pk", flat=True))
+    theirs = Notification.objects.filter(recipient__in=users)
     addressed = Delivery.objects.filter(channel__in=[Channel.EMAIL, Channel.SMS])
-    sources: list[QuerySet[Any, Any]] = [
-        Notification.objects.filter(key_hash=text_hash(text)).values_list("id"),
-        Notification.objects.filter(recipient__in=recipients).values_list("id"),
+    addressed = addressed.annotate(to=Lower("address")).filter(to=as_address(text))
+    ids = _ids_named(text)
+    # Sorted on columns with no index, so that the planner cannot choose to walk the primary key.
+    ids += theirs.order_by("-created_at").values_list("id", flat=True)[:MOST_MATCHES]
+    ids += addressed.order_by("-updated_at").values_list("notification", flat=True)[:MOST_MATCHES]
+    return _newest_first(ids)
+
+
+def identified(text: str) -> QuerySet[Notification]:
+    """By id, key or vendor's id alone: an order's key may well equal some user's id."""
+    return _newest_first(_ids_named(text))
+
+
+def find_users(text: str) -> QuerySet[Recipient]:
+    """By user id, email, phone or device token."""
+    if not (text := _trimmed(text)):
+        return Recipient.objects.none()
+    address = as_address(text)
+    people = Recipient.objects.annotate(mail=Lower("email")).values_list("pk", flat=True)
+    lookups = {"external_id": text, "mail": address, "phone": address, "devices__token": text}
+    ids = [
+        pk for by, value in lookups.items() for pk in people.filter(**{by: value})[:MOST_MATCHES]
     ]
-    deliveries = [
-        addressed.annotate(to=Lower("address")).filter(to=address),
-        Delivery.objects.filter(message_id=text).exclude(message_id=""),
-    ]
-    ids = set()
+    return Recipient.objects.filter(pk__in=ids)
+
+
+def as_address(text: str) -> str:
+    """An email or a phone as someone might paste it, in the spelling that is stored."""
+    text = _trimmed(text)
     with suppress(ValueError):
-        ids.add(UUID(text))
-        deliveries.append(Delivery.objects.filter(id=UUID(text)))
-    sources += [found.values_list("notification") for found in deliveries]
-    if text:
-        ids |= {id for source in sources for (id,) in source.order_by("-id")[:MOST_MATCHES]}
-    return Notification.objects.filter(id__in=ids).order_by("-id")
+        return normalise_phone(text if text.startswith("+") else f"+{text.removeprefix('00')}")
+    return text.lower()
 
 
 def content_of(delivery: Delivery) -> Content | None:
-    """What was sent, with sensitive fields masked. Bulk content is not kept, but made again."""
-    if delivery.content is not None:
-        return Content(delivery.content, rendered_again=False)
-    notification, catalog = delivery.notification, current_catalog()
+    """What was sent, with sensitive fields and signed links masked."""
+    fields = _render_again(delivery) if delivery.content is None else delivery.content
+    return Content(_without_links(fields), delivery.content is None) if fields else None
+
+
+def carriers_of(notification: Notification) -> dict[str, UUID]:
+    """By channel, the other notification that is sent for this one's digest."""
+    carriers = notification.digest.carriers if notification.digest else {}
+    return {channel: UUID(id) for channel, id in carriers.items() if UUID(id) != notification.id}
+
+
+def await_outcome(notification_id: UUID, timeout: timedelta) -> set[str]:
+    """Its deliveries' statuses, once none can move before the timeout. Digests are followed."""
+    deadline = timezone.now() + timeout
+    while True:
+        deliveries = _deciding(notification_id)
+        moving = any(
+            d.status in OPEN and (d.status != Status.SCHEDULED or d.due_at < deadline)
+            for d in deliveries
+        )
+        if not moving or timezone.now() >= deadline:
+            return {delivery.status for delivery in deliveries}
+        time.sleep(POLL)
+
+
+def _deciding(notification_id: UUID) -> list[Delivery]:
+    deliveries = Delivery.objects.defer("content")
+    own = list(deliveries.filter(notification=notification_id))
+    if digested := {d.channel for d in own if d.reason == Reason.DIGESTED}:
+        for channel, carrier in carriers_of(own[0].notification).items():
+            if channel in digested:
+                own += deliveries.filter(notification=carrier, channel=channel)
+    return own
+
+
+def _trimmed(text: str) -> str:
+    return storable(text.strip(), LONGEST_SEARCH)
+
+
+def _ids_named(text: str) -> list[UUID]:
+    trimmed = _trimmed(text)
+    keys = {text_hash(trimmed), text_hash(storable(text))}  # a key may end in a space
+    ids = list(Notification.objects.filter(key_hash__in=keys).values_list("id", flat=True))
+    owners = Delivery.objects.values_list("notification", flat=True)
+    ids += owners.filter(message_id=trimmed).exclude(message_id="")[:MOST_MATCHES]
+    with suppress(ValueError):
+        ids += [UUID(trimmed), *owners.filter(id=UUID(trimmed))]
+    return ids
+
+
+def _newest_first(ids: Iterable[UUID]) -> QuerySet[Notification]:
+    newest = sorted(set(ids), reverse=True)[:MOST_MATCHES]
+    return Notification.objects.filter(id__in=newest).order_by("-id")
+
+
+def _render_again(delivery: Delivery) -> dict[str, Any] | None:
+    """Bulk content is not kept, but the version of its template is."""
+    notification, catalog = copy(delivery.notification), current_catalog()
     message_type = catalog.types.get(notification.type)
     if not (delivery.template_version_id and message_type and delivery.address):
         return None
     job = Job(delivery, notification, notification.recipient, message_type, catalog, timezone.now())
     job.address, job.digest = delivery.address, notification.digest
     notification.locale = notification.locale or delivery.locale
-    fields = composing.masked_content(job, template_version(delivery.template_version_id))
-    return Content(fields, rendered_again=True) if fields else None
+    return composing.masked_content(job, template_version(delivery.template_version_id))
 
 
-def standing(status: str, reason: str) -> str:
-    return f"{status} ({reason})" if reason else status
-
-
-def describe(event: Event) -> str:
-    """One line, such as "apns: retry, 503 ServiceUnavailable → scheduled (retry)"."""
-    said = " ".join(filter(None, [event.code, event.detail]))
-    moved = standing(event.status, event.reason)
-    if event.status == Status.SCHEDULED and event.due_at:
-        moved += f" until {event.due_at:%Y-%m-%d %H:%M:%S} UTC"
-    if event.kind == EventKind.DECISION:
-        said = said or (f"{Reason(event.reason).label.capitalize()}." if event.reason else "")
-        return ": ".join(filter(None, [moved, said]))
-    who = event.provider or ("the app" if event.kind == EventKind.RECEIPT else "no provider")
-    line = f"{event.kind}, {who}: {', '.join(filter(None, [event.result, said]))}"
-    return f"{line} → {moved}" if moved else line
+def _without_links(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _without_links(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_without_links(item) for item in value]
+    return SIGNED_LINK.sub(rf"\1{MASK}", value) if isinstance(value, str) else value

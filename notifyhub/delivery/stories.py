@@ -1,0 +1,182 @@
+"""A notification's story in plain words, for the terminal and the admin.
+
+The fields have the REST API's names, so a story can be read from its answer as from the database.
+"""
+
+from datetime import datetime
+from typing import Annotated, Literal, Self
+from uuid import UUID
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict
+
+from notifyhub.delivery.models import EventKind, Notification
+from notifyhub.delivery.statuses import Reason, Status
+from notifyhub.providers.outcomes import Result
+from notifyhub.providers.receipts import Report
+from preferences.models import Channel
+
+Text = Annotated[str, BeforeValidator(lambda value: value or "")]  # the API says null for none
+Tone = Literal["success", "info", "neutral", "warning", "danger"]
+
+STATUSES: dict[str, tuple[Tone, str]] = {
+    Status.SCHEDULED: ("info", "Waiting"),
+    Status.QUEUED: ("info", "Waiting for a worker"),
+    Status.SENDING: ("info", "On its way to the provider"),
+    Status.UNKNOWN: ("warning", "It may have left; waiting for evidence"),
+    Status.SENT: ("success", "The provider accepted it; no receipt has confirmed it"),
+    Status.DELIVERED: ("success", "A receipt confirmed that it arrived"),
+    Status.SKIPPED: ("neutral", "Not sent"),
+    Status.FAILED: ("danger", "Cannot be delivered"),
+    Status.DEAD: ("danger", "In the dead-letter queue"),
+}
+ATTEMPTS: dict[str, str] = {
+    Result.ACCEPTED: "accepted it",
+    Result.RETRY: "could not take it",
+    Result.THROTTLED: "asked us to slow down",
+    Result.DEAD_ADDRESS: "says that the address is dead",
+    Result.BAD_MESSAGE: "refused the message",
+    Result.OPTED_OUT: "says that the person opted out",
+    Result.MISCONFIGURED: "is not set up to send it",
+    Result.UNKNOWN: "gave no clear answer",
+}
+RECEIPTS: dict[str, str] = {
+    Report.ACCEPTED: "is passing it on",
+    Report.DEFERRED: "is still trying",
+    Report.DELIVERED: "confirms delivery",
+    Report.OPENED: "reports that it was opened",
+    Report.CLICKED: "reports a click",
+    Report.RETRY: "reports a failure that may pass",
+    Report.REJECTED: "reports that it was rejected",
+    Report.UNREACHABLE: "could not reach the address",
+    Report.BOUNCED: "reports a hard bounce",
+    Report.OPTED_OUT: "reports that the person had opted out",
+    Report.MISCONFIGURED: "reports an error in our set-up",
+    Report.COMPLAINED: "reports a spam complaint",
+    Report.UNSUBSCRIBED: "reports that the person unsubscribed",
+}
+# Their codes only say the same again, in the vendor's word.
+GOOD_NEWS = (Report.ACCEPTED, Report.DELIVERED, Report.OPENED, Report.CLICKED)
+DEATHS = (
+    Reason.RETRIES_EXHAUSTED,
+    Reason.OUTCOME_UNKNOWN,
+    Reason.RENDER_ERROR,
+    Reason.INTERNAL_ERROR,
+)
+TOKEN_END = 8  # enough to tell devices apart, and too little to send to one
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(frozen=True, from_attributes=True)
+
+
+class Step(Part):
+    """An event."""
+
+    at: datetime
+    kind: str
+    status: Text = ""
+    reason: Text = ""
+    due_at: datetime | None = None
+    provider: Text = ""
+    result: Text = ""
+    code: Text = ""
+    detail: Text = ""
+    message_id: Text = ""
+
+    @property
+    def words(self) -> str:
+        """Such as "apns could not take it: ServiceUnavailable"."""
+        if self.kind == EventKind.DECISION:
+            return self.detail or (_sentence(Reason(self.reason).label) if self.reason else "")
+        if self.kind == EventKind.ATTEMPT:
+            who, did = self.provider or "NotifyHub", ATTEMPTS.get(self.result, self.result)
+        elif not self.provider and self.result == Report.DELIVERED:
+            return "the app confirms that it was shown"
+        else:
+            who, did = self.provider or "the app", RECEIPTS.get(self.result, self.result)
+        code = "" if self.result in GOOD_NEWS or self.code in self.detail else self.code
+        said = f"{code} {self.detail}".strip()
+        return f"{who} {did}: {said}" if said else f"{who} {did}"
+
+    @property
+    def standing(self) -> str:
+        """Where this left the delivery; empty if it did not move."""
+        return standing(self.status, self.reason)
+
+    @property
+    def until(self) -> datetime | None:
+        return self.due_at if self.status == Status.SCHEDULED else None
+
+
+class Leg(Part):
+    """A delivery."""
+
+    id: UUID
+    channel: str
+    address: Text
+    status: str
+    reason: Text
+    due_at: datetime | None
+    events: list[Step]
+
+    @property
+    def standing(self) -> str:
+        return standing(self.status, self.reason)
+
+    @property
+    def shown_address(self) -> str:
+        return shown_address(self.channel, self.address)
+
+    @property
+    def words(self) -> str:
+        """Such as "Not sent: opted out."."""
+        words = STATUSES[self.status][1]
+        if self.status == Status.SCHEDULED and self.due_at:
+            words += f" until {self.due_at:%Y-%m-%d %H:%M:%S} UTC"
+        return f"{words}: {Reason(self.reason).label}." if self.reason else f"{words}."
+
+
+class Story(Part):
+    id: UUID
+    type: str
+    user_id: Text
+    idempotency_key: Text
+    producer: Text = ""
+    created_at: datetime
+    deliveries: list[Leg]
+
+    @classmethod
+    def of(cls, notification: Notification) -> Self:
+        """Load it through `tracing.with_events`, or this makes a query for each delivery."""
+        names = Leg.model_fields.keys() - {"events"}
+        return cls(
+            id=notification.id,
+            type=notification.type,
+            user_id=str(notification.recipient or ""),
+            idempotency_key=notification.idempotency_key,
+            producer=notification.producer.name,
+            created_at=notification.created_at,
+            deliveries=[
+                Leg(
+                    events=[Step.model_validate(event) for event in delivery.events.all()],
+                    **{name: getattr(delivery, name) for name in names},
+                )
+                for delivery in notification.deliveries.all()
+            ],
+        )
+
+
+def standing(status: str, reason: str) -> str:
+    return f"{status} ({reason})" if reason else status
+
+
+def tone(status: str) -> Tone:
+    return STATUSES[status][0]
+
+
+def shown_address(channel: str, address: str) -> str:
+    return f"device …{address[-TOKEN_END:]}" if channel == Channel.PUSH and address else address
+
+
+def _sentence(words: str) -> str:
+    return f"{words[0].upper()}{words[1:]}."
