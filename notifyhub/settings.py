@@ -107,6 +107,14 @@ TEMPLATES = [
 ]
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True  # served from the installed packages: no collectstatic step
+UNFOLD = {
+    "SITE_TITLE": "NotifyHub",
+    "SITE_HEADER": "NotifyHub",
+    "SITE_SYMBOL": "notifications",
+    "SITE_URL": None,
+    "STYLES": [f"{STATIC_URL}console/support.css"],
+    "SIDEBAR": {"navigation": "notifyhub.console.navigation.sidebar"},
+}
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["notifyhub.api.authentication.ApiKeyBearer"],

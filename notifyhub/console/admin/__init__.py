@@ -1,1 +1,11 @@
-from notifyhub.console.admin import catalog, imports  # noqa: F401
+from notifyhub.console.admin import (  # noqa: F401
+    catalog,
+    dead_letters,
+    imports,
+    notifications,
+    producers,
+    schedules,
+    staff,
+    suppressions,
+    users,
+)

@@ -1,0 +1,117 @@
+"""What the support pages share: no editing, no counting of big tables, and asking first."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.admin.utils import unquote
+from django.contrib.auth import get_permission_codename
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+from unfold.admin import ModelAdmin
+from unfold.paginator import InfinitePaginator
+
+from preferences.consent import Origin
+
+MOST_NAMED = 20
+
+
+class ReadOnlyAdmin(ModelAdmin):  # type: ignore[misc]
+    """Rows change only through actions, which call the functions that keep the logs."""
+
+    ordering = ["-pk"]
+    sortable_by = ()
+    list_per_page = 50
+    list_max_show_all = 0
+    show_full_result_count = False
+    show_facets = admin.ShowFacets.NEVER
+    lookups: Sequence[str] = ()  # what a list's address may filter on, beside its own filters
+    page_template = ""  # with `page_context`, takes the place of the form
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: object = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: object = None) -> bool:
+        return False
+
+    def granted(self, request: HttpRequest, action: str) -> bool:
+        codename = get_permission_codename(action, self.opts)
+        return request.user.has_perm(f"{self.opts.app_label}.{codename}")
+
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+        """Django allows any column, so `?secrets__code__startswith=4` would spell out a code."""
+        return lookup in self.lookups and "\0" not in value
+
+    def change_view(self, request: HttpRequest, object_id: str, **more: Any) -> HttpResponse:
+        if not self.page_template:
+            form: HttpResponse = super().change_view(request, object_id, **more)
+            return form
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        if (obj := self.get_object(request, unquote(object_id))) is None:
+            raise Http404
+        context = {"title": str(obj), "original": obj} | self.page_context(request, obj)
+        return self.render(request, self.page_template, context)
+
+    def page_context(self, request: HttpRequest, obj: Any) -> dict[str, Any]:
+        return {}
+
+    def unconfirmed(
+        self, request: HttpRequest, chosen: QuerySet[Any], verb: str, consequence: str
+    ) -> HttpResponse | None:
+        """The page that asks whether to run an action, unless this request is its answer."""
+        if request.POST.get("confirmed"):
+            return None
+        count = chosen.count()
+        noun = self.opts.verbose_name if count == 1 else self.opts.verbose_name_plural
+        repeated = ("action", "select_across", "_selected_action")
+        context = {
+            "title": f"{verb} {count:,} {noun}?",
+            "verb": verb,
+            "consequence": consequence,
+            "named": chosen[:MOST_NAMED],
+            "unnamed": max(count - MOST_NAMED, 0),
+            "repeated": [(n, value) for n in repeated for value in request.POST.getlist(n)],
+        }
+        return self.render(request, "console/confirm.html", context)
+
+    def render(self, request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:
+        site = self.admin_site.each_context(request) | {"opts": self.opts, "show_history": False}
+        return TemplateResponse(request, template, site | context)
+
+
+class HugeTableAdmin(ReadOnlyAdmin):
+    paginator = InfinitePaginator
+    list_disable_select_all = True
+
+
+def choice_filter(
+    name: str, lookup: str, choices: Callable[[], Iterable[str]]
+) -> type[admin.SimpleListFilter]:
+    """A filter that is told its choices. Django's own would read the table to find them."""
+
+    class ChoiceFilter(admin.SimpleListFilter):
+        title = parameter_name = name
+
+        def lookups(self, request: HttpRequest, model_admin: object) -> list[tuple[str, str]]:
+            return [(str(choice), str(choice)) for choice in choices()]
+
+        def has_output(self) -> bool:
+            return True  # or Django would ignore the filter, while it has no choices
+
+        def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+            value = self.value()
+            if value is None:
+                return queryset
+            return queryset.none() if "\0" in value else queryset.filter(**{lookup: value})
+
+    return ChoiceFilter
+
+
+def origin(request: HttpRequest) -> Origin:
+    return Origin(f"staff:{request.user.get_username()}", "admin")
