@@ -1,0 +1,51 @@
+"""The scenes, in the order that they are told. To add one, write a function and list it here.
+
+They all play at once, so each has people of its own and makes vendors fail only for those.
+"""
+
+from collections import Counter
+
+from notifyhub.delivery.statuses import Status
+from notifyhub.local.demo import people, sending
+from notifyhub.local.demo.stage import Scene, Stage
+
+# Each costs a second or two of start-up, so only those that a scene needs.
+PROCESSES = (
+    "web",
+    "sandbox",
+    "beat",
+    "control",
+    "push.high",
+    "push.bulk",
+    "email.high",
+    "sms.high",
+)
+
+SCENES = (
+    Scene("One event, every channel", sending.every_channel),
+    Scene("A repeated key sends nothing", sending.repeated_key),
+    Scene("A retry that succeeds", sending.retry),
+    Scene("A dead token is pruned", sending.dead_token),
+    Scene("A dead letter is replayed", sending.dead_letter),
+    Scene("An opt-out is honoured", people.opt_out),
+    Scene("Quiet hours", people.quiet_hours),
+    Scene("A frequency cap", people.cap),
+    Scene("A message in Spanish", people.spanish),
+    Scene("A digest", people.digest),
+)
+
+
+def audit(stage: Stage) -> None:
+    """Played last and alone, so it also catches a stray message that came after its scene."""
+    notifications = stage.api.every("/notifications")
+    deliveries = [delivery for each in notifications for delivery in each["deliveries"]]
+    statuses = Counter(delivery["status"] for delivery in deliveries)
+    tally = ", ".join(f"{count} {status}" for status, count in sorted(statuses.items()))
+    stage.say(f"{len(notifications)} notifications made {len(deliveries)} deliveries: {tally}.")
+    delivered = Counter(d["id"] for d in deliveries if d["status"] == Status.DELIVERED)
+    received = Counter(message.delivery_id for message in stage.sandbox.messages())
+    stage.expect("The vendors have every delivered message", list(delivered - received), [])
+    stage.expect("They have none twice, and nothing else", list(received - delivered), [])
+
+
+FINALE = Scene("The log agrees with the vendors", audit)

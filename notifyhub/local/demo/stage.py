@@ -1,0 +1,130 @@
+"""What a scene works with: people, the API, the vendors, and a record of what it saw."""
+
+import hashlib
+import itertools
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from threading import Event
+from typing import Any
+
+from notifyhub.delivery.statuses import Status
+from notifyhub.delivery.stories import Story
+from notifyhub.local.demo.api import Api
+from notifyhub.sandbox.client import SandboxClient
+from notifyhub.sandbox.records import Message
+
+PATIENCE = 60  # seconds for one notification; it matters only on a machine that is very busy
+POLL = 0.25
+AT_REST = (Status.DELIVERED, Status.SKIPPED, Status.FAILED, Status.DEAD)
+
+_numbers = itertools.count()
+
+
+class Stalled(Exception):
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    claim: str
+    held: bool
+    detail: str = ""  # what was seen instead
+
+
+@dataclass(frozen=True, slots=True)
+class Person:
+    id: str
+    email: str
+    phone: str
+    tokens: dict[str, str]  # by platform
+
+    @property
+    def addresses(self) -> set[str]:
+        return {self.email, self.phone, *self.tokens.values()}
+
+
+Entry = str | Story | Message | Check
+
+
+class Stage:
+    def __init__(self, url: str, api_key: str, sandbox: SandboxClient, stop: Event) -> None:
+        self.api, self.sandbox = Api(url, api_key), sandbox
+        self.entries: list[Entry] = []
+        self._app = Api(url)  # a phone has no key
+        self._stop = stop
+
+    def person(self, name: str, *platforms: str, dead: str = "", **profile: object) -> Person:
+        """A new user with addresses of their own. The vendor has forgotten the `dead` device."""
+        user_id = name.lower()
+        tokens = {p: _token(f"{user_id} {p}", dead=p == dead) for p in platforms}
+        phone = f"+120255501{next(_numbers) % 100:02}"
+        person = Person(user_id, f"{user_id}@example.com", phone, tokens)
+        devices = [{"platform": platform, "token": token} for platform, token in tokens.items()]
+        user = {"name": name, "email": person.email, "phone": phone, "devices": devices}
+        self.api.call("PUT", f"/users/{user_id}", user | profile)
+        return person
+
+    def event(self, type: str, person: Person, key: str, **fields: object) -> dict[str, Any]:
+        return {"type": type, "user_id": person.id, "idempotency_key": key, **fields}
+
+    def post(self, type: str, person: Person, key: str, **fields: object) -> str:
+        event = self.event(type, person, key, **fields)
+        return str(self.api.call("POST", "/notifications", event)["id"])
+
+    def send(self, type: str, person: Person, key: str, **fields: object) -> Story:
+        return self.follow(self.post(type, person, key, **fields))
+
+    def follow(self, notification_id: str, *, held_for: str = "", show: bool = True) -> Story:
+        """Wait until each delivery is at rest or held for that reason. Phones confirm pushes."""
+        deadline = time.monotonic() + PATIENCE
+        while True:
+            story = Story.model_validate(self.api.call("GET", f"/notifications/{notification_id}"))
+            moving = [
+                leg
+                for leg in story.deliveries
+                if leg.status not in AT_REST and not (held_for and leg.reason == held_for)
+            ]
+            if not moving:
+                self.entries += [story] if show else []
+                return story
+            for leg in moving:
+                if leg.channel == "push" and leg.status == Status.SENT:
+                    self._display(leg.address, str(leg.id))
+            if self._stop.wait(POLL) or time.monotonic() > deadline:
+                self.entries.append(story)
+                raise Stalled(f"The {moving[0].channel} was still {moving[0].standing}.")
+
+    def arrivals(self, person: Person) -> list[Message]:
+        """What the vendors have taken for this person so far. Each is shown once."""
+        messages = [m for m in self.sandbox.messages() if m.to in person.addresses]
+        messages.sort(key=lambda message: message.vendor)
+        self.entries += [message for message in messages if message not in self.entries]
+        return messages
+
+    def say(self, text: str) -> None:
+        self.entries.append(text)
+
+    def expect(self, claim: str, seen: object, wanted: object) -> None:
+        self.entries.append(Check(claim, seen == wanted, f"Expected {wanted!r}; saw {seen!r}."))
+
+    def _display(self, token: str, delivery_id: str) -> None:
+        for push in self.sandbox.messages(to=token):
+            if push.delivery_id == delivery_id:
+                data = push.payload if push.vendor == "apns" else push.payload["message"]["data"]
+                receipt = {"receipt": data["receipt"], "event": "displayed"}
+                self._app.call("POST", "/receipts", receipt)
+
+
+@dataclass(frozen=True, slots=True)
+class Scene:
+    title: str
+    play: Callable[[Stage], None]
+
+
+def standings(*stories: Story) -> list[str]:
+    return [leg.standing for story in stories for leg in story.deliveries]
+
+
+def _token(seed: str, *, dead: bool) -> str:
+    return ("dead" if dead else "0000") + hashlib.sha256(seed.encode()).hexdigest()[4:]
