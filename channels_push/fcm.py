@@ -45,7 +45,6 @@ ERRORS = {
 class FcmOptions(Options):
     credentials_file: Path
     # Android takes sound from the channel, so a silent push needs one of low importance.
-    silent_android_channel: str = "quiet"
 
 
 class Fcm(Adapter):
@@ -96,14 +95,12 @@ class Fcm(Adapter):
         if push.data_only:
             return android
         shown: dict[str, Any] = {"tag": push.collapse_id}
+        if push.android_channel:
+            shown["channel_id"] = push.android_channel
         if push.silent:
-            shown["channel_id"] = self.options.silent_android_channel
             shown["notification_priority"] = "PRIORITY_LOW"
-        else:
-            if push.android_channel:
-                shown["channel_id"] = push.android_channel
-            if push.sound:
-                shown["sound"] = push.sound
+        elif push.sound:
+            shown["sound"] = push.sound
         if push.badge is not None:
             shown["notification_count"] = push.badge
         android["notification"] = shown

@@ -1,4 +1,5 @@
 import pytest
+from django.db import connection
 
 from notifyhub.local.stack import Stack
 
@@ -27,3 +28,4 @@ def page(monkeypatch):
     monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
     with open_page() as opened:
         yield opened
+        connection.close()  # Django keeps one for each event loop, and this one is about to go

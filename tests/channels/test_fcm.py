@@ -128,9 +128,8 @@ def test_the_time_to_live_stays_in_range(fcm, sandbox, days, ttl):
     assert push.payload["message"]["android"]["ttl"] == ttl
 
 
-def test_a_silent_push_uses_the_quiet_channel(make, sandbox):
-    fcm = make("fcm", silent_android_channel="night")
-    push = arrival(fcm, sandbox, silent=True, sound="ding", android_channel="orders")
+def test_a_silent_push_has_no_sound(fcm, sandbox):
+    push = arrival(fcm, sandbox, silent=True, sound="ding", android_channel="night")
     message = push.payload["message"]
     assert message["android"]["notification"] == {
         "tag": push.delivery_id,

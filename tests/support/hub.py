@@ -4,10 +4,13 @@ Nothing is sent until a test calls `drain`, so it can act between accepting and 
 """
 
 import itertools
+import time
 from datetime import timedelta
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
+import time_machine
 import yaml
 from django.utils import timezone
 
@@ -154,11 +157,23 @@ class Hub:
         return wait_for(post_new, timeout=10, what="receipts")
 
 
+def _real_time():
+    hatch = time_machine.escape_hatch
+    return hatch.time.time() if hatch.is_travelling() else time.time()
+
+
 @pytest.fixture
-def hub(transactional_db, client, sandbox, settings, tmp_path):
+def hub(transactional_db, client, sandbox, settings, tmp_path, monkeypatch):
     from notifyhub.catalog.current import forget
+    from notifyhub.delivery import links
     from notifyhub.delivery.sender import process_wire
 
+    # The sandbox does not travel in time with a test, and checks access tokens by its own clock.
+    real_clock = SimpleNamespace(time=_real_time, monotonic=time.monotonic)
+    for module in ("apns_token", "fcm_token"):
+        monkeypatch.setattr(f"channels_push.{module}.time", real_clock)
+    links.link_key.cache_clear()
+    links._signer.cache_clear()
     yield Hub(client, sandbox, settings, tmp_path)
     process_wire().close()
     forget()

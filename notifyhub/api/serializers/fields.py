@@ -32,7 +32,8 @@ class Text(serializers.CharField):
 
     def __init__(self, normalise: Callable[[str], str] = str, **options: Any) -> None:
         self.normalise = normalise
-        super().__init__(**{"max_length": 255, "trim_whitespace": False} | options)
+        options.setdefault("max_length", 255)
+        super().__init__(trim_whitespace=False, **options)
 
     def to_internal_value(self, data: Any) -> str:
         if not isinstance(data, str):
@@ -110,5 +111,5 @@ class Items(serializers.ListField):
 
 
 def choice(*allowed: str, **options: Any) -> serializers.ChoiceField:
-    message = {"invalid_choice": f"Expected one of {', '.join(allowed)}."}
+    message: dict[str, Any] = {"invalid_choice": f"Expected one of {', '.join(allowed)}."}
     return serializers.ChoiceField(allowed, error_messages=message, **options)

@@ -1,0 +1,160 @@
+from datetime import timedelta
+
+import time_machine
+from django.db import OperationalError
+from django.utils import timezone
+
+from notifyhub.delivery import attempts, leases, recording, ticking
+from notifyhub.delivery.models import Delivery
+from notifyhub.providers.capacity import Capacity
+from notifyhub.providers.outcomes import Outcome, Result
+from tests.support.races import at_once
+
+
+def claim(queue="sms.high", ids=(), limit=10):
+    return leases.claim(queue, ids, limit, timezone.now())
+
+
+def prepare(channel="sms"):
+    """What a worker does up to the moment before sending."""
+    now = timezone.now()
+    capacity = Capacity(channel, {}, 10, now, urgent=True)
+    return attempts.prepare(claim(f"{channel}.high"), capacity, 0, now).attempts
+
+
+def start(prepared):
+    return leases.start([attempt.row for attempt in prepared], timezone.now())
+
+
+def finish(attempt, result):
+    now = timezone.now()
+    recording.record(recording.conclude([(attempt, Outcome(result, message_id="m1"))], now), now)
+
+
+def lose_the_worker(hub):
+    hub.hurry()
+    leases.recover(timezone.now())
+
+
+def test_critical_comes_first_then_the_named_then_the_oldest(hub):
+    user = hub.user()
+    oldest, _, named, critical = (
+        hub.post(type, user, "sms")["deliveries"][0]["id"] for type in ["order"] * 3 + ["alert"]
+    )
+    claims = [claim(ids=[named], limit=1) for _ in range(3)]
+    assert [str(delivery.id) for [delivery] in claims] == [critical, named, oldest]
+
+
+def test_concurrent_and_repeated_claims_take_nothing_twice(hub):
+    user = hub.user()
+    ids = [hub.post("order", user, "sms")["deliveries"][0]["id"] for _ in range(20)]
+
+    claims = [*at_once(*[lambda: claim(ids=ids[:3], limit=6)] * 5), claim(ids=ids, limit=20)]
+
+    assert sorted(str(delivery.id) for claimed in claims for delivery in claimed) == ids
+
+
+def test_a_named_delivery_that_is_not_due_or_on_another_queue_stays(hub):
+    later = (timezone.now() + timedelta(hours=1)).isoformat()
+    posted = [
+        hub.post("order", hub.user(), "sms", send_at=later),
+        hub.post("order", hub.user(), "email"),
+    ]
+    assert claim(ids=[n["deliveries"][0]["id"] for n in posted]) == []
+
+
+def test_a_lease_lasts_thirty_seconds_and_one_lost_before_sending_costs_nothing(hub):
+    notification = hub.post("order", hub.user(), "sms")
+    with time_machine.travel(timezone.now(), tick=False) as clock:
+        frozen_worker = prepare()
+        clock.shift(29)
+        ticking.tick()
+        assert hub.standing(notification) == [("sending", None)]
+        clock.shift(1)
+        ticking.tick()
+        next_worker = prepare()
+
+    assert (start(frozen_worker), len(start(next_worker))) == (set(), 1)
+    assert hub.delivery(notification)["attempts"] == 1
+
+
+def test_a_lease_lost_while_sending_is_unknown_but_a_push_is_resent(hub):
+    notification = hub.post("order", hub.user())
+    for channel in ("push", "email", "sms"):
+        start(prepare(channel))
+
+    lose_the_worker(hub)
+    hub.drain()
+
+    assert hub.standing(notification) == [("sent", None), ("unknown", None), ("unknown", None)]
+
+
+def test_a_late_acceptance_is_kept_and_a_late_failure_is_only_noted(hub):
+    accepted, refused = (hub.post("order", hub.user(), "push") for _ in range(2))
+    first, second = slow = prepare("push")
+    start(slow)
+    lose_the_worker(hub)
+    resend = prepare("push")
+
+    finish(first, Result.ACCEPTED)
+    finish(second, Result.BAD_MESSAGE)
+
+    assert [hub.delivery(n)["status"] for n in (accepted, refused)] == ["sent", "sending"]
+    assert hub.delivery(refused)["events"][-1]["result"] == "bad_message"
+    assert start(resend) == {refused["deliveries"][0]["id"]}
+
+
+def test_a_message_that_keeps_killing_workers_ends_dead_alone(hub):
+    user = hub.user()
+    poison, *others = (hub.post("order", user, "sms") for _ in range(4))
+    for _ in range(2):
+        assert len(claim()) == 4
+        lose_the_worker(hub)
+
+    assert [str(delivery.id) for delivery in claim()] == [poison["deliveries"][0]["id"]]
+    lose_the_worker(hub)
+    hub.drain()
+
+    assert hub.standing(poison) == [("dead", "internal_error")]
+    assert [hub.standing(other) for other in others] == [[("sent", None)]] * 3
+
+
+def test_a_cancel_stops_what_is_claimed_and_binds_what_is_in_flight(hub):
+    flying = hub.post("order", hub.user(), "sms")
+    [attempt] = prepare()
+    start([attempt])
+    claimed = hub.post("order", hub.user(), "sms")
+    prepared = prepare()
+
+    answer = hub.api("POST", "/notifications/cancel", {"filter": {"type": "order"}})
+    assert (answer.json(), start(prepared)) == ({"cancelled": 1}, set())
+    finish(attempt, Result.RETRY)
+    hub.hurry()
+    hub.drain()
+
+    assert hub.standing(flying) == hub.standing(claimed) == [("skipped", "cancelled")]
+
+
+def test_outcomes_are_kept_until_the_database_takes_them(hub, monkeypatch):
+    record, failures = recording.record, [OperationalError()] * 2
+
+    def flaky(*arguments):
+        if failures:
+            raise failures.pop()
+        record(*arguments)
+
+    monkeypatch.setattr(recording, "record", flaky)
+
+    assert hub.send("order", hub.user(), "sms")["status"] == "sent"
+    assert (failures, len(hub.sandbox.requests())) == ([], 1)
+
+
+def test_the_tick_wakes_only_queues_with_something_due(hub, redis_client):
+    hub.post("offer", hub.user(), "push")
+    hub.post("order", hub.user(), "sms", send_at=(timezone.now() + timedelta(days=365)).isoformat())
+    Delivery.objects.filter(channel="push").update(due_at=timezone.now() - timedelta(days=90))
+    redis_client.flushall()
+
+    ticking.tick()
+
+    assert (redis_client.llen("push.bulk"), redis_client.llen("sms.high")) == (1, 0)

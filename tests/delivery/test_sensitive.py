@@ -1,0 +1,71 @@
+from datetime import timedelta
+
+import pytest
+import time_machine
+from django.utils import timezone
+
+from notifyhub.delivery import sensitive, ticking
+from notifyhub.delivery.models import Notification
+
+CODE = "s3cret"
+
+
+@pytest.fixture
+def post(hub):
+    templates = {"en": {"sms": {"body": "{{ data.code | upcase }} {{ data.text }}"}}}
+    settings = {"sensitive": ["code"], "retry": {"attempts": 1}, "expires_after": "1h"}
+    hub.catalog(
+        otp={"category": "security", "channels": ["sms"], "templates": templates} | settings
+    )
+    return lambda: hub.post("otp", hub.user(), data={"code": CODE, "text": "hi"})
+
+
+def shown(hub, notification):
+    return hub.api("GET", f"/notifications/{notification['id']}").content.decode().lower()
+
+
+def test_the_person_gets_the_secret_and_nobody_else_sees_it_even_through_a_filter(hub, post):
+    notification = post()
+    ticking.tick()
+    hub.drain()
+
+    assert hub.sandbox.messages()[0].body == "S3CRET hi"
+    assert hub.delivery(notification)["content"] == {"body": "[HIDDEN] hi"}
+    assert CODE not in shown(hub, notification)
+    with time_machine.travel(timezone.now() + timedelta(seconds=5)):
+        ticking.tick()
+    assert CODE not in str(Notification.objects.values().get())
+
+
+def test_a_vendor_that_quotes_the_secret_does_not_reveal_it(hub, post):
+    hub.sandbox.fail("twilio", status=400, body={"code": 21617, "message": f"Bad body: {CODE}"})
+    notification = post()
+    hub.drain()
+    assert "bad body: [hidden]" in shown(hub, notification)
+
+
+def test_a_dead_letter_keeps_its_secret_until_it_expires(hub, post):
+    hub.providers("apns")
+    post()
+    hub.drain()
+
+    for minutes, kept in [(30, True), (90, False)]:
+        with time_machine.travel(timezone.now() + timedelta(minutes=minutes)):
+            ticking.tick()
+        assert bool(Notification.objects.get().secrets) is kept
+
+
+def test_a_masked_value_is_never_sent_in_place_of_an_erased_one(hub, post):
+    notification = post()
+    Notification.objects.update(secrets={})
+    hub.drain()
+    assert (hub.standing(notification), hub.sandbox.requests()) == ([("skipped", "expired")], [])
+
+
+def test_a_dotted_path_reaches_into_objects_and_lists():
+    data = {"a": {"b": 1, "c": 2}, "cards": [{"pin": 1}, {"pin": None}], "x.y": 3}
+    assert sensitive.masked(data, ["a.b", "cards.pin", "x.y", "absent.too"]) == {
+        "a": {"b": "[hidden]", "c": 2},
+        "cards": [{"pin": "[hidden]"}, {"pin": None}],
+        "x.y": "[hidden]",
+    }
