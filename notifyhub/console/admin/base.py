@@ -45,7 +45,8 @@ class ReadOnlyAdmin(ModelAdmin):  # type: ignore[misc]
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
         """Django allows any column, so `?secrets__code__startswith=4` would spell out a code."""
-        return lookup in self.lookups and "\0" not in value
+        filters = [choice.parameter_name for choice in self.list_filter]
+        return lookup in (*self.lookups, *filters)
 
     def change_view(self, request: HttpRequest, object_id: str, **more: Any) -> HttpResponse:
         if not self.page_template:
@@ -88,6 +89,7 @@ class ReadOnlyAdmin(ModelAdmin):  # type: ignore[misc]
 class HugeTableAdmin(ReadOnlyAdmin):
     paginator = InfinitePaginator
     list_disable_select_all = True
+    search_advice = "Give the whole value, and a phone number with its country code."
 
 
 def choice_filter(

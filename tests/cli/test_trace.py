@@ -1,0 +1,73 @@
+import re
+
+from notifyhub.delivery import stories
+from notifyhub.delivery.links import push_receipt
+from notifyhub.delivery.models import Delivery, Event
+from notifyhub.delivery.statuses import Status
+from notifyhub.providers.outcomes import Result
+from notifyhub.providers.receipts import Report
+
+
+def test_it_tells_each_attempt_and_receipt_without_the_device_token(hub, run):
+    user = hub.user()
+    hub.sandbox.fail("apns", error="ServiceUnavailable")
+    notification = hub.post("order", user, "push", idempotency_key="order-1")
+    hub.drain()
+    hub.hurry()
+    hub.drain()
+    delivery = Delivery.objects.get()
+    hub.api("POST", "/receipts", {"receipt": push_receipt(delivery.id), "event": "displayed"})
+
+    told = run("trace", notification["id"]).out
+
+    steps = [re.sub(r" until .*", "", line) for line in re.findall(r":\d\d  (.*)", told)]
+    assert steps == [
+        "apns could not take it: ServiceUnavailable → scheduled (retry)",
+        "apns accepted it → sent",
+        "the app confirms that it was shown → delivered",
+    ]
+    assert delivery.address not in told
+    assert "\x1b" not in told
+    for name in ("order-1", delivery.id, delivery.message_id, user["id"], delivery.address):
+        assert run("trace", name).out == told
+
+
+def test_a_key_wins_over_a_user_of_the_same_name(hub, run):
+    theirs = [hub.post("order", hub.user("42"))["id"] for _ in range(3)]
+    newest_two = run("trace", "42", "--limit", 2)
+    keyed = hub.post("order", hub.user(), idempotency_key="42")
+
+    assert re.findall(r"  id +(\S+)", newest_two.out) == [theirs[2], theirs[1]]
+    assert "--limit" in newest_two.err
+    assert re.findall(r"  id +(\S+)", run("trace", "42").out) == [keyed["id"]]
+
+
+def test_no_match_exits_1_whatever_was_typed(hub, run):
+    hub.post("order", hub.user(email=None, phone=None))
+
+    for text in ("nothing", "", " ", "%", "\udcff", "\x1b[2J", "9" * 5000):
+        ran = run("trace", text)
+        assert (ran.code, ran.out) == (1, "")
+        assert ran.err.startswith("No notification matches")
+        assert "\x1b" not in ran.err
+
+
+def test_markup_and_escapes_in_data_are_printed_as_text(hub, run):
+    user = hub.user("[red]:smile:[/bold]")
+    delivery = hub.send("order", user, "sms")
+    Event.objects.update(detail="\x1b]0;title\x07 one\ntwo \u202e")
+
+    piped, shown = (run("trace", delivery["id"], terminal=on).out for on in (False, True))
+
+    assert "to user [red]:smile:[/bold]" in piped
+    assert r"\x1b]0;title\x07 one\ntwo \u202e" in piped
+    uncoloured = re.sub(r"\x1b\[[\d;]*m", "", shown)
+    assert uncoloured != shown
+    assert not {"\x1b", "\x07", "\u202e"} & set(uncoloured)
+    assert max(map(len, uncoloured.splitlines())) <= 60 < max(map(len, piped.splitlines()))
+
+
+def test_every_status_outcome_and_receipt_has_its_words():
+    assert set(stories.STATUSES) == set(Status)
+    assert set(stories.ATTEMPTS) == set(Result)
+    assert set(stories.RECEIPTS) == set(Report)
