@@ -297,6 +297,8 @@ def test_the_list_is_filtered_and_paged_newest_first(hub, user, settings):
     assert ids("user_id=42") == ids("type=order") == ids("status=queued") == newest_first
     assert ids("idempotency_key=first") == ids("status=sent") == [sent["id"]]
     assert ids(f"since={orders[2]['created_at']}") == newest_first[:1]
+    [listed] = hub.api("GET", "/notifications?type=alert").json()["results"]
+    assert listed["deliveries"][0]["events"][0]["result"] == "accepted"
     link = hub.api("GET", "/notifications?type=order&limit=2").json()["next"]
     last = hub.api("GET", link.removeprefix(f"{settings.PUBLIC_URL}/api/v1")).json()
     assert ([n["id"] for n in last["results"]], last["next"]) == (newest_first[2:], None)

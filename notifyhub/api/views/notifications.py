@@ -49,7 +49,7 @@ class Notifications(ProducerView):
 
     @extend_schema(
         parameters=[shapes.NotificationQuerySerializer],
-        responses=shapes.NotificationSerializer(many=True),
+        responses=shapes.TracedNotificationSerializer(many=True),
     )
     def get(self, request: Request) -> Response:
         """List notifications, newest first."""
@@ -62,7 +62,7 @@ class Notifications(ProducerView):
         if status := query.get("status"):
             with_status = Delivery.objects.filter(notification=OuterRef("id"), status=status)
             found = found.filter(Exists(with_status))
-        return self.page(with_deliveries(found), shapes.NotificationSerializer)
+        return self.page(with_events(found), shapes.TracedNotificationSerializer)
 
 
 class NotificationBatch(ProducerView):
