@@ -1,10 +1,12 @@
 import json
 from types import SimpleNamespace
 
+import httpx
 import pytest
 
 from notifyhub.delivery import tracing
 from notifyhub.delivery.models import Digest, Notification
+from notifyhub.sandbox.client import SandboxClient
 from tests.support.hub import everywhere
 
 DATA = '{"text": "hi"}'
@@ -114,3 +116,17 @@ def test_an_event_arrives_when_its_digest_does(hub, run):
 
     assert ran.code == 0
     assert "skipped (digested)" in ran.out
+
+
+def test_from_a_shell_it_waits_for_real_workers(stack):
+    key = stack.run("keys", "create", "shell").stdout.strip()
+    user = f"{stack.url}/api/v1/users/shell-user"
+    headers = {"Authorization": f"Bearer {key}"}
+    httpx.put(user, json={"email": "shell@example.com"}, headers=headers, trust_env=False)
+
+    sent = stack.run("send", "login_code", "shell-user", "--data", '{"code": "271828"}', "--wait")
+
+    assert sent.returncode == 0, sent.stderr
+    assert "sendgrid accepted it" in sent.stdout
+    (email,) = SandboxClient(stack.sandbox_url).messages(to="shell@example.com")
+    assert "271828" in email.text

@@ -27,7 +27,7 @@ class CatalogForm(forms.ModelForm[Any]):
         self.adding = self.instance._state.adding
         if not self.adding and not self.is_bound:
             text = self.text_of(self.instance.key, store.stored_entries())
-            self.initial |= {"text": text, "seen": _fingerprint(text)}
+            self.initial.update(text=text, seen=_fingerprint(text))
 
     def text_of(self, key: str, stored: Entries) -> str:
         value = stored.get((self.section, key))
