@@ -112,6 +112,10 @@ services:
     <<: *celery
     command: [notifyhub, worker, control, --heartbeat-file=/tmp/heartbeat]
 
+  callbacks:
+    <<: *celery
+    command: [notifyhub, worker, callbacks, --heartbeat-file=/tmp/heartbeat]
+
   push-bulk:
     <<: *bulk
     command: [notifyhub, worker, push.bulk, --heartbeat-file=/tmp/heartbeat]

@@ -6,4 +6,5 @@ BULK = tuple(f"{channel}.bulk" for channel in CHANNELS)
 SENDING = HIGH + BULK
 CONTROL = "control"  # ticks
 BACKGROUND = "background"  # everything slow that is not a send
-ALL = (*SENDING, CONTROL, BACKGROUND)
+CALLBACKS = "callbacks"  # status webhooks, which wait on other people's servers
+ALL = (*SENDING, CONTROL, CALLBACKS, BACKGROUND)

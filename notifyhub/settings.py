@@ -1,7 +1,10 @@
 """Settings, all from the environment. docs/configuration.md lists the variables."""
 
+from ipaddress import ip_network
+
 import django_stubs_ext
 import environ
+from django.core.exceptions import ImproperlyConfigured
 
 from notifyhub import queues
 from notifyhub.durations import parse_duration
@@ -17,6 +20,13 @@ PUBLIC_URL = env.str("NOTIFYHUB_PUBLIC_URL", default="http://127.0.0.1:8000").rs
 PROVIDERS_FILE = env.str("NOTIFYHUB_PROVIDERS", default="")
 
 QUIET_SPREAD = parse_duration(env.str("NOTIFYHUB_QUIET_SPREAD", default="1m"))
+
+try:
+    WEBHOOK_NETWORKS = [
+        ip_network(text.strip()) for text in env.list("NOTIFYHUB_WEBHOOK_NETWORKS", default=[])
+    ]
+except ValueError as error:
+    raise ImproperlyConfigured(f"NOTIFYHUB_WEBHOOK_NETWORKS: {error}") from None
 
 ADAPTERS = {
     "apns": "channels_push.apns.Apns",
@@ -45,6 +55,7 @@ INSTALLED_APPS = [
     "templates",
     "notifyhub.producers",
     "notifyhub.providers",
+    "notifyhub.callbacks",
     "notifyhub.catalog",
     "notifyhub.delivery",
     "notifyhub.campaigns",
@@ -166,6 +177,11 @@ CELERY_BEAT_SCHEDULE = {
         "task": "notifyhub.privacy.tasks.sweep_erasures",
         "schedule": 30,
         "options": {"queue": queues.BACKGROUND, "expire_seconds": 30},
+    },
+    "tidy-outbox": {
+        "task": "notifyhub.callbacks.tasks.tidy_outbox",
+        "schedule": 60,
+        "options": {"queue": queues.BACKGROUND, "expire_seconds": 60},
     },
     "tend-uploads": {
         "task": "notifyhub.imports.tasks.tend_uploads",

@@ -11,6 +11,8 @@ from preferences.models import Category, Channel, ConsentChange, Kind, Recipient
 
 # Sent with `recipient_ids`, inside the transaction, when held messages may be free to go.
 timing_changed = Signal()
+# Sent with `changes`, inside the transaction, once these entries are in users' consent logs.
+consent_changed = Signal()
 
 
 @dataclass(frozen=True, slots=True)

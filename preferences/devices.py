@@ -8,11 +8,15 @@ from typing import NotRequired, TypedDict
 from django.db import transaction
 from django.db.models import F, Window
 from django.db.models.functions import RowNumber
+from django.dispatch import Signal
 from django.utils import timezone
 
 from preferences.models import Device, Platform, Recipient
 
 MOST_DEVICES = 100
+
+# Sent with `device_ids`, inside the transaction.
+tokens_disabled = Signal()
 
 
 class Registration(TypedDict):
@@ -68,3 +72,5 @@ def disable_tokens(dead_since: Mapping[str, datetime]) -> None:
     locked = devices.select_for_update().order_by("token")
     dead = [device.pk for device in locked if device.last_seen_at <= dead_since[device.token]]
     Device.objects.filter(id__in=dead).update(active=False)
+    if dead:
+        tokens_disabled.send(Device, device_ids=dead)

@@ -10,7 +10,13 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from preferences.addresses import text_hash
-from preferences.consent import Origin, PreferencePatch, apply_patch, timing_changed
+from preferences.consent import (
+    Origin,
+    PreferencePatch,
+    apply_patch,
+    consent_changed,
+    timing_changed,
+)
 from preferences.devices import Registration, register_devices
 from preferences.models import ConsentChange, Recipient
 from preferences.tables import any_of, insert_changes, insert_recipients, update_recipients
@@ -86,6 +92,8 @@ def edit_recipients(user_ids: Set[str], edit: Edit) -> Edited:
             retimed.append(recipient.pk)
     update_recipients(changed, EDITABLE)
     insert_changes(log)
+    if log:
+        consent_changed.send(Recipient, changes=log)
     if retimed:
         timing_changed.send(Recipient, recipient_ids=retimed)
     return Edited(created | locked, list(created.values()), changed)

@@ -1,15 +1,19 @@
 """The list of addresses that must not be written to."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from uuid import UUID
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.dispatch import Signal
 
 from preferences.addresses import address_hash
 from preferences.consent import Origin
 from preferences.models import Channel, ConsentChange, Scope, Suppression
+
+# Sent with `entries`, `origin` and `added`, inside the transaction.
+suppressions_changed = Signal()
 
 
 def suppression(
@@ -67,7 +71,7 @@ def _identity(entry: Suppression) -> tuple[UUID, str, str, str]:
     return entry.address_hash, entry.channel, entry.scope, entry.sender
 
 
-def _log(entries: Iterable[Suppression], origin: Origin, *, added: bool) -> None:
+def _log(entries: Collection[Suppression], origin: Origin, *, added: bool) -> None:
     ConsentChange.objects.bulk_create(
         ConsentChange(
             address_hash=entry.address_hash,
@@ -79,3 +83,5 @@ def _log(entries: Iterable[Suppression], origin: Origin, *, added: bool) -> None
         )
         for entry in entries
     )
+    if entries:
+        suppressions_changed.send(Suppression, entries=entries, origin=origin, added=added)

@@ -1,7 +1,7 @@
 from django.urls import path
 
 from notifyhub.api.authentication import UserTokenBearer
-from notifyhub.api.views import dead_letters, notifications, receipts, suppressions, users
+from notifyhub.api.views import dead_letters, notifications, receipts, suppressions, users, webhooks
 
 AS_USER = {"authentication_classes": (UserTokenBearer,)}
 
@@ -16,6 +16,12 @@ urlpatterns = [
     path("dead-letters/replay", dead_letters.DeadLettersReplay.as_view()),
     path("dead-letters/discard", dead_letters.DeadLettersDiscard.as_view()),
     path("suppressions", suppressions.Suppressions.as_view()),
+    path("webhooks", webhooks.Webhooks.as_view()),
+    path("webhooks/<uuid:id>", webhooks.Webhook.as_view()),
+    path("webhooks/<uuid:id>/secret", webhooks.WebhookSecret.as_view()),
+    path("webhooks/<uuid:id>/test", webhooks.WebhookTest.as_view()),
+    path("webhooks/<uuid:id>/events", webhooks.WebhookEvents.as_view()),
+    path("webhooks/<uuid:id>/replay", webhooks.WebhookReplay.as_view()),
     path("receipts", receipts.PushReceipts.as_view()),
     path("me/preferences", users.Preferences.as_view(**AS_USER)),
     path("me/devices", users.Devices.as_view(**AS_USER)),

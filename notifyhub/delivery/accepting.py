@@ -14,6 +14,7 @@ from django.utils.crypto import salted_hmac
 
 from notifyhub.catalog.current import catalog_with
 from notifyhub.catalog.snapshot import Catalog
+from notifyhub.delivery.announcing import Move, announce_final
 from notifyhub.delivery.models import Attachment, Delivery, Event, EventKind, Notification
 from notifyhub.delivery.statuses import Status
 from notifyhub.delivery.submissions import Refused, Submission, plan, refusal, unknown_user
@@ -134,6 +135,7 @@ def _insert(
         for delivery in deliveries
         if delivery.reason
     )
+    announce_final([Move(d.id, d.status, d.reason) for d in deliveries], now)
     Attachment.objects.bulk_create(
         Attachment(
             notification=created[key].notification,

@@ -9,6 +9,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from notifyhub.delivery import sql
+from notifyhub.delivery.announcing import Move, announce_final
 from notifyhub.delivery.models import Delivery, EventKind, new_id
 
 LONGEST_DETAIL = 1000
@@ -53,9 +54,11 @@ def locked(deliveries: QuerySet[Delivery]) -> QuerySet[Delivery]:
 
 
 def write(changes: Sequence[Change], now: datetime) -> None:
-    """One statement for any number. The caller holds the deliveries' locks."""
+    """A fixed number of statements for any number. The caller holds the deliveries' locks."""
     if changes:
         sql.run("write", rows=sql.rows(map(_row, changes)), now=now)
+        moves = [Move(c.delivery.id, c.status, c.reason, storable(c.code, 100)) for c in changes]
+        announce_final(moves, now)
 
 
 def storable(text: str, longest: int = 255) -> str:

@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.db.models.functions import Lower
 from django.utils import timezone
 
+from notifyhub.callbacks import upkeep
 from notifyhub.delivery.submissions import ADDRESS_FIELDS
 from notifyhub.privacy.models import ErasedAddress
 from preferences.addresses import address_hash
@@ -42,6 +43,7 @@ def forget_addresses(addresses: Collection[str]) -> None:
     )
     _reduce_to_hashes(Suppression.objects.filter(address_hash__in=hashes))
     _clean_log(ConsentChange.objects.filter(address_hash__in=hashes))
+    upkeep.forget(hashes)
 
 
 @transaction.atomic
@@ -49,7 +51,9 @@ def forget_late_mentions(now: datetime) -> None:
     """Suppressions made since an erasure, unless the address is now another user's."""
     watched = ErasedAddress.objects.values("address_hash")
     late = Suppression.objects.filter(address_hash__in=watched).exclude(address="")
-    _reduce_to_hashes(late.filter(*(~Exists(users) for users in owners(OuterRef("address")))))
+    unowned = late.filter(*(~Exists(users) for users in owners(OuterRef("address"))))
+    upkeep.forget(list(unowned.values_list("address_hash", flat=True)))
+    _reduce_to_hashes(unowned)
     ErasedAddress.objects.filter(erased_at__lt=now - WATCHED_FOR).delete()
 
 

@@ -11,6 +11,8 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from notifyhub.callbacks import upkeep
+from notifyhub.callbacks.outbox import user_subject
 from notifyhub.campaigns.erasure import forget
 from notifyhub.delivery.models import CapUse, Digest
 from notifyhub.privacy import batches, history
@@ -102,6 +104,7 @@ def _suppress_opt_outs(user: Recipient, origin: Origin) -> None:
 
 def _erase_history(recipient: Recipient) -> None:
     history.erase_messages(recipient)
+    upkeep.forget([user_subject(recipient.pk)])
     batches.update(Digest.objects.filter(recipient=recipient).exclude(sample=[]), sample=[])
     batches.delete(CapUse.objects.filter(recipient=recipient))
     batches.delete(Device.objects.filter(recipient=recipient))

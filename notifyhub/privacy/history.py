@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models.functions import Lower
 from django.utils import timezone
 
+from notifyhub.callbacks import upkeep
 from notifyhub.delivery.cancelling import cancel
 from notifyhub.delivery.changes import Change, locked, write
 from notifyhub.delivery.models import Attachment, Delivery, Event, Notification
@@ -38,6 +39,7 @@ def erase_messages(recipient: Recipient) -> None:
         for delivery_ids in batches(deliveries):
             _empty_deliveries(delivery_ids)
         _empty_notifications(ids)
+        upkeep.anonymise(ids)
 
 
 @transaction.atomic

@@ -1,0 +1,98 @@
+from uuid import UUID
+
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from notifyhub.api.problems import Problem
+from notifyhub.api.serializers import webhooks as shapes
+from notifyhub.api.views.base import Pages, ProducerView
+from notifyhub.callbacks import subscriptions
+from notifyhub.callbacks.models import EventType, Subscription
+
+
+class Webhooks(ProducerView):
+    pagination_class = Pages
+
+    @extend_schema(responses=shapes.WebhookSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """List this producer's webhooks, newest first."""
+        return self.page(subscriptions.webhooks_of(self.producer), shapes.WebhookSerializer)
+
+    @extend_schema(
+        request=shapes.WebhookSerializer, responses={201: shapes.WebhookWithSecretSerializer}
+    )
+    def post(self, request: Request) -> Response:
+        """Subscribe a URL to events. Keep the `secret` of the reply: it is shown only once."""
+        fields = {"events": EventType.values} | self.read(shapes.WebhookSerializer)
+        try:
+            webhook = subscriptions.subscribe(self.producer, **fields)
+        except subscriptions.TooManyWebhooks:
+            detail = f"The limit is {subscriptions.MOST_WEBHOOKS} webhooks a producer."
+            raise Problem(400, "too_many_webhooks", detail) from None
+        return Response(shapes.WebhookWithSecretSerializer(webhook).data, 201)
+
+
+class OneWebhook(ProducerView):
+    def webhook(self, id: UUID) -> Subscription:
+        return subscriptions.webhooks_of(self.producer).get(id=id)
+
+
+class Webhook(OneWebhook):
+    @extend_schema(responses=shapes.WebhookSerializer)
+    def get(self, request: Request, id: UUID) -> Response:
+        """A webhook, and how its endpoint is doing."""
+        return Response(shapes.WebhookSerializer(self.webhook(id)).data)
+
+    @extend_schema(request=shapes.WebhookChangeSerializer, responses=shapes.WebhookSerializer)
+    def patch(self, request: Request, id: UUID) -> Response:
+        """Change the fields given. Events that wait go to the new URL."""
+        webhook = self.webhook(id)
+        subscriptions.change(webhook, **self.read(shapes.WebhookChangeSerializer))
+        return Response(shapes.WebhookSerializer(webhook).data)
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, id: UUID) -> Response:
+        """Unsubscribe. Events that wait are not sent."""
+        self.webhook(id).delete()
+        return Response(status=204)
+
+
+class WebhookSecret(OneWebhook):
+    @extend_schema(request=None, responses=shapes.WebhookWithSecretSerializer)
+    def post(self, request: Request, id: UUID) -> Response:
+        """Make a new secret. For a day, requests are signed with the old one as well."""
+        webhook = self.webhook(id)
+        subscriptions.rotate_secret(webhook)
+        return Response(shapes.WebhookWithSecretSerializer(webhook).data)
+
+
+class WebhookTest(OneWebhook):
+    @extend_schema(request=None, responses={202: shapes.WebhookEventSerializer})
+    def post(self, request: Request, id: UUID) -> Response:
+        """Send a `webhook.test` event, once."""
+        entry = subscriptions.send_test(self.webhook(id))
+        return Response(shapes.WebhookEventSerializer(entry).data, 202)
+
+
+class WebhookEvents(OneWebhook):
+    pagination_class = Pages
+
+    @extend_schema(
+        parameters=[shapes.WebhookEventQuerySerializer],
+        responses=shapes.WebhookEventSerializer(many=True),
+    )
+    def get(self, request: Request, id: UUID) -> Response:
+        """List the last week's events, newest first, with what became of each."""
+        entries = self.webhook(id).entries.filter(**self.query(shapes.WebhookEventQuerySerializer))
+        return self.page(entries, shapes.WebhookEventSerializer)
+
+
+class WebhookReplay(OneWebhook):
+    @extend_schema(
+        request=shapes.WebhookReplaySerializer, responses=shapes.WebhookReplayedSerializer
+    )
+    def post(self, request: Request, id: UUID) -> Response:
+        """Send the matching events again, under the same ids."""
+        count = subscriptions.replay(self.webhook(id), **self.read(shapes.WebhookReplaySerializer))
+        return Response({"replayed": count})

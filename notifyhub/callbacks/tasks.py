@@ -1,0 +1,24 @@
+from multiprocessing import RawValue
+
+from celery import shared_task, signals
+from django.utils import timezone
+
+from notifyhub.callbacks import dispatching, upkeep
+
+# Shared with the pool's processes, which are forked after this import and get no signal.
+_stopping = RawValue("b", 0)
+
+
+@signals.worker_shutting_down.connect
+def _stop_claiming(**_: object) -> None:
+    _stopping.value = 1
+
+
+@shared_task
+def post_webhooks() -> None:
+    dispatching.dispatch(stopping=lambda: bool(_stopping.value))
+
+
+@shared_task
+def tidy_outbox() -> None:
+    upkeep.tidy(timezone.now())

@@ -1,0 +1,74 @@
+"""Keeping the outbox small, and free of people who were erased."""
+
+import math
+import time
+from collections.abc import Collection, Iterator
+from datetime import datetime, timedelta
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from notifyhub.callbacks.models import Entry, State, Subscription
+
+KEPT_FOR = timedelta(days=7)
+BATCH = 1000
+WORK_FOR = 20.0  # seconds, after which other background work gets its turn
+PERSONAL = {"user_id": None, "address": None, "idempotency_key": None}
+
+
+def tidy(now: datetime) -> None:
+    """An endpoint that is paused or down is not offered each event, so they fail here."""
+    deadline = time.monotonic() + WORK_FOR
+    for webhook in Subscription.objects.filter(Q(paused=True) | Q(failures__gt=0), topic=""):
+        late = webhook.entries.filter(status=State.PENDING, due_at__lt=now)
+        update(late.filter(give_up_at__lt=now - timedelta(minutes=1)), status=State.FAILED)
+    # An id begins with its time in milliseconds, so age needs no index of its own.
+    oldest_kept = UUID(int=int((now - KEPT_FOR).timestamp() * 1000) << 80)
+    _delete(Entry.objects.filter(id__lt=oldest_kept, give_up_at__lt=now), deadline)
+
+
+def update(entries: QuerySet[Entry], **values: Any) -> int:
+    count = 0
+    for ids in _batches(entries):
+        with transaction.atomic():
+            count += _locked(entries, ids).update(**values)
+    return count
+
+
+def forget(subjects: Collection[UUID]) -> None:
+    """News of a user or an address says nothing without them, so it is deleted."""
+    _delete(Entry.objects.filter(subject__in=subjects))
+
+
+@transaction.atomic(savepoint=False)
+def anonymise(notification_ids: Collection[UUID]) -> None:
+    """Outcomes stay, as they do in the trace, so that a producer still learns how each ended."""
+    about = Entry.objects.filter(subject__in=notification_ids).select_for_update().order_by("id")
+    named = [entry for entry in about if any(entry.data[field] for field in PERSONAL)]
+    for entry in named:
+        entry.data |= PERSONAL
+    Entry.objects.bulk_update(named, ["data"], batch_size=BATCH)
+
+
+def _delete(entries: QuerySet[Entry], deadline: float = math.inf) -> None:
+    for ids in _batches(entries):
+        with transaction.atomic():
+            _locked(entries, ids).delete()
+        if time.monotonic() > deadline:
+            return
+
+
+def _batches(entries: QuerySet[Entry]) -> Iterator[list[UUID]]:
+    keys = entries.order_by("id").values_list("id", flat=True)
+    batch = list(keys[:BATCH])
+    while batch:
+        yield batch
+        batch = list(keys.filter(id__gt=batch[-1])[:BATCH]) if len(batch) == BATCH else []
+
+
+def _locked(entries: QuerySet[Entry], ids: list[UUID]) -> QuerySet[Entry]:
+    """In id order, so that two writers cannot deadlock."""
+    held = entries.filter(id__in=ids).select_for_update().order_by("id")
+    return Entry.objects.filter(id__in=list(held.values_list("id", flat=True)))
