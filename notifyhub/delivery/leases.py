@@ -15,6 +15,8 @@ from notifyhub.providers.outcomes import Result
 
 LEASE = timedelta(seconds=30)
 SUSPECT_AFTER = 2  # lost leases
+# Two more, alone: an innocent suspect can lose one to a stalled worker or a dropped connection.
+DEAD_AFTER = SUSPECT_AFTER + 2
 RECOVERY_BATCH = 2000
 
 
@@ -66,7 +68,7 @@ def _recovery(delivery: Delivery, now: datetime) -> Change:
             code="lease_expired",
         )
         return verdicts.unknown(change, now)
-    if delivery.lane == Lane.SUSPECT:
-        detail = "Its worker stopped each time it was claimed, the last time with nothing else."
+    if delivery.lost_leases + 1 >= DEAD_AFTER:
+        detail = "Its worker stopped each time it was claimed, the last two with nothing else."
         return Change(delivery, Status.DEAD, Reason.INTERNAL_ERROR, detail)
     return Change(delivery, Status.QUEUED, detail="The worker stopped before sending it.")

@@ -111,12 +111,23 @@ def test_a_message_that_keeps_killing_workers_ends_dead_alone(hub):
         assert len(claim()) == 4
         lose_the_worker(hub)
 
-    assert [str(delivery.id) for delivery in claim()] == [poison["deliveries"][0]["id"]]
-    lose_the_worker(hub)
+    for _ in range(2):
+        assert [str(delivery.id) for delivery in claim()] == [poison["deliveries"][0]["id"]]
+        lose_the_worker(hub)
     hub.drain()
 
     assert hub.standing(poison) == [("dead", "internal_error")]
     assert [hub.standing(other) for other in others] == [[("sent", None)]] * 3
+
+
+def test_a_suspect_that_loses_one_lease_alone_is_still_sent(hub):
+    innocent = hub.post("order", hub.user(), "sms")
+    for _ in range(3):
+        assert len(claim()) == 1
+        lose_the_worker(hub)
+    hub.drain()
+
+    assert hub.standing(innocent) == [("sent", None)]
 
 
 def test_a_cancel_stops_what_is_claimed_and_binds_what_is_in_flight(hub):
