@@ -29,6 +29,7 @@ SHORT = Plan(
     ),
     hold=1,
     lease=10,
+    timeout=5,
     receipt_wait=10,
     patience=60,
 )

@@ -10,6 +10,6 @@ class ChaosConfig(AppConfig):
     def ready(self) -> None:
         from notifyhub.delivery import leases
 
-        # Poison takes three leases to die, which is more than a short run has.
+        # Poison takes four leases to die, which is more than a short run has.
         if seconds := os.environ.get("CHAOS_LEASE"):
             leases.LEASE = timedelta(seconds=float(seconds))

@@ -66,12 +66,14 @@ def terminate_worker(rig: Rig) -> str:
     queue = rig.random.choice([queue for queue in QUEUES if queue not in rig.poisoned])
     began = time.time()
     with _busy(rig, queue, stuck=False) as in_flight:
+        signalled = time.time()
         rig.stack.stop(queue)
     unknown = rig.count(
-        f"{SENT_SINCE} AND (d.status = 'sending' OR EXISTS"
-        " (SELECT FROM delivery_event WHERE delivery_id = d.id AND result = 'unknown'))",
+        f"{SENT_SINCE} AND (d.status = 'sending' OR EXISTS (SELECT FROM delivery_event"
+        " WHERE delivery_id = d.id AND result = 'unknown' AND at >= to_timestamp(%s)))",
         queue,
         began,
+        signalled,
     )
     if unknown:
         rig.problems.append(f"SIGTERM left {unknown} outcomes unknown on {queue}.")

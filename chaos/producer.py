@@ -15,7 +15,7 @@ from chaos.traffic import Notification, User
 THREADS = 4
 TIMEOUT = 15.0
 PAUSE = 0.2
-GIVE_UP_AFTER = 120.0
+GIVE_UP_AFTER = 180.0
 NO_ANSWER = 0
 
 

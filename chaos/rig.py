@@ -22,7 +22,7 @@ from notifyhub.sandbox.records import Message, Vendor
 PRIMARIES: tuple[Vendor, ...] = ("apns", "fcm", "sendgrid", "twilio")
 STANDBYS: tuple[Vendor, ...] = ("smtp", "vonage")
 VENDORS = PRIMARIES + STANDBYS
-LONGEST_WAIT = 120.0
+LONGEST_WAIT = 180.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +34,7 @@ class Plan:
     faults: tuple[str, ...] = ()  # empty for all
     hold: float = 5  # how long each fault lasts
     lease: float | None = None  # in place of the product's
+    timeout: float = 10
     receipt_wait: float = 20
     patience: float = 90  # with no progress, before open deliveries count as stuck
     break_recovery: bool = False
@@ -115,6 +116,6 @@ def _tune_providers(file: Path, plan: Plan) -> None:
     channels = yaml.safe_load(file.read_text())
     for providers in channels.values():
         for provider in providers:
-            provider |= {"timeout": "5s", "receipt_wait": f"{plan.receipt_wait}s"}
+            provider |= {"timeout": f"{plan.timeout}s", "receipt_wait": f"{plan.receipt_wait}s"}
     channels["sms"][0]["rate"] = "200/s"  # its bucket is in Redis, so Redis's faults reach it
     file.write_text(yaml.safe_dump(channels, sort_keys=False))

@@ -58,7 +58,7 @@ def run(rig: Rig, tell: Callable[[str], None]) -> Result:
     result = Result()
     names = list(dict.fromkeys(rig.plan.faults or FAULTS))
     rig.random.shuffle(names)
-    names.sort(key=lambda name: name != "poison")  # it needs three leases, so it goes first
+    names.sort(key=lambda name: name != "poison")  # it needs four leases, so it goes first
     share = -(-rig.plan.notifications // len(names))
     try:
         for position, name in enumerate(names, 1):

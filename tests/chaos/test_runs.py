@@ -1,0 +1,63 @@
+"""Whole fault runs. They mostly wait for leases, so the two go side by side."""
+
+import re
+import subprocess
+import sys
+from contextlib import ExitStack, contextmanager
+
+import pytest
+
+from tests.support.processes import bare_env
+
+RUNS = {
+    "short": "--short",
+    # With the tick, the same fault is over within a lease and a wait for receipts: 20 s.
+    "broken": "--short --faults kill-worker --notifications 30 --patience 30 --break-recovery",
+}
+
+
+@contextmanager
+def started(arguments, folder):
+    with subprocess.Popen(
+        [sys.executable, "-m", "chaos", *arguments.split()],
+        env=bare_env(TMPDIR=str(folder)),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+@pytest.fixture(scope="module")
+def finish(tmp_path_factory):
+    def wait(name):
+        output, _ = processes[name].communicate(timeout=900)
+        return processes[name].returncode, output
+
+    with ExitStack() as stack:
+        folder = tmp_path_factory.mktemp("chaos")
+        processes = {name: stack.enter_context(started(RUNS[name], folder)) for name in RUNS}
+        yield wait
+
+
+def total(name, output):
+    return int(re.search(rf"^{name} +([\d,]+)", output, re.MULTILINE)[1].replace(",", ""))
+
+
+def test_a_short_run_loses_nothing_and_sends_nothing_twice(finish):
+    code, output = finish("short")
+    assert code == 0, output
+    assert total("arrived", output) == total("expected", output) >= 600
+    assert total("lost", output) == total("duplicated", output) == total("not final", output) == 0
+    assert "3  planted, 3 dead" in output
+
+
+def test_without_recovery_the_run_goes_red(finish):
+    code, output = finish("broken")
+    assert code == 1, output
+    assert total("lost", output) > 0
+    assert re.search(r"^not final .* sending", output, re.MULTILINE), output
+    assert re.search(r"^FAILED: \d+ lost", output, re.MULTILINE)
