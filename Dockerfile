@@ -3,8 +3,10 @@ FROM python:3.13-slim
 
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PYTHONUNBUFFERED=1
 
-COPY requirements.txt /src/
-RUN pip install --requirement /src/requirements.txt
+# The second file only pins the kafka extra.
+COPY requirements.txt requirements-dev.txt /src/
+RUN pip install --requirement /src/requirements.txt \
+    --constraint /src/requirements-dev.txt confluent-kafka
 COPY . /src
 RUN pip install --no-deps /src && useradd --create-home --uid 10001 notifyhub
 

@@ -136,5 +136,34 @@ services:
     <<: *bulk
     command: [notifyhub, worker, background, --heartbeat-file=/tmp/heartbeat]
 
+  consume:
+    <<: *celery
+    profiles: [kafka]
+    command: [notifyhub, consume, --config=/etc/notifyhub/kafka.yaml, --heartbeat-file=/tmp/heartbeat]
+
+  kafka:
+    image: apache/kafka:4.1.0
+    profiles: [kafka]
+    restart: unless-stopped
+    environment:
+      KAFKA_NODE_ID: 1
+      KAFKA_PROCESS_ROLES: broker,controller
+      KAFKA_LISTENERS: PLAINTEXT://:9092,CONTROLLER://:9093
+      KAFKA_ADVERTISED_LISTENERS: PLAINTEXT://kafka:9092
+      KAFKA_CONTROLLER_LISTENER_NAMES: CONTROLLER
+      KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT
+      KAFKA_CONTROLLER_QUORUM_VOTERS: 1@localhost:9093
+      KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR: 1
+      KAFKA_TRANSACTION_STATE_LOG_REPLICATION_FACTOR: 1
+      KAFKA_TRANSACTION_STATE_LOG_MIN_ISR: 1
+      KAFKA_NUM_PARTITIONS: 4
+      KAFKA_LOG_DIRS: /var/lib/kafka/data
+    volumes:
+      - kafka:/var/lib/kafka/data
+    healthcheck:
+      <<: *probe
+      test: [CMD, bash, -c, "</dev/tcp/127.0.0.1/9092"]
+
 volumes:
+  kafka:
   postgres:

@@ -18,6 +18,7 @@ DEBUG = env.bool("NOTIFYHUB_DEBUG", default=False)
 REDIS_URL = env.str("REDIS_URL", default="")
 PUBLIC_URL = env.str("NOTIFYHUB_PUBLIC_URL", default="http://127.0.0.1:8000").rstrip("/")
 PROVIDERS_FILE = env.str("NOTIFYHUB_PROVIDERS", default="")
+KAFKA_FILE = env.str("NOTIFYHUB_KAFKA", default="")
 
 QUIET_SPREAD = parse_duration(env.str("NOTIFYHUB_QUIET_SPREAD", default="1m"))
 

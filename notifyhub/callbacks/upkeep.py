@@ -26,7 +26,7 @@ def tidy(now: datetime) -> None:
         update(late.filter(give_up_at__lt=now - timedelta(minutes=1)), status=State.FAILED)
     # An id begins with its time in milliseconds, so age needs no index of its own.
     oldest_kept = UUID(int=int((now - KEPT_FOR).timestamp() * 1000) << 80)
-    _delete(Entry.objects.filter(id__lt=oldest_kept, give_up_at__lt=now), deadline)
+    delete(Entry.objects.filter(id__lt=oldest_kept, give_up_at__lt=now), deadline)
 
 
 def update(entries: QuerySet[Entry], **values: Any) -> int:
@@ -39,7 +39,7 @@ def update(entries: QuerySet[Entry], **values: Any) -> int:
 
 def forget(subjects: Collection[UUID]) -> None:
     """News of a user or an address says nothing without them, so it is deleted."""
-    _delete(Entry.objects.filter(subject__in=subjects))
+    delete(Entry.objects.filter(subject__in=subjects))
 
 
 @transaction.atomic(savepoint=False)
@@ -52,7 +52,7 @@ def anonymise(notification_ids: Collection[UUID]) -> None:
     Entry.objects.bulk_update(named, ["data"], batch_size=BATCH)
 
 
-def _delete(entries: QuerySet[Entry], deadline: float = math.inf) -> None:
+def delete(entries: QuerySet[Entry], deadline: float = math.inf) -> None:
     for ids in _batches(entries):
         with transaction.atomic():
             _locked(entries, ids).delete()

@@ -35,6 +35,7 @@ class Submission:
     collapse_key: str = ""
     locale: str = ""
     attachments: Sequence[Attachment] = ()
+    bulk: bool = False  # goes on the bulk queues, whatever its type's priority
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,6 +91,7 @@ def plan(
         notification.attachment_bytes = sum(len(file.content) for file in submission.attachments)
     due_at = max(submission.send_at or now, now)
     expires_at = submission.expires_at or expiry(message_type, due_at, submission.occurred_at)
+    priority = "bulk" if submission.bulk else message_type.priority
     deliveries = []
     for channel in message_type.channels:
         if submission.channels and channel not in submission.channels:
@@ -99,7 +101,7 @@ def plan(
                 notification=notification,
                 channel=channel,
                 address=address,
-                queue=f"{channel}.{message_type.priority}",
+                queue=f"{channel}.{priority}",
                 lane=Lane.CRITICAL
                 if message_type.category.kind == Kind.CRITICAL
                 else Lane.ORDINARY,

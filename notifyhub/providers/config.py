@@ -54,14 +54,14 @@ def load_providers(path: Path) -> list[Adapter]:
 
 
 def _resolve(document: Document, at: Place, entry: dict[str, Any], folder: Path) -> dict[str, Any]:
-    values = {key: _substitute(document, (*at, key), value) for key, value in entry.items()}
+    values = {key: substitute(document, (*at, key), value) for key, value in entry.items()}
     for key, value in values.items():
         if key.endswith("_file") and isinstance(value, str):
             values[key] = folder.absolute() / value
     return values
 
 
-def _substitute(document: Document, at: Place, value: Any) -> Any:
+def substitute(document: Document, at: Place, value: Any) -> Any:
     """After parsing, so that nothing in a secret can be taken for YAML."""
 
     def look_up(match: re.Match[str]) -> str:
@@ -70,7 +70,7 @@ def _substitute(document: Document, at: Place, value: Any) -> Any:
         return os.environ[match[1]]
 
     if isinstance(value, list):
-        return [_substitute(document, (*at, index), item) for index, item in enumerate(value)]
+        return [substitute(document, (*at, index), item) for index, item in enumerate(value)]
     return VARIABLE.sub(look_up, value) if isinstance(value, str) else value
 
 

@@ -57,6 +57,15 @@ def test_the_env_file_reaches_the_processes(services):
     assert env["DATABASE_URL"] == "postgres://notifyhub:mine@postgres/notifyhub"
 
 
+def test_kafka_and_its_consumer_come_only_with_their_profile(services, tmp_path):
+    shutil.copy(ROOT / "docker-compose.yml", tmp_path)
+    command = [need_program("docker-compose"), "--profile=kafka", "config", "--format=json"]
+    everything = json.loads(subprocess.check_output(command, cwd=tmp_path))["services"]
+
+    assert everything.keys() - services.keys() == {"kafka", "consume"}
+    assert "ports" not in everything["kafka"]
+
+
 def test_the_image_is_given_every_package():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())
     packages = project["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]

@@ -1,0 +1,1 @@
+"""Kafka: events in, results out. Only `clients` and those that use it need the extra."""
