@@ -1,5 +1,6 @@
 """Celery's side of delivery. Arguments are ids only, since Flower shows them."""
 
+import gc
 from collections.abc import Collection
 from datetime import timedelta
 from multiprocessing import RawValue
@@ -23,6 +24,14 @@ _stopping = RawValue("b", 0)
 @signals.worker_shutting_down.connect
 def _stop_claiming(**_: object) -> None:
     _stopping.value = 1
+
+
+@signals.worker_process_init.connect
+def _collect_garbage_seldom(**_: object) -> None:
+    """A batch's objects are freed when it ends. By default the collector would walk them many
+    times before that, and every few batches all of Django's too: a quarter of a worker's CPU."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @shared_task(bind=True, max_retries=None)
