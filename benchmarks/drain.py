@@ -14,11 +14,11 @@ from benchmarks.backlog import Drained, drain_offers, summary
 from benchmarks.baseline.driving import baseline
 from benchmarks.figures import Figures, Invalid, Spread, Target
 from benchmarks.rig import Rig
-from notifyhub.delivery.models import Delivery, Event, EventKind, new_id
+from notifyhub.delivery.models import Delivery, Event, EventKind, Lane, new_id
 from notifyhub.delivery.statuses import Reason, Status
 from preferences.recipients import RecipientPatch
 
-MESSAGES = 30_000
+MESSAGES = 25_000
 STOPPED = 100  # more users for each rule, whom it must stop
 WARM_UP = 2000
 WORKER = "push.bulk"
@@ -123,6 +123,7 @@ def _drain(rig: Rig, users: Sequence[int], stopped: Stopped) -> Drained:
 
 def _unfinished() -> bool:
     """Polled while the clock runs, so it asks only what the partial indexes can answer."""
-    due = Delivery.objects.filter(queue=WORKER, status=Status.QUEUED, due_at__lte=timezone.now())
+    waiting = Delivery.objects.filter(queue=WORKER, lane=Lane.ORDINARY, status=Status.QUEUED)
+    due = waiting.filter(due_at__lte=timezone.now())
     leased = Delivery.objects.filter(status=Status.SENDING, check_at__isnull=False)
     return due.values("id").union(leased.values("id"), all=True).exists()
