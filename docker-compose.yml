@@ -12,6 +12,7 @@ x-app: &app
   environment:
     DATABASE_URL: postgres://notifyhub:${POSTGRES_PASSWORD:-notifyhub}@postgres/notifyhub
     REDIS_URL: redis://redis:6379/0
+    NOTIFYHUB_SOCKET_URL: ${NOTIFYHUB_SOCKET_URL:-ws://127.0.0.1:8001/socket}
     NOTIFYHUB_PROVIDERS: /etc/notifyhub/providers.yaml
   volumes:
     - ./config:/etc/notifyhub:ro
@@ -75,6 +76,18 @@ services:
         - python
         - -c
         - import urllib.request as r; r.urlopen('http://127.0.0.1:8000/readyz')
+
+  socket:
+    <<: *app
+    command: [notifyhub, socket, --host=0.0.0.0, --port=8001]
+    ports: ["127.0.0.1:8001:8001"]
+    healthcheck:
+      <<: *probe
+      test:
+        - CMD
+        - python
+        - -c
+        - import urllib.request as r; r.urlopen('http://127.0.0.1:8001/healthz')
 
   flower:
     <<: *app

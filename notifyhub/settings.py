@@ -17,6 +17,7 @@ SECRET_KEY_FALLBACKS = env.list("NOTIFYHUB_OLD_SECRET_KEYS", default=[])
 DEBUG = env.bool("NOTIFYHUB_DEBUG", default=False)
 REDIS_URL = env.str("REDIS_URL", default="")
 PUBLIC_URL = env.str("NOTIFYHUB_PUBLIC_URL", default="http://127.0.0.1:8000").rstrip("/")
+SOCKET_URL = env.str("NOTIFYHUB_SOCKET_URL", default=f"ws{PUBLIC_URL.removeprefix('http')}/socket")
 PROVIDERS_FILE = env.str("NOTIFYHUB_PROVIDERS", default="")
 KAFKA_FILE = env.str("NOTIFYHUB_KAFKA", default="")
 
@@ -58,6 +59,7 @@ INSTALLED_APPS = [
     "notifyhub.providers",
     "notifyhub.callbacks",
     "notifyhub.catalog",
+    "notifyhub.inbox",
     "notifyhub.delivery",
     "notifyhub.campaigns",
     "notifyhub.imports",
@@ -96,6 +98,7 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 10 * 1024 * 1024
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "notifyhub.api.cors.open_to_web_apps",
     "notifyhub.api.transport.optional_trailing_slash",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -178,6 +181,11 @@ CELERY_BEAT_SCHEDULE = {
         "task": "notifyhub.privacy.tasks.sweep_erasures",
         "schedule": 30,
         "options": {"queue": queues.BACKGROUND, "expire_seconds": 30},
+    },
+    "tidy-inboxes": {
+        "task": "notifyhub.inbox.tasks.tidy_inboxes",
+        "schedule": 60,
+        "options": {"queue": queues.BACKGROUND, "expire_seconds": 60},
     },
     "tidy-outbox": {
         "task": "notifyhub.callbacks.tasks.tidy_outbox",

@@ -62,10 +62,25 @@ class SmsContent(Strict):
     body: str = Field(min_length=1)
 
 
+class InAppContent(Strict):
+    title: str | None = None
+    body: str | None = None
+    link: str | None = None
+    image: str | None = None
+    data: dict[str, JsonValue] | None = None
+
+    @model_validator(mode="after")
+    def _shows_something(self) -> Self:
+        if not (self.title or self.body):
+            raise ValueError("needs a title or a body")
+        return self
+
+
 class Translation(Strict):
     push: PushContent | None = None
     email: EmailContent | None = None
     sms: SmsContent | None = None
+    in_app: InAppContent | None = None
 
 
 def _distinct(translations: object) -> object:

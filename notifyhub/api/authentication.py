@@ -1,7 +1,6 @@
 """Two kinds of bearer: a producer's API key, and a short-lived token for one user's own app."""
 
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Any
 
 from django.core import signing
@@ -10,21 +9,15 @@ from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed, NotAuthenticated
 from rest_framework.request import Request
 
+from notifyhub.inbox import tokens
 from notifyhub.producers.keys import find_key
 from preferences.models import Recipient
-
-TOKEN_LIFETIME = timedelta(hours=1)
-TOKEN_SALT = "user-token"
 
 
 @dataclass(frozen=True, slots=True)
 class UserSession:
     recipient: Recipient
     app: str
-
-
-def issue_token(recipient: Recipient, app: str) -> str:
-    return signing.dumps([recipient.pk, app], salt=TOKEN_SALT)
 
 
 class Bearer(BaseAuthentication):
@@ -57,8 +50,9 @@ class UserTokenBearer(Bearer):
 
     def identify(self, secret: str) -> object:
         try:
-            recipient_id, app = signing.loads(secret, salt=TOKEN_SALT, max_age=TOKEN_LIFETIME)
-            return UserSession(Recipient.objects.get(pk=recipient_id, erased_id=None), app)
+            grant = tokens.read(secret)
+            recipient = Recipient.objects.get(pk=grant.recipient_id, erased_id=None)
+            return UserSession(recipient, grant.app)
         except signing.SignatureExpired:
             raise AuthenticationFailed("This token has expired.") from None
         except (signing.BadSignature, Recipient.DoesNotExist):

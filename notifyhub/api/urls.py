@@ -1,7 +1,16 @@
 from django.urls import path
 
 from notifyhub.api.authentication import UserTokenBearer
-from notifyhub.api.views import dead_letters, notifications, receipts, suppressions, users, webhooks
+from notifyhub.api.views import (
+    dead_letters,
+    inbox,
+    notifications,
+    receipts,
+    suppressions,
+    users,
+    webhooks,
+)
+from notifyhub.inbox.writing import Mark
 
 AS_USER = {"authentication_classes": (UserTokenBearer,)}
 
@@ -23,6 +32,9 @@ urlpatterns = [
     path("webhooks/<uuid:id>/events", webhooks.WebhookEvents.as_view()),
     path("webhooks/<uuid:id>/replay", webhooks.WebhookReplay.as_view()),
     path("receipts", receipts.PushReceipts.as_view()),
+    path("me/inbox", inbox.Inbox.as_view()),
+    path("me/inbox/read", inbox.InboxRead.as_view()),
+    *(path(f"me/inbox/<uuid:id>/{mark}", inbox.InboxMark.as_view(mark=mark)) for mark in Mark),
     path("me/preferences", users.Preferences.as_view(**AS_USER)),
     path("me/devices", users.Devices.as_view(**AS_USER)),
     path("me/devices/<path:token>", users.Device.as_view(**AS_USER)),

@@ -22,7 +22,7 @@ from notifyhub.queues import CHANNELS
 from templates.content import Locale, Strict, Translations
 
 # Keys of a type, and channels, that are refused by name.
-NOT_SUPPORTED_YET = frozenset({"fallback", "collapse_key", "cooldown", "in_app"})
+NOT_SUPPORTED_YET = frozenset({"fallback", "collapse_key", "cooldown"})
 
 
 def _key(text: str) -> str:
@@ -38,10 +38,8 @@ def _category_key(text: str) -> str:
 
 
 def _channel(name: str) -> str:
-    if name in NOT_SUPPORTED_YET:
-        raise ValueError(f"{name} is not supported yet")
     if name not in CHANNELS:
-        raise ValueError("is not a channel" + suggest(name, set(CHANNELS) - NOT_SUPPORTED_YET))
+        raise ValueError("is not a channel" + suggest(name, CHANNELS))
     return name
 
 

@@ -20,7 +20,7 @@ from notifyhub.providers.capacity import Capacity, Outage, RateLimited
 from notifyhub.providers.messages import Attachment
 from notifyhub.providers.outcomes import Outcome, Result
 from notifyhub.providers.routing import starting_after
-from preferences.models import Kind
+from preferences.models import Channel, Kind
 from templates.rendering import RenderError
 
 # Seconds. What is left goes back to the queue, so slow templates neither use up the lease nor
@@ -40,6 +40,7 @@ class Attempt:
     provider: Adapter | None
     call: Call | Outcome  # an outcome if it could be refused without asking the vendor
     row: dict[str, Any]  # what `leases.start` stores
+    content: dict[str, Any] | None = None  # for the inbox, which needs no call
 
 
 @dataclass(slots=True)
@@ -105,8 +106,9 @@ def _attempt(job: Job, capacity: Capacity, attachments: Sequence[Attachment]) ->
         provider = assigned
     try:
         rendered = composing.render(job)
-        message = composing.message_for(job, rendered.content, attachments)
-        call = provider.prepare(message) if provider else NO_PROVIDER
+        call: Call | Outcome = NO_PROVIDER
+        if provider:
+            call = provider.prepare(composing.message_for(job, rendered.content, attachments))
     except RenderError as error:
         return park(Reason.RENDER_ERROR, f"Template version {job.type.template.number}: {error}")
     except Exception as error:
@@ -125,7 +127,8 @@ def _attempt(job: Job, capacity: Capacity, attachments: Sequence[Attachment]) ->
         row["content"] = composing.shown_content(job, rendered)
     if provider and provider.can_look_up:
         row["body_hash"] = composing.body_hash(rendered.content["body"])
-    return Attempt(job, provider, call, row)
+    content = rendered.content if job.channel == Channel.IN_APP else None
+    return Attempt(job, provider, call, row, content)
 
 
 def _hold(job: Job, obstacle: Outage | RateLimited) -> Decision:

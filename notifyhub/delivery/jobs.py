@@ -70,13 +70,15 @@ def make_jobs(
         message_type = catalog.types[notification.type]
         job = Job(delivery, notification, notification.recipient, message_type, catalog, now)
         device = by_token.get(delivery.address)
-        if delivery.channel in ADDRESS_FIELDS:
+        if delivery.channel != Channel.PUSH:
             job.address = current_address(notification, job.recipient, delivery.channel)
         elif device and device.recipient_id == notification.recipient_id:
             job.address, job.device = device.token, device
         jobs.append(job)
 
-    suppressions = suppressions_by_address({j.address for j in jobs if j.address and not j.device})
+    suppressions = suppressions_by_address(
+        {job.address for job in jobs if job.address and job.channel in ADDRESS_FIELDS}
+    )
     providers = configured_providers()
     for job in jobs:
         if job.address:

@@ -44,6 +44,7 @@ class Notification(models.Model):
     attachment_bytes = models.PositiveIntegerField(null=True)  # null without attachments
     digest = models.ForeignKey("Digest", null=True, related_name="notifications", **UNCHECKED)
     occurred_at = models.DateTimeField()
+    stale_at = models.DateTimeField(null=True)  # an expiry that was asked for: it leaves the inbox
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

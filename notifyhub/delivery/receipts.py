@@ -36,11 +36,13 @@ UNREACHABLE_TIMES = 3  # in a row, before a number counts as dead
 
 
 @transaction.atomic
-def store_receipts(provider: Adapter | None, receipts: Sequence[Receipt]) -> None:
-    """Receipts from a vendor or, with no provider, from the app."""
+def store_receipts(
+    provider: Adapter | None, receipts: Sequence[Receipt], channel: str = Channel.PUSH
+) -> None:
+    """Receipts from a vendor or, with no provider, from the app about that `channel`."""
     now = timezone.now()
     ids = _delivery_ids(provider, receipts)
-    found = Delivery.objects.filter(id__in=ids, channel=provider.channel if provider else "push")
+    found = Delivery.objects.filter(id__in=ids, channel=provider.channel if provider else channel)
     deliveries = {row.id: row for row in locked(found.select_related("notification"))}
     history = defaultdict(list)
     for event in Event.objects.filter(delivery__in=deliveries, kind=EventKind.RECEIPT):

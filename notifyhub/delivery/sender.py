@@ -13,7 +13,7 @@ from django.db import InterfaceError, OperationalError, connection
 from django.utils import timezone
 
 from notifyhub import queues
-from notifyhub.delivery import attempts, leases, recording
+from notifyhub.delivery import attempts, in_app, leases, recording
 from notifyhub.delivery.attempts import Attempt
 from notifyhub.delivery.changes import Change
 from notifyhub.delivery.composing import attachment_bytes
@@ -23,6 +23,7 @@ from notifyhub.delivery.waking import wake
 from notifyhub.providers.capacity import Capacity
 from notifyhub.providers.outcomes import Outcome
 from notifyhub.providers.wire import Wire
+from preferences.models import Channel
 
 BATCH = 500
 ATTACHMENT_BYTES = 16 * 1024 * 1024  # in flight in one process
@@ -127,6 +128,9 @@ class Sender:
                 self._record()
             now = timezone.now()
             prepared = attempts.prepare(claimed, capacity, ATTACHMENT_BYTES - carried, now)
+            if self._channel == Channel.IN_APP:
+                in_app.send(prepared.attempts, timezone.now())
+                prepared.attempts.clear()
             started = leases.start([attempt.row for attempt in prepared.attempts], timezone.now())
         except DATABASE_AWAY:
             self._unrecorded += map(leases.release, claimed)

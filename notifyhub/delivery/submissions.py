@@ -16,6 +16,7 @@ from preferences.recipients import RecipientPatch
 
 FURTHEST_AHEAD = timedelta(days=366)
 ADDRESS_FIELDS: dict[str, str] = {Channel.EMAIL: "email", Channel.SMS: "phone"}
+INBOX = "inbox"  # the address, and the provider, of every in-app delivery
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -92,6 +93,8 @@ def plan(
     due_at = max(submission.send_at or now, now)
     expires_at = submission.expires_at or expiry(message_type, due_at, submission.occurred_at)
     priority = "bulk" if submission.bulk else message_type.priority
+    if submission.expires_at or message_type.expires_after:
+        notification.stale_at = expires_at
     deliveries = []
     for channel in message_type.channels:
         if submission.channels and channel not in submission.channels:
@@ -130,7 +133,9 @@ def expiry(
 
 
 def current_address(notification: Notification, recipient: Recipient | None, channel: str) -> str:
-    """For email and SMS. A notification with `to` goes nowhere else."""
+    """For every channel but push. A notification with `to` goes nowhere else."""
+    if channel == Channel.IN_APP:
+        return INBOX if recipient and notification.to is None else ""
     if notification.to is not None:
         return str(notification.to.get(ADDRESS_FIELDS[channel], ""))
     return getattr(recipient, ADDRESS_FIELDS[channel], "")
@@ -139,7 +144,7 @@ def current_address(notification: Notification, recipient: Recipient | None, cha
 def _addresses(
     notification: Notification, message_type: MessageType, channel: str, devices: Sequence[Device]
 ) -> list[str]:
-    if channel in ADDRESS_FIELDS:
+    if channel != Channel.PUSH:
         return [current_address(notification, notification.recipient, channel)]
     return [
         device.token

@@ -13,7 +13,7 @@ from notifyhub.local.ports import HOST
 from notifyhub.local.supervision import Process
 
 NOTIFYHUB = (sys.executable, "-m", "notifyhub")
-PORTS = ("web", "flower", "sandbox", "apns", "smtp")
+PORTS = ("web", "socket", "flower", "sandbox", "apns", "smtp")
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,7 @@ def services(state_dir: Path, ports: Mapping[str, int]) -> list[Service]:
 
     return [
         http("web", "serve", probe="/readyz", needs_tables=True),
+        http("socket", "socket", probe="/healthz"),
         celery("beat", "beat", needs_tables=True),
         *(celery(queue, "worker", queue) for queue in queues.ALL),
         http("flower", "flower", probe="/healthcheck"),

@@ -73,7 +73,7 @@ class Stack:
 
     @property
     def names(self) -> list[str]:
-        """postgres, redis, web, beat, flower, sandbox, and a worker named after each queue."""
+        """postgres, redis, web, socket, beat, flower, sandbox, and a worker named after each queue."""
         return list(self._services)
 
     def run(self, *arguments: object, timeout: float = 120) -> subprocess.CompletedProcess[str]:
@@ -127,6 +127,7 @@ class Stack:
             "REDIS_URL": redis.url,
             "NOTIFYHUB_SECRET_KEY": saved.secret_key,
             "NOTIFYHUB_PUBLIC_URL": self.url,
+            "NOTIFYHUB_SOCKET_URL": f"ws://{HOST}:{ports['socket']}/socket",
             "NOTIFYHUB_PROVIDERS": str(self._providers or sandbox_providers),
             "NOTIFYHUB_FLOWER_AUTH": f"{self.admin_user}:{self.admin_password}",
             **self._extra_env,

@@ -15,6 +15,8 @@ from notifyhub.callbacks import upkeep
 from notifyhub.callbacks.outbox import user_subject
 from notifyhub.campaigns.erasure import forget
 from notifyhub.delivery.models import CapUse, Digest
+from notifyhub.inbox.models import Connection, Inbox, Message
+from notifyhub.inbox.writing import wake_sockets
 from notifyhub.privacy import batches, history
 from notifyhub.privacy.addresses import (
     addresses_of,
@@ -103,8 +105,11 @@ def _suppress_opt_outs(user: Recipient, origin: Origin) -> None:
 
 
 def _erase_history(recipient: Recipient) -> None:
+    wake_sockets([recipient.pk])  # which find the user erased, and close
     history.erase_messages(recipient)
     upkeep.forget([user_subject(recipient.pk)])
+    for model in (Message, Inbox, Connection):
+        batches.delete(model.objects.filter(recipient=recipient))
     batches.update(Digest.objects.filter(recipient=recipient).exclude(sample=[]), sample=[])
     batches.delete(CapUse.objects.filter(recipient=recipient))
     batches.delete(Device.objects.filter(recipient=recipient))

@@ -10,6 +10,7 @@ from notifyhub.campaigns.locations import locations_of
 from notifyhub.delivery.models import Attachment, Delivery, Notification
 from notifyhub.delivery.submissions import ADDRESS_FIELDS
 from notifyhub.delivery.tracing import content_of, with_events
+from notifyhub.inbox.models import Message
 from notifyhub.privacy.addresses import addresses_of
 from notifyhub.privacy.batches import batches
 from preferences.addresses import address_hash
@@ -44,6 +45,7 @@ def export_user(recipient: Recipient) -> dict[str, Any]:
         "consent_log": list(log.values(*CONSENT_CHANGE)),
         "suppressions": list(suppressions.values(*SUPPRESSION)),
         "notifications": _notifications(recipient),
+        "inbox": _inbox(recipient),
         "digests": list(recipient.digests.order_by("id").values(*DIGEST)),
         "lists": lists_of(recipient),
         "locations": locations_of(recipient),
@@ -94,6 +96,15 @@ def _delivery(delivery: Delivery) -> dict[str, Any]:
         "content_rendered_again": bool(content and content.rendered_again),
         "events": [_fields(event, *EVENT) for event in delivery.events.all()],
     }
+
+
+def _inbox(recipient: Recipient) -> list[dict[str, Any]]:
+    """A sensitive message's words are left out; its delivery has them masked."""
+    messages = list(Message.objects.filter(recipient=recipient, withdrawn=False).order_by("seq"))
+    for message in messages:
+        if message.sensitive:
+            message.content = {}
+    return [message.shown() for message in messages]
 
 
 def _fields(row: object, *names: str) -> dict[str, Any]:

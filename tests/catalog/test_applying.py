@@ -120,7 +120,7 @@ def test_every_push_field_is_rendered():
         (one_type(channels="[push, sms]"), "templates.en: needs sms"),
         (one_type(channels="[push, push]"), "twice"),
         (one_type(channels="[]"), "channels: needs at least one"),
-        (one_type(channels="[in_app]"), "in_app is not supported yet"),
+        (one_type(channels="[in_app]"), "templates.en: needs in_app"),
         (one_type("fallback: []"), "types.t.fallback: is not supported yet"),
         (one_type("cooldown: 5m"), "types.t.cooldown: is not supported yet"),
         (one_type("collapse_key: k"), "types.t.collapse_key: is not supported yet"),

@@ -42,12 +42,12 @@ def test_every_lasting_service_has_a_health_check(services):
     ]
 
 
-def test_only_web_and_flower_are_published_and_only_on_loopback(services):
+def test_only_web_socket_and_flower_are_published_and_only_on_loopback(services):
     published = {
         (name, port["host_ip"]) for name in services for port in services[name].get("ports", [])
     }
 
-    assert published == {("web", "127.0.0.1"), ("flower", "127.0.0.1")}
+    assert published == {("web", "127.0.0.1"), ("socket", "127.0.0.1"), ("flower", "127.0.0.1")}
 
 
 def test_the_env_file_reaches_the_processes(services):
@@ -76,7 +76,7 @@ def test_the_image_is_given_every_package():
 
 def test_each_command_starts_passes_its_health_check_and_stops_cleanly(services, tmp_path):
     ours = {name: service for name, service in services.items() if "build" in service}
-    ports = {"8000": str(free_port()), "5555": str(free_port())}
+    ports = {port: str(free_port()) for port in ("8000", "8001", "5555")}
 
     def outside_container(name, words):
         changes = ports | {"0.0.0.0": "127.0.0.1", "/tmp/heartbeat": str(tmp_path / name)}

@@ -26,13 +26,14 @@ CONTENT = {
     "email": {"subject": "About {{ data.text }}", "html": "<p>{{ data.text }}</p>"},
     "sms": {"body": "Text: {{ data.text }}"},
 }
+IN_APP = {"in_app": {"title": "Hello", "body": "{{ data.text }}"}}
 _numbers = itertools.count(1)
 
 
 def everywhere(category, **settings):
     """A type that says `data.text` by push, email and SMS."""
     channels = settings.pop("channels", list(CONTENT))
-    templates = {"en": {channel: CONTENT[channel] for channel in channels}}
+    templates = {"en": {channel: (CONTENT | IN_APP)[channel] for channel in channels}}
     return {"category": category, "channels": channels, "templates": templates} | settings
 
 

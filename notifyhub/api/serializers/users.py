@@ -144,4 +144,5 @@ class UserTokenSerializer(Strict):
     app = Text(max_length=100, write_only=True, **CLEARABLE)
     token = serializers.CharField(read_only=True)
     expires_at = Moment(read_only=True)
+    socket_url = serializers.CharField(read_only=True, help_text="It holds the token.")
     preferences_url = serializers.URLField(read_only=True)

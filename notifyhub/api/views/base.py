@@ -40,8 +40,11 @@ class View(APIView):
         paging = (Pages.cursor_query_param, Pages.page_size_query_param)
         return serializer().run_validation({k: v for k, v in given.items() if k not in paging})
 
-    def page(self, rows: QuerySet[Any], serializer: type[Strict]) -> Response:
+    def page(
+        self, rows: QuerySet[Any], serializer: type[Strict], ordering: str = "-id"
+    ) -> Response:
         pages = Pages()
+        pages.ordering = ordering
         try:
             page = pages.paginate_queryset(rows, self.request)
         except (NotFound, ValueError, DjangoValidationError):

@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.db import transaction
-from django.utils import timezone
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework.exceptions import NotFound, ValidationError
@@ -16,6 +15,7 @@ from notifyhub.api.serializers.common import BatchResultsSerializer
 from notifyhub.api.serializers.fields import Text
 from notifyhub.api.views.base import Pages, ProducerView, View, batch_response
 from notifyhub.delivery.links import preferences_url
+from notifyhub.inbox import tokens
 from notifyhub.privacy.erasure import erase_user
 from notifyhub.privacy.export import export_user
 from notifyhub.producers.models import ApiKey
@@ -69,9 +69,11 @@ class UserToken(ProducerView):
     def post(self, request: Request, user_id: str) -> Response:
         """A token with which the user's own app can call `/me` for an hour."""
         recipient, app = _named_user(self), self.read(shapes.UserTokenSerializer).get("app")
+        token = tokens.issue(recipient.pk, app or "")
         issued = {
-            "token": authentication.issue_token(recipient, app or ""),
-            "expires_at": timezone.now() + authentication.TOKEN_LIFETIME,
+            "token": token,
+            "expires_at": tokens.read(token).expires_at,
+            "socket_url": tokens.socket_url(token),
             "preferences_url": preferences_url(recipient.pk),
         }
         return Response(shapes.UserTokenSerializer(issued).data)

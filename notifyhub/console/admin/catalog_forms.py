@@ -9,7 +9,6 @@ from unfold import widgets
 from notifyhub.catalog import applying, store
 from notifyhub.catalog.entries import DEFAULTS, Entries, as_file, place_of, read_entries, to_yaml
 from notifyhub.catalog.models import Entry, Section
-from notifyhub.catalog.spec import NOT_SUPPORTED_YET
 from notifyhub.configfile import ConfigError, Document, parse_yaml
 from notifyhub.queues import CHANNELS
 from preferences.models import Category
@@ -66,7 +65,7 @@ class CategoryForm(CatalogForm):
     section = Section.CATEGORY
 
     opt_in = forms.MultipleChoiceField(
-        choices=[(name, name) for name in CHANNELS if name not in NOT_SUPPORTED_YET],
+        choices=[(name, name) for name in CHANNELS],
         widget=widgets.UnfoldAdminCheckboxSelectMultipleWidget,
         required=False,
         help_text="Channels that are off until the person says yes.",

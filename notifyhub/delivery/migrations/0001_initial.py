@@ -335,6 +335,7 @@ class Migration(migrations.Migration):
                 ("collapse_key", models.CharField(blank=True, max_length=255)),
                 ("attachment_bytes", models.PositiveIntegerField(null=True)),
                 ("occurred_at", models.DateTimeField()),
+                ("stale_at", models.DateTimeField(null=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "digest",

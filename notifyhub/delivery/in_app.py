@@ -1,0 +1,93 @@
+"""The `in_app` channel. Its provider is our own database, so an attempt is one transaction:
+the message is stored and its delivery is `sent` together, or neither happens."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+
+from notifyhub.delivery import leases
+from notifyhub.delivery.attempts import Attempt
+from notifyhub.delivery.changes import Change, write
+from notifyhub.delivery.models import EventKind
+from notifyhub.delivery.receipts import store_receipts
+from notifyhub.delivery.statuses import Status
+from notifyhub.delivery.submissions import INBOX
+from notifyhub.inbox import reading, writing
+from notifyhub.inbox.models import Message
+from notifyhub.providers.outcomes import Result
+from notifyhub.providers.receipts import Receipt, Report
+from preferences.models import Channel
+
+CHUNK = 1000
+
+
+@transaction.atomic
+def send(attempts: Sequence[Attempt], now: datetime) -> None:
+    started = leases.start([attempt.row for attempt in attempts], now)
+    going = [attempt for attempt in attempts if attempt.row["id"] in started]
+    if not going:
+        return
+    write([_stored(attempt) for attempt in going], now)
+    going.sort(key=lambda attempt: attempt.job.notification.id)
+    writing.store([_message(attempt, now) for attempt in going])
+
+
+def acknowledge(claims: Sequence[tuple[reading.Reader, UUID]]) -> None:
+    """Apps say that they have shown these messages. One that is not theirs is ignored."""
+    found = Message.objects.filter(id__in=[id for _, id in claims])
+    owners = {id: rest for id, *rest in found.values_list("id", "recipient_id", "apps")}
+
+    def is_theirs(reader: reading.Reader, id: UUID) -> bool:
+        person, apps = owners.get(id, (None, None))
+        return person == reader.recipient_id and (not (apps and reader.app) or reader.app in apps)
+
+    _confirm([id for reader, id in claims if is_theirs(reader, id)], Report.DELIVERED)
+
+
+def mark(reader: reading.Reader, how: writing.Mark, message_id: UUID | None = None) -> None:
+    """One message, or all that are not archived. Whoever marks a message has seen it."""
+    now = timezone.now()
+    messages = reading.visible(reader, now)
+    chosen = messages.filter(id=message_id) if message_id else messages.filter(archived_at=None)
+    changed = writing.mark(reader.recipient_id, chosen, how, now)
+    report = Report.OPENED if how == writing.Mark.READ else Report.DELIVERED
+    _confirm([message_id] if message_id else changed, report)
+
+
+def _confirm(ids: Sequence[UUID], report: Report) -> None:
+    for start in range(0, len(ids), CHUNK):
+        receipts = [
+            Receipt(report=report, key=report, delivery_id=id) for id in ids[start : start + CHUNK]
+        ]
+        store_receipts(None, receipts, Channel.IN_APP)
+
+
+def _stored(attempt: Attempt) -> Change:
+    return Change(
+        attempt.job.delivery,
+        Status.SENT,
+        kind=EventKind.ATTEMPT,
+        provider=INBOX,
+        result=Result.ACCEPTED,
+    )
+
+
+def _message(attempt: Attempt, now: datetime) -> Message:
+    job, notification = attempt.job, attempt.job.notification
+    assert notification.recipient_id
+    return Message(
+        id=job.delivery.id,
+        recipient_id=notification.recipient_id,
+        notification_id=notification.id,
+        type=notification.type,
+        apps=list(job.type.apps),
+        content=attempt.content,
+        sensitive=bool(notification.secrets),
+        collapse_key=notification.collapse_key,
+        occurred_at=notification.occurred_at,
+        created_at=now,
+        expires_at=notification.stale_at,
+    )

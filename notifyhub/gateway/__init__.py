@@ -1,0 +1,1 @@
+"""The WebSocket gateway. docs/realtime.md describes its protocol."""

@@ -1,0 +1,37 @@
+"""Who has a socket open. It is kept in PostgreSQL, so losing Redis makes nobody look offline."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from datetime import timedelta
+from uuid import UUID
+
+from django.db.models.functions import Now
+
+from notifyhub.inbox.models import Connection, Gateway
+
+SILENCE = timedelta(seconds=5)  # after which a gateway counts as dead
+FORGET_AFTER = timedelta(hours=1)
+
+
+def report(
+    gateway_id: UUID, opened: Sequence[Connection] = (), closed: Sequence[UUID] = ()
+) -> None:
+    """Safe to repeat. Times are the database's, so hosts' clocks need not agree."""
+    if not Gateway.objects.filter(id=gateway_id).update(seen_at=Now()):
+        Gateway.objects.create(id=gateway_id, seen_at=Now())
+    Connection.objects.bulk_create(opened, ignore_conflicts=True)
+    if closed:
+        Connection.objects.filter(id__in=closed).delete()
+
+
+def connected_apps(recipient_ids: Collection[int]) -> dict[int, set[str]]:
+    """By person. An empty name stands for a token that opens all of their apps."""
+    live = Connection.objects.filter(gateway__seen_at__gt=Now() - SILENCE)
+    apps = defaultdict(set)
+    for person, app in live.filter(recipient__in=recipient_ids).values_list("recipient", "app"):
+        apps[person].add(app)
+    return apps
+
+
+def forget_dead_gateways() -> None:
+    Gateway.objects.filter(seen_at__lt=Now() - FORGET_AFTER).delete()

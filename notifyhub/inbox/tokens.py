@@ -1,0 +1,33 @@
+"""The short-lived token with which one user's app reaches `/me` and the socket."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from urllib.parse import urlencode
+
+from django.conf import settings
+from django.core import signing
+
+LIFETIME = timedelta(hours=1)
+SALT = "user-token"
+
+
+@dataclass(frozen=True, slots=True)
+class Grant:
+    recipient_id: int
+    app: str  # empty for all of the user's apps
+    expires_at: datetime
+
+
+def issue(recipient_id: int, app: str) -> str:
+    return signing.dumps([recipient_id, app], salt=SALT)
+
+
+def read(token: str) -> Grant:
+    """Raises `signing.BadSignature`, or its subclass `SignatureExpired`."""
+    recipient_id, app = signing.loads(token, salt=SALT, max_age=LIFETIME)
+    issued_at = datetime.fromtimestamp(signing.b62_decode(token.split(":")[-2]), UTC)
+    return Grant(recipient_id, app, issued_at + LIFETIME)
+
+
+def socket_url(token: str) -> str:
+    return f"{settings.SOCKET_URL}?{urlencode({'token': token})}"

@@ -1,0 +1,103 @@
+"""Every write to an inbox: it takes the inbox's next numbers, and then wakes its sockets."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime, timedelta
+from enum import StrEnum
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.db.models.functions import Least
+
+from notifyhub import broker
+from notifyhub.inbox import sql
+from notifyhub.inbox.models import Inbox, Message
+
+WAKE_CHANNEL = "notifyhub:inbox"
+WITHDRAWAL_KEPT = timedelta(days=30)
+BATCH = 1000
+
+Topic = tuple[int, str]  # a person and a collapse key
+
+
+class Mark(StrEnum):
+    READ = "read"
+    UNREAD = "unread"
+    ARCHIVE = "archive"
+
+
+@transaction.atomic(savepoint=False)
+def store(messages: Sequence[Message]) -> None:
+    """A message that is there already stays as it is."""
+    counts = Counter(message.recipient_id for message in messages)
+    last = dict(sql.run("take_numbers", recipients=list(counts), counts=list(counts.values())))
+    for message in messages:
+        last[message.recipient_id] += 1
+        message.seq = last[message.recipient_id]
+    Message.objects.bulk_create(messages, ignore_conflicts=True)
+    wake_sockets(counts)
+
+
+def mark(recipient_id: int, messages: QuerySet[Message], how: Mark, now: datetime) -> list[UUID]:
+    """Returns those that changed."""
+    field = "archived_at" if how == Mark.ARCHIVE else "read_at"
+    clearing = how == Mark.UNREAD
+    unchanged = messages.filter(**{f"{field}__isnull": not clearing})
+    with transaction.atomic():
+        _lock([recipient_id])
+        ids = list(unchanged.values_list("id", flat=True))
+        _change(ids, [recipient_id], **{field: None if clearing else now})
+    return ids
+
+
+@transaction.atomic(savepoint=False)
+def withdraw(newest: Mapping[Topic, tuple[datetime, UUID]], now: datetime) -> None:
+    """Take back each topic's messages that are older than this time and notification."""
+    people, keys = ({topic[part] for topic in newest} for part in (0, 1))
+    keyed = Message.objects.filter(recipient__in=people, collapse_key__in=keys, withdrawn=False)
+    rows = keyed.exclude(collapse_key="").values_list(
+        "id", "recipient_id", "collapse_key", "occurred_at", "notification_id"
+    )
+    stale = {
+        id: person
+        for id, person, key, occurred_at, notification_id in rows
+        if (person, key) in newest and (occurred_at, notification_id) < newest[person, key]
+    }
+    if stale:
+        _lock(stale.values())
+        kept_until = Least("expires_at", now + WITHDRAWAL_KEPT)
+        _change(list(stale), stale.values(), withdrawn=True, content={}, expires_at=kept_until)
+
+
+def purge_expired(now: datetime) -> None:
+    """Clients know when each message expires, so they need not be told."""
+    expired = Message.objects.filter(expires_at__lte=now).select_for_update(skip_locked=True)
+    deleted = BATCH
+    while deleted == BATCH:
+        with transaction.atomic():
+            deleted, _ = Message.objects.filter(id__in=expired.values("id")[:BATCH]).delete()
+
+
+def wake_sockets(recipient_ids: Collection[int]) -> None:
+    """Best effort, after the commit: gateways also ask PostgreSQL each second."""
+
+    def publish() -> None:
+        with suppress(broker.BrokerAway), broker.redis_client() as redis:
+            redis.publish(WAKE_CHANNEL, " ".join(map(str, recipient_ids)))
+
+    transaction.on_commit(publish)
+
+
+def _lock(recipient_ids: Collection[int]) -> None:
+    inboxes = Inbox.objects.filter(pk__in=list(recipient_ids))
+    list(inboxes.select_for_update().order_by("pk").values_list("pk"))
+
+
+def _change(ids: list[UUID], recipient_ids: Collection[int], **values: Any) -> None:
+    if ids:
+        Message.objects.filter(id__in=ids).update(**values)
+        sql.run("number_changes", ids=ids)
+        wake_sockets(set(recipient_ids))
