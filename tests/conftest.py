@@ -3,7 +3,7 @@ from django.db import connection
 
 from notifyhub.local.stack import Stack
 
-pytest_plugins = ["tests.support.sandbox", "tests.support.hub"]
+pytest_plugins = ["tests.support.sandbox", "tests.support.hub", "tests.support.gateway"]
 
 
 @pytest.fixture(scope="session")

@@ -38,10 +38,10 @@ def send(attempts: Sequence[Attempt], now: datetime) -> None:
 def acknowledge(claims: Sequence[tuple[reading.Reader, UUID]]) -> None:
     """Apps say that they have shown these messages. One that is not theirs is ignored."""
     found = Message.objects.filter(id__in=[id for _, id in claims])
-    owners = {id: rest for id, *rest in found.values_list("id", "recipient_id", "apps")}
+    owners = {row[0]: row[1:] for row in found.values_list("id", "recipient_id", "apps")}
 
     def is_theirs(reader: reading.Reader, id: UUID) -> bool:
-        person, apps = owners.get(id, (None, None))
+        person, apps = owners.get(id, (None, []))
         return person == reader.recipient_id and (not (apps and reader.app) or reader.app in apps)
 
     _confirm([id for reader, id in claims if is_theirs(reader, id)], Report.DELIVERED)

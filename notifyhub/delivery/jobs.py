@@ -76,9 +76,8 @@ def make_jobs(
             job.address, job.device = device.token, device
         jobs.append(job)
 
-    suppressions = suppressions_by_address(
-        {job.address for job in jobs if job.address and job.channel in ADDRESS_FIELDS}
-    )
+    addresses = {job.address for job in jobs if job.address and job.channel in ADDRESS_FIELDS}
+    suppressions = suppressions_by_address(addresses)
     providers = configured_providers()
     for job in jobs:
         if job.address:

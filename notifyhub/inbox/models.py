@@ -11,7 +11,6 @@ from preferences.models import Recipient
 OWNER: dict[str, Any] = {
     "on_delete": models.DO_NOTHING,
     "db_constraint": False,
-    "db_index": False,
     "related_name": "+",
 }
 
@@ -28,7 +27,7 @@ class Inbox(models.Model):
 
 class Message(models.Model):
     id = models.UUIDField(primary_key=True)  # its delivery's
-    recipient = models.ForeignKey(Recipient, **OWNER)
+    recipient = models.ForeignKey(Recipient, db_index=False, **OWNER)
     notification_id = models.UUIDField()
     type = models.CharField(max_length=100)
     apps = ArrayField(models.TextField(), default=list)  # empty for all
@@ -107,7 +106,7 @@ class Gateway(models.Model):
 class Connection(models.Model):
     id = models.UUIDField(primary_key=True)
     gateway = models.ForeignKey(Gateway, on_delete=models.CASCADE, related_name="+")
-    recipient = models.ForeignKey(Recipient, **OWNER | {"db_index": True})
+    recipient = models.ForeignKey(Recipient, **OWNER)
     app = models.CharField(max_length=100, blank=True)
 
     def __str__(self) -> str:

@@ -73,7 +73,7 @@ class Stack:
 
     @property
     def names(self) -> list[str]:
-        """postgres, redis, web, socket, beat, flower, sandbox, and a worker named after each queue."""
+        """postgres, redis, web, socket, beat, flower, sandbox, and a worker named as each queue."""
         return list(self._services)
 
     def run(self, *arguments: object, timeout: float = 120) -> subprocess.CompletedProcess[str]:

@@ -16,6 +16,7 @@ NotifyHub is running.
   Flower    {stack.flower_url}
   Login     {stack.admin_user} / {stack.admin_password}  (admin and Flower)
   Sandbox   {stack.sandbox_url}  (what arrived)
+  Bell      {stack.sandbox_url}/bell#user=42&key={stack.api_key}
   Logs      {stack.state_dir / "logs"}
 
 Send a notification:

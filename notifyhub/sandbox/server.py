@@ -9,6 +9,7 @@ from pathlib import Path
 from aiohttp import web
 
 from notifyhub.sandbox import credentials
+from notifyhub.sandbox.bell import Bell
 from notifyhub.sandbox.control import Control, Vendors
 from notifyhub.sandbox.service import World
 
@@ -59,6 +60,7 @@ def _application(world: World, vendors: Vendors) -> web.Application:
     for service in (vendors.fcm, vendors.sendgrid, vendors.twilio, vendors.vonage):
         app.add_routes(service.routes())
     app.add_subapp("/control", Control(world, vendors).application())
+    app.add_routes(Bell(world).routes())
     app.add_routes([web.get("/", _page), web.static("/page", _PAGE)])
     return app
 

@@ -7,7 +7,7 @@ import itertools
 import time
 from datetime import timedelta
 from types import SimpleNamespace
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 import pytest
 import time_machine
@@ -136,6 +136,16 @@ class Hub:
 
     def standing(self, notification):
         return [(d["status"], d["reason"]) for d in self.deliveries(notification)]
+
+    def token(self, user, app=None):
+        return self.api("POST", f"/users/{user['id']}/token", {"app": app}).json()
+
+    def inbox(self, user, app=None, **query):
+        key = self.token(user, app)["token"]
+        return self.api("GET", f"/me/inbox?{urlencode(query)}", key=key).json()
+
+    def bodies(self, user, app=None, **query):
+        return [message["body"] for message in self.inbox(user, app, **query)["results"]]
 
     def hook(self, hook):
         """Post one of the sandbox's signed requests, as its vendor would."""

@@ -1,0 +1,1 @@
+from tests.inbox.conftest import _types  # noqa: F401
