@@ -25,7 +25,6 @@ class Migration(migrations.Migration):
                     "recipient",
                     models.OneToOneField(
                         db_constraint=False,
-                        db_index=False,
                         on_delete=django.db.models.deletion.DO_NOTHING,
                         primary_key=True,
                         related_name="+",
