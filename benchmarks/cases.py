@@ -16,6 +16,7 @@ CASES = {
     "drain-rules": Case(
         "the same with consent, quiet hours and a cap", "benchmarks.drain:with_rules"
     ),
+    "sockets": Case("from the API call to an open socket", "benchmarks.sockets:measure"),
     "kafka": Case("events from Kafka, beside the batch API", "benchmarks.ingest:measure"),
     "places": Case("audiences among a million positions", "benchmarks.users:find_by_place"),
     "import": Case("a CSV file of a million users", "benchmarks.users:import_csv"),

@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from functools import cache
 from typing import Any
 
@@ -25,14 +26,16 @@ class BrokerAway(Exception):
     pass
 
 
-def nudge(queue: str, task: str, *args: object, **kwargs: object) -> None:
+def nudge(
+    queue: str, task: str, *args: object, eta: datetime | None = None, **kwargs: object
+) -> None:
     """Publish a task that looks for work in PostgreSQL. If this fails, the tick does it again."""
     try:
         with _producer() as producer:
             if producer.channel.client.llen(queue) < ENOUGH_TASKS:
                 app.send_task(
                     task, args, kwargs, queue=queue, producer=producer, retry=False,
-                    ignore_result=True,
+                    ignore_result=True, eta=eta,
                 )  # fmt: skip
     except BrokerAway:
         pass

@@ -1,7 +1,7 @@
 """Mistakes that show only when entries are read together: references, Liquid and samples."""
 
 from collections.abc import Collection, Iterator
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import jsonschema_rs
@@ -14,6 +14,7 @@ from notifyhub.configfile import ConfigError, Document, Place, suggest
 from templates.content import layouts_used
 from templates.engine import Field, TemplateError
 from templates.rendering import CompiledTemplate, Context, RenderError, compile_layout
+from templates.scope import VARIABLES
 
 Mistakes = Iterator[tuple[Place, str]]
 
@@ -57,6 +58,8 @@ def _type_mistakes(catalog: Entries, key: str, settings: TypeSettings) -> Mistak
     yield from _reference(catalog, Section.CATEGORY, settings.category, ("category",))
     yield from _schema_mistakes(settings)
     yield from _sensitive_mistakes(settings)
+    yield from _chain_mistakes(settings)
+    yield from _collapse_mistakes(settings)
     try:
         Field(settings.digest.key if settings.digest else "")
     except TemplateError as error:
@@ -64,13 +67,37 @@ def _type_mistakes(catalog: Entries, key: str, settings: TypeSettings) -> Mistak
     defaults = Defaults.model_validate(catalog.get(DEFAULTS, {}))
     layouts = _section(catalog, Section.LAYOUT)
     template = CompiledTemplate(catalog[Section.TEMPLATE, key], defaults.locale, layouts)
-    for channel in settings.channels:
+    for channel in (*settings.channels, *(step.channel for step in settings.fallback)):
         if not template.locale_for(channel, defaults.locale):
             yield ("templates", defaults.locale), f"needs {channel}, as it is the default locale"
     if mistakes := list(template.mistakes()):
         yield from ((("templates", *at), message) for at, message in mistakes)
     elif settings.sample is not None:
         yield from _sample_mistakes(template, settings, defaults.timezone)
+
+
+def _chain_mistakes(settings: TypeSettings) -> Mistakes:
+    used, latest = set(settings.channels), timedelta()
+    for index, step in enumerate(settings.fallback):
+        if step.channel in used:
+            yield ("fallback", index, "channel"), f"repeats {step.channel}; a chain uses each once"
+        if step.after and step.after < latest:
+            yield (
+                ("fallback", index, "after"),
+                "is before the last step's; each counts from the start",
+            )
+        used.add(step.channel)
+        latest = max(latest, step.after or latest)
+    if settings.fallback and settings.digest:
+        yield ("fallback",), "cannot be combined with digest"
+
+
+def _collapse_mistakes(settings: TypeSettings) -> Mistakes:
+    try:
+        if others := set(Field(settings.collapse_key).variables) & (VARIABLES - {"data"}):
+            yield ("collapse_key",), f"can use only data, not {min(others)}"
+    except TemplateError as error:
+        yield ("collapse_key",), str(error)
 
 
 def _schema_mistakes(settings: TypeSettings) -> Mistakes:

@@ -1,13 +1,13 @@
 """A catalog as a flat set of entries, the unit in which it is compared, kept and replaced."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import yaml
 
 from notifyhub.catalog.models import Section
-from notifyhub.catalog.spec import NOT_SUPPORTED_YET, CatalogSpec, TypeSpec, written
-from notifyhub.configfile import ConfigError, Document, Place
+from notifyhub.catalog.spec import CatalogSpec, TypeSpec, written
+from notifyhub.configfile import Document, Place
 
 Name = tuple[Section, str]
 Entries = dict[Name, Any]
@@ -24,15 +24,9 @@ _ORDER = [
 
 
 def read_entries(document: Document) -> Entries:
-    errors = [document.error(at, "is not supported yet") for at in _take_unsupported(document.data)]
     if document.data is None:
         raise document.error((), "is empty")
-    try:
-        spec = document.validate(CatalogSpec, document.data)
-    except ConfigError as error:
-        errors.append(error)
-    if errors:
-        raise ConfigError.of(errors)
+    spec = document.validate(CatalogSpec, document.data)
     entries: Entries = {DEFAULTS: written(spec.defaults)} if spec.defaults else {}
     for key, category in (spec.categories or {}).items():
         entries[Section.CATEGORY, key] = written(category)
@@ -87,23 +81,6 @@ def _in_order(value: Any) -> Any:
     rank = {key: _ORDER.index(key) if key in _ORDER else len(_ORDER) for key in value}
     keys = sorted(value, key=lambda key: (key == "templates", rank[key], key))
     return {key: _in_order(value[key]) for key in keys}
-
-
-def _take_unsupported(data: Any) -> Iterator[Place]:
-    """Removes them as it goes, so that they are not also reported as unknown."""
-    for key, definition in _members(dict(_members(data)).get("types")):
-        holders: list[tuple[Place, Any]] = [(("types", key), definition)]
-        for locale, channels in _members(dict(_members(definition)).get("templates")):
-            holders.append((("types", key, "templates", locale), channels))
-        for at, holder in holders:
-            for name, _ in _members(holder):
-                if name in NOT_SUPPORTED_YET:
-                    del holder[name]
-                    yield (*at, name)
-
-
-def _members(value: object) -> list[tuple[str, Any]]:
-    return list(value.items()) if isinstance(value, dict) else []
 
 
 class _Dumper(yaml.SafeDumper):

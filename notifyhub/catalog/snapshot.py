@@ -7,14 +7,14 @@ from datetime import timedelta
 from typing import Any
 
 from notifyhub.catalog.schemas import DataSchema
-from notifyhub.catalog.spec import Defaults, Digest, Priority, QuietMode, Retry, TypeSettings
+from notifyhub.catalog.spec import Defaults, Digest, Priority, QuietMode, Retry, Step, TypeSettings
 from preferences.models import Category, Kind
 from templates.engine import Field
 from templates.rendering import CompiledTemplate, Context, RenderError
 from templates.scope import Scope
 
 DEFAULT_LIFETIME = timedelta(hours=24)
-LONGEST_DIGEST_KEY = 200
+LONGEST_KEY = 200
 
 _IN_QUIET_HOURS: dict[str, QuietMode] = {
     Kind.CRITICAL: "send",
@@ -50,6 +50,9 @@ class MessageType:
     template: CompiledTemplate
     schema: DataSchema | None = None
     digest_field: Field | None = None
+    fallback: tuple[Step, ...] = ()
+    collapse_field: Field | None = None
+    cooldown: timedelta | None = None
 
     @classmethod
     def resolve(
@@ -73,7 +76,31 @@ class MessageType:
             template=template,
             schema=DataSchema(settings.data_schema) if settings.data_schema else None,
             digest_field=Field(settings.digest.key) if settings.digest else None,
+            fallback=settings.fallback,
+            collapse_field=Field(settings.collapse_key) if settings.collapse_key else None,
+            cooldown=settings.cooldown,
         )
+
+    @property
+    def all_channels(self) -> tuple[str, ...]:
+        return (*self.channels, *(step.channel for step in self.fallback))
+
+    @property
+    def steps(self) -> list[tuple[str, int | None, timedelta | None]]:
+        """Each channel, with its place and time in the fallback chain if there is one."""
+        if not self.fallback:
+            return [(channel, None, None) for channel in self.channels]
+        return [
+            *((channel, 0, timedelta()) for channel in self.channels),
+            *((step.channel, place, step.after) for place, step in enumerate(self.fallback, 1)),
+        ]
+
+    def collapse_key(self, data: Mapping[str, Any]) -> str:
+        """May raise RenderError."""
+        if not self.collapse_field:
+            return ""
+        scope = Scope(Context(data, {}, "", ""), default_zone=self.template.default_timezone)
+        return _short(self.collapse_field.render(scope).strip())
 
     def data_errors(self, data: Mapping[str, Any]) -> dict[str, str]:
         """Messages by field, such as `data.order_id`. None of them quotes a value."""
@@ -88,7 +115,11 @@ class MessageType:
             key = self.digest_field.render(scope).strip()
         except RenderError as error:
             raise RenderError(f"digest.key: {error}") from None
-        return key if len(key) <= LONGEST_DIGEST_KEY else hashlib.sha256(key.encode()).hexdigest()
+        return _short(key)
+
+
+def _short(key: str) -> str:
+    return key if len(key) <= LONGEST_KEY else hashlib.sha256(key.encode()).hexdigest()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -21,9 +21,6 @@ from notifyhub.durations import format_duration, parse_duration
 from notifyhub.queues import CHANNELS
 from templates.content import Locale, Strict, Translations
 
-# Keys of a type, and channels, that are refused by name.
-NOT_SUPPORTED_YET = frozenset({"fallback", "collapse_key", "cooldown"})
-
 
 def _key(text: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}", text):
@@ -177,12 +174,20 @@ class Digest(Strict):
         return self
 
 
+class Step(Strict):
+    channel: Channel
+    after: Span | None = None  # with none, it goes only on failure
+
+
 class TypeSettings(Strict):
     category: str
     channels: Annotated[Channels, AfterValidator(_some)]
     apps: Annotated[tuple[Key, ...], BeforeValidator(_listed)] = ()
+    fallback: tuple[Step, ...] = ()
     priority: Priority | None = None
     quiet_hours: QuietMode | None = None
+    collapse_key: str = ""
+    cooldown: Span | None = None
     expires_after: Lifetime | None = None
     retry: Retry = Retry()
     allow_unverified: bool = False

@@ -9,6 +9,7 @@ defaults:
 categories:
   security: {name: Security, kind: critical}
   orders: {name: Orders, kind: transactional}
+  rides: {name: Rides, kind: transactional}
   social: {name: Activity, kind: transactional}
   offers: {name: Offers, kind: marketing, opt_in: [sms]}
 
@@ -160,3 +161,21 @@ types:
             <h1>{{ data.headline }}</h1>
             <p>Use this code at checkout:</p>
             <p class="code">{{ data.code }}</p>
+
+  driver_arriving:
+    category: rides
+    channels: [in_app]
+    fallback:
+      - {channel: push, after: 2s}
+      - {channel: sms, after: 30s}
+    quiet_hours: send
+    collapse_key: ride-{{ data.ride_id }}
+    cooldown: 5m
+    expires_after: 3m
+    schema: {type: object, required: [ride_id, driver, minutes]}
+    sample: {ride_id: 7, driver: Sam, minutes: 2}
+    templates:
+      en:
+        in_app: {title: Almost there, body: "{{ data.driver }} is {{ data.minutes }} min away."}
+        push: {title: Almost there, body: "{{ data.driver }} is {{ data.minutes }} min away."}
+        sms: {body: "{{ data.driver }} is {{ data.minutes }} min away."}

@@ -44,7 +44,8 @@ def print_story(output: Output, story: Story, *, brief: bool = False, indent: in
 
 def _summary(leg: Leg) -> Text:
     mark, colour = LOOKS[tone(leg.status)]
-    where = padded(plain(f"{leg.channel:<5}  {leg.shown_address}"), 26)
+    link = "then " if leg.step else ""
+    where = padded(plain(f"{link}{leg.channel:<5}  {leg.shown_address}"), 26)
     return Text.assemble((f"{mark} ", colour), where, "  ", (leg.standing, f"bold {colour}"))
 
 

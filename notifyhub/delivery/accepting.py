@@ -14,9 +14,11 @@ from django.utils.crypto import salted_hmac
 
 from notifyhub.catalog.current import catalog_with
 from notifyhub.catalog.snapshot import Catalog
+from notifyhub.delivery import chains
 from notifyhub.delivery.announcing import Move, announce_final
 from notifyhub.delivery.models import Attachment, Delivery, Event, EventKind, Notification
-from notifyhub.delivery.statuses import Status
+from notifyhub.delivery.rules import news
+from notifyhub.delivery.statuses import Reason, Status
 from notifyhub.delivery.submissions import Refused, Submission, plan, refusal, unknown_user
 from notifyhub.delivery.waking import wake_for
 from notifyhub.producers.models import Producer
@@ -49,7 +51,10 @@ def accept(producer: Producer, submissions: Sequence[Submission]) -> list[Accept
             if "notification_once" not in str(error):
                 raise
         else:
-            wake_for(d for r in results if isinstance(r, Accepted) for d in r.deliveries)
+            made = [d for r in results if isinstance(r, Accepted) for d in r.deliveries]
+            wake_for(made)
+            later = {d.notification for d in made if d.reason == Reason.SEND_AT}
+            news.displace(later, catalog, timezone.now())
             return results
 
 
@@ -130,6 +135,7 @@ def _insert(
             kind=EventKind.DECISION,
             status=delivery.status,
             reason=delivery.reason,
+            detail=chains.terms(delivery),
             due_at=delivery.due_at if delivery.status == Status.SCHEDULED else None,
         )
         for delivery in deliveries

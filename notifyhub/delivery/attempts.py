@@ -29,7 +29,7 @@ PREPARE_FOR = 2.0
 NO_PROVIDER = Outcome(
     Result.MISCONFIGURED, "no_provider", "No provider in the providers file serves this message."
 )
-REPEATED_OFTEN = (Reason.PROVIDER_DOWN, Reason.RATE_LIMIT, Reason.DIGEST)
+REPEATED_OFTEN = (Reason.PROVIDER_DOWN, Reason.RATE_LIMIT, Reason.DIGEST, Reason.ORDERING)
 
 logger = logging.getLogger(__name__)
 

@@ -6,11 +6,14 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
+from django.db import transaction
 from django.db.models import QuerySet
 
-from notifyhub.delivery import sql
+from notifyhub.delivery import chains, sql
 from notifyhub.delivery.announcing import Move, announce_final
 from notifyhub.delivery.models import Delivery, EventKind, new_id
+from notifyhub.delivery.statuses import Status
+from notifyhub.delivery.waking import wake_for
 
 LONGEST_DETAIL = 1000
 
@@ -54,7 +57,24 @@ def locked(deliveries: QuerySet[Delivery]) -> QuerySet[Delivery]:
 
 
 def write(changes: Sequence[Change], now: datetime) -> None:
-    """A fixed number of statements for any number. The caller holds the deliveries' locks."""
+    """Also moves the other steps of their fallback chains. The caller holds these ones' locks."""
+    _store(changes, now)
+    news = (c.delivery for c in changes if chains.is_news(c.delivery, c.status, c.reason))
+    if moved := {delivery.notification_id for delivery in news}:
+        _take_turns(chains.follow(moved), now)
+
+
+def _take_turns(turns: Sequence[chains.Turn], now: datetime) -> None:
+    changes = [Change(*turn) for turn in turns]
+    for change in changes:
+        change.delivery.status = change.status
+        change.due_at = now if change.status == Status.QUEUED else None
+    _store(changes, now)
+    transaction.on_commit(lambda: wake_for(change.delivery for change in changes))
+
+
+def _store(changes: Sequence[Change], now: datetime) -> None:
+    """A fixed number of statements for any number."""
     if changes:
         sql.run("write", rows=sql.rows(map(_row, changes)), now=now)
         moves = [Move(c.delivery.id, c.status, c.reason, storable(c.code, 100)) for c in changes]

@@ -11,11 +11,12 @@ from django.utils import timezone
 from notifyhub.delivery import leases
 from notifyhub.delivery.attempts import Attempt
 from notifyhub.delivery.changes import Change, write
-from notifyhub.delivery.models import EventKind
+from notifyhub.delivery.jobs import Job
+from notifyhub.delivery.models import Delivery, EventKind
 from notifyhub.delivery.receipts import store_receipts
 from notifyhub.delivery.statuses import Status
 from notifyhub.delivery.submissions import INBOX
-from notifyhub.inbox import reading, writing
+from notifyhub.inbox import presence, reading, writing
 from notifyhub.inbox.models import Message
 from notifyhub.providers.outcomes import Result
 from notifyhub.providers.receipts import Receipt, Report
@@ -30,6 +31,7 @@ def send(attempts: Sequence[Attempt], now: datetime) -> None:
     going = [attempt for attempt in attempts if attempt.row["id"] in started]
     if not going:
         return
+    _note_offline([attempt.job for attempt in going if attempt.job.delivery.step is not None])
     write([_stored(attempt) for attempt in going], now)
     going.sort(key=lambda attempt: attempt.job.notification.id)
     writing.store([_message(attempt, now) for attempt in going])
@@ -65,10 +67,23 @@ def _confirm(ids: Sequence[UUID], report: Report) -> None:
         store_receipts(None, receipts, Channel.IN_APP)
 
 
+def _note_offline(jobs: Sequence[Job]) -> None:
+    """A fallback chain does not wait for someone who has no socket open that would show it."""
+    if not jobs:
+        return
+    connected = presence.connected_apps({job.recipient.pk for job in jobs if job.recipient})
+    for job in jobs:
+        apps = connected[job.notification.recipient_id or 0]
+        job.delivery.offline = not (apps & {"", *job.type.apps} if job.type.apps else apps)
+    offline = [job.delivery.id for job in jobs if job.delivery.offline]
+    Delivery.objects.filter(id__in=offline).update(offline=True)
+
+
 def _stored(attempt: Attempt) -> Change:
     return Change(
         attempt.job.delivery,
         Status.SENT,
+        detail="The user is offline." if attempt.job.delivery.offline else "",
         kind=EventKind.ATTEMPT,
         provider=INBOX,
         result=Result.ACCEPTED,

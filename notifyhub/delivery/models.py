@@ -44,6 +44,7 @@ class Notification(models.Model):
     attachment_bytes = models.PositiveIntegerField(null=True)  # null without attachments
     digest = models.ForeignKey("Digest", null=True, related_name="notifications", **UNCHECKED)
     occurred_at = models.DateTimeField()
+    cleared_at = models.DateTimeField(null=True)  # when cooldown and collapse first let it go
     stale_at = models.DateTimeField(null=True)  # an expiry that was asked for: it leaves the inbox
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -55,6 +56,16 @@ class Notification(models.Model):
             models.Index(fields=["recipient", "id"], name="notification_recipient"),
             models.Index(
                 fields=["digest"], name="notification_digest", condition=Q(digest__isnull=False)
+            ),
+            models.Index(
+                fields=["recipient", "collapse_key", "occurred_at"],
+                name="notification_topic",
+                condition=~Q(collapse_key=""),
+            ),
+            models.Index(
+                fields=["recipient", "cleared_at"],
+                name="notification_cleared",
+                condition=Q(cleared_at__isnull=False),
             ),
             models.Index(
                 fields=["secrets_check_at"],
@@ -109,6 +120,11 @@ class Delivery(models.Model):
     cancelled = models.BooleanField(default=False)  # also binds one in flight, should it come back
     updated_at = models.DateTimeField(default=timezone.now)
 
+    # Null outside a fallback chain. The type's own channels are its step 0.
+    step = models.PositiveSmallIntegerField(null=True)
+    step_after = models.DurationField(null=True)  # null for a step that goes only on failure
+    offline = models.BooleanField(null=True)  # no socket was open when it reached the inbox
+
     # Counts claims. Unlike attempts it is never refunded, so it tells a worker its lease is gone.
     lease = models.PositiveIntegerField(default=0)
     lost_leases = models.PositiveSmallIntegerField(default=0)
@@ -134,6 +150,11 @@ class Delivery(models.Model):
             ),
             models.Index(
                 fields=["check_at"], name="delivery_check", condition=Q(check_at__isnull=False)
+            ),
+            models.Index(
+                fields=["due_at"],
+                name="delivery_fallback",
+                condition=Q(status=Status.SCHEDULED, reason=Reason.FALLBACK),
             ),
             models.Index(fields=["id"], name="delivery_dead", condition=Q(status=Status.DEAD)),
             models.Index(

@@ -7,8 +7,9 @@ from typing import Any
 from django.utils import timezone
 
 from notifyhub.catalog.current import catalog_with
-from notifyhub.delivery import composing, rules
+from notifyhub.delivery import chains, composing, rules
 from notifyhub.delivery.jobs import Job, make_jobs
+from notifyhub.delivery.models import Delivery
 from notifyhub.delivery.rules.decisions import Decision, hold, park
 from notifyhub.delivery.statuses import Reason, Status
 from notifyhub.delivery.submissions import Refused, Submission, plan, refusal, unknown_user
@@ -46,8 +47,13 @@ def preview(submission: Submission) -> list[Preview] | Refused:
     due_at = deliveries[0].due_at
     jobs = make_jobs(deliveries, catalog, due_at, devices)
     decisions = rules.decide(jobs, dry_run=True)
-    later = hold(due_at, Reason.SEND_AT) if due_at > now else None
-    return [_preview(job, decisions.get(job, later)) for job in jobs]
+    return [_preview(job, decisions.get(job) or _wait(job.delivery)) for job in jobs]
+
+
+def _wait(planned: Delivery) -> Decision | None:
+    if planned.status != Status.SCHEDULED:
+        return None
+    return hold(planned.due_at, Reason(planned.reason), chains.terms(planned))
 
 
 def _recipient(submission: Submission) -> tuple[Recipient | None, list[Device]]:

@@ -170,7 +170,7 @@ class Sender:
     def _note_waits(self, changes: Sequence[Change]) -> None:
         now = timezone.now()
         for change in changes:
-            if change.due_at and change.result:
+            if change.due_at and (change.result or change.reason == Reason.ORDERING):
                 self.retrying.add(change.delivery.id)
             elif change.due_at and change.reason == Reason.RATE_LIMIT:
                 # Tokens last a tenth of a second, so waiting for the tick would waste most.

@@ -118,6 +118,7 @@ class Leg(Part):
     reason: Text
     due_at: datetime | None
     events: list[Step]
+    step: int | None = None  # in a fallback chain
 
     @property
     def standing(self) -> str:

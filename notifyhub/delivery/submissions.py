@@ -6,13 +6,14 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from notifyhub.catalog.snapshot import Catalog, MessageType
-from notifyhub.delivery import sensitive
+from notifyhub.delivery import chains, sensitive
 from notifyhub.delivery.models import Delivery, Lane, Notification
 from notifyhub.delivery.statuses import Reason, Status
 from notifyhub.providers.messages import Attachment
 from notifyhub.providers.routing import app_of
 from preferences.models import Channel, Device, Kind, Recipient
 from preferences.recipients import RecipientPatch
+from templates.rendering import RenderError
 
 FURTHEST_AHEAD = timedelta(days=366)
 ADDRESS_FIELDS: dict[str, str] = {Channel.EMAIL: "email", Channel.SMS: "phone"}
@@ -50,9 +51,14 @@ def refusal(submission: Submission, catalog: Catalog, now: datetime) -> Refused 
     if message_type is None:
         return Refused("unknown_type", {"type": "The catalog has no such type."})
     errors = message_type.data_errors(submission.data)
-    channels = submission.channels or message_type.channels
-    if not {*channels} <= {*message_type.channels}:
-        errors["channels"] = f"This type's channels are {', '.join(message_type.channels)}."
+    channels = submission.channels or message_type.all_channels
+    if not {*channels} <= {*message_type.all_channels}:
+        errors["channels"] = f"This type's channels are {', '.join(message_type.all_channels)}."
+    if message_type.collapse_field and not (errors or submission.collapse_key):
+        try:
+            message_type.collapse_key(sensitive.masked(submission.data, message_type.sensitive))
+        except RenderError as error:
+            errors["data"] = f"The type's collapse_key {error}."
     if submission.attachments and Channel.EMAIL not in channels:
         errors["attachments"] = "Attachments go by email, and this notification does not."
     if submission.send_at and submission.send_at > now + FURTHEST_AHEAD:
@@ -84,7 +90,7 @@ def plan(
         secrets=submission.data if has_secrets else None,
         secrets_check_at=now if has_secrets else None,
         locale=submission.locale,
-        collapse_key=submission.collapse_key,
+        collapse_key=submission.collapse_key or message_type.collapse_key(shown),
         occurred_at=submission.occurred_at or now,
         created_at=now,
     )
@@ -96,7 +102,7 @@ def plan(
     if submission.expires_at or message_type.expires_after:
         notification.stale_at = expires_at
     deliveries = []
-    for channel in message_type.channels:
+    for channel, step, after in message_type.steps:
         if submission.channels and channel not in submission.channels:
             continue
         for address in _addresses(notification, message_type, channel, devices) or [""]:
@@ -111,12 +117,16 @@ def plan(
                 due_at=due_at,
                 expires_at=expires_at,
                 updated_at=now,
+                step=step,
+                step_after=after,
             )
             if not address:
                 delivery.status, delivery.reason = Status.SKIPPED, Reason.NO_ADDRESS
             elif due_at > now:
                 delivery.status, delivery.reason = Status.SCHEDULED, Reason.SEND_AT
             deliveries.append(delivery)
+    if message_type.fallback:
+        chains.schedule(deliveries, due_at)
     return notification, deliveries
 
 

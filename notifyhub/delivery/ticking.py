@@ -5,7 +5,7 @@ from django.utils import timezone
 from notifyhub import broker, queues
 from notifyhub.callbacks import dispatching
 from notifyhub.delivery import dead_letters, evidence, leases, sensitive, sql
-from notifyhub.delivery.waking import wake
+from notifyhub.delivery.waking import wake, wake_for_coming_steps
 
 
 def tick() -> None:
@@ -15,6 +15,7 @@ def tick() -> None:
     dead_letters.continue_replays()
     for (queue,) in sql.run("due_queues", queues=list(queues.SENDING), now=timezone.now()):
         wake(queue)
+    wake_for_coming_steps(now)
     dispatching.wake_if_due()
     if evidence.overdue(now).exists():  # asking vendors is slow, and ticks must not be
         broker.nudge(queues.BACKGROUND, "notifyhub.delivery.tasks.seek_evidence")

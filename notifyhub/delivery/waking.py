@@ -2,15 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from datetime import datetime, timedelta
 
 from django.utils import timezone
 
 from notifyhub import broker
+from notifyhub.delivery import sql
 from notifyhub.delivery.models import Delivery
 from notifyhub.delivery.statuses import Reason, Status
 
 SEND_TASK = "notifyhub.delivery.tasks.send"
 MOST_IDS = 500
+LOOK_AHEAD = timedelta(seconds=2)  # two ticks, so that one may be late
+SLICE = timedelta(milliseconds=200)
 
 
 def wake(queue: str, ids: Iterable[object] = ()) -> None:
@@ -24,6 +28,12 @@ def wake_for(deliveries: Iterable[Delivery]) -> None:
             by_queue[delivery.queue].append(delivery.id)
     for queue, ids in by_queue.items():
         wake(queue, ids[:MOST_IDS])
+
+
+def wake_for_coming_steps(now: datetime) -> None:
+    """A fallback step that was left for the tick to find could be a whole second late."""
+    for queue, at in sql.run("coming_steps", now=now, until=now + LOOK_AHEAD, slice=SLICE):
+        broker.nudge(queue, SEND_TASK, [], eta=at, queue_name=queue)
 
 
 def reconsider_held(recipient_ids: Collection[int], **_: object) -> None:

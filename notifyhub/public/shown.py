@@ -60,7 +60,7 @@ def choice_field(category: str, channel: str) -> str:
 
 def channels_in_use(catalog: Catalog) -> dict[str, list[str]]:
     """By category. One that no type uses is left out."""
-    used = {(t.category.key, channel) for t in catalog.types.values() for channel in t.channels}
+    used = {(t.category.key, channel) for t in catalog.types.values() for channel in t.all_channels}
     channels = {key: [c for c in Channel.values if (key, c) in used] for key in catalog.categories}
     return {key: names for key, names in channels.items() if names}
 

@@ -38,6 +38,7 @@ class DeliverySerializer(Strict):
     expires_at = Moment(allow_null=True)
     provider = Text(allow_null=True)
     attempts = serializers.IntegerField()
+    step = serializers.IntegerField(allow_null=True, help_text="In a fallback chain, from 0.")
 
 
 class TracedDeliverySerializer(DeliverySerializer):

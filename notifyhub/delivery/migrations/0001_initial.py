@@ -91,6 +91,8 @@ class Migration(migrations.Migration):
                             ("send_at", "waiting for its send time"),
                             ("quiet_hours", "quiet hours"),
                             ("digest", "collecting a digest"),
+                            ("fallback", "waiting to see whether an earlier step is confirmed"),
+                            ("ordering", "waiting for an older message that is on its way"),
                             ("retry", "waiting to try again"),
                             ("rate_limit", "the provider's rate limit"),
                             ("provider_down", "no provider is available"),
@@ -100,6 +102,9 @@ class Migration(migrations.Migration):
                             ("no_address", "no address on this channel"),
                             ("unverified", "the email address is not verified"),
                             ("frequency_cap", "over a frequency cap"),
+                            ("cooldown", "a repeat within the cooldown"),
+                            ("superseded", "replaced by a newer message"),
+                            ("not_needed", "another step of the chain was enough"),
                             ("digested", "included in a digest"),
                             ("expired", "expired"),
                             ("cancelled", "cancelled"),
@@ -120,6 +125,9 @@ class Migration(migrations.Migration):
                 ("check_at", models.DateTimeField(null=True)),
                 ("cancelled", models.BooleanField(default=False)),
                 ("updated_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("step", models.PositiveSmallIntegerField(null=True)),
+                ("step_after", models.DurationField(null=True)),
+                ("offline", models.BooleanField(null=True)),
                 ("lease", models.PositiveIntegerField(default=0)),
                 ("lost_leases", models.PositiveSmallIntegerField(default=0)),
                 ("attempts", models.PositiveIntegerField(default=0)),
@@ -265,6 +273,8 @@ class Migration(migrations.Migration):
                             ("send_at", "waiting for its send time"),
                             ("quiet_hours", "quiet hours"),
                             ("digest", "collecting a digest"),
+                            ("fallback", "waiting to see whether an earlier step is confirmed"),
+                            ("ordering", "waiting for an older message that is on its way"),
                             ("retry", "waiting to try again"),
                             ("rate_limit", "the provider's rate limit"),
                             ("provider_down", "no provider is available"),
@@ -274,6 +284,9 @@ class Migration(migrations.Migration):
                             ("no_address", "no address on this channel"),
                             ("unverified", "the email address is not verified"),
                             ("frequency_cap", "over a frequency cap"),
+                            ("cooldown", "a repeat within the cooldown"),
+                            ("superseded", "replaced by a newer message"),
+                            ("not_needed", "another step of the chain was enough"),
                             ("digested", "included in a digest"),
                             ("expired", "expired"),
                             ("cancelled", "cancelled"),
@@ -335,6 +348,7 @@ class Migration(migrations.Migration):
                 ("collapse_key", models.CharField(blank=True, max_length=255)),
                 ("attachment_bytes", models.PositiveIntegerField(null=True)),
                 ("occurred_at", models.DateTimeField()),
+                ("cleared_at", models.DateTimeField(null=True)),
                 ("stale_at", models.DateTimeField(null=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
@@ -475,6 +489,22 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="notification",
             index=models.Index(
+                condition=models.Q(("collapse_key", ""), _negated=True),
+                fields=["recipient", "collapse_key", "occurred_at"],
+                name="notification_topic",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="notification",
+            index=models.Index(
+                condition=models.Q(("cleared_at__isnull", False)),
+                fields=["recipient", "cleared_at"],
+                name="notification_cleared",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="notification",
+            index=models.Index(
                 condition=models.Q(("secrets_check_at__isnull", False)),
                 fields=["secrets_check_at"],
                 name="notification_secrets",
@@ -504,6 +534,14 @@ class Migration(migrations.Migration):
                 condition=models.Q(("check_at__isnull", False)),
                 fields=["check_at"],
                 name="delivery_check",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="delivery",
+            index=models.Index(
+                condition=models.Q(("reason", "fallback"), ("status", "scheduled")),
+                fields=["due_at"],
+                name="delivery_fallback",
             ),
         ),
         migrations.AddIndex(

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from notifyhub.delivery.jobs import Job
-from notifyhub.delivery.rules import caps, consent, digests, timing
+from notifyhub.delivery.rules import caps, consent, digests, fallback, news, timing
 from notifyhub.delivery.rules.decisions import Decision
+from notifyhub.delivery.statuses import Status
 
 # The first rule that speaks decides. These look at one job and make no query.
 RULES = (
@@ -17,19 +18,23 @@ RULES = (
     timing.paused,
     timing.quiet_hours,
 )
-# These take locks and write, so they get all remaining jobs at once. Caps come last, so that
-# only a message that is about to go takes a place.
-BATCH_RULES = (digests.collect, caps.enforce)
 
 
 def decide(jobs: Sequence[Job], *, dry_run: bool = False) -> dict[Job, Decision]:
     """Decisions for the jobs that must not go now. A dry run writes and locks nothing."""
-    decisions: dict[Job, Decision] = {}
-    for job in jobs:
+    decisions = fallback.check(jobs, dry_run=dry_run)
+
+    def going() -> list[Job]:
+        return [job for job in jobs if job not in decisions]
+
+    for job in going():
         for rule in RULES:
             if decision := rule(job):
                 decisions[job] = decision
                 break
-    for batch_rule in BATCH_RULES:
-        decisions |= batch_rule([job for job in jobs if job not in decisions], dry_run=dry_run)
-    return decisions
+    # These take locks and write, so they get all remaining jobs at once. Caps come last, so that
+    # only a message that is about to go takes a place.
+    decisions |= digests.collect(going(), dry_run=dry_run)
+    held = [job for job, decision in decisions.items() if decision.status == Status.SCHEDULED]
+    decisions |= news.enforce(going(), held, dry_run=dry_run)
+    return decisions | caps.enforce(going(), dry_run=dry_run)

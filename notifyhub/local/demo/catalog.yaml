@@ -10,3 +10,17 @@ types:
         email:
           subject: Invoice {{ data.number }} is ready
           text: You can download invoice {{ data.number }} from your account.
+
+  driver_arriving:
+    category: rides
+    channels: [in_app]
+    fallback: # close together, so that the demo is short
+      - {channel: push, after: 6s}
+      - {channel: sms, after: 7s}
+    collapse_key: ride-{{ data.ride_id }}
+    expires_after: 3m
+    templates:
+      en:
+        in_app: {title: Almost there, body: "{{ data.driver }} is {{ data.minutes }} min away."}
+        push: {title: Almost there, body: "{{ data.driver }} is {{ data.minutes }} min away."}
+        sms: {body: "{{ data.driver }} is {{ data.minutes }} min away."}

@@ -6,12 +6,13 @@ They all play at once, so each has people of its own and makes vendors fail only
 from collections import Counter
 
 from notifyhub.delivery.statuses import Status
-from notifyhub.local.demo import people, sending
+from notifyhub.local.demo import people, rides, sending
 from notifyhub.local.demo.stage import Scene, Stage
 
 # Each costs a second or two of start-up, so only those that a scene needs.
 PROCESSES = (
     "web",
+    "socket",
     "sandbox",
     "beat",
     "control",
@@ -19,6 +20,7 @@ PROCESSES = (
     "push.bulk",
     "email.high",
     "sms.high",
+    "in_app.high",
 )
 
 SCENES = (
@@ -32,6 +34,8 @@ SCENES = (
     Scene("A frequency cap", people.cap),
     Scene("A message in Spanish", people.spanish),
     Scene("A digest", people.digest),
+    Scene("A ride, seen in the app", rides.online),
+    Scene("A ride, with the app closed", rides.offline),
 )
 
 
@@ -42,7 +46,8 @@ def audit(stage: Stage) -> None:
     statuses = Counter(delivery["status"] for delivery in deliveries)
     tally = ", ".join(f"{count} {status}" for status, count in sorted(statuses.items()))
     stage.say(f"{len(notifications)} notifications made {len(deliveries)} deliveries: {tally}.")
-    delivered = Counter(d["id"] for d in deliveries if d["status"] == Status.DELIVERED)
+    carried = [delivery for delivery in deliveries if delivery["channel"] != "in_app"]
+    delivered = Counter(d["id"] for d in carried if d["status"] == Status.DELIVERED)
     received = Counter(message.delivery_id for message in stage.sandbox.messages())
     stage.expect("The vendors have every delivered message", list(delivered - received), [])
     stage.expect("They have none twice, and nothing else", list(received - delivered), [])

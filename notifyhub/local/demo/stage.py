@@ -95,6 +95,12 @@ class Stage:
                 self.entries.append(story)
                 raise Stalled(f"The {moving[0].channel} was still {moving[0].standing}.")
 
+    def until(self, condition: Callable[[], object], otherwise: str) -> None:
+        deadline = time.monotonic() + PATIENCE
+        while not condition():
+            if self._stop.wait(POLL) or time.monotonic() > deadline:
+                raise Stalled(otherwise)
+
     def arrivals(self, person: Person) -> list[Message]:
         """What the vendors have taken for this person so far. Each is shown once."""
         messages = [m for m in self.sandbox.messages() if m.to in person.addresses]

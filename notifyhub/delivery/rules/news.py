@@ -1,0 +1,106 @@
+"""No stale news: cooldowns stop repeats, and the newest message with a collapse key wins."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import datetime, timedelta
+
+from django.db import transaction
+
+from notifyhub.catalog.snapshot import Catalog
+from notifyhub.delivery import sql, topics
+from notifyhub.delivery.changes import Change, write
+from notifyhub.delivery.jobs import Job
+from notifyhub.delivery.models import Delivery, Notification
+from notifyhub.delivery.rules.decisions import Decision, hold, skip
+from notifyhub.delivery.statuses import WAITING, Reason, Status
+from notifyhub.delivery.topics import Key, Topic
+from notifyhub.inbox.writing import withdraw
+from preferences.models import Channel
+
+LOOK_AGAIN = timedelta(milliseconds=250)
+
+
+def enforce(jobs: Sequence[Job], held: Sequence[Job], *, dry_run: bool) -> dict[Job, Decision]:
+    """Those that another rule has `held` can replace or be replaced, but start no cooldown."""
+    jobs = [j for j in jobs if j.recipient and (j.notification.collapse_key or j.type.cooldown)]
+    held = [job for job in held if job.notification.collapse_key]
+    # A user that a preview makes up has no id, and no history.
+    if not (concerned := [job for job in (*jobs, *held) if job.notification.recipient_id]):
+        return {}
+    catalog, now = concerned[0].catalog, concerned[0].now
+    notifications = [job.notification for job in concerned]
+    if dry_run:
+        return _judge(concerned, held, topics.load(notifications, catalog, now))
+    with transaction.atomic():
+        found = _locked(notifications, catalog, now)
+        decisions = _judge(concerned, held, found)
+        going = [job.notification for job in {*concerned} - {*held, *decisions}]
+        if first_time := sorted({each.id for each in going if not each.cleared_at}):
+            sql.run("clear", ids=sql.array(first_time), now=now)
+        _supersede_waiting(found.values(), now)
+        if newest := {
+            key: (each.occurred_at, each.id)
+            for each in going
+            if found[key := topics.key_of(each)].older
+        }:
+            withdraw(newest, now)
+    return decisions
+
+
+def displace(notifications: Collection[Notification], catalog: Catalog, now: datetime) -> None:
+    """For new ones that no worker will see until their `send_at`."""
+    if keyed := [each for each in notifications if each.collapse_key and each.recipient_id]:
+        with transaction.atomic():
+            _supersede_waiting(_locked(keyed, catalog, now).values(), now)
+
+
+def _locked(
+    notifications: Collection[Notification], catalog: Catalog, now: datetime
+) -> dict[Key, Topic]:
+    # Each person's lock, as for caps. Reading is a later statement, to see its last holder's work.
+    sql.run("lock_caps", recipients=sql.array({each.recipient_id for each in notifications}))
+    return topics.load(notifications, catalog, now)
+
+
+def _judge(
+    jobs: Sequence[Job], held: Collection[Job], found: Mapping[Key, Topic]
+) -> dict[Job, Decision]:
+    ours, held = {job.delivery.id for job in jobs}, set(held)
+    # One that has not been cleared needs no waiting for: it has still to come through here.
+    in_flight = {
+        key: {
+            delivery.channel
+            for item, delivery in topic.older_with(Status.SENDING)
+            if item.cleared_at and delivery.id not in ours
+        }
+        for key, topic in found.items()
+    }
+    decisions = {}
+    for job in sorted(jobs, key=lambda job: job.notification.id):
+        key = topics.key_of(job.notification)
+        topic, item = found[key], found[key].items[job.notification.id]
+        if job not in held and (told := topic.repeats(item, job.now)):
+            decisions[job] = skip(Reason.COOLDOWN, f"It repeats notification {told}.")
+        elif item.ended_as(Reason.COOLDOWN):
+            decisions[job] = skip(Reason.COOLDOWN)
+        elif topic.is_superseded(item):
+            decisions[job] = skip(Reason.SUPERSEDED, _replaced(topic))
+        elif job in held:
+            continue
+        elif in_flight[key] & {job.channel, Channel.IN_APP}:
+            decisions[job] = hold(job.now + LOOK_AGAIN, Reason.ORDERING)
+        elif not item.cleared_at:
+            topic.clear(item, job.now)
+    return decisions
+
+
+def _supersede_waiting(found: Iterable[Topic], now: datetime) -> None:
+    details = {d.id: _replaced(topic) for topic in found for _, d in topic.older_with(*WAITING)}
+    # One that is locked is being claimed, and will come through this rule.
+    waiting = Delivery.objects.filter(id__in=details, status__in=WAITING)
+    free = waiting.select_for_update(skip_locked=True).defer("content")
+    write([Change(d, Status.SKIPPED, Reason.SUPERSEDED, details[d.id]) for d in free], now)
+
+
+def _replaced(topic: Topic) -> str:
+    assert topic.newest
+    return f"Replaced by notification {topic.newest.id}."
