@@ -132,7 +132,7 @@ class Riders:
 
     async def _post(self, type: str, due: float) -> float:
         ride = uuid4().hex
-        arrival = self._awaited[ride] = asyncio.get_running_loop().create_future()
+        self._awaited[ride] = arrival = asyncio.Future[float]()
         user = random.randrange(self._count)
         event = {"type": type, "user_id": user, "idempotency_key": ride, "data": {"ride_id": ride}}
         headers = {"Authorization": f"Bearer {self._stack.api_key}"}

@@ -21,8 +21,8 @@ def online(stage: Stage) -> None:
         shown = _show_next(app)
         story = stage.follow(ride)
     stage.expect("Her app showed it, over its socket", shown, WORDS)
-    wanted = [], ["delivered", "skipped (not_needed)", "skipped (not_needed)"]
-    stage.expect("She got nothing else", (stage.arrivals(kim), standings(story)), wanted)
+    wanted = ["delivered", "skipped (not_needed)", "skipped (not_needed)"]
+    stage.expect("She got nothing else", (stage.arrivals(kim), standings(story)), ([], wanted))
 
 
 def offline(stage: Stage) -> None:
