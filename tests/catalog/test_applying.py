@@ -121,8 +121,11 @@ def test_every_push_field_is_rendered():
         (one_type(channels="[push, push]"), "twice"),
         (one_type(channels="[]"), "channels: needs at least one"),
         (one_type(channels="[in_app]"), "templates.en: needs in_app"),
-        (one_type("fallback: [{channel: push}]"), "types.t.fallback.0.channel: repeats push"),
-        (one_type("fallback: [{channel: sms}, {channel: sms}]"), "fallback.1.channel: repeats sms"),
+        (one_type("fallback: [{channel: push}]"), "types.t.fallback[0].channel: repeats push"),
+        (
+            one_type("fallback: [{channel: sms}, {channel: sms}]"),
+            "fallback[1].channel: repeats sms",
+        ),
         (one_type("fallback: [{channel: sms}]"), "templates.en: needs sms"),
         (
             one_type("fallback: [{channel: sms, after: 9s}, {channel: email, after: 2s}]"),
