@@ -11,12 +11,12 @@ types:
           subject: Invoice {{ data.number }} is ready
           text: You can download invoice {{ data.number }} from your account.
 
-  driver_arriving:
+  driver_arriving: &ride
     category: rides
     channels: [in_app]
-    fallback: # close together, so that the demo is short
-      - {channel: push, after: 6s}
-      - {channel: sms, after: 7s}
+    fallback: # late, so that a busy machine cannot look like a rider who did not see it
+      - {channel: push, after: 45s}
+      - {channel: sms, after: 60s}
     collapse_key: ride-{{ data.ride_id }}
     expires_after: 3m
     templates:
@@ -24,3 +24,9 @@ types:
         in_app: {title: Almost there, body: "{{ data.driver }} is {{ data.minutes }} min away."}
         push: {title: Almost there, body: "{{ data.driver }} is {{ data.minutes }} min away."}
         sms: {body: "{{ data.driver }} is {{ data.minutes }} min away."}
+
+  driver_arriving_soon:
+    <<: *ride
+    fallback: # early, so that the demo is short
+      - {channel: push, after: 2s}
+      - {channel: sms, after: 8s}

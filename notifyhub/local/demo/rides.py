@@ -22,13 +22,13 @@ def online(stage: Stage) -> None:
         story = stage.follow(ride)
     stage.expect("Her app showed it, over its socket", shown, WORDS)
     wanted = ["delivered", "skipped (not_needed)", "skipped (not_needed)"]
-    stage.expect("She got nothing else", (stage.arrivals(kim), standings(story)), ([], wanted))
+    stage.expect("She got nothing else", (len(stage.arrivals(kim)), standings(story)), (0, wanted))
 
 
 def offline(stage: Stage) -> None:
     stage.say("Leo's app is closed, and his phone does not confirm the push. He opens it later.")
     leo = stage.person("Leo", "apns")
-    ride = stage.post("driver_arriving", leo, "ride-7:leo", data=RIDE)
+    ride = stage.post("driver_arriving_soon", leo, "ride-7:leo", data=RIDE)
     stage.until(lambda: stage.sandbox.messages(to=leo.phone), "No text was sent.")
     with _open_app(stage, leo) as app:
         shown = _show_next(app)
