@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Case, F, When
 
 from notifyhub.delivery import sql, verdicts
-from notifyhub.delivery.changes import Change, write
+from notifyhub.delivery.changes import Change, locked, write
 from notifyhub.delivery.models import Delivery, EventKind, Lane
 from notifyhub.delivery.statuses import Reason, Status
 from notifyhub.providers.outcomes import Result
@@ -37,7 +37,10 @@ def claim(
 
 def start(rows: Sequence[dict[str, Any]], now: datetime) -> set[str]:
     """The ids of those that may now be sent."""
-    return {id for (id,) in sql.run("start", rows=sql.rows(rows), now=now)} if rows else set()
+    started = {id for (id,) in sql.run("start", rows=sql.rows(rows), now=now)} if rows else set()
+    if late := [row["id"] for row in rows if row["id"] not in started]:
+        _acquit(late)
+    return started
 
 
 def release(delivery: Delivery) -> Change:
@@ -55,6 +58,13 @@ def recover(now: datetime) -> None:
     Delivery.objects.filter(id__in=[delivery.id for delivery in deliveries]).update(
         lost_leases=F("lost_leases") + 1, lane=Case(recurs, default=F("lane") + 0)
     )
+
+
+@transaction.atomic
+def _acquit(ids: Sequence[str]) -> None:
+    """This worker prepared them and lives, so it was only slow: they are no poison."""
+    accused = locked(Delivery.objects.filter(id__in=ids, lost_leases__gt=0))
+    Delivery.objects.filter(id__in=[delivery.id for delivery in accused]).update(lost_leases=0)
 
 
 def _recovery(delivery: Delivery, now: datetime) -> Change:

@@ -130,6 +130,17 @@ def test_a_suspect_that_loses_one_lease_alone_is_still_sent(hub):
     assert hub.standing(innocent) == [("sent", None)]
 
 
+def test_a_message_whose_workers_are_only_slow_is_never_taken_for_poison(hub):
+    innocent = hub.post("order", hub.user(), "sms")
+    for _ in range(leases.DEAD_AFTER):
+        late = prepare()
+        lose_the_worker(hub)
+        assert start(late) == set()
+    hub.drain()
+
+    assert hub.standing(innocent) == [("sent", None)]
+
+
 def test_a_cancel_stops_what_is_claimed_and_binds_what_is_in_flight(hub):
     flying = hub.post("order", hub.user(), "sms")
     [attempt] = prepare()
