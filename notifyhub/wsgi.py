@@ -3,13 +3,13 @@ import os
 from django.core.wsgi import get_wsgi_application
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "notifyhub.settings")
+django_application = get_wsgi_application()
 
-application = get_wsgi_application()
-
+# These need Django to be set up.
 from notifyhub.api.transport import with_chunked_bodies  # noqa: E402
-from notifyhub.delivery import hook_uptime  # noqa: E402  (needs Django set up)
+from notifyhub.delivery import hook_uptime  # noqa: E402
 from notifyhub.monitoring import watcher  # noqa: E402
 
-application = with_chunked_bodies(application)
+application = with_chunked_bodies(django_application)
 hook_uptime.start_reporting()
 watcher.start_watching()
