@@ -7,7 +7,7 @@ import environ
 from django.core.exceptions import ImproperlyConfigured
 
 from notifyhub import queues
-from notifyhub.durations import parse_duration
+from notifyhub.durations import parse_duration, parse_rate
 
 django_stubs_ext.monkeypatch()  # lets ModelAdmin[Model] and the like be written at run time
 env = environ.Env()
@@ -29,6 +29,13 @@ try:
     ]
 except ValueError as error:
     raise ImproperlyConfigured(f"NOTIFYHUB_WEBHOOK_NETWORKS: {error}") from None
+
+BULK_RATE = parse_rate(_rate) if (_rate := env.str("NOTIFYHUB_BULK_RATE", default="")) else None
+REGION_ATTRIBUTE = env.str("NOTIFYHUB_REGION_ATTRIBUTE", default="region")
+REGION_RATES = {
+    region.strip(): parse_rate(rate)
+    for region, _, rate in (e.partition("=") for e in env.list("NOTIFYHUB_REGION_RATES", default=[]))
+}
 
 ADAPTERS = {
     "apns": "channels_push.apns.Apns",
@@ -200,6 +207,11 @@ CELERY_BEAT_SCHEDULE = {
     "heartbeat": {
         "task": "notifyhub.monitoring.tasks.heartbeat",
         "schedule": 5,
+        "options": {"queue": queues.CONTROL, "expire_seconds": 5},
+    },
+    "pace": {
+        "task": "notifyhub.campaigns.tasks.pace",
+        "schedule": 1,
         "options": {"queue": queues.CONTROL, "expire_seconds": 5},
     },
     "tick": {

@@ -1,5 +1,9 @@
 from django.db import models
+from django.db.models import Q
+from django.utils import timezone
 
+from notifyhub.delivery.models import Run, new_id
+from notifyhub.producers.models import Producer
 from preferences.models import Recipient
 
 LONGEST_LIST_NAME = 100
@@ -57,3 +61,110 @@ class Location(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind} position of {self.recipient}"
+
+
+class CampaignStatus(models.TextChoices):
+    DRAFT = "draft"
+    SCHEDULED = "scheduled"
+    RUNNING = "running"
+    PAUSED = "paused"
+    FINISHED = "finished"
+    CANCELLED = "cancelled"
+
+
+ACTIVE = (CampaignStatus.SCHEDULED, CampaignStatus.RUNNING)
+
+
+class Campaign(models.Model):
+    """One type of message for an audience, sent in one run or, by cron, in many."""
+
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    producer = models.ForeignKey(Producer, on_delete=models.PROTECT, related_name="+")
+    name = models.CharField(max_length=200)
+    type = models.CharField(max_length=100)
+    data = models.JSONField(default=dict, blank=True)
+    data_by_locale = models.JSONField(default=dict, blank=True)
+    audience = models.JSONField()
+    schedule = models.JSONField(null=True, blank=True)
+    rate = models.CharField(max_length=30, blank=True)
+    expires_at = models.DateTimeField(null=True, blank=True)
+    guard = models.JSONField(default=dict, blank=True, help_text="Where it is not the default.")
+
+    status = models.CharField(
+        max_length=10, choices=CampaignStatus.choices, default=CampaignStatus.DRAFT
+    )
+    status_detail = models.TextField(blank=True)
+    halted = models.BooleanField(default=False, help_text="Paused by itself, not by a person.")
+    next_run_at = models.DateTimeField(null=True, blank=True)
+    beat_entry = models.ForeignKey(
+        "django_celery_beat.PeriodicTask",
+        null=True,
+        blank=True,
+        on_delete=models.SET_NULL,
+        related_name="+",
+    )
+    created_at = models.DateTimeField(default=timezone.now)
+    launched_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["next_run_at"], name="campaign_due", condition=Q(status__in=ACTIVE)
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def runs(self) -> models.QuerySet[Run]:
+        return Run.objects.filter(campaign_id=self.pk)
+
+
+class Expansion(models.Model):
+    """How far a run has come through its audience, and what was fixed when it started.
+
+    It is locked while a chunk is written, which is why it is apart from the run: a pause must
+    not wait for that.
+    """
+
+    run = models.OneToOneField(Run, primary_key=True, on_delete=models.CASCADE)
+    audience = models.JSONField()
+    schedule = models.JSONField(null=True)
+    channels = models.JSONField()
+    apps = models.JSONField()
+    regions = models.JSONField()  # those that had a rate
+    lifetime = models.DurationField(null=True)  # of a delivery, from when it is first due
+    deadline = models.DateTimeField(null=True)
+    cursor = models.BigIntegerField(default=0)
+    last_id = models.BigIntegerField()  # users made later are not in this run
+
+    def __str__(self) -> str:
+        return f"{self.cursor} of {self.last_id}"
+
+    @property
+    def done(self) -> bool:
+        return self.cursor >= self.last_id
+
+
+class Tolerance(models.Model):
+    """A share of bad reports that the guard has stopped a run for, and so will not again."""
+
+    run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="+")
+    channel = models.CharField(max_length=10)
+    report = models.CharField(max_length=20)
+    share = models.FloatField()
+
+    def __str__(self) -> str:
+        return f"{self.share:.1%} {self.report}"
+
+
+class Pacer(models.Model):
+    """The one row in which the pacer keeps its lease and what it remembers between steps."""
+
+    holder = models.UUIDField(null=True)
+    held_until = models.DateTimeField(null=True)
+    memory = models.JSONField(default=dict)
+
+    def __str__(self) -> str:
+        return "pacer"

@@ -12,7 +12,7 @@ from django.utils import timezone
 from notifyhub.delivery.cancelling import chunks
 from notifyhub.delivery.changes import Change, locked, write
 from notifyhub.delivery.filters import Filter, matching
-from notifyhub.delivery.models import CapUse, Delivery, Replay
+from notifyhub.delivery.models import CapUse, Delivery, Lane, Replay
 from notifyhub.delivery.statuses import Reason, Status
 from notifyhub.delivery.waking import wake_for
 
@@ -43,7 +43,8 @@ def replay(conditions: Filter, actor: str) -> Replayed:
 def continue_replays() -> None:
     for job in Replay.objects.select_for_update(skip_locked=True).order_by("id"):
         # Never faster than the workers, so that new messages do not wait behind old ones.
-        if not Delivery.objects.filter(id__in=[job.cursor], status=Status.QUEUED).exists():
+        last = Delivery.objects.filter(id__in=[job.cursor], status=Status.QUEUED)
+        if not last.exclude(lane=Lane.PACED).exists():
             _advance(job)
 
 

@@ -11,6 +11,7 @@ LOOKUPS = {
     "ids": "id__in",
     "type": "notification__type",
     "producer": "notification__producer__name",
+    "campaign": "notification__run__campaign_id",
     "channel": "channel",
     "provider": "provider",
     "reason": "reason",

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 from notifyhub.catalog.snapshot import Catalog, MessageType
 from notifyhub.delivery.models import Delivery, Digest, Notification
+from notifyhub.delivery.runs import attach_runs
 from notifyhub.delivery.submissions import ADDRESS_FIELDS, current_address
 from notifyhub.providers.adapter import Adapter
 from notifyhub.providers.config import configured_providers
@@ -46,9 +47,10 @@ class Job:
 
 
 def load_notifications(deliveries: Sequence[Delivery]) -> None:
-    """Attach each delivery's notification and its recipient, in one query."""
+    """Attach each delivery's notification and its recipient, and for a campaign its run."""
     wanted = {delivery.notification_id for delivery in deliveries}
     notifications = Notification.objects.select_related("recipient").in_bulk(wanted)
+    attach_runs(notifications.values())
     for delivery in deliveries:
         delivery.notification = notifications[delivery.notification_id]
 

@@ -10,7 +10,7 @@ from django.db.models.functions import Lower
 from django.utils import timezone
 from uuid_utils.compat import uuid7
 
-from notifyhub.delivery.statuses import WAITING, Reason, Status
+from notifyhub.delivery.statuses import OPEN, WAITING, Reason, Status
 from notifyhub.producers.models import Producer
 from preferences.models import Channel, Recipient
 
@@ -23,6 +23,34 @@ UNCHECKED: dict[str, Any] = {
 
 def new_id() -> UUID:
     return uuid7()
+
+
+class RunState(models.TextChoices):
+    RUNNING = "running"
+    PAUSED = "paused"
+    CANCELLED = "cancelled"
+
+
+class Run(models.Model):
+    """One sending of a campaign. It holds the data, so that its notifications need no copy."""
+
+    campaign_id = models.UUIDField()
+    occurrence = models.DateTimeField()  # when it was due to start
+    type = models.CharField(max_length=100)
+    data = models.JSONField(default=dict)
+    data_by_locale = models.JSONField(default=dict)
+    state = models.CharField(max_length=10, choices=RunState.choices, default=RunState.RUNNING)
+    started_at = models.DateTimeField(default=timezone.now)
+    finished_at = models.DateTimeField(null=True)  # set while every delivery is final
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["campaign_id", "occurrence"], name="run_once")
+        ]
+        indexes = [models.Index(fields=["id"], name="run_open", condition=Q(finished_at=None))]
+
+    def __str__(self) -> str:
+        return f"run {self.pk}"
 
 
 class Notification(models.Model):
@@ -43,6 +71,7 @@ class Notification(models.Model):
     collapse_key = models.CharField(max_length=255, blank=True)
     attachment_bytes = models.PositiveIntegerField(null=True)  # null without attachments
     digest = models.ForeignKey("Digest", null=True, related_name="notifications", **UNCHECKED)
+    run = models.ForeignKey(Run, null=True, related_name="notifications", **UNCHECKED)
     occurred_at = models.DateTimeField()
     cleared_at = models.DateTimeField(null=True)  # when cooldown and collapse first let it go
     stale_at = models.DateTimeField(null=True)  # an expiry that was asked for: it leaves the inbox
@@ -54,6 +83,9 @@ class Notification(models.Model):
         ]
         indexes = [
             models.Index(fields=["recipient", "id"], name="notification_recipient"),
+            models.Index(
+                fields=["run", "id"], name="notification_run", condition=Q(run__isnull=False)
+            ),
             models.Index(
                 fields=["digest"], name="notification_digest", condition=Q(digest__isnull=False)
             ),
@@ -99,6 +131,7 @@ class Lane(models.IntegerChoices):
     CRITICAL = 0
     ORDINARY = 1
     SUSPECT = 2  # its workers keep dying, so it is claimed alone
+    PACED = 3  # a campaign's: never claimed, until the pacer moves it to another lane
 
 
 class Delivery(models.Model):
@@ -110,6 +143,8 @@ class Delivery(models.Model):
     address = models.CharField(max_length=1024, blank=True)
     queue = models.CharField(max_length=20)
     lane = models.SmallIntegerField(choices=Lane.choices, default=Lane.ORDINARY)
+    run = models.ForeignKey(Run, null=True, related_name="+", **UNCHECKED)
+    region = models.CharField(max_length=100, db_default="", blank=True)  # if it has a rate
 
     status = models.CharField(max_length=10, choices=Status.choices, default=Status.QUEUED)
     reason = models.CharField(max_length=20, choices=Reason.choices, blank=True)
@@ -147,6 +182,11 @@ class Delivery(models.Model):
                 fields=["queue", "lane", "due_at"],
                 name="delivery_waiting",
                 condition=Q(status__in=WAITING),
+            ),
+            models.Index(
+                fields=["run", "lane", "queue", "region", "due_at"],
+                name="delivery_of_run",
+                condition=Q(run__isnull=False, status__in=OPEN),
             ),
             models.Index(
                 fields=["check_at"], name="delivery_check", condition=Q(check_at__isnull=False)
@@ -204,6 +244,35 @@ class Event(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind} {self.result or self.status}"
+
+
+class Tally(models.Model):
+    """A change to one of a run's counts. Senders only append these, so none waits for another."""
+
+    run = models.ForeignKey(Run, related_name="+", **UNCHECKED)
+    channel = models.CharField(max_length=10)
+    name = models.CharField(max_length=20)  # a status, or a report such as "opened"
+    amount = models.BigIntegerField()
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.amount:+}"
+
+
+class Total(models.Model):
+    """The tallies that the pacer has added up so far."""
+
+    run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="+", db_index=False)
+    channel = models.CharField(max_length=10)
+    name = models.CharField(max_length=20)
+    amount = models.BigIntegerField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["run", "channel", "name"], name="total_once")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.amount}"
 
 
 class Digest(models.Model):

@@ -19,6 +19,7 @@ from notifyhub.delivery import composing
 from notifyhub.delivery.changes import storable
 from notifyhub.delivery.jobs import Job
 from notifyhub.delivery.models import Delivery, Event, Notification
+from notifyhub.delivery.runs import attach_runs
 from notifyhub.delivery.sensitive import MASK
 from notifyhub.delivery.statuses import OPEN, Reason, Status
 from notifyhub.delivery.stories import Step
@@ -42,6 +43,7 @@ def with_deliveries(notifications: QuerySet[Notification]) -> QuerySet[Notificat
     deliveries = Delivery.objects.select_related("template_version").order_by("id")
     deliveries = deliveries.defer("template_version__content")
     related = notifications.select_related("recipient", "producer", "digest")
+    related = related.prefetch_related("run")
     return related.prefetch_related(Prefetch("deliveries", deliveries))
 
 
@@ -167,6 +169,7 @@ def _render_again(delivery: Delivery) -> dict[str, Any] | None:
     message_type = catalog.types.get(notification.type)
     if not (delivery.template_version_id and message_type and delivery.address):
         return None
+    attach_runs([notification])
     job = Job(delivery, notification, notification.recipient, message_type, catalog, timezone.now())
     job.address, job.digest = delivery.address, notification.digest
     notification.locale = notification.locale or delivery.locale

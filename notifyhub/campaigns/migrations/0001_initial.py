@@ -1,99 +1,66 @@
-import django.db.models.deletion
+import django.utils.timezone
 from django.db import migrations, models
+
+import notifyhub.delivery.models
 
 
 class Migration(migrations.Migration):
     initial = True
 
-    dependencies = [
-        ("preferences", "0001_initial"),
-    ]
+    dependencies = []
 
     operations = [
         migrations.CreateModel(
-            name="RecipientList",
+            name="Campaign",
             fields=[
                 (
                     "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    models.UUIDField(
+                        default=notifyhub.delivery.models.new_id,
+                        editable=False,
+                        primary_key=True,
+                        serialize=False,
                     ),
                 ),
-                ("name", models.CharField(max_length=100, unique=True)),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-            ],
-            options={
-                "verbose_name": "list",
-                "ordering": ["name"],
-            },
-        ),
-        migrations.CreateModel(
-            name="Location",
-            fields=[
+                ("name", models.CharField(max_length=200)),
+                ("type", models.CharField(max_length=100)),
+                ("data", models.JSONField(blank=True, default=dict)),
+                ("data_by_locale", models.JSONField(blank=True, default=dict)),
+                ("audience", models.JSONField()),
+                ("schedule", models.JSONField(blank=True, null=True)),
+                ("rate", models.CharField(blank=True, max_length=30)),
+                ("expires_at", models.DateTimeField(blank=True, null=True)),
                 (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    "guard",
+                    models.JSONField(
+                        blank=True, default=dict, help_text="Where it is not the default."
                     ),
                 ),
                 (
-                    "kind",
+                    "status",
                     models.CharField(
-                        choices=[("last", "Last"), ("home", "Home"), ("work", "Work")], max_length=4
+                        choices=[
+                            ("draft", "Draft"),
+                            ("scheduled", "Scheduled"),
+                            ("running", "Running"),
+                            ("paused", "Paused"),
+                            ("finished", "Finished"),
+                            ("cancelled", "Cancelled"),
+                        ],
+                        default="draft",
+                        max_length=10,
                     ),
                 ),
-                ("lat", models.FloatField()),
-                ("lon", models.FloatField()),
-                ("at", models.DateTimeField()),
-                ("cell", models.BigIntegerField(help_text="The H3 cell that holds the position.")),
+                ("status_detail", models.TextField(blank=True)),
                 (
-                    "recipient",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="locations",
-                        to="preferences.recipient",
+                    "halted",
+                    models.BooleanField(
+                        default=False, help_text="Paused by itself, not by a person."
                     ),
                 ),
+                ("next_run_at", models.DateTimeField(blank=True, null=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("launched_at", models.DateTimeField(blank=True, null=True)),
             ],
-            options={
-                "indexes": [models.Index(fields=["cell"], name="location_cell")],
-                "constraints": [
-                    models.UniqueConstraint(fields=("recipient", "kind"), name="location_once")
-                ],
-            },
-        ),
-        migrations.CreateModel(
-            name="ListMember",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "recipient",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="memberships",
-                        to="preferences.recipient",
-                    ),
-                ),
-                (
-                    "list",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="members",
-                        to="campaigns.recipientlist",
-                    ),
-                ),
-            ],
-            options={
-                "constraints": [
-                    models.UniqueConstraint(fields=("list", "recipient"), name="member_once")
-                ],
-            },
         ),
     ]

@@ -62,9 +62,11 @@ class Migration(migrations.Migration):
                 (
                     "lane",
                     models.SmallIntegerField(
-                        choices=[(0, "Critical"), (1, "Ordinary"), (2, "Suspect")], default=1
+                        choices=[(0, "Critical"), (1, "Ordinary"), (2, "Suspect"), (3, "Paced")],
+                        default=1,
                     ),
                 ),
+                ("region", models.CharField(blank=True, db_default="", max_length=100)),
                 (
                     "status",
                     models.CharField(
@@ -423,6 +425,117 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Run",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("campaign_id", models.UUIDField()),
+                ("occurrence", models.DateTimeField()),
+                ("type", models.CharField(max_length=100)),
+                ("data", models.JSONField(default=dict)),
+                ("data_by_locale", models.JSONField(default=dict)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("running", "Running"),
+                            ("paused", "Paused"),
+                            ("cancelled", "Cancelled"),
+                        ],
+                        default="running",
+                        max_length=10,
+                    ),
+                ),
+                ("started_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("finished_at", models.DateTimeField(null=True)),
+            ],
+            options={
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("finished_at", None)), fields=["id"], name="run_open"
+                    )
+                ],
+                "constraints": [
+                    models.UniqueConstraint(fields=("campaign_id", "occurrence"), name="run_once")
+                ],
+            },
+        ),
+        migrations.AddField(
+            model_name="notification",
+            name="run",
+            field=models.ForeignKey(
+                db_constraint=False,
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="notifications",
+                to="delivery.run",
+            ),
+        ),
+        migrations.AddField(
+            model_name="delivery",
+            name="run",
+            field=models.ForeignKey(
+                db_constraint=False,
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="+",
+                to="delivery.run",
+            ),
+        ),
+        migrations.CreateModel(
+            name="Tally",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("channel", models.CharField(max_length=10)),
+                ("name", models.CharField(max_length=20)),
+                ("amount", models.BigIntegerField()),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="delivery.run",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Total",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("channel", models.CharField(max_length=10)),
+                ("name", models.CharField(max_length=20)),
+                ("amount", models.BigIntegerField()),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="delivery.run",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="CapUse",
             fields=[
                 (
@@ -481,6 +594,14 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="notification",
             index=models.Index(
+                condition=models.Q(("run__isnull", False)),
+                fields=["run", "id"],
+                name="notification_run",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="notification",
+            index=models.Index(
                 condition=models.Q(("digest__isnull", False)),
                 fields=["digest"],
                 name="notification_digest",
@@ -531,6 +652,17 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="delivery",
             index=models.Index(
+                condition=models.Q(
+                    ("run__isnull", False),
+                    ("status__in", ("scheduled", "queued", "sending", "unknown")),
+                ),
+                fields=["run", "lane", "queue", "region", "due_at"],
+                name="delivery_of_run",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="delivery",
+            index=models.Index(
                 condition=models.Q(("check_at__isnull", False)),
                 fields=["check_at"],
                 name="delivery_check",
@@ -564,6 +696,12 @@ class Migration(migrations.Migration):
                 django.db.models.functions.text.Lower("address"),
                 condition=models.Q(("channel__in", ["email", "sms"])),
                 name="delivery_address",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="total",
+            constraint=models.UniqueConstraint(
+                fields=("run", "channel", "name"), name="total_once"
             ),
         ),
         migrations.AddIndex(

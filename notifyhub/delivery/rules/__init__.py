@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 from notifyhub.delivery.jobs import Job
-from notifyhub.delivery.rules import caps, consent, digests, fallback, news, timing
+from notifyhub.delivery.rules import campaigns, caps, consent, digests, fallback, news, timing
 from notifyhub.delivery.rules.decisions import Decision
 from notifyhub.delivery.statuses import Status
 
 # The first rule that speaks decides. These look at one job and make no query.
 RULES = (
     consent.cancelled,
+    campaigns.stopped,
     timing.expired,
     consent.no_address,
     consent.suppressed,

@@ -14,9 +14,38 @@ WITH change AS (
         attempts = greatest(delivery.attempts - move.refund, 0),
         provider = coalesce(nullif(move.provider, ''), delivery.provider),
         message_id = coalesce(nullif(move.message_id, ''), delivery.message_id),
+        -- A campaign's delivery that waits again, or is replayed, goes back to the pacer.
+        lane = CASE WHEN delivery.run_id IS NOT NULL AND (
+            move.status = 'scheduled' OR (move.status = 'queued' AND delivery.status = 'dead')
+        ) THEN 3 ELSE delivery.lane END,
         updated_at = %(now)s
     FROM move
     WHERE delivery.id = move.delivery_id
+), of_run AS MATERIALIZED (
+    -- As they were before this statement. Claims are not tallied, so "sending" counts as queued.
+    SELECT id AS delivery_id, run_id, channel, replace(status, 'sending', 'queued') AS was
+    FROM delivery_delivery
+    WHERE id = ANY(ARRAY(SELECT delivery_id FROM change)) AND run_id IS NOT NULL
+), reported AS (
+    -- Each report counts once a delivery. An address that is refused at once has bounced too.
+    SELECT DISTINCT delivery_id, run_id, channel, replace(result, 'dead_address', 'bounced') AS name
+    FROM change JOIN of_run USING (delivery_id)
+    WHERE (
+        result IN ('opened', 'clicked', 'bounced', 'complained', 'unsubscribed')
+        OR (result = 'dead_address' AND channel <> 'push')
+    ) AND (
+        SELECT count(*) FROM delivery_event AS earlier
+        WHERE earlier.delivery_id = change.delivery_id AND earlier.result = change.result
+    ) = 0
+), tallied AS (
+    INSERT INTO delivery_tally (run_id, channel, name, amount)
+    SELECT run_id, channel, name, sum(amount) FROM (
+        SELECT run_id, channel, step.*
+        FROM move JOIN of_run USING (delivery_id),
+            LATERAL (VALUES (was, -1), (move.status, 1)) AS step (name, amount)
+        UNION ALL SELECT run_id, channel, name, 1 FROM reported
+    ) AS steps
+    GROUP BY run_id, channel, name HAVING sum(amount) <> 0
 )
 INSERT INTO delivery_event (
     id, delivery_id, at, kind, status, reason, due_at,

@@ -1,0 +1,32 @@
+"""A run's long work, on the background queue: expanding, and sweeping once it is over."""
+
+import time
+
+from django.utils import timezone
+
+from notifyhub import broker, queues
+from notifyhub.campaigns import expansion, sweeping
+from notifyhub.delivery.models import Run
+
+WORK_FOR = 5.0  # seconds, after which other background work gets its turn
+
+
+def wake() -> None:
+    broker.nudge(queues.BACKGROUND, "notifyhub.campaigns.tasks.advance")
+
+
+def advance() -> None:
+    """Runs take turns, a chunk each."""
+    stop_at = time.monotonic() + WORK_FOR
+    while time.monotonic() < stop_at:
+        unfinished = Run.objects.filter(finished_at=None).select_related("expansion")
+        busy = [run for run in unfinished.defer("data", "data_by_locale") if _advance(run)]
+        if not busy:
+            return
+    wake()
+
+
+def _advance(run: Run) -> bool:
+    now = timezone.now()
+    more = not run.expansion.done and expansion.expand(run)
+    return (sweeping.is_over(run, now) and sweeping.sweep(run, now)) or more

@@ -1,0 +1,56 @@
+"""Making and changing campaigns."""
+
+from collections.abc import Mapping
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+
+from notifyhub.campaigns import checks, runs
+from notifyhub.campaigns.errors import WrongStatus
+from notifyhub.campaigns.models import Campaign, CampaignStatus
+from notifyhub.producers.models import Producer
+
+ALWAYS_FREE = {"name", "rate", "guard"}  # the others are fixed in a run when it starts
+TIMING = {"schedule", "expires_at"}
+
+
+def create(producer: Producer, fields: Mapping[str, Any]) -> Campaign:
+    campaign = Campaign(producer=producer, **fields)
+    checks.require(checks.draft_errors(campaign))
+    checks.require(checks.timing_errors(campaign, timezone.now()))
+    campaign.save()
+    return campaign
+
+
+@transaction.atomic
+def change(campaign_id: UUID, fields: Mapping[str, Any]) -> Campaign:
+    campaign, now = runs.lock(campaign_id), timezone.now()
+    changed = {name for name, value in fields.items() if getattr(campaign, name) != value}
+    if (fixed := changed - ALWAYS_FREE) and _is_fixed(campaign):
+        raise WrongStatus(
+            f"This campaign is {campaign.status} and its {min(fixed)} is fixed. "
+            f"Only {', '.join(sorted(ALWAYS_FREE))} can be changed."
+        )
+    for name in changed:
+        setattr(campaign, name, fields[name])
+    launched = campaign.status != CampaignStatus.DRAFT
+    if fixed and launched:
+        checks.require(checks.sending_errors(campaign, now))
+    elif fixed:
+        checks.require(checks.draft_errors(campaign))
+    checks.require(checks.rate_errors(campaign))
+    if changed & TIMING:
+        checks.require(checks.timing_errors(campaign, now))
+        if launched:
+            runs.schedule(campaign, now)
+    campaign.save()
+    return campaign
+
+
+def _is_fixed(campaign: Campaign) -> bool:
+    """Once launched, it can be changed while it only waits for a run."""
+    if campaign.status == CampaignStatus.DRAFT:
+        return False
+    return campaign.next_run_at is None or campaign.runs.filter(finished_at=None).exists()

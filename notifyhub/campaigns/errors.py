@@ -1,0 +1,13 @@
+"""Why something cannot be done with a campaign."""
+
+from collections.abc import Mapping
+
+
+class InvalidCampaign(ValueError):
+    def __init__(self, errors: Mapping[str, str]) -> None:
+        super().__init__(" ".join(f"{field}: {error}" for field, error in errors.items()))
+        self.errors = dict(errors)
+
+
+class WrongStatus(Exception):
+    """Its status does not allow this."""

@@ -1,0 +1,173 @@
+"""What a campaign would do if it were launched now, by the rules that send. Nothing is stored."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from itertools import islice
+from zoneinfo import ZoneInfo
+
+from django.conf import settings
+from django.db.models import Func, IntegerField, QuerySet
+from django.utils import timezone
+
+from notifyhub.campaigns import checks, runs
+from notifyhub.campaigns.audience import parse_audience
+from notifyhub.campaigns.models import Campaign
+from notifyhub.campaigns.pacing.releasing import rates_for
+from notifyhub.campaigns.schedules import parse_schedule
+from notifyhub.catalog.current import catalog_with
+from notifyhub.delivery import rules
+from notifyhub.delivery.jobs import Job, make_jobs
+from notifyhub.delivery.rules.decisions import Decision
+from notifyhub.delivery.statuses import Status
+from notifyhub.delivery.submissions import Submission, plan
+from notifyhub.providers.routing import channel_providers, first_choices
+from preferences.models import Channel, Device, Recipient
+from preferences.tables import any_of
+
+EXACT_UP_TO = 50_000
+SAMPLE = 10_000
+BATCH = 1000
+# Messages a second where no rate is set: one worker's requests in flight, each taking 0.2 s.
+USUAL_SPEED: dict[str, float] = {Channel.PUSH: 5000, Channel.EMAIL: 500, Channel.SMS: 250}
+
+
+@dataclass
+class ChannelForecast:
+    """Users, each under the best that happens on any of their devices."""
+
+    send: int = 0
+    held: dict[str, int] = field(default_factory=dict)
+    skipped: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Forecast:
+    audience: int
+    estimated: bool
+    channels: dict[str, ChannelForecast]
+    duration: timedelta  # of sending, without the time for which messages are held
+    expires_first: bool  # at its rates, some messages would expire before their turn
+
+
+def forecast(campaign: Campaign) -> Forecast:
+    now = timezone.now()
+    checks.require(checks.sending_errors(campaign, now))
+    everyone = parse_audience(campaign.audience).recipients(now)
+    size = everyone.count()
+    trial = _Trial(campaign, now)
+    for people in _batches(everyone if size <= EXACT_UP_TO else _sample(everyone, size)):
+        trial.judge(people)
+    estimated = size > EXACT_UP_TO
+    size = size if estimated else trial.users  # someone may have joined between the two queries
+    duration = timedelta(seconds=math.ceil(trial.seconds() * size / max(trial.users, 1)))
+    lifetime = runs.lifetime(campaign, trial.type)
+    too_late = campaign.expires_at and trial.start + duration > campaign.expires_at
+    return Forecast(
+        audience=size,
+        estimated=estimated,
+        channels={name: _scaled(trial.fates[name], size) for name in trial.type.channels},
+        duration=duration,
+        expires_first=bool(too_late or (lifetime and duration > lifetime)),
+    )
+
+
+class _Trial:
+    """Unsaved deliveries, each judged at the time when it would be due."""
+
+    def __init__(self, campaign: Campaign, now: datetime) -> None:
+        self._campaign, self._now = campaign, now
+        self._catalog = catalog_with({campaign.type})
+        self._schedule = parse_schedule(campaign.schedule)
+        self.type = self._catalog.types[campaign.type]
+        self.start = max(campaign.next_run_at or self._schedule.first(now) or now, now)
+        self.users = 0
+        self.fates: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
+        self._paced: Counter[tuple[str, str]] = Counter()  # deliveries, by channel and region
+        self._leaving: Counter[str] = Counter()
+
+    def judge(self, people: Sequence[Recipient]) -> None:
+        jobs = self._jobs(people)
+        decisions = rules.decide(jobs, dry_run=True)
+        best: dict[tuple[int | None, str], Decision | None] = {}
+        for job in jobs:
+            decision, key = decisions.get(job), (job.notification.recipient_id, job.channel)
+            best[key] = min(best.get(key, decision), decision, key=_rank)
+            if job.delivery.address and job.recipient:
+                region = job.recipient.attributes.get(settings.REGION_ATTRIBUTE)
+                self._paced[job.channel, str(region)] += 1
+                self._leaving[job.channel] += not decision or decision.status == Status.SCHEDULED
+        for (_, channel), decision in best.items():
+            self.fates[channel][(decision.status, decision.reason) if decision else ("", "")] += 1
+        self.users += len(people)
+
+    def seconds(self) -> float:
+        """The time that the tightest limit needs for all that passes through it."""
+        needed: dict[str, float] = defaultdict(float)
+        for (_, region), amount in self._paced.items():
+            for limit, rate in rates_for(self._campaign, region).items():
+                needed[limit] += amount / rate
+        for channel, amount in self._leaving.items():
+            needed[channel] = amount / _speed(channel)
+        return max(needed.values(), default=0)
+
+    def _jobs(self, people: Sequence[Recipient]) -> list[Job]:
+        devices = defaultdict(list)
+        if Channel.PUSH in self.type.channels:
+            ids = any_of((str(person.pk) for person in people), "bigint")
+            for device in Device.objects.filter(recipient__in=ids, active=True).order_by():
+                devices[device.recipient_id].append(device)
+        submissions = {zone: self._submission(zone) for zone in {p.timezone for p in people}}
+        deliveries = []
+        for person in people:
+            submission = submissions[person.timezone]
+            deliveries += plan(submission, self.type, person, devices[person.pk], self._now)[1]
+        owned = [device for listed in devices.values() for device in listed]
+        jobs = make_jobs(deliveries, self._catalog, self._now, owned)
+        for job in jobs:
+            job.now = job.delivery.due_at
+        return jobs
+
+    def _submission(self, zone: str) -> Submission:
+        due = self._schedule.due(self.start, ZoneInfo(zone or self._catalog.defaults.timezone))
+        lifetime = runs.lifetime(self._campaign, self.type)
+        ends = [self._campaign.expires_at, due + lifetime if lifetime else None]
+        expires_at = min(filter(None, ends), default=None)
+        return Submission(type=self.type.key, send_at=due, expires_at=expires_at)
+
+
+def _sample(everyone: QuerySet[Recipient], size: int) -> QuerySet[Recipient]:
+    """By a hash of the id: every nth user would follow any pattern in an imported file."""
+    hashed = everyone.alias(draw=Func("id", function="hashint8", output_field=IntegerField()))
+    return hashed.filter(draw__lt=round(2**32 * SAMPLE / size) - 2**31)
+
+
+def _batches(people: QuerySet[Recipient]) -> Iterator[list[Recipient]]:
+    ids = map(str, people.values_list("id", flat=True))
+    while batch := list(islice(ids, BATCH)):
+        yield list(Recipient.objects.filter(id__in=any_of(batch, "bigint")))
+
+
+def _rank(decision: Decision | None) -> int:
+    return 0 if decision is None else 1 if decision.status == Status.SCHEDULED else 2
+
+
+def _speed(channel: str) -> float:
+    rates = [provider.options.rate for provider in first_choices(channel_providers(channel))]
+    return sum(filter(None, rates)) if rates and all(rates) else USUAL_SPEED[channel]
+
+
+def _scaled(fates: Counter[tuple[str, str]], size: int) -> ChannelForecast:
+    """Rounds the running total, so that the parts add up to the audience."""
+    result, seen, given = ChannelForecast(), 0, 0
+    for (status, reason), users in sorted(fates.items()):
+        seen += users
+        amount = round(seen * size / fates.total()) - given
+        given += amount
+        if status:
+            (result.held if status == Status.SCHEDULED else result.skipped)[str(reason)] = amount
+        else:
+            result.send = amount
+    return result

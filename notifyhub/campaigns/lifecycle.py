@@ -1,0 +1,76 @@
+"""Launch, pause, resume and cancel. None of them waits on a campaign's deliveries.
+
+Asking for the status that a campaign already has changes nothing, so a request may be repeated.
+"""
+
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+
+from notifyhub.campaigns import beat, checks, runs, sweeping
+from notifyhub.campaigns.errors import WrongStatus
+from notifyhub.campaigns.models import ACTIVE, Campaign, CampaignStatus
+from notifyhub.delivery.models import RunState
+
+
+@transaction.atomic
+def launch(campaign_id: UUID) -> Campaign:
+    campaign, now = runs.lock(campaign_id), timezone.now()
+    _allow(campaign, "launched", CampaignStatus.DRAFT)
+    checks.require(checks.sending_errors(campaign, now))
+    checks.require(checks.timing_errors(campaign, now))
+    campaign.status, campaign.launched_at = CampaignStatus.SCHEDULED, now
+    runs.schedule(campaign, now)
+    campaign.save()
+    return campaign
+
+
+@transaction.atomic
+def pause(campaign_id: UUID) -> Campaign:
+    campaign = runs.lock(campaign_id)
+    _allow(campaign, "paused", *ACTIVE, CampaignStatus.PAUSED)
+    campaign.status = CampaignStatus.PAUSED
+    campaign.save()
+    campaign.runs.update(state=RunState.PAUSED)
+    return campaign
+
+
+@transaction.atomic
+def resume(campaign_id: UUID) -> Campaign:
+    campaign = runs.lock(campaign_id)
+    _allow(campaign, "resumed", *ACTIVE, CampaignStatus.PAUSED)
+    if campaign.status == CampaignStatus.PAUSED:
+        campaign.status, campaign.status_detail = CampaignStatus.SCHEDULED, ""
+        campaign.halted = False
+        campaign.runs.update(state=RunState.RUNNING)
+        runs.start_if_due(campaign, timezone.now())
+        runs.settle(campaign)
+        runs.wake_pacer()
+    return campaign
+
+
+def cancel(campaign_id: UUID) -> Campaign:
+    with transaction.atomic():
+        campaign = runs.lock(campaign_id)
+        if campaign.status == CampaignStatus.FINISHED:
+            raise _refusal(campaign, "cancelled")
+        campaign.status, campaign.halted = CampaignStatus.CANCELLED, False
+        campaign.next_run_at = None
+        campaign.save()
+        campaign.runs.update(state=RunState.CANCELLED)
+        beat.withdraw(campaign)
+        runs.wake_pacer()
+    # Nothing more can leave. One chunk is marked here, which for a small campaign is all of it.
+    if run := campaign.runs.filter(finished_at=None).last():
+        sweeping.sweep(run, timezone.now())
+    return campaign
+
+
+def _allow(campaign: Campaign, verb: str, *statuses: CampaignStatus) -> None:
+    if campaign.status not in statuses:
+        raise _refusal(campaign, verb)
+
+
+def _refusal(campaign: Campaign, verb: str) -> WrongStatus:
+    return WrongStatus(f"A {campaign.status} campaign cannot be {verb}.")

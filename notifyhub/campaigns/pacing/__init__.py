@@ -1,0 +1,1 @@
+"""The pacer: the only way from a campaign's deliveries to the workers."""

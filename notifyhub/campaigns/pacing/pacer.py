@@ -1,0 +1,98 @@
+"""The pacer's loop, on the control queue. One process at a time holds its lease.
+
+All that it knows is in PostgreSQL, and a release is committed with the tokens that it cost.
+"""
+
+import time
+from collections.abc import Sequence
+from dataclasses import asdict
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from notifyhub.campaigns import background, counts, expansion, guard, runs, sweeping
+from notifyhub.campaigns.models import Pacer
+from notifyhub.campaigns.pacing.releasing import Released, release
+from notifyhub.campaigns.pacing.sharing import STEP, Memory
+from notifyhub.delivery.models import Run, RunState, new_id
+from notifyhub.delivery.waking import wake
+
+LEASE = timedelta(seconds=2)
+PACE_FOR = 1.0  # seconds, after which the tick gets its turn even in a worker of one process
+
+
+def pace() -> None:
+    """Steps for as long as anything is due, and then leaves it to beat to call again."""
+    holder, stop_at = new_id(), time.monotonic() + PACE_FOR
+    if not _take_lease(holder):
+        return
+    try:
+        tend(timezone.now())
+        next_step = time.monotonic() + STEP
+        while (busy := step(holder)) and time.monotonic() < stop_at:
+            time.sleep(max(0.0, next_step - time.monotonic()))
+            next_step = time.monotonic() + STEP
+    finally:
+        Pacer.objects.filter(holder=holder).update(holder=None, held_until=None)
+    if busy:
+        runs.wake_pacer()
+
+
+def tend(now: datetime) -> None:
+    """What is needed about once a second: missed starts, counts, the guard, and endings."""
+    runs.catch_up(now)
+    with transaction.atomic():  # or a crash would lose the news that a finished run has reopened
+        for run in _runs().filter(id__in=counts.fold()).order_by("campaign_id"):
+            guard.watch(run)
+            if run.finished_at:
+                runs.review(run, now)
+    for run in _runs().filter(finished_at=None):
+        unswept = sweeping.is_over(run, now) and sweeping.sweep(run, now)
+        if unswept or not (run.expansion.done or run.state == RunState.CANCELLED):
+            background.wake()
+        runs.review(run, now)
+
+
+def step(holder: UUID) -> bool:
+    """Release what may go now. Returns whether another step should follow at once."""
+    now = timezone.now()
+    unfinished = _runs().filter(finished_at=None, state=RunState.RUNNING)
+    running = [run for run in unfinished if not sweeping.is_over(run, now)]
+    if not running or not (released := _release(holder, running, now)):
+        return False
+    for queue in released.queues:
+        wake(queue)
+    # The background workers may be busy with an import. A small chunk here keeps sending going.
+    starved = [run for run in running if not run.expansion.done and run.pk not in released.busy]
+    for run in starved:
+        expansion.expand(run, expansion.SMALL_CHUNK)
+    return bool(released.busy or starved)
+
+
+def _runs() -> QuerySet[Run]:
+    unneeded = ("data", "data_by_locale", "expansion__audience")
+    return Run.objects.select_related("expansion").defer(*unneeded).order_by("id")
+
+
+def _take_lease(holder: UUID) -> bool:
+    now = timezone.now()
+    Pacer.objects.get_or_create(pk=1)
+    with transaction.atomic():
+        free = Pacer.objects.filter(Q(held_until=None) | Q(held_until__lte=now))
+        if not free.select_for_update(skip_locked=True).exists():
+            return False
+        return bool(free.update(holder=holder, held_until=now + LEASE))
+
+
+@transaction.atomic
+def _release(holder: UUID, running: Sequence[Run], now: datetime) -> Released | None:
+    pacer = Pacer.objects.select_for_update().filter(holder=holder).first()
+    if pacer is None:
+        return None
+    released = release(running, Memory(**pacer.memory), now)
+    pacer.memory, pacer.held_until = asdict(released.memory), timezone.now() + LEASE
+    pacer.save()
+    return released

@@ -1,0 +1,146 @@
+"""Starting runs when their time comes, and finishing them when every delivery is final."""
+
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Max, QuerySet
+from django.utils import timezone
+
+from notifyhub import broker, queues
+from notifyhub.campaigns import beat, checks
+from notifyhub.campaigns.errors import InvalidCampaign
+from notifyhub.campaigns.models import ACTIVE, Campaign, CampaignStatus, Expansion
+from notifyhub.campaigns.schedules import LAST_ZONE, Cron, parse_schedule
+from notifyhub.catalog.current import catalog_with
+from notifyhub.catalog.snapshot import MessageType
+from notifyhub.delivery.models import Delivery, Run, RunState
+from notifyhub.delivery.statuses import OPEN
+from preferences.models import Recipient
+
+BEAT_GRACE = timedelta(seconds=2)  # after which a run that beat has not started counts as missed
+
+
+def lock(campaign_id: UUID | str) -> Campaign:
+    """Whoever changes a campaign or its runs holds this lock first."""
+    return Campaign.objects.select_for_update().get(pk=campaign_id)
+
+
+def wake_pacer() -> None:
+    transaction.on_commit(lambda: broker.nudge(queues.CONTROL, "notifyhub.campaigns.tasks.pace"))
+
+
+def schedule(campaign: Campaign, now: datetime) -> None:
+    """Set a locked campaign's first run, and start it if its time is now."""
+    when = parse_schedule(campaign.schedule)
+    campaign.next_run_at = when.first(now)
+    beat.enter(campaign, when, campaign.next_run_at or now)
+    start_if_due(campaign, now)
+
+
+@transaction.atomic
+def start(campaign_id: UUID | str) -> None:
+    """What beat calls. Safe to call at any time, and twice at once."""
+    start_if_due(lock(campaign_id), timezone.now())
+
+
+def catch_up(now: datetime) -> None:
+    late = Campaign.objects.filter(status__in=ACTIVE, next_run_at__lte=now - BEAT_GRACE)
+    for campaign_id in late.values_list("id", flat=True):
+        start(campaign_id)
+
+
+def start_if_due(campaign: Campaign, now: datetime) -> None:
+    """Of several occurrences that were missed, only the latest runs."""
+    if campaign.status not in ACTIVE or not campaign.next_run_at or campaign.next_run_at > now:
+        return
+    if errors := checks.sending_errors(campaign, now):
+        halt(campaign, f"A run could not start. {InvalidCampaign(errors)}")
+        return
+    when = parse_schedule(campaign.schedule)
+    occurrence = when.latest(campaign.next_run_at, now)
+    message_type = catalog_with({campaign.type}).types[campaign.type]
+    expansion = _planned(campaign, message_type)
+    expiry = last_expiry(expansion, occurrence)
+    if expiry and expiry <= now:
+        campaign.status_detail = f"The run of {occurrence:%Y-%m-%d %H:%M} UTC expired unstarted."
+    else:
+        campaign.status_detail = ""
+        expansion.run = Run.objects.create(
+            campaign_id=campaign.pk,
+            occurrence=occurrence,
+            type=campaign.type,
+            data=campaign.data,
+            data_by_locale=campaign.data_by_locale,
+            started_at=now,
+        )
+        expansion.save()
+        wake_pacer()
+    following = when.after(now)
+    ended = following and campaign.expires_at and following >= campaign.expires_at
+    campaign.next_run_at = None if ended else following
+    settle(campaign)
+
+
+def lifetime(campaign: Campaign, message_type: MessageType) -> timedelta | None:
+    """A single run's `expires_at` replaces the type's expiry. For cron it only ends the series."""
+    if campaign.expires_at and not isinstance(parse_schedule(campaign.schedule), Cron):
+        return None
+    return message_type.expires_after or message_type.default_lifetime
+
+
+def last_expiry(expansion: Expansion, occurrence: datetime) -> datetime | None:
+    """When every delivery of a run has expired, wherever its recipient lives."""
+    last_due = parse_schedule(expansion.schedule).due(occurrence, LAST_ZONE)
+    ends = [expansion.deadline, last_due + expansion.lifetime if expansion.lifetime else None]
+    return min(filter(None, ends), default=None)
+
+
+def settle(campaign: Campaign) -> None:
+    """Save a locked campaign, with the status that its runs and schedule give it."""
+    if campaign.status in (*ACTIVE, CampaignStatus.FINISHED):
+        if campaign.runs.filter(finished_at=None).exists():
+            campaign.status = CampaignStatus.RUNNING
+        elif campaign.next_run_at:
+            campaign.status = CampaignStatus.SCHEDULED
+        else:
+            campaign.status = CampaignStatus.FINISHED
+            beat.withdraw(campaign)
+    campaign.save()
+
+
+def halt(campaign: Campaign, detail: str) -> None:
+    """Pause a locked campaign that must not go on until a person has looked."""
+    campaign.status, campaign.status_detail, campaign.halted = CampaignStatus.PAUSED, detail, True
+    campaign.save()
+    campaign.runs.update(state=RunState.PAUSED)
+
+
+def open_deliveries(run: Run) -> QuerySet[Delivery]:
+    """In the order of the index by run, so that the planner never reads the table for them."""
+    return Delivery.objects.filter(run=run, status__in=OPEN).order_by("lane", "queue", "region")
+
+
+def review(run: Run, now: datetime) -> None:
+    """Finish a run with nothing left, or reopen one in which a replay or a receipt left more."""
+    complete = run.expansion.done or run.state == RunState.CANCELLED
+    finished = complete and not open_deliveries(run).values_list("id")[:1]
+    if finished != bool(run.finished_at):
+        with transaction.atomic():
+            campaign = lock(run.campaign_id)
+            campaign.runs.filter(pk=run.pk).update(finished_at=now if finished else None)
+            settle(campaign)
+
+
+def _planned(campaign: Campaign, message_type: MessageType) -> Expansion:
+    return Expansion(
+        audience=campaign.audience,
+        schedule=campaign.schedule,
+        channels=message_type.channels,
+        apps=message_type.apps,
+        regions=list(settings.REGION_RATES),
+        lifetime=lifetime(campaign, message_type),
+        deadline=campaign.expires_at,
+        last_id=Recipient.objects.aggregate(last=Max("id"))["last"] or 0,
+    )

@@ -1,0 +1,171 @@
+"""When a campaign's runs start, and when each recipient's message is due."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import timezone as fixed_zone
+from zoneinfo import ZoneInfo
+
+from cronsim import CronSim, CronSimError
+
+from notifyhub.campaigns.audience.problems import Problems, shown
+from notifyhub.campaigns.errors import InvalidCampaign
+from notifyhub.delivery.submissions import FURTHEST_AHEAD
+from preferences.clock import normalise_timezone
+
+FIRST_ZONE = fixed_zone(timedelta(hours=14))
+LAST_ZONE = fixed_zone(timedelta(hours=-12))
+KINDS = ("at", "local_time", "cron")
+LONGEST_CRON = 200
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """By itself, one run at launch."""
+
+    def first(self, now: datetime) -> datetime | None:
+        """When the first run starts, for a campaign launched now."""
+        return now
+
+    def after(self, now: datetime) -> datetime | None:
+        return None
+
+    def latest(self, pending: datetime, now: datetime) -> datetime:
+        """The occurrence to run, when `pending` has come and perhaps others since."""
+        return pending
+
+    def due(self, occurrence: datetime, zone: tzinfo) -> datetime:
+        return occurrence
+
+    def errors(self, now: datetime) -> dict[str, str]:
+        """What is wrong with launching it now."""
+        return {}
+
+
+@dataclass(frozen=True)
+class At(Schedule):
+    time: datetime
+
+    def first(self, now: datetime) -> datetime:
+        return self.time
+
+    def errors(self, now: datetime) -> dict[str, str]:
+        return _out_of_reach("schedule.at", self.time, now, "This time is in the past.")
+
+
+@dataclass(frozen=True)
+class LocalTime(Schedule):
+    """The run starts when the first clocks on Earth show this time."""
+
+    clock: datetime
+
+    def first(self, now: datetime) -> datetime:
+        return max(now, self.due(now, FIRST_ZONE))
+
+    def due(self, occurrence: datetime, zone: tzinfo) -> datetime:
+        return self.clock.replace(tzinfo=zone).astimezone(UTC)
+
+    def errors(self, now: datetime) -> dict[str, str]:
+        past = "This time is in the past in every zone."
+        return _out_of_reach("schedule.local_time", self.due(now, LAST_ZONE), now, past)
+
+
+@dataclass(frozen=True)
+class Cron(Schedule):
+    expression: str
+    zone: ZoneInfo
+
+    def first(self, now: datetime) -> datetime | None:
+        return self.after(now)
+
+    def after(self, now: datetime) -> datetime | None:
+        times = (time.astimezone(UTC) for time in self.times(now))
+        return next((time for time in times if time > now), None)
+
+    def latest(self, pending: datetime, now: datetime) -> datetime:
+        times = (time.astimezone(UTC) for time in self.times(now, reverse=True))
+        return max(pending, next((time for time in times if time <= now), pending))
+
+    def times(self, start: datetime, *, reverse: bool = False) -> CronSim:
+        return CronSim(self.expression, start.astimezone(self.zone), reverse)
+
+    def errors(self, now: datetime) -> dict[str, str]:
+        return {} if self.after(now) else {"schedule.cron": "No date matches this."}
+
+
+def parse_schedule(value: object) -> Schedule:
+    """Raises InvalidCampaign."""
+    if value is None:
+        return Schedule()
+    problems = Problems()
+    schedule = _schedule(problems, value)
+    if schedule is None or problems.errors:
+        raise InvalidCampaign(problems.errors)
+    return schedule
+
+
+def _schedule(problems: Problems, value: object) -> Schedule | None:
+    if (given := problems.fields("schedule", value, (*KINDS, "timezone"))) is None:
+        return None
+    if sum(kind in given for kind in KINDS) != 1:
+        problems.add("schedule", "Give one of at, local_time and cron, or leave the schedule out.")
+        return None
+    if "cron" in given:
+        expression = problems.read("schedule.cron", _cron, given["cron"])
+        zone = problems.read("schedule.timezone", _zone, given.get("timezone"))
+        return Cron(expression, zone) if expression and zone else None
+    if "timezone" in given:
+        problems.add("schedule.timezone", "Only cron takes a zone.")
+    if "at" in given:
+        return problems.read("schedule.at", _at, given["at"])
+    return problems.read("schedule.local_time", _local_time, given["local_time"])
+
+
+def _at(value: object) -> At:
+    time = _time(value)
+    if time is None or time.tzinfo is None:
+        raise ValueError("Write a time with its offset, such as 2027-03-01T09:00:00Z.")
+    return At(time.astimezone(UTC))
+
+
+def _local_time(value: object) -> LocalTime:
+    clock = _time(value)
+    if clock is None or clock.tzinfo is not None:
+        raise ValueError("Write a date and time with no offset, such as 2027-03-01T09:00.")
+    return LocalTime(clock)
+
+
+def _time(value: object) -> datetime | None:
+    """None also for a bare date, and for years at which changing zone would overflow."""
+    try:
+        time = datetime.fromisoformat(str(value).strip())
+    except ValueError:
+        return None
+    return time if ":" in str(value) and 1 < time.year < 9999 else None
+
+
+def _cron(value: object) -> str:
+    fields = value.split() if isinstance(value, str) and len(value) <= LONGEST_CRON else []
+    if len(fields) != 5:
+        raise ValueError(
+            "Write five fields: minute, hour, day of month, month and day of week, as in 0 9 * * 1."
+        )
+    expression = " ".join(fields)
+    try:
+        CronSim(expression, datetime.now(UTC))
+    except CronSimError as error:
+        raise ValueError(f'{error} in "{shown(expression)}".') from None
+    except (AssertionError, TypeError, IndexError):  # how it fails on the likes of 1#2/2
+        raise ValueError(f'"{shown(expression)}" is not a cron expression.') from None
+    return expression
+
+
+def _zone(value: object) -> ZoneInfo:
+    if not isinstance(value, str):
+        raise ValueError("Give the zone in which to read the cron, such as Europe/Madrid or UTC.")
+    return ZoneInfo(normalise_timezone(value))
+
+
+def _out_of_reach(field: str, time: datetime, now: datetime, past: str) -> dict[str, str]:
+    if time < now:
+        return {field: past}
+    return {field: "The limit is one year ahead."} if time > now + FURTHEST_AHEAD else {}

@@ -1,0 +1,30 @@
+"""Marking the deliveries of a cancelled or expired run as skipped, a chunk at a time."""
+
+from datetime import datetime
+
+from django.db import transaction
+
+from notifyhub.campaigns import runs
+from notifyhub.delivery.changes import Change, write
+from notifyhub.delivery.models import Lane, Run, RunState
+from notifyhub.delivery.rules.campaigns import CANCELLED
+from notifyhub.delivery.rules.decisions import skip
+from notifyhub.delivery.statuses import Reason, Status
+
+CHUNK = 1000
+
+
+def is_over(run: Run, now: datetime) -> bool:
+    expiry = runs.last_expiry(run.expansion, run.occurrence)
+    return run.state == RunState.CANCELLED or (expiry is not None and expiry <= now)
+
+
+@transaction.atomic
+def sweep(run: Run, now: datetime) -> bool:
+    """Returns whether more may be left. One that a worker holds is left to the rules."""
+    decision = CANCELLED if run.state == RunState.CANCELLED else skip(Reason.EXPIRED)
+    free = runs.open_deliveries(run).select_for_update(skip_locked=True).only("status", "lane")
+    found = list(free.filter(lane__lt=Lane.PACED)) + list(free.filter(lane=Lane.PACED)[:CHUNK])
+    waiting = [row for row in found if row.status in (Status.QUEUED, Status.SCHEDULED)]
+    write([Change(row, decision.status, decision.reason, decision.detail) for row in waiting], now)
+    return len(waiting) >= CHUNK

@@ -1,0 +1,18 @@
+"""The rule for what the pacer had already released when a campaign was paused or cancelled."""
+
+from notifyhub.delivery.jobs import Job
+from notifyhub.delivery.models import RunState
+from notifyhub.delivery.rules.decisions import Decision, hold, skip
+from notifyhub.delivery.statuses import Reason
+
+CANCELLED = skip(Reason.CANCELLED, "The campaign was cancelled.")
+
+
+def stopped(job: Job) -> Decision | None:
+    run = job.notification.run
+    if run is None or run.state == RunState.RUNNING:
+        return None
+    if run.state == RunState.CANCELLED:
+        return CANCELLED
+    # Due at once: the pacer, to which it returns, keeps it until the campaign is resumed.
+    return hold(job.now, Reason.PAUSED, "The campaign is paused.")

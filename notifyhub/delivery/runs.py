@@ -1,0 +1,29 @@
+"""What a campaign's notifications say. Their run holds it, once for all of them."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from django.db.models import prefetch_related_objects
+
+from notifyhub.delivery.models import Notification
+from templates.locales import fallbacks
+
+
+def localised(
+    data: dict[str, Any], by_locale: Mapping[str, dict[str, Any]], locale: str
+) -> dict[str, Any]:
+    """`data`, overlaid with the keys of `pt` and then those of `pt-BR`."""
+    for name in reversed(fallbacks(locale)):
+        if name in by_locale:
+            data = data | by_locale[name]
+    return data
+
+
+def attach_runs(notifications: Collection[Notification]) -> None:
+    """Give those of a campaign their run and, in memory, its data. One query at most."""
+    members = [notification for notification in notifications if notification.run_id]
+    prefetch_related_objects(members, "run")
+    for notification in members:
+        if run := notification.run:
+            locale = notification.recipient.locale if notification.recipient else ""
+            notification.data = localised(run.data, run.data_by_locale, locale)
