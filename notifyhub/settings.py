@@ -34,7 +34,9 @@ BULK_RATE = parse_rate(_rate) if (_rate := env.str("NOTIFYHUB_BULK_RATE", defaul
 REGION_ATTRIBUTE = env.str("NOTIFYHUB_REGION_ATTRIBUTE", default="region")
 REGION_RATES = {
     region.strip(): parse_rate(rate)
-    for region, _, rate in (e.partition("=") for e in env.list("NOTIFYHUB_REGION_RATES", default=[]))
+    for region, _, rate in (
+        e.partition("=") for e in env.list("NOTIFYHUB_REGION_RATES", default=[])
+    )
 }
 
 ADAPTERS = {

@@ -11,6 +11,7 @@ from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.views import defaults
 from rest_framework import exceptions
 
+from notifyhub.campaigns.errors import InvalidCampaign, WrongStatus
 from notifyhub.delivery.accepting import KEY_REUSED
 from notifyhub.delivery.submissions import Refused
 
@@ -59,6 +60,10 @@ def handle(error: Exception, context: object) -> HttpResponse | None:
             problem = error
         case exceptions.ValidationError():
             problem = Problem.invalid(error)
+        case InvalidCampaign():
+            problem = Problem(400, "invalid", errors=error.errors)
+        case WrongStatus():
+            problem = Problem(409, "wrong_status", errors={"status": str(error)})
         case Http404() | ObjectDoesNotExist():
             problem = Problem(404, "not_found", "There is nothing with this id.")
         case exceptions.APIException():

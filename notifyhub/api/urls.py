@@ -2,8 +2,10 @@ from django.urls import path
 
 from notifyhub.api.authentication import UserTokenBearer
 from notifyhub.api.views import (
+    campaigns,
     dead_letters,
     inbox,
+    locations,
     notifications,
     receipts,
     suppressions,
@@ -21,6 +23,16 @@ urlpatterns = [
     path("notifications/cancel", notifications.NotificationsCancel.as_view()),
     path("notifications/<uuid:id>", notifications.NotificationDetail.as_view()),
     path("notifications/<uuid:id>/cancel", notifications.NotificationCancel.as_view()),
+    path("campaigns", campaigns.Campaigns.as_view()),
+    path("campaigns/<uuid:id>", campaigns.CampaignDetail.as_view()),
+    path("campaigns/<uuid:id>/forecast", campaigns.CampaignForecast.as_view()),
+    path("campaigns/<uuid:id>/test", campaigns.CampaignTest.as_view()),
+    path("campaigns/<uuid:id>/launch", campaigns.CampaignLaunch.as_view()),
+    path("campaigns/<uuid:id>/pause", campaigns.CampaignPause.as_view()),
+    path("campaigns/<uuid:id>/resume", campaigns.CampaignResume.as_view()),
+    path("campaigns/<uuid:id>/cancel", campaigns.CampaignCancel.as_view()),
+    path("campaigns/<uuid:id>/results", campaigns.CampaignResults.as_view()),
+    path("locations", locations.Locations.as_view()),
     path("dead-letters", dead_letters.DeadLetters.as_view()),
     path("dead-letters/replay", dead_letters.DeadLettersReplay.as_view()),
     path("dead-letters/discard", dead_letters.DeadLettersDiscard.as_view()),

@@ -1,10 +1,10 @@
 """A campaign's live counts. Reading them costs the same at any size."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from uuid import UUID
 
+from notifyhub.campaigns.models import Campaign
 from notifyhub.delivery import sql
 from notifyhub.delivery.models import Run
 from notifyhub.delivery.statuses import Status
@@ -38,13 +38,15 @@ def of_run(run: Run) -> Counts:
     return counts
 
 
-def of_campaigns(campaign_ids: Collection[UUID]) -> dict[UUID, Counts]:
-    """Over all of each one's runs."""
-    owners = dict(Run.objects.filter(campaign_id__in=campaign_ids).values_list("id", "campaign_id"))
-    counts = {campaign_id: Counts() for campaign_id in campaign_ids}
+def with_counts(campaigns: Sequence[Campaign]) -> Sequence[Campaign]:
+    """Give each its `counts`, over all of its runs."""
+    counts = {campaign.pk: Counts() for campaign in campaigns}
+    owners = dict(Run.objects.filter(campaign_id__in=counts).values_list("id", "campaign_id"))
     for run_id, channel, name, amount in sql.run("run_counts", runs=sql.array(owners)):
         counts[owners[run_id]].channels[channel][name] += amount
-    return counts
+    for campaign in campaigns:
+        campaign.counts = counts[campaign.pk]
+    return campaigns
 
 
 def fold() -> set[int]:

@@ -1,3 +1,5 @@
+from typing import TYPE_CHECKING
+
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -5,6 +7,9 @@ from django.utils import timezone
 from notifyhub.delivery.models import Run, new_id
 from notifyhub.producers.models import Producer
 from preferences.models import Recipient
+
+if TYPE_CHECKING:
+    from notifyhub.campaigns.counts import Counts
 
 LONGEST_LIST_NAME = 100
 
@@ -105,6 +110,8 @@ class Campaign(models.Model):
     )
     created_at = models.DateTimeField(default=timezone.now)
     launched_at = models.DateTimeField(null=True, blank=True)
+
+    counts: "Counts"  # once `with_counts` has read them
 
     class Meta:
         indexes = [

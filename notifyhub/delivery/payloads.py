@@ -8,15 +8,15 @@ LARGEST = 64 * 1024
 DEEPEST = 20
 
 
-def check_json(value: object) -> None:
+def check_json(value: object, largest: int = LARGEST) -> None:
     """Raises ValueError for what is too large, or what PostgreSQL cannot store."""
     if not isinstance(value, dict):
         raise ValueError("Expected a JSON object.")
-    too_large = ValueError(f"The limit is 64 KB ({LARGEST:,} bytes) of JSON.")
+    too_large = ValueError(f"The limit is {largest // 1024:,} KB ({largest:,} bytes) of JSON.")
     level: list[Any] = [value]
     for _ in range(DEEPEST + 1):
         containers = [item for item in level if isinstance(item, dict | list)]
-        if sum(map(len, containers)) > LARGEST:
+        if sum(map(len, containers)) > largest:
             raise too_large
         for item in level:
             _check_scalar(item)
@@ -30,7 +30,7 @@ def check_json(value: object) -> None:
         size = len(json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode())
     except UnicodeEncodeError:
         raise ValueError("Text may not hold half of a surrogate pair.") from None
-    if size > LARGEST:
+    if size > largest:
         raise too_large
 
 

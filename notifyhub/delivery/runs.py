@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Mapping
 from typing import Any
+from uuid import UUID
 
 from django.db.models import prefetch_related_objects
 
-from notifyhub.delivery.models import Notification
+from notifyhub.delivery.models import Notification, Run
 from templates.locales import fallbacks
 
 
@@ -27,3 +28,8 @@ def attach_runs(notifications: Collection[Notification]) -> None:
         if run := notification.run:
             locale = notification.recipient.locale if notification.recipient else ""
             notification.data = localised(run.data, run.data_by_locale, locale)
+
+
+def run_ids(campaign_id: UUID) -> list[int]:
+    """As a list and not a join, so that a single run's rows are read in the order of its index."""
+    return list(Run.objects.filter(campaign_id=campaign_id).values_list("id", flat=True))

@@ -9,7 +9,8 @@ from enum import Enum, auto
 from itertools import islice, pairwise
 
 from notifyhub.imports.errors import BadFile
-from notifyhub.imports.report import REPORT_COLUMNS, is_report, unguard
+from notifyhub.imports.report import REPORT_COLUMNS, is_report
+from notifyhub.spreadsheets import unguard
 from preferences.models import Category, Channel, Kind
 
 Record = tuple[int, list[str]]  # the line that a row starts on, and its cells without stray spaces

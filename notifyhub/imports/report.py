@@ -1,14 +1,13 @@
 """What an import did, and the CSV file of the rows that it refused."""
 
-import csv
-import io
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple, dataclass
 from itertools import chain
 from typing import Self
 
+from notifyhub.spreadsheets import csv_lines, unguard
+
 REPORT_COLUMNS = ("import.line", "import.reason")  # what a file of refused rows adds
-_STARTS_FORMULA = ("=", "+", "-", "@", "\t", "\r", "'")
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,20 +61,8 @@ def refused_csv(headers: Sequence[str], remarks: Iterable[Remark]) -> Iterator[s
         ]
         for remark in remarks
     )
-    yield "\ufeff"  # without it, Excel does not read UTF-8
-    for row in chain([[*REPORT_COLUMNS, *headers[own:]]], rows):
-        text = io.StringIO()
-        csv.writer(text, quoting=csv.QUOTE_ALL).writerow(map(_guard, row))
-        yield text.getvalue()
+    return csv_lines(chain([[*REPORT_COLUMNS, *headers[own:]]], rows))
 
 
 def is_report(headers: Sequence[str]) -> bool:
     return tuple(headers[: len(REPORT_COLUMNS)]) == REPORT_COLUMNS
-
-
-def unguard(text: str) -> str:
-    return text[1:] if text.startswith("'") and text[1:].startswith(_STARTS_FORMULA) else text
-
-
-def _guard(text: str) -> str:
-    return f"'{text}" if text.startswith(_STARTS_FORMULA) else text

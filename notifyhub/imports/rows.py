@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from notifyhub.imports.cells import FORMULA_ERRORS, field_readers, yes_or_no
 from notifyhub.imports.errors import BadRow
 from notifyhub.imports.headers import KEYS, Column, Role
-from notifyhub.imports.report import is_report, unguard
+from notifyhub.imports.report import is_report
+from notifyhub.spreadsheets import unguard
 
 LONGEST_QUOTE = 60
 

@@ -8,6 +8,7 @@ from django.utils import timezone
 from notifyhub.campaigns.lists import lists_of
 from notifyhub.campaigns.locations import locations_of
 from notifyhub.delivery.models import Attachment, Delivery, Notification
+from notifyhub.delivery.runs import attach_runs
 from notifyhub.delivery.submissions import ADDRESS_FIELDS
 from notifyhub.delivery.tracing import content_of, with_events
 from notifyhub.inbox.models import Message
@@ -81,6 +82,7 @@ def _notifications(recipient: Recipient) -> list[dict[str, Any]]:
 
 
 def _notification(notification: Notification) -> dict[str, Any]:
+    attach_runs([notification])
     files = notification.attachments.all()
     return _fields(notification, *NOTIFICATION) | {
         "producer": notification.producer.name,

@@ -47,6 +47,7 @@ def batch_of(item: type[Strict]) -> Items:
 class FilterSerializer(Strict):
     type = Text(required=False)
     producer = Text(required=False)
+    campaign = serializers.UUIDField(required=False)
     channel = choice(*Channel.values, required=False)
     provider = Text(required=False)
     reason = choice(*Reason.values, required=False)

@@ -10,7 +10,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 
-from notifyhub.delivery.payloads import check_json
+from notifyhub.delivery.payloads import LARGEST, check_json
 
 OPTIONAL: dict[str, Any] = {"required": False, "allow_null": True}
 CLEARABLE: dict[str, Any] = OPTIONAL | {"allow_blank": True}
@@ -81,9 +81,11 @@ class Moment(serializers.DateTimeField):
 
 @extend_schema_field({"type": "object", "additionalProperties": {}})
 class JsonObject(serializers.Field[Any, Any, Any, Any]):
+    largest = LARGEST
+
     def to_internal_value(self, data: Any) -> Any:
         try:
-            check_json(data)
+            check_json(data, self.largest)
         except ValueError as error:
             raise ValidationError(str(error)) from None
         return data

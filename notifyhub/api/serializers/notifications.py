@@ -54,6 +54,7 @@ class NotificationHeadSerializer(Strict):
     type = Text()
     user_id = Text(source="recipient.external_id", allow_null=True)
     idempotency_key = Text(allow_null=True)
+    campaign = serializers.UUIDField(source="run.campaign_id", allow_null=True)
     created_at = Moment()
 
 
@@ -91,6 +92,7 @@ class NotificationQuerySerializer(Strict):
     type = Text(required=False)
     idempotency_key = Text(required=False)
     status = choice(*Status.values, required=False, help_text="Of any of its deliveries.")
+    campaign = serializers.UUIDField(required=False)
     since = Moment(required=False)
 
 

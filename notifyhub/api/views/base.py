@@ -41,7 +41,11 @@ class View(APIView):
         return serializer().run_validation({k: v for k, v in given.items() if k not in paging})
 
     def page(
-        self, rows: QuerySet[Any], serializer: type[Strict], ordering: str = "-id"
+        self,
+        rows: QuerySet[Any],
+        serializer: type[Strict],
+        ordering: str = "-id",
+        complete: Callable[[Any], Any] = list,
     ) -> Response:
         pages = Pages()
         pages.ordering = ordering
@@ -50,7 +54,7 @@ class View(APIView):
         except (NotFound, ValueError, DjangoValidationError):
             raise Problem(400, "invalid", errors={"cursor": "Follow `next` unchanged."}) from None
         pages.base_url = settings.PUBLIC_URL + self.request.get_full_path()
-        results = serializer(page, many=True).data
+        results = serializer(complete(page), many=True).data
         return Response({"results": results, "next": pages.get_next_link()})
 
 

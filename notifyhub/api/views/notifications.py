@@ -21,6 +21,7 @@ from notifyhub.delivery.cancelling import cancel
 from notifyhub.delivery.filters import matching
 from notifyhub.delivery.models import Delivery, Notification
 from notifyhub.delivery.previewing import preview
+from notifyhub.delivery.runs import attach_runs, run_ids
 from notifyhub.delivery.submissions import Refused, Submission
 from notifyhub.delivery.tracing import with_deliveries, with_events
 from preferences.addresses import text_hash
@@ -59,6 +60,8 @@ class Notifications(ProducerView):
         )
         if key := query.get("idempotency_key"):
             found = found.filter(key_hash=text_hash(key))
+        if campaign := query.get("campaign"):
+            found = found.filter(run__in=run_ids(campaign))
         if status := query.get("status"):
             with_status = Delivery.objects.filter(notification=OuterRef("id"), status=status)
             found = found.filter(Exists(with_status))
@@ -118,6 +121,7 @@ class NotificationsCancel(ProducerView):
 
 def _traced(id: UUID) -> Response:
     notification = with_events(Notification.objects.all()).get(id=id)
+    attach_runs([notification])
     return Response(shapes.TracedNotificationSerializer(notification).data)
 
 

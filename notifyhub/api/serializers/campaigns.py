@@ -1,0 +1,126 @@
+"""Campaigns as the API takes and shows them. Audiences and schedules have parsers of their own."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+from rest_framework.exceptions import ValidationError
+
+from notifyhub.api.serializers.fields import (
+    CLEARABLE,
+    OPTIONAL,
+    Identifier,
+    Items,
+    JsonObject,
+    Moment,
+    Strict,
+    Text,
+    choice,
+)
+from notifyhub.api.serializers.notifications import NotificationSerializer
+from notifyhub.campaigns import guard
+from notifyhub.campaigns.forecast import Forecast
+from notifyhub.campaigns.models import Campaign, CampaignStatus
+from notifyhub.durations import format_duration
+from templates.locales import normalise_locale
+
+MOST_TEST_USERS = 50
+
+
+class LargeObject(JsonObject):
+    largest = 2 * 1024 * 1024
+
+
+class ByLocale(JsonObject):
+    largest = 1024 * 1024
+
+    def to_internal_value(self, data: Any) -> dict[str, Any]:
+        translations: dict[str, Any] = {}
+        for name, values in super().to_internal_value(data).items():
+            try:
+                locale = Text(normalise_locale, max_length=35).run_validation(name)
+                if locale in translations:
+                    raise ValidationError(f"{locale} is given twice.")
+                translations[locale] = JsonObject().run_validation(values)
+            except ValidationError as error:
+                raise ValidationError({name: error.detail}) from None
+        return translations
+
+
+class Share(serializers.FloatField):
+    def to_internal_value(self, data: Any) -> float:
+        if type(data) not in (int, float) or not 0 < data < 1:
+            raise ValidationError("Expected a share between 0 and 1, such as 0.02, or null.")
+        return float(data)
+
+
+class GuardSerializer(Strict):
+    """Shares of sent messages past which the campaign pauses itself. Null turns one off."""
+
+    unsubscribed = Share(**OPTIONAL)
+    complained = Share(**OPTIONAL)
+    bounced = Share(**OPTIONAL)
+    min_sent = serializers.IntegerField(min_value=1, max_value=10**9, required=False)
+
+    def get_attribute(self, instance: Campaign) -> dict[str, Any]:
+        return guard.settings_of(instance)
+
+
+class CampaignFieldsSerializer(Strict):
+    name = Text(max_length=200)
+    type = Text(max_length=100)
+    data = JsonObject(required=False)  # type: ignore[assignment]
+    data_by_locale = ByLocale(required=False, help_text="By locale, keys that replace data's.")
+    audience = LargeObject()
+    schedule = JsonObject(**OPTIONAL, help_text="`at`, `local_time`, or `cron` and `timezone`.")
+    rate = Text(max_length=30, **CLEARABLE, help_text="Messages, such as 500/s or 1000/h.")
+    expires_at = Moment(**OPTIONAL)
+    guard = GuardSerializer(required=False)
+
+    def validate_rate(self, rate: str | None) -> str:
+        return rate or ""
+
+
+class CampaignSerializer(CampaignFieldsSerializer):
+    """Shows campaigns to which `with_counts` has given their counts."""
+
+    id = serializers.UUIDField()
+    status = choice(*CampaignStatus.values)
+    status_detail = Text(
+        allow_null=True, max_length=None, help_text="Why it paused itself, or missed a run."
+    )
+    counts = serializers.DictField(
+        source="counts.statuses", child=serializers.IntegerField(), help_text="By delivery status."
+    )
+    engagement = serializers.DictField(source="counts.engagement", child=serializers.IntegerField())
+    next_run_at = Moment(allow_null=True)
+    created_at = Moment()
+    launched_at = Moment(allow_null=True)
+
+
+class CampaignQuerySerializer(Strict):
+    status = choice(*CampaignStatus.values, required=False)
+    type = Text(required=False)
+
+
+class ChannelForecastSerializer(Strict):
+    send = serializers.IntegerField()
+    held = serializers.DictField(child=serializers.IntegerField())
+    skipped = serializers.DictField(child=serializers.IntegerField())
+
+
+class ForecastSerializer(Strict):
+    audience = serializers.IntegerField()
+    duration = serializers.SerializerMethodField()
+    estimated = serializers.BooleanField()
+    expires_first = serializers.BooleanField(help_text="Some would expire before their turn.")
+    channels = serializers.DictField(child=ChannelForecastSerializer())
+
+    @extend_schema_field(str)
+    def get_duration(self, forecast: Forecast) -> str:
+        return format_duration(forecast.duration)
+
+
+class TestSendSerializer(Strict):
+    user_ids = Items(child=Identifier(), min_length=1, max_length=MOST_TEST_USERS, write_only=True)
+    notifications = NotificationSerializer(many=True, read_only=True)

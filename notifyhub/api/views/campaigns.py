@@ -1,0 +1,115 @@
+from typing import Any
+from uuid import UUID
+
+from django.http import StreamingHttpResponse
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from notifyhub.api.serializers import campaigns as shapes
+from notifyhub.api.serializers.notifications import just_accepted
+from notifyhub.api.views.base import Pages, ProducerView
+from notifyhub.campaigns import editing, lifecycle
+from notifyhub.campaigns.counts import with_counts
+from notifyhub.campaigns.forecast import forecast
+from notifyhub.campaigns.models import Campaign
+from notifyhub.campaigns.rehearsal import send_test
+from notifyhub.campaigns.results import results_csv
+
+changes_status = extend_schema(request=None, responses=shapes.CampaignSerializer)
+
+
+class Campaigns(ProducerView):
+    pagination_class = Pages
+
+    @extend_schema(
+        request=shapes.CampaignFieldsSerializer, responses={201: shapes.CampaignSerializer}
+    )
+    def post(self, request: Request) -> Response:
+        """Make a draft. Nothing is sent until it is launched."""
+        fields = self.read(shapes.CampaignFieldsSerializer)
+        return _shown(editing.create(self.producer, fields), 201)
+
+    @extend_schema(
+        parameters=[shapes.CampaignQuerySerializer], responses=shapes.CampaignSerializer(many=True)
+    )
+    def get(self, request: Request) -> Response:
+        """List campaigns, newest first."""
+        found = Campaign.objects.filter(**self.query(shapes.CampaignQuerySerializer))
+        return self.page(found, shapes.CampaignSerializer, with_counts)
+
+
+class CampaignDetail(ProducerView):
+    @extend_schema(responses=shapes.CampaignSerializer)
+    def get(self, request: Request, id: UUID) -> Response:
+        """A campaign, with live counts."""
+        return _shown(Campaign.objects.get(id=id))
+
+    @extend_schema(request=shapes.CampaignFieldsSerializer, responses=shapes.CampaignSerializer)
+    def patch(self, request: Request, id: UUID) -> Response:
+        """Replace the fields given. During a run, only `name`, `rate` and `guard`."""
+        fields = shapes.CampaignFieldsSerializer(partial=True).run_validation(request.data)
+        return _shown(editing.change(id, fields))
+
+
+class CampaignForecast(ProducerView):
+    @extend_schema(request=None, responses=shapes.ForecastSerializer)
+    def post(self, request: Request, id: UUID) -> Response:
+        """Count the users who would be sent to, held and skipped. Nothing is sent."""
+        return Response(shapes.ForecastSerializer(forecast(Campaign.objects.get(id=id))).data)
+
+
+class CampaignTest(ProducerView):
+    @extend_schema(request=shapes.TestSendSerializer, responses={202: shapes.TestSendSerializer})
+    def post(self, request: Request, id: UUID) -> Response:
+        """Send the message to these users now, outside the campaign's counts."""
+        user_ids = self.read(shapes.TestSendSerializer)["user_ids"]
+        sent = send_test(Campaign.objects.get(id=id), user_ids)
+        shown = [just_accepted(one.notification, one.deliveries) for one in sent]
+        return Response({"notifications": shown}, 202)
+
+
+class CampaignLaunch(ProducerView):
+    @changes_status
+    def post(self, request: Request, id: UUID) -> Response:
+        """Check a draft against its type, and start or schedule it."""
+        return _shown(lifecycle.launch(id))
+
+
+class CampaignPause(ProducerView):
+    @changes_status
+    def post(self, request: Request, id: UUID) -> Response:
+        """Send nothing more, and start no run, until it is resumed."""
+        return _shown(lifecycle.pause(id))
+
+
+class CampaignResume(ProducerView):
+    @changes_status
+    def post(self, request: Request, id: UUID) -> Response:
+        """Send to those who are left."""
+        return _shown(lifecycle.resume(id))
+
+
+class CampaignCancel(ProducerView):
+    @changes_status
+    def post(self, request: Request, id: UUID) -> Response:
+        """Stop for good. Whatever has not left becomes `skipped`, as `cancelled`."""
+        return _shown(lifecycle.cancel(id))
+
+
+class CampaignResults(ProducerView):
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        return super().perform_content_negotiation(request, force=True)  # `Accept: text/csv`
+
+    @extend_schema(responses={(200, "text/csv"): str})
+    def get(self, request: Request, id: UUID) -> StreamingHttpResponse:
+        """A CSV file with a row for each delivery."""
+        return StreamingHttpResponse(
+            results_csv(Campaign.objects.get(id=id)),
+            content_type="text/csv; charset=utf-8",
+            headers={"Content-Disposition": f'attachment; filename="campaign-{id}.csv"'},
+        )
+
+
+def _shown(campaign: Campaign, status: int = 200) -> Response:
+    return Response(shapes.CampaignSerializer(*with_counts([campaign])).data, status)
