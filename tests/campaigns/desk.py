@@ -2,6 +2,7 @@
 
 import itertools
 from collections import Counter
+from datetime import timedelta
 
 from django.utils import timezone
 
@@ -18,8 +19,8 @@ _numbers = itertools.count(1)
 class Desk:
     def __init__(self, hub):
         self.hub = hub
-        self._holder = new_id()
-        Pacer.objects.create(pk=1, holder=self._holder)
+        self.holder = new_id()
+        Pacer.objects.create(pk=1, holder=self.holder)
         hub.catalog(
             news=everywhere("offers", channels=["push"]),
             letter=everywhere("offers", channels=["email"]),
@@ -71,7 +72,7 @@ class Desk:
         """One step of the pacer, with the background work done. Nothing is sent."""
         pacer.tend(timezone.now())
         background.advance()
-        return pacer.step(self._holder)
+        return pacer.step(self.holder)
 
     def step(self):
         busy = self.release()
@@ -93,3 +94,9 @@ class Desk:
 def errors(response, status=400):
     assert response.status_code == status, response.json()
     return {field: said[0] for field, said in response.json()["errors"].items()}
+
+
+def quiet_now():
+    now = timezone.now()
+    start, end = (now + timedelta(hours=hours) for hours in (-1, 1))
+    return {"quiet_start": start.time(), "quiet_end": end.time()}
