@@ -18,6 +18,10 @@ CASES = {
     ),
     "sockets": Case("from the API call to an open socket", "benchmarks.sockets:measure"),
     "kafka": Case("events from Kafka, beside the batch API", "benchmarks.ingest:measure"),
+    "campaign": Case(
+        "a campaign to a million users, and urgent messages during it",
+        "benchmarks.campaign:measure",
+    ),
     "places": Case("audiences among a million positions", "benchmarks.users:find_by_place"),
     "import": Case("a CSV file of a million users", "benchmarks.users:import_csv"),
 }

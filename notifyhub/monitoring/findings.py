@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from notifyhub import queues
+from notifyhub.campaigns.models import Campaign
 from notifyhub.delivery.models import Delivery, Lane
 from notifyhub.delivery.statuses import WAITING, Status
 from notifyhub.durations import format_duration
@@ -27,7 +28,7 @@ class Finding:
 
 
 def findings(config: Config, now: datetime) -> list[Finding]:
-    checks = (_dead_letters, _providers, _high_queues, _beat)
+    checks = (_dead_letters, _providers, _high_queues, _beat, _campaigns)
     return [finding for check in checks for finding in check(config, now)]
 
 
@@ -82,6 +83,12 @@ def _beat(config: Config, now: datetime) -> Iterator[Finding]:
         when = f"since {clock(last)}" if last else "yet"
         detail = f"No scheduled task has run {when}. Check beat, Redis and the control worker."
         yield Finding(Kind.BEAT_SILENT, detail, grace=config.beat_after)
+
+
+def _campaigns(config: Config, now: datetime) -> Iterator[Finding]:
+    halted = Campaign.objects.filter(halted=True).values_list("id", "name", "status_detail")
+    for campaign_id, name, detail in halted:
+        yield Finding(Kind.CAMPAIGN_HALTED, f'"{name}" is paused. {detail}', str(campaign_id))
 
 
 def clock(moment: datetime) -> str:

@@ -29,6 +29,7 @@ class Kind(models.TextChoices):
     CONFIGURATION_ERROR = "configuration_error", "A provider refuses our configuration"
     QUEUE_STALLED = "queue_stalled", "A high-priority queue is stalled"
     BEAT_SILENT = "beat_silent", "Beat is silent"
+    CAMPAIGN_HALTED = "campaign_halted", "A campaign has paused itself"
     TEST = "test", "This is a test"
 
 
@@ -37,7 +38,7 @@ class Alert(models.Model):
 
     id = models.UUIDField(primary_key=True, default=new_id, editable=False)
     kind = models.CharField(max_length=30, choices=Kind.choices)
-    subject = models.CharField(max_length=100, blank=True)  # the provider or the queue
+    subject = models.CharField(max_length=100, blank=True)  # a provider, queue or campaign
     detail = models.TextField()
     started_at = models.DateTimeField()
     seen_at = models.DateTimeField()

@@ -74,7 +74,9 @@ def test_what_a_slow_campaign_leaves_goes_to_the_others():
 
 def test_a_regions_rate_binds_all_campaigns_there_and_none_elsewhere():
     there = [stream(name, region="eu", eu=20) for name in "ab"]
-    *limited, free = Simulation(*there, stream("a")).run(10, speed=500)
+    simulation = Simulation(*there, stream("a"))
+    simulation.run(3, speed=500)  # until the pacer has found the workers' speed
+    *limited, free = simulation.run(10, speed=500)
     assert limited == pytest.approx([100, 100], abs=3)
     assert free > 4000
 

@@ -9,6 +9,7 @@ from notifyhub.delivery import dead_letters
 from notifyhub.delivery.models import Delivery, new_id
 from notifyhub.monitoring.findings import findings
 from notifyhub.providers import breaker
+from tests.campaigns.desk import Desk
 from tests.support.waiting import wait_for
 
 
@@ -128,3 +129,19 @@ def test_in_the_real_stack_the_web_process_watches_and_beat_is_heard(stack):
     with database.cursor() as cursor:
         assert wait_for(both_are_fresh, timeout=60) == 1
     database.close()
+
+
+def test_a_campaign_that_its_guard_paused_alerts_until_it_is_resumed(watching, hub):
+    desk = Desk(hub)
+    desk.people(30)
+    hub.sandbox.fate(None, "bounce")
+    campaign = desk.launch(type="letter", guard={"min_sent": 10})
+    desk.do(desk.launch(), "pause")
+    desk.step()
+    hub.receipts(until=lambda: desk.get(campaign)["engagement"]["bounced"] == 25)
+    desk.step()
+
+    assert watching.after(1) == [("started", "campaign_halted", campaign["id"])]
+    assert "25 bounced" in watching.receiver.taken()[0]["data"]["detail"]
+    desk.do(campaign, "resume")
+    assert watching.after(31)[1:] == [("cleared", "campaign_halted", campaign["id"])]

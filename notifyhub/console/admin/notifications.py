@@ -12,6 +12,7 @@ from notifyhub.catalog.current import current_catalog
 from notifyhub.console.admin.base import HugeTableAdmin, choice_filter
 from notifyhub.delivery import tracing
 from notifyhub.delivery.models import Notification
+from notifyhub.delivery.runs import attach_runs
 from notifyhub.delivery.stories import Story
 
 # The frame's sandbox stops scripts, forms and new windows. This adds that no image is fetched,
@@ -54,6 +55,7 @@ class NotificationAdmin(HugeTableAdmin):
 
     def page_context(self, request: HttpRequest, obj: Notification) -> dict[str, Any]:
         notification = tracing.with_events(Notification.objects.all()).get(pk=obj.pk)
+        attach_runs([notification])
         legs, carriers = Story.of(notification).deliveries, tracing.carriers_of(notification)
         return {
             "notification": notification,

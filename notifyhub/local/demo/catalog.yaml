@@ -30,3 +30,13 @@ types:
     fallback: # early, so that the demo is short
       - {channel: push, after: 2s}
       - {channel: sms, after: 8s}
+
+  shop_opening:
+    category: offers
+    channels: [email]
+    sample: {street: Gran Vía}
+    templates:
+      en:
+        email:
+          subject: We are opening on {{ data.street }}
+          text: "{{ user.name }}, come and see our new shop on {{ data.street }}."

@@ -14,7 +14,6 @@ from notifyhub.catalog import STARTER
 from notifyhub.local.demo.script import FINALE, PROCESSES
 from notifyhub.local.demo.stage import Check, Entry, Scene, Stage
 from notifyhub.local.stack import Stack
-from notifyhub.sandbox.client import SandboxClient
 
 ADDITIONS = Path(__file__).with_name("catalog.yaml")
 LOG_LINES = 15
@@ -48,7 +47,7 @@ def play(stack: Stack, scenes: Sequence[Scene]) -> Generator[Played, None, None]
     stop = Event()
 
     def one(scene: Scene) -> Played:
-        stage = Stage(stack.url, stack.api_key, SandboxClient(stack.sandbox_url), stop)
+        stage = Stage(stack, stop)
         try:
             scene.play(stage)
         except Exception as error:  # it fails the demo, and the other scenes are still told

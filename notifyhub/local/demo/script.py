@@ -6,7 +6,7 @@ They all play at once, so each has people of its own and makes vendors fail only
 from collections import Counter
 
 from notifyhub.delivery.statuses import Status
-from notifyhub.local.demo import people, rides, sending
+from notifyhub.local.demo import campaigns, people, rides, sending
 from notifyhub.local.demo.stage import Scene, Stage
 
 # Each costs a second or two of start-up, so only those that a scene needs.
@@ -19,6 +19,7 @@ PROCESSES = (
     "push.high",
     "push.bulk",
     "email.high",
+    "email.bulk",
     "sms.high",
     "in_app.high",
 )
@@ -36,6 +37,7 @@ SCENES = (
     Scene("A digest", people.digest),
     Scene("A ride, seen in the app", rides.online),
     Scene("A ride, with the app closed", rides.offline),
+    Scene("A campaign, and a password reset that overtakes it", campaigns.overtaken),
 )
 
 

@@ -11,6 +11,7 @@ from typing import Any
 from notifyhub.delivery.statuses import Status
 from notifyhub.delivery.stories import Story
 from notifyhub.local.demo.api import Api
+from notifyhub.local.stack import Stack
 from notifyhub.sandbox.client import SandboxClient
 from notifyhub.sandbox.records import Message
 
@@ -48,10 +49,11 @@ Entry = str | Story | Message | Check
 
 
 class Stage:
-    def __init__(self, url: str, api_key: str, sandbox: SandboxClient, stop: Event) -> None:
-        self.api, self.sandbox = Api(url, api_key), sandbox
+    def __init__(self, stack: Stack, stop: Event) -> None:
+        self.stack = stack
+        self.api, self.sandbox = Api(stack.url, stack.api_key), SandboxClient(stack.sandbox_url)
         self.entries: list[Entry] = []
-        self._app = Api(url)  # a phone has no key
+        self._app = Api(stack.url)  # a phone has no key
         self._stop = stop
 
     def person(self, name: str, *platforms: str, dead: str = "", **profile: object) -> Person:

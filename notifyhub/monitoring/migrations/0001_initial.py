@@ -57,6 +57,7 @@ class Migration(migrations.Migration):
                             ("configuration_error", "A provider refuses our configuration"),
                             ("queue_stalled", "A high-priority queue is stalled"),
                             ("beat_silent", "Beat is silent"),
+                            ("campaign_halted", "A campaign has paused itself"),
                             ("test", "This is a test"),
                         ],
                         max_length=30,
