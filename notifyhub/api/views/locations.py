@@ -32,7 +32,8 @@ def _store(items: list[dict[str, Any]]) -> list[dict[str, Any] | Problem]:
 def _report(recipient_id: int | None, fields: dict[str, Any]) -> LocationReport | Problem:
     if recipient_id is None:
         return Problem(400, "unknown_user", errors={"user_id": "No such user."})
+    fields.setdefault("at", timezone.now())
     try:
-        return LocationReport(recipient_id, **{"at": timezone.now()} | fields)
+        return LocationReport(recipient_id, **fields)
     except InvalidLocation as error:
         return Problem(400, "invalid", errors=error.errors)

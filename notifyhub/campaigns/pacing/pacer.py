@@ -68,7 +68,8 @@ def step(holder: UUID) -> bool:
     # The background workers may be busy with an import. A small chunk here keeps sending going.
     starved = [run for run in running if not run.expansion.done and run.pk not in released.busy]
     for run in starved:
-        expansion.expand(run, expansion.SMALL_CHUNK)
+        if expansion.expand(run, expansion.SMALL_CHUNK):
+            background.wake()  # one that found the run locked just now has given up
     return bool(released.busy or starved)
 
 
