@@ -20,16 +20,17 @@ from notifyhub.campaigns.schedules import parse_schedule
 from notifyhub.catalog.current import catalog_with
 from notifyhub.delivery import rules
 from notifyhub.delivery.jobs import Job, make_jobs
+from notifyhub.delivery.models import Delivery, Notification
 from notifyhub.delivery.rules.decisions import Decision
 from notifyhub.delivery.statuses import Status
-from notifyhub.delivery.submissions import Submission, plan
+from notifyhub.delivery.submissions import addresses_for
 from notifyhub.providers.routing import channel_providers, first_choices
 from preferences.models import Channel, Device, Recipient
 from preferences.tables import any_of
 
 EXACT_UP_TO = 50_000
 SAMPLE = 10_000
-BATCH = 1000
+BATCH = 500
 # Messages a second where no rate is set: one worker's requests in flight, each taking 0.2 s.
 USUAL_SPEED: dict[str, float] = {Channel.PUSH: 5000, Channel.EMAIL: 500, Channel.SMS: 250}
 
@@ -63,14 +64,13 @@ def forecast(campaign: Campaign) -> Forecast:
     estimated = size > EXACT_UP_TO
     size = size if estimated else trial.users  # someone may have joined between the two queries
     duration = timedelta(seconds=math.ceil(trial.seconds() * size / max(trial.users, 1)))
-    lifetime = runs.lifetime(campaign, trial.type)
     too_late = campaign.expires_at and trial.start + duration > campaign.expires_at
     return Forecast(
         audience=size,
         estimated=estimated,
         channels={name: _scaled(trial.fates[name], size) for name in trial.type.channels},
         duration=duration,
-        expires_first=bool(too_late or (lifetime and duration > lifetime)),
+        expires_first=bool(too_late or (trial.lifetime and duration > trial.lifetime)),
     )
 
 
@@ -83,10 +83,12 @@ class _Trial:
         self._schedule = parse_schedule(campaign.schedule)
         self.type = self._catalog.types[campaign.type]
         self.start = max(campaign.next_run_at or self._schedule.first(now) or now, now)
+        self.lifetime = runs.lifetime(campaign, self.type)
         self.users = 0
         self.fates: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
         self._paced: Counter[tuple[str, str]] = Counter()  # deliveries, by channel and region
         self._leaving: Counter[str] = Counter()
+        self._seats: dict[int, tuple[Notification, dict[tuple[str, int], Delivery]]] = {}
 
     def judge(self, people: Sequence[Recipient]) -> None:
         jobs = self._jobs(people)
@@ -94,7 +96,7 @@ class _Trial:
         best: dict[tuple[int | None, str], Decision | None] = {}
         for job in jobs:
             decision, key = decisions.get(job), (job.notification.recipient_id, job.channel)
-            best[key] = min(best.get(key, decision), decision, key=_rank)
+            best[key] = min(best[key], decision, key=_rank) if key in best else decision
             if job.delivery.address and job.recipient:
                 region = job.recipient.attributes.get(settings.REGION_ATTRIBUTE)
                 self._paced[job.channel, str(region)] += 1
@@ -119,23 +121,40 @@ class _Trial:
             ids = any_of((str(person.pk) for person in people), "bigint")
             for device in Device.objects.filter(recipient__in=ids, active=True).order_by():
                 devices[device.recipient_id].append(device)
-        submissions = {zone: self._submission(zone) for zone in {p.timezone for p in people}}
+        times = {zone: self._times(zone) for zone in {person.timezone for person in people}}
         deliveries = []
-        for person in people:
-            submission = submissions[person.timezone]
-            deliveries += plan(submission, self.type, person, devices[person.pk], self._now)[1]
+        for seat, person in enumerate(people):
+            for delivery in self._deliveries(seat, person, devices[person.pk]):
+                delivery.due_at, delivery.expires_at = times[person.timezone]
+                deliveries.append(delivery)
         owned = [device for listed in devices.values() for device in listed]
         jobs = make_jobs(deliveries, self._catalog, self._now, owned)
         for job in jobs:
             job.now = job.delivery.due_at
         return jobs
 
-    def _submission(self, zone: str) -> Submission:
+    def _deliveries(
+        self, seat: int, person: Recipient, devices: Sequence[Device]
+    ) -> Iterator[Delivery]:
+        """Each batch uses the last one's rows again: making them took most of the time."""
+        if seat not in self._seats:
+            self._seats[seat] = Notification(type=self.type.key, occurred_at=self._now), {}
+        notification, rows = self._seats[seat]
+        notification.recipient = person
+        for channel in self.type.channels:
+            addresses = addresses_for(notification, self.type, channel, devices) or [""]
+            for number, address in enumerate(addresses):
+                if (row := rows.get((channel, number))) is None:
+                    row = Delivery(notification=notification, channel=channel)
+                    rows[channel, number] = row
+                row.address = address
+                yield row
+
+    def _times(self, zone: str) -> tuple[datetime, datetime | None]:
+        """When a message is first looked at, and when it expires."""
         due = self._schedule.due(self.start, ZoneInfo(zone or self._catalog.defaults.timezone))
-        lifetime = runs.lifetime(self._campaign, self.type)
-        ends = [self._campaign.expires_at, due + lifetime if lifetime else None]
-        expires_at = min(filter(None, ends), default=None)
-        return Submission(type=self.type.key, send_at=due, expires_at=expires_at)
+        ends = [self._campaign.expires_at, due + self.lifetime if self.lifetime else None]
+        return max(due, self._now), min(filter(None, ends), default=None)
 
 
 def _sample(everyone: QuerySet[Recipient], size: int) -> QuerySet[Recipient]:

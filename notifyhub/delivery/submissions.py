@@ -105,7 +105,7 @@ def plan(
     for channel, step, after in message_type.steps:
         if submission.channels and channel not in submission.channels:
             continue
-        for address in _addresses(notification, message_type, channel, devices) or [""]:
+        for address in addresses_for(notification, message_type, channel, devices) or [""]:
             delivery = Delivery(
                 notification=notification,
                 channel=channel,
@@ -151,7 +151,7 @@ def current_address(notification: Notification, recipient: Recipient | None, cha
     return getattr(recipient, ADDRESS_FIELDS[channel], "")
 
 
-def _addresses(
+def addresses_for(
     notification: Notification, message_type: MessageType, channel: str, devices: Sequence[Device]
 ) -> list[str]:
     if channel != Channel.PUSH:

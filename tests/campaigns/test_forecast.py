@@ -9,7 +9,8 @@ from preferences.models import Device
 from tests.campaigns.desk import errors, quiet_now
 
 
-def test_it_counts_users_as_the_run_then_treats_them_and_stores_nothing(desk, hub):
+def test_it_counts_users_as_the_run_then_treats_them_and_stores_nothing(desk, hub, monkeypatch):
+    monkeypatch.setattr(forecast, "BATCH", 2)
     hub.catalog({"caps": [{"kind": "marketing", "channel": "push", "limit": 1, "per": "24h"}]})
     plain, capped, deviceless, _ = desk.people(4)
     desk.people(2, **quiet_now())
