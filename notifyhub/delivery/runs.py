@@ -20,7 +20,7 @@ def localised(
     return data
 
 
-def attach_runs(notifications: Collection[Notification]) -> None:
+def attach_runs(notifications: Collection[Notification]) -> Collection[Notification]:
     """Give those of a campaign their run and, in memory, its data. One query at most."""
     members = [notification for notification in notifications if notification.run_id]
     prefetch_related_objects(members, "run")
@@ -28,6 +28,7 @@ def attach_runs(notifications: Collection[Notification]) -> None:
         if run := notification.run:
             locale = notification.recipient.locale if notification.recipient else ""
             notification.data = localised(run.data, run.data_by_locale, locale)
+    return notifications
 
 
 def run_ids(campaign_id: UUID) -> list[int]:

@@ -35,7 +35,7 @@ def test_a_campaign_reaches_each_address_once_and_finishes(desk, hub):
     assert desk.get(campaign)["status"] == "finished"
     assert desk.counts(campaign) == {"sent": 4, "skipped": 3}
     [listed] = hub.api("GET", f"/notifications?user_id={bare['id']}").json()["results"]
-    assert listed["campaign"] == campaign["id"]
+    assert (listed["campaign"], listed["data"]) == (campaign["id"], {"text": "hi"})
     traced = hub.api("GET", f"/notifications/{listed['id']}").json()
     assert (traced["producer"], traced["data"]) == ("shop", {"text": "hi"})
     push = next(d for d in traced["deliveries"] if d["channel"] == "push")

@@ -65,7 +65,7 @@ class Notifications(ProducerView):
         if status := query.get("status"):
             with_status = Delivery.objects.filter(notification=OuterRef("id"), status=status)
             found = found.filter(Exists(with_status))
-        return self.page(with_events(found), shapes.TracedNotificationSerializer)
+        return self.page(with_events(found), shapes.TracedNotificationSerializer, attach_runs)
 
 
 class NotificationBatch(ProducerView):
