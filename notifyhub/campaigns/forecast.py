@@ -32,7 +32,12 @@ EXACT_UP_TO = 50_000
 SAMPLE = 10_000
 BATCH = 500
 # Messages a second where no rate is set: one worker's requests in flight, each taking 0.2 s.
-USUAL_SPEED: dict[str, float] = {Channel.PUSH: 5000, Channel.EMAIL: 500, Channel.SMS: 250}
+USUAL_SPEED: dict[str, float] = {
+    Channel.PUSH: 5000,
+    Channel.EMAIL: 500,
+    Channel.SMS: 250,
+    Channel.IN_APP: 2000,
+}
 
 
 @dataclass

@@ -54,7 +54,8 @@ def recover(now: datetime) -> None:
     expired = expired.select_for_update(of=["self"], skip_locked=True).defer("content")
     deliveries = list(expired.select_related("notification").order_by("check_at")[:RECOVERY_BATCH])
     write([_recovery(delivery, now) for delivery in deliveries], now)
-    recurs = When(lost_leases__gte=SUSPECT_AFTER - 1, then=Lane.SUSPECT)
+    # One that has just gone back to the pacer gets its lane when it is released.
+    recurs = When(lost_leases__gte=SUSPECT_AFTER - 1, lane__lt=Lane.PACED, then=Lane.SUSPECT)
     Delivery.objects.filter(id__in=[delivery.id for delivery in deliveries]).update(
         lost_leases=F("lost_leases") + 1, lane=Case(recurs, default=F("lane") + 0)
     )

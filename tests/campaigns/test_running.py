@@ -12,7 +12,7 @@ from notifyhub.campaigns.lists import add_to_list
 from notifyhub.campaigns.models import Expansion, RecipientList
 from notifyhub.campaigns.pacing import pacer
 from notifyhub.delivery import leases
-from notifyhub.delivery.models import Delivery, Notification, Run, Tally
+from notifyhub.delivery.models import Delivery, Lane, Notification, Run, Tally
 from notifyhub.delivery.sender import Sender
 from notifyhub.delivery.tracing import content_of
 from tests.campaigns.desk import errors, quiet_now
@@ -216,6 +216,22 @@ def test_counts_follow_a_claim_and_a_lost_lease(desk, hub):
     desk.work()
     assert desk.counts(campaign) == {"sent": 3}
     assert not Tally.objects.exists()
+
+
+def test_a_push_whose_workers_keep_dying_still_passes_through_the_pacer(desk, hub):
+    desk.people(1)
+    campaign = desk.launch()
+    desk.release()
+    leases.claim("push.bulk", [], 1, timezone.now())
+    Delivery.objects.update(lost_leases=1, started_at=timezone.now(), provider="apns")
+    hub.hurry()
+    leases.recover(timezone.now())
+    assert not leases.claim("push.bulk", [], 1, timezone.now())
+
+    desk.work()
+
+    assert Delivery.objects.get().lane == Lane.SUSPECT
+    assert desk.counts(campaign) == {"sent": 1}
 
 
 def test_a_cap_is_shared_between_a_campaign_and_the_api(desk, hub):

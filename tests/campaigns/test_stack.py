@@ -3,7 +3,7 @@
 import hashlib
 import signal
 from collections import Counter
-from contextlib import closing
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
 
 import psycopg2
@@ -13,6 +13,9 @@ import redis
 from notifyhub.local.demo.api import Api
 from notifyhub.sandbox.client import SandboxClient
 from tests.support.waiting import wait_for
+
+ENTRIES = "django_celery_beat_periodictask"
+TELL_BEAT = "UPDATE django_celery_beat_periodictasks SET last_update = now()"
 
 
 class Live:
@@ -58,33 +61,42 @@ def sql(stack):
         def sql(statement, *parameters):
             with connection.cursor() as cursor:
                 cursor.execute(statement, parameters)
-                return cursor.fetchall() if cursor.description else None
 
         yield sql
 
 
-def test_beat_fires_a_clocked_and_a_crontab_entry(stack, sql):
+@contextmanager
+def no_catching_up(sql):
+    """Beat stops calling the pacer, so that only a campaign's own entry can start it."""
+    switch = f"UPDATE {ENTRIES} SET enabled = %s WHERE name = 'pace'; {TELL_BEAT}"
+    sql(switch, False)
+    try:
+        yield
+    finally:
+        sql(switch, True)
+
+
+def test_beat_fires_a_crontab_entry_and_a_clocked_one(stack, sql):
     due = datetime.now(UTC).replace(second=0, microsecond=0)
     cron = {"cron": f"{due.minute} {due.hour} * * *", "timezone": "UTC"}
-    daily, once = Live(stack, "daily", 3, schedule=cron), Live(stack, "once", 3)
-    daily.call("POST", "/launch")
-    # As if it had been launched just before this minute.
-    sql("UPDATE campaigns_campaign SET next_run_at = %s WHERE id = %s", due, daily.id)
-    sql(
-        "UPDATE django_celery_beat_periodictask SET last_run_at = %s WHERE description = 'daily'",
-        due - timedelta(seconds=1),
-    )
-    at = datetime.now(UTC) + timedelta(seconds=3)
-    once.call("PATCH", body={"schedule": {"at": at.isoformat()}})
-    assert once.call("POST", "/launch")["status"] == "scheduled"
+    with no_catching_up(sql):
+        daily, once = Live(stack, "daily", 3, schedule=cron), Live(stack, "once", 3)
+        daily.call("POST", "/launch")
+        sql(  # as if it had been launched just before this minute
+            f"""UPDATE campaigns_campaign SET next_run_at = %s WHERE name = 'daily';
+            UPDATE {ENTRIES} SET last_run_at = %s WHERE description = 'daily'; {TELL_BEAT}""",
+            due,
+            due - timedelta(seconds=1),
+        )
+        wait_for(lambda: len(daily.received()) == 3, timeout=90)
+        at = datetime.now(UTC) + timedelta(seconds=4)
+        once.call("PATCH", body={"schedule": {"at": at.isoformat()}})
+        assert once.call("POST", "/launch")["status"] == "scheduled"
+        wait_for(lambda: len(once.received()) == 3, timeout=90)
 
     once.wait_until_all_have_one("finished")
     daily.wait_until_all_have_one("scheduled")
-
     assert min(m.at for m in once.sandbox.messages() if m.title == "once") >= at
-    fired = """SELECT count(*) FROM django_celery_beat_periodictask
-        WHERE description IN ('once', 'daily') AND last_run_at >= %s"""
-    wait_for(lambda: sql(fired, due) == [(2,)], what="beat to record both entries")
     daily.call("POST", "/cancel")
 
 

@@ -35,6 +35,8 @@ WITH person AS MATERIALIZED (
     FROM person WHERE 'email' = ANY(%(channels)s)
     UNION ALL SELECT notification_id, due_at, region, 'sms', phone
     FROM person WHERE 'sms' = ANY(%(channels)s)
+    UNION ALL SELECT notification_id, due_at, region, 'in_app', 'inbox'
+    FROM person WHERE 'in_app' = ANY(%(channels)s)
 ), planned AS MATERIALIZED (
     SELECT *,
         (%(delivery_prefix)s || lpad(to_hex(row_number() OVER ()), 8, '0'))::uuid AS id,
