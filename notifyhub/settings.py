@@ -30,14 +30,14 @@ try:
 except ValueError as error:
     raise ImproperlyConfigured(f"NOTIFYHUB_WEBHOOK_NETWORKS: {error}") from None
 
-BULK_RATE = parse_rate(_rate) if (_rate := env.str("NOTIFYHUB_BULK_RATE", default="")) else None
 REGION_ATTRIBUTE = env.str("NOTIFYHUB_REGION_ATTRIBUTE", default="region")
-REGION_RATES = {
-    region.strip(): parse_rate(rate)
-    for region, _, rate in (
-        e.partition("=") for e in env.list("NOTIFYHUB_REGION_RATES", default=[])
-    )
-}
+_bulk_rate = env.str("NOTIFYHUB_BULK_RATE", default="")
+_regions = [entry.partition("=") for entry in env.list("NOTIFYHUB_REGION_RATES", default=[])]
+try:
+    BULK_RATE = parse_rate(_bulk_rate) if _bulk_rate else None
+    REGION_RATES = {region.strip(): parse_rate(rate) for region, _, rate in _regions}
+except ValueError as error:
+    raise ImproperlyConfigured(f"NOTIFYHUB_BULK_RATE or NOTIFYHUB_REGION_RATES: {error}") from None
 
 ADAPTERS = {
     "apns": "channels_push.apns.Apns",

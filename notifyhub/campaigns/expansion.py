@@ -18,6 +18,7 @@ from notifyhub.campaigns.models import ACTIVE, Campaign, Expansion
 from notifyhub.campaigns.schedules import parse_schedule
 from notifyhub.catalog.current import current_catalog
 from notifyhub.delivery import sql
+from notifyhub.delivery.announcing import Move, announce_final
 from notifyhub.delivery.models import Run, RunState, new_id
 from notifyhub.providers.routing import app_of
 from preferences.models import Device, Platform
@@ -69,7 +70,8 @@ def _write(run: Run, expansion: Expansion, people: list[tuple[int, str]]) -> Non
         return schedule.due(run.occurrence, ZoneInfo(zone or default_zone)).timestamp()
 
     default_apps = {name: app_of(Device(platform=name)) for name in Platform.values}
-    sql.run(
+    now = timezone.now()
+    skipped = sql.run(
         "expand",
         run=run.pk,
         type=run.type,
@@ -87,5 +89,6 @@ def _write(run: Run, expansion: Expansion, people: list[tuple[int, str]]) -> Non
         deadline=expansion.deadline,
         notification_prefix=new_id().hex[:24],
         delivery_prefix=new_id().hex[:24],
-        now=timezone.now(),
+        now=now,
     )
+    announce_final([Move(*row) for row in skipped], now)

@@ -15,6 +15,7 @@ from notifyhub.delivery.models import Delivery
 from notifyhub.privacy.erasure import sweep
 from notifyhub.producers.keys import create_key
 from tests.callbacks.endpoints import logged, skip_some, subscribe
+from tests.campaigns.desk import Desk
 from tests.support.waiting import wait_for
 
 
@@ -230,3 +231,16 @@ def test_an_erased_address_that_is_suppressed_later_leaves_the_outbox(hub, endpo
     sweep()
 
     assert logged(hub, webhook) == []
+
+
+def test_a_campaigns_deliveries_are_announced_to_its_producer(hub, endpoint):
+    subscribe(hub, endpoint.url)
+    desk = Desk(hub)
+    desk.people(1)
+    desk.people(1, email="")
+    desk.launch(type="letter")
+    desk.work()
+
+    heard = {(kind, data["reason"]) for kind, data in endpoint.hear()}
+
+    assert heard == {("delivery.skipped", "no_address"), ("delivery.sent", None)}

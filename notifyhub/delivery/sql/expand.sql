@@ -64,6 +64,8 @@ WITH person AS MATERIALIZED (
     SELECT id, id, %(now)s, 'decision', status, reason,
         CASE WHEN status = 'scheduled' THEN due_at END, '', '', '', '', '', ''
     FROM planned WHERE reason <> ''
+), tallied AS (
+    INSERT INTO delivery_tally (run_id, channel, name, amount)
+    SELECT %(run)s, channel, status, count(*) FROM planned GROUP BY channel, status
 )
-INSERT INTO delivery_tally (run_id, channel, name, amount)
-SELECT %(run)s, channel, status, count(*) FROM planned GROUP BY channel, status
+SELECT id, status, reason FROM planned WHERE status = 'skipped'
