@@ -50,8 +50,11 @@ def tend(now: datetime) -> None:
             if run.finished_at:
                 runs.review(run, now)
     for run in _runs().filter(finished_at=None):
-        unswept = sweeping.is_over(run, now) and sweeping.sweep(run, now)
-        if unswept or not (run.expansion.done or run.state == RunState.CANCELLED):
+        over = sweeping.is_over(run, now)
+        # The first chunk is the pacer's own: background workers run at a lower priority.
+        starting = run.state == RunState.RUNNING and not over and not run.expansion.cursor
+        expanding = not (run.expansion.done or starting or run.state == RunState.CANCELLED)
+        if (over and sweeping.sweep(run, now)) or expanding:
             background.wake()
         runs.review(run, now)
 
