@@ -75,6 +75,8 @@ def sending_errors(campaign: Campaign, now: datetime) -> Errors:
         return {"type": "A critical type ignores opt-outs, so a campaign cannot send it."}
     if message_type.digest:
         return {"type": "This type is sent in digests, so a campaign cannot send it."}
+    if message_type.fallback:
+        return {"type": "This type has a fallback chain, so a campaign cannot send it."}
     # Any reader may lack a translation of the data, and get one of the template's.
     readers = [(field, locale) for field, locale, _ in _variants(campaign)]
     for field, locale in (*readers, *(("data", name) for name in message_type.template.content)):
@@ -101,10 +103,10 @@ def _render_errors(
 ) -> Errors:
     reader = Recipient(external_id="1", locale=locale)
     submission = Submission(type=message_type.key, data=data)
-    notification, deliveries = plan(submission, message_type, reader, (), now)
-    for delivery in deliveries:
-        try:
+    try:
+        notification, deliveries = plan(submission, message_type, reader, (), now)
+        for delivery in deliveries:
             composing.render(Job(delivery, notification, reader, message_type, catalog, now))
-        except RenderError as error:
-            return {"data": f"The template fails with this data: {error}"}
+    except RenderError as error:
+        return {"data": f"The template fails with this data: {error}"}
     return {}

@@ -87,6 +87,8 @@ def _write(run: Run, expansion: Expansion, people: list[tuple[int, str]]) -> Non
         regions=expansion.regions,
         lifetime=expansion.lifetime,
         deadline=expansion.deadline,
+        goes_stale=expansion.goes_stale,
+        collapse_key=expansion.collapse_key,
         notification_prefix=new_id().hex[:24],
         delivery_prefix=new_id().hex[:24],
         now=now,

@@ -143,7 +143,9 @@ class _Trial:
     ) -> Iterator[Delivery]:
         """Each batch uses the last one's rows again: making them took most of the time."""
         if seat not in self._seats:
-            self._seats[seat] = Notification(type=self.type.key, occurred_at=self._now), {}
+            key = self.type.collapse_key(self._campaign.data)
+            fresh = Notification(type=self.type.key, collapse_key=key, occurred_at=self.start)
+            self._seats[seat] = fresh, {}
         notification, rows = self._seats[seat]
         notification.recipient = person
         for channel in self.type.channels:

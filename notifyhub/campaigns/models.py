@@ -143,6 +143,8 @@ class Expansion(models.Model):
     regions = models.JSONField()  # those that had a rate
     lifetime = models.DurationField(null=True)  # of a delivery, from when it is first due
     deadline = models.DateTimeField(null=True)
+    goes_stale = models.BooleanField()  # its expiry was asked for, so it then leaves the inbox
+    collapse_key = models.CharField(max_length=255, blank=True)
     cursor = models.BigIntegerField(default=0)
     last_id = models.BigIntegerField()  # users made later are not in this run
 

@@ -142,5 +142,7 @@ def _planned(campaign: Campaign, message_type: MessageType) -> Expansion:
         regions=list(settings.REGION_RATES),
         lifetime=lifetime(campaign, message_type),
         deadline=campaign.expires_at,
+        goes_stale=bool(campaign.expires_at or message_type.expires_after),
+        collapse_key=message_type.collapse_key(campaign.data),
         last_id=Recipient.objects.aggregate(last=Max("id"))["last"] or 0,
     )

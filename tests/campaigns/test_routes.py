@@ -102,10 +102,12 @@ def test_launch_refuses_what_cannot_be_sent(desk, hub):
     hub.catalog(
         strict=plain | {"schema": schema},
         badged=plain | {"templates": plain["templates"] | {"es": badge}},
+        chained=everywhere("offers") | {"channels": ["push"], "fallback": [{"channel": "sms"}]},
         digested=plain | {"digest": {"window": "1m"}},
     )
     for fields, field, words in [
         ({"type": "alert"}, "type", "critical"),
+        ({"type": "chained"}, "type", "fallback"),
         ({"type": "digested"}, "type", "digests"),
         ({"type": "strict", "data": {}}, "data.text", "required"),
         (

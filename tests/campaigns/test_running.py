@@ -51,6 +51,22 @@ def test_it_goes_on_the_bulk_queues_whatever_the_types_priority(desk, hub):
     }
 
 
+def test_it_reaches_the_inbox_with_its_types_collapse_key_and_expiry(desk, hub):
+    templates = {"en": {"in_app": {"title": "News", "body": "{{ data.text }}"}}}
+    own = {"channels": ["in_app"], "collapse_key": "news-{{ data.text }}", "expires_after": "1h"}
+    hub.catalog(news={"category": "offers", "templates": templates} | own)
+    desk.people(2)
+    campaign = desk.launch()
+    assert desk.do(campaign, "forecast")["channels"]["in_app"]["send"] == 2
+    desk.work()
+
+    assert (desk.get(campaign)["status"], desk.counts(campaign)) == ("finished", {"sent": 2})
+    stale_at = Run.objects.get().occurrence + timedelta(hours=1)
+    assert set(Notification.objects.values_list("collapse_key", "stale_at")) == {
+        ("news-hi", stale_at)
+    }
+
+
 def test_push_reaches_only_the_types_apps(desk, hub):
     hub.catalog(news=everywhere("offers", channels=["push"], apps=["rider"]))
     apps = {"a" * 64: "rider", "b" * 64: "driver"}

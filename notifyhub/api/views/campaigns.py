@@ -36,7 +36,7 @@ class Campaigns(ProducerView):
     def get(self, request: Request) -> Response:
         """List campaigns, newest first."""
         found = Campaign.objects.filter(**self.query(shapes.CampaignQuerySerializer))
-        return self.page(found, shapes.CampaignSerializer, with_counts)
+        return self.page(found, shapes.CampaignSerializer, complete=with_counts)
 
 
 class CampaignDetail(ProducerView):

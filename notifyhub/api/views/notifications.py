@@ -65,7 +65,9 @@ class Notifications(ProducerView):
         if status := query.get("status"):
             with_status = Delivery.objects.filter(notification=OuterRef("id"), status=status)
             found = found.filter(Exists(with_status))
-        return self.page(with_events(found), shapes.TracedNotificationSerializer, attach_runs)
+        return self.page(
+            with_events(found), shapes.TracedNotificationSerializer, complete=attach_runs
+        )
 
 
 class NotificationBatch(ProducerView):

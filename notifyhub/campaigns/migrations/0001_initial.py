@@ -35,6 +35,8 @@ class Migration(migrations.Migration):
                 ("regions", models.JSONField()),
                 ("lifetime", models.DurationField(null=True)),
                 ("deadline", models.DateTimeField(null=True)),
+                ("goes_stale", models.BooleanField()),
+                ("collapse_key", models.CharField(blank=True, max_length=255)),
                 ("cursor", models.BigIntegerField(default=0)),
                 ("last_id", models.BigIntegerField()),
             ],
