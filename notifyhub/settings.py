@@ -1,6 +1,7 @@
 """Settings, all from the environment. docs/configuration.md lists the variables."""
 
 from ipaddress import ip_network
+from typing import Any
 
 import django_stubs_ext
 import environ
@@ -82,7 +83,9 @@ INSTALLED_APPS = [
 _database_url = env.str("DATABASE_URL", default="")
 # With no URL there is no database, rather than whichever one listens on the default port.
 _no_database = {"ENGINE": "django.db.backends.dummy"}
-DATABASES = {"default": env.db_url_config(_database_url) if _database_url else _no_database}
+DATABASES: dict[str, dict[str, Any]] = {
+    "default": env.db_url_config(_database_url) if _database_url else _no_database
+}
 DATABASES["default"] |= {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
 DATABASES["default"]["OPTIONS"] = {
     "connect_timeout": 3,

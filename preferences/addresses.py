@@ -11,6 +11,16 @@ from django.core.validators import validate_email
 from preferences.models import Channel
 
 
+def check_user_id(text: str) -> str:
+    """An id must have a URL of its own, or erasing one user could reach another."""
+    if text == "batch" or re.search(r"/(preferences|devices|export|token)?$|/devices/", text):
+        raise ValueError(
+            "A user id may not be `batch`, hold /devices/, or end in a slash, /preferences, "
+            "/devices, /export or /token."
+        )
+    return text
+
+
 def normalise_email(text: str) -> str:
     """Case is kept, since a mail server may care; comparisons ignore it."""
     email = text.strip()
@@ -18,7 +28,7 @@ def normalise_email(text: str) -> str:
         validate_email(email)
     except ValidationError:
         raise ValueError("This is not an email address.") from None
-    if len(email) > 254 or not email.isprintable():
+    if len(email.lower()) > 254 or not email.isprintable():
         raise ValueError("An email address has at most 254 characters, all of them printable.")
     return email
 

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import NotRequired, TypedDict
 
 from django.db import transaction
-from django.db.models import F, Window
+from django.db.models import F, QuerySet, Window
 from django.db.models.functions import RowNumber
 from django.dispatch import Signal
 from django.utils import timezone
@@ -59,9 +59,9 @@ def register_devices(registrations: Sequence[tuple[Recipient, Registration]]) ->
         Device.objects.filter(id__in=stalest).delete()
 
 
-def remove_device(recipient: Recipient, token: str) -> bool:
+def remove_device(owned: QuerySet[Device], token: str) -> bool:
     spellings = {normalise_token(platform, token) for platform in Platform.values}
-    removed, _ = recipient.devices.filter(token__in=spellings).delete()
+    removed, _ = owned.filter(token__in=spellings).delete()
     return bool(removed)
 
 

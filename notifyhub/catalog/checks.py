@@ -88,6 +88,9 @@ def _chain_mistakes(settings: TypeSettings) -> Mistakes:
             )
         used.add(step.channel)
         latest = max(latest, step.after or latest)
+    lifetime, digest = settings.expires_after, settings.digest
+    if digest and digest.window and isinstance(lifetime, timedelta) and lifetime <= digest.window:
+        yield ("expires_after",), "must be longer than the digest's window, or nothing is sent"
     if settings.fallback and settings.digest:
         yield ("fallback",), "cannot be combined with digest"
 

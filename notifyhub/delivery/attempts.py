@@ -13,6 +13,7 @@ from notifyhub.delivery.changes import Change
 from notifyhub.delivery.jobs import Job, load_notifications, make_jobs
 from notifyhub.delivery.models import Delivery
 from notifyhub.delivery.rules.decisions import Decision, hold, park
+from notifyhub.delivery.sensitive import keyed_hash
 from notifyhub.delivery.statuses import Reason, Status
 from notifyhub.providers.adapter import Adapter
 from notifyhub.providers.calls import Call
@@ -126,7 +127,7 @@ def _attempt(job: Job, capacity: Capacity, attachments: Sequence[Attachment]) ->
     if job.delivery.urgent:
         row["content"] = composing.shown_content(job, rendered)
     if provider and provider.can_look_up:
-        row["body_hash"] = composing.body_hash(rendered.content["body"])
+        row["body_hash"] = keyed_hash(rendered.content["body"])
     content = rendered.content if job.channel == Channel.IN_APP else None
     return Attempt(job, provider, call, row, content)
 

@@ -1,22 +1,28 @@
 """Stopping whatever has not left."""
 
 from collections.abc import Iterator
+from datetime import timedelta
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from notifyhub.delivery.changes import Change, locked, write
 from notifyhub.delivery.models import Delivery
 from notifyhub.delivery.statuses import OPEN, WAITING, Reason, Status
+from preferences.models import Channel
 
 CHUNK = 1000
+RECEIPTS_COME_FOR = timedelta(days=3)
 
 
 def cancel(deliveries: QuerySet[Delivery], actor: str) -> int:
     """Returns how many were stopped. One in flight may still arrive, but is never tried again."""
-    live = deliveries.filter(status__in=(*OPEN, Status.DEAD), cancelled=False)
+    # A receipt can still ask for another attempt at one that its vendor took.
+    unsettled = Q(status=Status.SENT, updated_at__gt=timezone.now() - RECEIPTS_COME_FOR)
+    unsettled &= Q(channel__in=[Channel.EMAIL, Channel.SMS])
+    live = deliveries.filter(Q(status__in=(*OPEN, Status.DEAD)) | unsettled, cancelled=False)
     return sum(_cancel(live.filter(id__in=ids), actor) for ids in chunks(live))
 
 
@@ -36,7 +42,14 @@ def _cancel(deliveries: QuerySet[Delivery], actor: str) -> int:
     stopped = [
         Change(row, Status.SKIPPED, Reason.CANCELLED, f"By {actor}.")
         for row in rows
-        if row.status in WAITING or (row.status == Status.SENDING and not row.started_at)
+        if _has_not_left(row)
     ]
     write(stopped, timezone.now())
     return len(stopped)
+
+
+def _has_not_left(delivery: Delivery) -> bool:
+    if delivery.status == Status.DEAD:
+        return delivery.reason != Reason.OUTCOME_UNKNOWN
+    claimed = delivery.status == Status.SENDING and not delivery.started_at
+    return claimed or delivery.status in WAITING

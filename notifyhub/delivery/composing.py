@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
-from django.utils.crypto import salted_hmac
-
 from notifyhub.delivery import links, models, sensitive
 from notifyhub.delivery.jobs import Job
 from notifyhub.providers.messages import Attachment, Email, Message, Push, Sms
@@ -81,11 +79,6 @@ def load_attachments(jobs: Sequence[Job]) -> dict[UUID, list[Attachment]]:
 
 def attachment_bytes(job: Job) -> int | None:
     return job.notification.attachment_bytes if job.channel == Channel.EMAIL else None
-
-
-def body_hash(body: str) -> UUID:
-    """Keyed, since the body may hold a short code."""
-    return UUID(bytes=salted_hmac("body", body, algorithm="sha256").digest()[:16])
 
 
 def _collapse_id(job: Job) -> str:

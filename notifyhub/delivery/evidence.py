@@ -11,9 +11,9 @@ from django.utils import timezone
 
 from notifyhub.delivery import hook_uptime, verdicts
 from notifyhub.delivery.changes import Change, locked, write
-from notifyhub.delivery.composing import body_hash
 from notifyhub.delivery.models import Delivery
 from notifyhub.delivery.receipts import store_receipts
+from notifyhub.delivery.sensitive import keyed_hash
 from notifyhub.delivery.statuses import Reason, Status
 from notifyhub.delivery.waking import wake
 from notifyhub.durations import format_duration
@@ -83,7 +83,7 @@ def _find(delivery: Delivery, provider: Adapter, since: datetime, now: datetime)
     """The same text to the same number at that time, which is no other delivery's."""
     listed = provider.find(delivery.address, since - CLOCK_SKEW, now + CLOCK_SKEW)
     # A vendor that is told not to keep bodies lists them empty.
-    alike = [f.receipt for f in listed if not f.body or body_hash(f.body) == delivery.body_hash]
+    alike = [f.receipt for f in listed if not f.body or keyed_hash(f.body) == delivery.body_hash]
     taken = Delivery.objects.filter(message_id__in=[receipt.message_id for receipt in alike])
     others = set(taken.exclude(message_id="").values_list("message_id", flat=True))
     others |= set(delivery.events.values_list("message_id", flat=True))  # its earlier attempts

@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Any
+from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
+from django.utils.crypto import salted_hmac
 
 from notifyhub.delivery.models import Delivery, Notification
 from notifyhub.delivery.statuses import OPEN, Status
@@ -27,6 +29,11 @@ def full_data(notification: Notification) -> dict[str, Any]:
 
 def secrets_erased(notification: Notification) -> bool:
     return bool(notification.secrets == {})
+
+
+def keyed_hash(text: str, secret: str | None = None) -> UUID:
+    """For text that may hold a secret: a plain hash of a six-digit code would give it away."""
+    return UUID(bytes=salted_hmac("sensitive", text, secret, algorithm="sha256").digest()[:16])
 
 
 def scrub(text: str, notification: Notification) -> str:

@@ -7,6 +7,7 @@ from functools import lru_cache, partial
 import phonenumbers
 
 from notifyhub.imports.addresses import read_email, read_phone
+from preferences.addresses import check_user_id
 from preferences.clock import normalise_timezone
 from templates.locales import normalise_locale
 
@@ -69,7 +70,7 @@ def _user_id(text: str) -> str:
         raise ValueError("This is a placeholder or a total, not an id. Empty the cell or the row.")
     if len(text) > LONGEST_TEXT or not text.isprintable():
         raise ValueError(f"A user id has at most {LONGEST_TEXT} characters, all of them printable.")
-    return text
+    return check_user_id(text)
 
 
 def _name(text: str) -> str:

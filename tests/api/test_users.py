@@ -44,6 +44,7 @@ def test_put_normalises_and_changes_only_what_is_given(hub):
 def test_bad_fields_are_named_and_change_nothing(hub):
     for body, field in [
         ({"email": "nobody"}, "email"),
+        ({"email": "x@" + ("İ" * 60 + ".") * 3 + "com"}, "email"),
         ({"phone": "612345678"}, "phone"),
         ({"phone": "+1 800 FLOWERS"}, "phone"),
         ({"phone": 34612345678}, "phone"),
@@ -206,3 +207,22 @@ def test_suppressions_are_added_found_and_lifted_whatever_the_spelling(hub):
     assert hub.api("DELETE", "/suppressions", entry).status_code == 404
     assert hub.api("GET", "/suppressions").json() == {"results": [], "next": None}
     assert ConsentChange.objects.count() == 4
+
+
+def test_an_id_that_no_url_could_reach_is_refused(hub):
+    ids = ["batch", "bob/", "acme/export", "a/devices/b"]
+    event = {"type": "order", "idempotency_key": "k", "user": {}, "user_id": ids[1]}
+
+    results = hub.api("POST", "/users/batch", {"users": [{"id": id} for id in ids]}).json()
+
+    assert {result["status"] for result in results["results"]} == {400}
+    assert hub.api("POST", "/notifications", event).status_code == 400
+    assert hub.api("PUT", "/users/bob//", {}).status_code == 400
+
+
+def test_a_token_for_one_app_does_not_reach_anothers_devices(hub):
+    hub.user("a", devices=[{"platform": "fcm", "token": "t", "app": "driver"}])
+    token = hub.api("POST", "/users/a/token", {"app": "rider"}).json()["token"]
+
+    assert hub.api("GET", "/me/devices", key=token).json()["results"] == []
+    assert hub.api("DELETE", "/me/devices/t", key=token).status_code == 404

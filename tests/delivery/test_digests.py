@@ -6,9 +6,11 @@ import time_machine
 from django.utils import timezone
 
 from notifyhub.catalog.current import current_catalog
+from notifyhub.configfile import ConfigError
 from notifyhub.delivery import leases, rules
 from notifyhub.delivery.jobs import load_notifications, make_jobs
 from notifyhub.delivery.models import Delivery, Digest, Notification
+from tests.support.hub import everywhere
 from tests.support.races import at_once
 
 BODY = "{{ digest.events.first.data.text }} {{ digest.count }} {{ digest.events.size }}"
@@ -140,3 +142,34 @@ def test_events_that_join_in_parallel_and_during_the_close_are_each_in_one_diges
     members = Counter(Notification.objects.values_list("digest", flat=True))
     assert sorted(counts) == sorted(members.values())
     assert sum(counts) == 18
+
+
+def test_an_event_that_joins_an_overdue_digest_does_not_put_it_off(hub, clock):
+    define(hub, daily_at="07:00")
+    user = hub.user(preferences={"quiet_hours": {"start": "22:00", "end": "08:00"}})
+    for at, text in [
+        ("01T12:00", "day"),
+        ("01T23:00", "night"),
+        ("02T07:00", ""),
+        ("02T08:01", ""),
+    ]:
+        clock.move_to(datetime.fromisoformat(f"2027-07-{at}Z"))
+        if text:
+            like(hub, user, text)
+        hub.drain()
+
+    assert [message.body for message in hub.sandbox.messages()] == ["day 2 2"]
+
+
+def test_a_key_on_a_sensitive_field_still_tells_events_apart(hub, clock):
+    digest = {"window": "5m", "key": "{{ data.text }}"}
+    hub.catalog(liked=everywhere("orders", digest=digest, sensitive=["text"]))
+    user = hub.user()
+    like(hub, user, "A"), like(hub, user, "B")
+
+    assert close(hub, clock) == ["Text: A", "Text: B"]
+
+
+def test_a_type_that_would_expire_before_its_digest_closes_is_refused(hub):
+    with pytest.raises(ConfigError, match="expires_after"):
+        hub.catalog(liked=everywhere("orders", digest={"window": "5m"}, expires_after="1m"))

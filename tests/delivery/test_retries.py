@@ -128,6 +128,7 @@ def test_a_replay_meets_the_rules_again(hub):
     hub.api("PATCH", f"/users/{unwanted['user_id']}/preferences", opt_out)
     hub.api("POST", f"/notifications/{cancelled['id']}/cancel")
 
+    assert hub.standing(cancelled) == [("skipped", "cancelled")]
     with time_machine.travel(soon + timedelta(seconds=1)):
         hub.api("POST", "/dead-letters/replay", {"filter": {}})
         hub.drain()

@@ -168,3 +168,15 @@ def test_the_app_confirms_a_push_with_its_signed_receipt_and_no_key(hub):
     delivery = hub.delivery(notification)
     assert (delivery["status"], delivery["provider"]) == ("delivered", "apns")
     assert [event["result"] for event in delivery["events"]] == ["accepted", "opened", "delivered"]
+
+
+def test_a_receipt_does_not_bring_back_a_message_cancelled_after_it_was_sent(hub):
+    notification = hub.post("order", hub.user(), "sms")
+    hub.drain()
+    hub.api("POST", f"/notifications/{notification['id']}/cancel")
+
+    store(hub.delivery(notification), Report.RETRY)
+    hub.hurry()
+    hub.drain()
+
+    assert (hub.delivery(notification)["reason"], len(hub.sandbox.messages())) == ("cancelled", 1)

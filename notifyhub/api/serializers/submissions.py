@@ -20,7 +20,7 @@ from notifyhub.api.serializers.fields import (
 from notifyhub.api.serializers.users import UserSerializer
 from notifyhub.delivery.submissions import Submission
 from notifyhub.providers.messages import Attachment
-from preferences.addresses import normalise_email, normalise_phone
+from preferences.addresses import check_user_id, normalise_email, normalise_phone
 from preferences.models import Channel
 from templates.locales import normalise_locale
 
@@ -61,7 +61,7 @@ class ToSerializer(Strict):
 class PreviewRequestSerializer(Strict):
     type = Text(max_length=100)
     idempotency_key = Identifier(**OPTIONAL)
-    user_id = Identifier(**OPTIONAL, help_text="Required, unless there is `to`.")
+    user_id = Identifier(check_user_id, **OPTIONAL, help_text="Required, unless there is `to`.")
     data = JsonObject(**OPTIONAL)  # type: ignore[assignment]
     user = UserSerializer(**OPTIONAL)
     to = ToSerializer(**OPTIONAL)

@@ -22,7 +22,7 @@ from notifyhub.api.serializers.fields import (
 )
 from notifyhub.catalog.current import current_catalog
 from notifyhub.delivery.rules.timing import quiet_window
-from preferences.addresses import normalise_email, normalise_phone
+from preferences.addresses import check_user_id, normalise_email, normalise_phone
 from preferences.clock import normalise_timezone
 from preferences.consent import effective_choices
 from preferences.devices import MOST_DEVICES, normalise_token
@@ -61,10 +61,13 @@ _BY_CHANNEL = {"type": "object", "additionalProperties": {"type": "boolean", "nu
 
 @extend_schema_field({"type": "object", "additionalProperties": _BY_CHANNEL})
 class Choices(JsonObject):
+    _looked_again = False  # once a request, not once for each item of a batch
+
     def to_internal_value(self, data: Any) -> Any:
         choices = super().to_internal_value(data)
-        if not choices.keys() <= (known := current_catalog().categories).keys():
-            known = current_catalog(fresh=True).categories
+        known = current_catalog().categories
+        if not (choices.keys() <= known.keys() or self._looked_again):
+            known, self._looked_again = current_catalog(fresh=True).categories, True
         errors = {}
         for category, channels in choices.items():
             if category not in known:
@@ -133,7 +136,7 @@ class UserSerializer(Strict):
 
 
 class IdentifiedUserSerializer(UserSerializer):
-    id = Identifier()
+    id = Identifier(check_user_id)
 
 
 class UserBatchSerializer(Strict):

@@ -1,8 +1,10 @@
 """A user's resources. Preferences and devices are the same under `/users/{id}` and `/me`."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework.exceptions import NotFound, ValidationError
@@ -19,6 +21,8 @@ from notifyhub.inbox import tokens
 from notifyhub.privacy.erasure import erase_user
 from notifyhub.privacy.export import export_user
 from notifyhub.producers.models import ApiKey
+from preferences import models
+from preferences.addresses import check_user_id
 from preferences.consent import Origin
 from preferences.devices import remove_device
 from preferences.models import Recipient
@@ -34,7 +38,7 @@ class User(ProducerView):
 
     def put(self, request: Request, user_id: str) -> Response:
         """Create a user, or change the fields given."""
-        patch = (_in_path(self, "user_id"), self.read(shapes.UserSerializer))
+        patch = (_in_path(self, "user_id", check_user_id), self.read(shapes.UserSerializer))
         return Response(shapes.UserSerializer(save_recipients([patch], self.origin)[user_id]).data)
 
     def delete(self, request: Request, user_id: str) -> Response:
@@ -84,6 +88,16 @@ class OwnResource(View):
 
     authentication_classes = (authentication.ApiKeyBearer,)
 
+    @property
+    def app(self) -> str:
+        """The one app that a user's token is for, if it names one."""
+        who = self.request.auth
+        return who.app if isinstance(who, authentication.UserSession) else ""
+
+    def devices(self) -> QuerySet[models.Device]:
+        owned = self.caller()[0].devices.all()
+        return owned.filter(app__in=[self.app, ""]) if self.app else owned
+
     def caller(self) -> tuple[Recipient, Origin]:
         who = self.request.auth
         if isinstance(who, authentication.UserSession):
@@ -114,16 +128,14 @@ class Devices(OwnResource):
     @extend_schema(responses=shapes.DeviceSerializer(many=True))
     def get(self, request: Request, **_: str) -> Response:
         """The user's devices."""
-        recipient, _origin = self.caller()
-        return self.page(recipient.devices.all(), shapes.DeviceSerializer)
+        return self.page(self.devices(), shapes.DeviceSerializer)
 
     @extend_schema(request=shapes.DeviceSerializer, responses=shapes.DeviceSerializer)
     def post(self, request: Request, **_: str) -> Response:
         """Register a device, taking its token from any earlier owner."""
         recipient, origin = self.caller()
         device = self.read(shapes.DeviceSerializer)
-        app = request.auth.app if isinstance(request.auth, authentication.UserSession) else ""
-        if app and device.setdefault("app", app) != app:
+        if self.app and device.setdefault("app", self.app) != self.app:
             raise ValidationError({"app": "This token is for another app."})
         with transaction.atomic():  # so that nobody can take it before it is read
             change_recipient(recipient, {"devices": [device]}, origin)
@@ -136,8 +148,7 @@ class Device(OwnResource):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, **_: str) -> Response:
         """Remove a device, as on logging out."""
-        recipient, _origin = self.caller()
-        if not remove_device(recipient, _in_path(self, "token", max_length=1024)):
+        if not remove_device(self.devices(), _in_path(self, "token", max_length=1024)):
             raise NotFound("The user has no such device.")
         return Response(status=204)
 
@@ -149,8 +160,10 @@ def _named_user(view: View) -> Recipient:
         raise NotFound("There is no such user.") from None
 
 
-def _in_path(view: View, name: str, max_length: int = 255) -> str:
+def _in_path(
+    view: View, name: str, check: Callable[[str], str] = str, max_length: int = 255
+) -> str:
     try:
-        return str(Text(max_length=max_length).run_validation(view.kwargs[name]))
+        return str(Text(check, max_length=max_length).run_validation(view.kwargs[name]))
     except ValidationError as error:
         raise ValidationError({name: error.detail}) from None

@@ -11,8 +11,8 @@ from notifyhub.delivery.composing import context_for
 from notifyhub.delivery.jobs import Job
 from notifyhub.delivery.models import Digest, new_id
 from notifyhub.delivery.rules.decisions import Decision, hold, park, skip
+from notifyhub.delivery.sensitive import full_data, keyed_hash
 from notifyhub.delivery.statuses import Reason
-from preferences.addresses import text_hash
 from preferences.clock import next_time
 from templates.rendering import RenderError
 
@@ -36,7 +36,7 @@ def collect(jobs: Sequence[Job], *, dry_run: bool) -> dict[Job, Decision]:
         if digest.count is None:
             decisions[job] = hold(digest.closes_at, Reason.DIGEST)
         elif carrier and carrier != str(job.notification.id):
-            detail = f"One of {digest.count} events, sent as notification {carrier}."
+            detail = f"One of {digest.count} events, carried by notification {carrier}."
             decisions[job] = skip(Reason.DIGESTED, detail)
     return decisions
 
@@ -59,7 +59,7 @@ def _join(jobs: Sequence[Job]) -> dict[Job, Decision]:
     failures, joining = {}, {}
     for job in jobs:
         try:
-            key = job.type.digest_key(context_for(job, job.notification.data))
+            key = job.type.digest_key(context_for(job, full_data(job.notification)))
         except RenderError as error:
             failures[job] = park(Reason.RENDER_ERROR, str(error))
             continue
@@ -67,7 +67,7 @@ def _join(jobs: Sequence[Job]) -> dict[Job, Decision]:
             "notification_id": job.notification.id,
             "id": new_id(),
             "recipient_id": job.notification.recipient_id,
-            "group": text_hash(f"{job.notification.recipient_id} {job.type.key} {key}"),
+            "group": keyed_hash(f"{job.notification.recipient_id} {job.type.key} {key}"),
             "closes_at": _closing_time(job),
         }
     joined = dict(sql.run("join_digests", rows=sql.rows(joining.values()), now=jobs[0].now))

@@ -1,12 +1,12 @@
 """Named SQL, for the statements that work on a whole batch in ways the ORM cannot."""
 
-import json
 from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
 from django.db import connection
+from pydantic_core import to_json
 
 
 @cache
@@ -22,7 +22,7 @@ def run(name: str, /, **parameters: Any) -> list[tuple[Any, ...]]:
 
 def rows(records: Iterable[Mapping[str, Any]]) -> str:
     """Many rows as one parameter, for `jsonb_to_recordset`."""
-    return json.dumps(list(records), default=str, ensure_ascii=False)
+    return to_json(list(records)).decode()
 
 
 def array(values: Iterable[object]) -> str:

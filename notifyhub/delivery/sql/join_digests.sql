@@ -1,5 +1,5 @@
 -- Open each group's digest, or lock the open one: closing it takes the same lock.
--- One that is long overdue has nothing left to close it, so its window starts again.
+-- If all its events have ended, nothing is left to close it, so its window starts again.
 WITH joining AS (
     SELECT * FROM jsonb_to_recordset(%(rows)s) AS joining (
         notification_id uuid, id uuid, recipient_id bigint, "group" uuid, closes_at timestamptz
@@ -10,8 +10,14 @@ WITH joining AS (
     FROM joining
     ORDER BY "group"
     ON CONFLICT ("group") WHERE count IS NULL DO UPDATE SET closes_at = CASE
-        WHEN digest.closes_at < %(now)s - interval '1 minute' THEN excluded.closes_at
-        ELSE digest.closes_at
+        WHEN digest.closes_at > %(now)s THEN digest.closes_at
+        WHEN EXISTS (
+            SELECT FROM delivery_notification AS event
+            JOIN delivery_delivery AS delivery ON delivery.notification_id = event.id
+            WHERE event.digest_id = digest.id
+                AND delivery.status IN ('scheduled', 'queued', 'sending')
+        ) THEN digest.closes_at
+        ELSE excluded.closes_at
     END
     RETURNING id, "group"
 ), locked AS (
