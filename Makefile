@@ -19,8 +19,9 @@ demo: .venv/installed ## send sample notifications through a throwaway stack
 dev: .venv/installed ## run the stack until Ctrl-C
 	@exec $(BIN)/python -m notifyhub dev $(ARGS)
 
+# Three at a time even on two cores: much of the suite waits for processes and leases.
 test: lint ## every check and every test
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses=3 --dist=loadfile $(ARGS)
 
 lint: .venv/installed-dev ## format, lint, types, import layers and migration drift
 	$(BIN)/ruff format --check .

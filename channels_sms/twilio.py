@@ -100,6 +100,9 @@ class Twilio(Adapter):
         # Advanced Opt-Out names the meaning of the account's own keywords, in any language.
         return read_reply(form.get("OptOutType") or form.get("Body", ""), form.get("From", ""))
 
+    def ping(self) -> None:
+        self.poll("SM" + "0" * 32)
+
     def poll(self, message_id: str) -> Receipt | None:
         reply = self._get(f"{self._messages}/{quote(message_id, safe='')}.json")
         state = reply.json()

@@ -17,6 +17,7 @@ from notifyhub.delivery.sensitive import keyed_hash
 from notifyhub.delivery.statuses import Reason, Status
 from notifyhub.delivery.waking import wake
 from notifyhub.durations import format_duration
+from notifyhub.providers import breaker
 from notifyhub.providers.adapter import Adapter
 from notifyhub.providers.receipts import LookupFailed, Receipt
 from notifyhub.providers.routing import provider_named
@@ -24,6 +25,7 @@ from notifyhub.providers.routing import provider_named
 BATCH = 20
 WORK_FOR = 10.0  # seconds, after which other background work gets its turn
 LOOK_AGAIN = timedelta(seconds=30)  # should this process die, or the vendor not answer
+AFTER_A_GAP = 3  # times the wait: a receipt that met the gap comes when its vendor tries again
 CLOCK_SKEW = timedelta(seconds=10)
 GIVE_UP_AFTER = timedelta(hours=24)
 
@@ -33,6 +35,7 @@ def overdue(now: datetime) -> QuerySet[Delivery]:
 
 
 def seek() -> None:
+    breaker.ask_vendors(timezone.now())
     stop_at = time.monotonic() + WORK_FOR
     silent: set[str] = set()  # one timeout for a vendor that is down, not one for each message
     while time.monotonic() < stop_at and (deliveries := _take(timezone.now())):
@@ -69,8 +72,10 @@ def _settle(delivery: Delivery, provider: Adapter, now: datetime) -> None:
         known.append(f"{provider.name} lists no such message")
     if not provider.has_receipts:
         known = [f"{provider.name} gives no receipts, so it may arrive twice if it is sent again"]
-    elif hook_uptime.listened_for(wait, started_at):
+    elif hook_uptime.up_throughout(started_at, started_at + wait):
         known.append("our hooks were up throughout")
+    elif hook_uptime.listened_for(longer := wait * AFTER_A_GAP, started_at):
+        known.append(f"our hooks were down for a time, and then up for {format_duration(longer)}")
     else:
         _still_as_read(delivery).update(check_at=now + min(wait / 4, LOOK_AGAIN))
         return

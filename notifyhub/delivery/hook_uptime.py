@@ -31,6 +31,10 @@ def report(stretch: HookUptime | None) -> HookUptime:
     return stretch
 
 
+def up_throughout(since: datetime, until: datetime) -> bool:
+    return HookUptime.objects.filter(since__lte=since, until__gte=until).exists()
+
+
 def listened_for(wait: timedelta, since: datetime) -> bool:
     """Whether one process was up for the whole of some `wait` after `since`."""
     stretches = HookUptime.objects.filter(until__gte=since + wait)

@@ -1,9 +1,13 @@
 """A delivery with all that the rules and templates need to know, loaded for a whole batch."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from datetime import datetime
 from zoneinfo import ZoneInfo
+
+from django.db.models import Q
+from django.db.models.functions import Lower
 
 from notifyhub.catalog.snapshot import Catalog, MessageType
 from notifyhub.delivery.models import Delivery, Digest, Notification
@@ -12,7 +16,7 @@ from notifyhub.delivery.submissions import ADDRESS_FIELDS, current_address
 from notifyhub.providers.adapter import Adapter
 from notifyhub.providers.config import configured_providers
 from notifyhub.providers.routing import route
-from preferences.models import Channel, Device, Recipient, Suppression
+from preferences.models import Channel, Device, Kind, Recipient, Suppression
 from preferences.suppressions import suppressions_by_address
 
 
@@ -27,6 +31,7 @@ class Job:
     address: str = ""  # as it is now; empty if the person no longer has it
     device: Device | None = None
     suppressions: Sequence[Suppression] = ()
+    owners: Sequence[Recipient] = ()  # of an address given in `to`
     route: Sequence[Adapter] = ()
     # Set by the rules:
     silent: bool = False
@@ -80,6 +85,10 @@ def make_jobs(
 
     addresses = {job.address for job in jobs if job.address and job.channel in ADDRESS_FIELDS}
     suppressions = suppressions_by_address(addresses)
+    given = [job for job in jobs if job.notification.to and job.kind != Kind.CRITICAL]
+    owners = _owners({job.address.lower() for job in given} - {""})
+    for job in given:
+        job.owners = owners[job.address.lower()]
     providers = configured_providers()
     for job in jobs:
         if job.address:
@@ -87,3 +96,12 @@ def make_jobs(
             ours = [provider for provider in providers if provider.channel == job.channel]
             job.route = route(ours, job.kind, job.address, job.device)
     return jobs
+
+
+def _owners(addresses: Set[str]) -> dict[str, list[Recipient]]:
+    people = Recipient.objects.annotate(mail=Lower("email"))
+    owners = defaultdict(list)
+    for person in people.filter(Q(mail__in=addresses) | Q(phone__in=addresses)):
+        for address in addresses & {person.email.lower(), person.phone}:
+            owners[address].append(person)
+    return owners

@@ -13,7 +13,7 @@ from notifyhub.delivery import verdicts
 from notifyhub.delivery.changes import Change, locked, storable, write
 from notifyhub.delivery.models import Delivery, Event, EventKind
 from notifyhub.delivery.sensitive import scrub, secrets_erased
-from notifyhub.delivery.statuses import ARRIVED, OPEN, Reason, Status
+from notifyhub.delivery.statuses import ARRIVED, OPEN, WAITING, Reason, Status
 from notifyhub.providers import breaker
 from notifyhub.providers.adapter import Adapter
 from notifyhub.providers.receipts import Inbound, Keyword, Receipt, Report
@@ -114,7 +114,8 @@ def _follow(
         if delivery.status not in (Status.DELIVERED, Status.FAILED):
             change.status = Status.DELIVERED
     elif report in TAKEN:
-        if delivery.status not in (*ARRIVED, Status.FAILED) and receipt.message_id not in lost:
+        stale = receipt.message_id in lost or (lost and delivery.status in WAITING)
+        if delivery.status not in (*ARRIVED, Status.FAILED) and not stale:
             verdicts.sent(change, provider, now)
     elif report == Report.BOUNCED and delivery.reason != Reason.BOUNCED:
         change.status, change.reason = Status.FAILED, Reason.BOUNCED
@@ -135,6 +136,7 @@ def _concerns_latest_attempt(delivery: Delivery, change: Change, lost: set[str])
     same_message = not (delivery.message_id and change.message_id) or (
         delivery.message_id == change.message_id
     )
+    same_message |= delivery.attempts == 1 and not lost  # another part of a long SMS
     same_provider = delivery.provider == change.provider
     return undecided and same_provider and same_message and change.message_id not in lost
 
@@ -157,7 +159,10 @@ def _learn(provider: Adapter, receipts: Sequence[tuple[Receipt, str]], now: date
     if entries:
         suppress(entries, Origin(f"provider:{provider.name}", "receipt"))
     if codes := [r.code for r, _ in receipts if r.report == Report.MISCONFIGURED]:
-        breaker.misconfigured(provider.name, storable(codes[-1]), now)
+        # Afterwards: workers lock a provider's state before deliveries, and we hold deliveries.
+        transaction.on_commit(
+            lambda: breaker.misconfigured(provider.name, storable(codes[-1]), now)
+        )
 
 
 def _suppression(provider: Adapter, receipt: Receipt, address: str) -> Suppression | None:

@@ -19,7 +19,7 @@ from preferences.devices import disable_tokens
 from preferences.suppressions import opt_out, suppress, suppression
 
 Finished = tuple[Attempt, Outcome]
-SIGNS_OF_OUTAGE = (Result.RETRY, Result.UNKNOWN, Result.MISCONFIGURED)
+WEIGHT = {Result.RETRY: 0, Result.UNKNOWN: 1, Result.MISCONFIGURED: 2}  # as the cause of an outage
 
 
 def conclude(finished: Sequence[Finished], now: datetime) -> list[Change]:
@@ -55,7 +55,7 @@ def report_silence(attempts: Iterable[Attempt], now: datetime) -> None:
     for attempt in attempts:
         by_provider[attempt.row["provider"]].append(_failure(attempt, now, refundable=False))
     for name, failures in by_provider.items():
-        _fail(name, failures, "no_answer", now, conclusive=False)
+        _fail(name, failures, Outcome(Result.UNKNOWN, "no_answer"), now)
 
 
 def _applies(change: Change, lease: int, status: str, message_id: str) -> bool:
@@ -75,12 +75,11 @@ def _is_down(name: str, results: Sequence[Finished], now: datetime) -> bool:
     if any(outcome.result == Result.ACCEPTED for outcome in outcomes):
         breaker.succeeded([name])
         return False
-    failed = [(a, outcome) for a, outcome in results if outcome.result in SIGNS_OF_OUTAGE]
+    failed = [(a, outcome) for a, outcome in results if verdicts.blames_provider(outcome)]
     if not failed:
         return False
-    failures = [_failure(a, now, refundable=verdicts.blames_provider(o)) for a, o in failed]
-    conclusive = any(mistake.provider_wide for mistake in mistakes)
-    return _fail(name, failures, storable(failed[-1][1].code, 100), now, conclusive=conclusive)
+    cause = max((outcome for _, outcome in failed), key=lambda o: WEIGHT[o.result])
+    return _fail(name, [_failure(a, now, refundable=True) for a, _ in failed], cause, now)
 
 
 def _failure(attempt: Attempt, now: datetime, *, refundable: bool) -> breaker.Failure:
@@ -89,10 +88,8 @@ def _failure(attempt: Attempt, now: datetime, *, refundable: bool) -> breaker.Fa
 
 
 @transaction.atomic
-def _fail(
-    name: str, failures: Sequence[breaker.Failure], code: str, now: datetime, *, conclusive: bool
-) -> bool:
-    health = breaker.failed(name, failures, code, now, conclusive=conclusive)
+def _fail(name: str, failures: Sequence[breaker.Failure], cause: Outcome, now: datetime) -> bool:
+    health = breaker.failed(name, failures, cause, now)
     if health.refunds:
         _refund(Counter(health.refunds), now)
     return health.down

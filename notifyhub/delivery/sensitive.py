@@ -11,9 +11,11 @@ from django.utils.crypto import salted_hmac
 
 from notifyhub.delivery.models import Delivery, Notification
 from notifyhub.delivery.statuses import OPEN, Status
+from preferences.models import Channel
 
 MASK = "[hidden]"
 SWEEP = 1000
+CARRIER_REPORTS_IN = timedelta(minutes=2)
 
 
 def masked(data: dict[str, Any], paths: Sequence[str]) -> dict[str, Any]:
@@ -46,8 +48,11 @@ def scrub(text: str, notification: Notification) -> str:
 
 @transaction.atomic
 def erase_unneeded(now: datetime) -> None:
-    """They are needed while a delivery is open, or is a dead letter that could be replayed."""
-    replayable = Q(status=Status.DEAD) & ~Q(expires_at__lte=now)
+    """They are needed while a delivery is open or could be reopened, by a replay or a receipt."""
+    unconfirmed = Q(
+        status=Status.SENT, channel=Channel.SMS, updated_at__gt=now - CARRIER_REPORTS_IN
+    )
+    replayable = (Q(status=Status.DEAD) | unconfirmed) & ~Q(expires_at__lte=now)
     needing = Delivery.objects.filter(Q(status__in=OPEN) | replayable, notification=OuterRef("pk"))
     due = Notification.objects.filter(secrets_check_at__lte=now).order_by("secrets_check_at")
     due = due.select_for_update(skip_locked=True).only("created_at")

@@ -6,6 +6,7 @@ from notifyhub import broker, queues
 from notifyhub.callbacks import dispatching
 from notifyhub.delivery import dead_letters, evidence, leases, sensitive, sql
 from notifyhub.delivery.waking import wake, wake_for_coming_steps
+from notifyhub.providers import breaker
 
 
 def tick() -> None:
@@ -17,6 +18,6 @@ def tick() -> None:
         wake(queue)
     wake_for_coming_steps(now)
     dispatching.wake_if_due()
-    if evidence.overdue(now).exists():  # asking vendors is slow, and ticks must not be
+    if breaker.tend(now) or evidence.overdue(now).exists():  # asking vendors is too slow for here
         broker.nudge(queues.BACKGROUND, "notifyhub.delivery.tasks.seek_evidence")
     sensitive.erase_unneeded(now)

@@ -110,7 +110,7 @@ def as_address(text: str) -> str:
 def content_of(delivery: Delivery) -> Content | None:
     """What was sent, with sensitive fields and signed links masked."""
     fields = _render_again(delivery) if delivery.content is None else delivery.content
-    return Content(_without_links(fields), delivery.content is None) if fields else None
+    return Content(without_links(fields), delivery.content is None) if fields else None
 
 
 def carriers_of(notification: Notification) -> dict[str, UUID]:
@@ -176,9 +176,10 @@ def _render_again(delivery: Delivery) -> dict[str, Any] | None:
     return composing.masked_content(job, template_version(delivery.template_version_id))
 
 
-def _without_links(value: Any) -> Any:
+def without_links(value: Any) -> Any:
+    """A signed link acts for the person, so those who read the log do not get it."""
     if isinstance(value, dict):
-        return {name: _without_links(item) for name, item in value.items()}
+        return {name: without_links(item) for name, item in value.items()}
     if isinstance(value, list):
-        return [_without_links(item) for item in value]
+        return [without_links(item) for item in value]
     return SIGNED_LINK.sub(rf"\1{MASK}", value) if isinstance(value, str) else value

@@ -58,9 +58,11 @@ def judge(
 
 
 def blames_provider(outcome: Outcome) -> bool:
-    """An error of configuration that may depend on the address always costs its attempt:
-    otherwise a few such messages would never end, and would trip the breaker for ever."""
-    return outcome.result != Result.MISCONFIGURED or outcome.provider_wide
+    """Not an error of configuration that may depend on the message, such as a template's sender:
+    one bad campaign would then take the provider away from every password reset."""
+    if outcome.result == Result.MISCONFIGURED:
+        return outcome.provider_wide
+    return outcome.result in (Result.RETRY, Result.UNKNOWN)
 
 
 def sent(change: Change, provider: Adapter | None, now: datetime) -> Change:

@@ -56,6 +56,9 @@ def _providers(config: Config, now: datetime) -> Iterator[Finding]:
         if state.opened_at and now - state.opened_at >= config.breaker_after:
             detail = f"Its breaker opened at {clock(state.opened_at)}, on {state.last_error}."
             yield Finding(Kind.BREAKER_OPEN, detail, name)
+        elif state.throttled_until and state.throttled_until - now > config.stall_after:
+            detail = f"It has told us to send nothing until {clock(state.throttled_until)}."
+            yield Finding(Kind.BREAKER_OPEN, detail, name)
         if state.misconfigured_at and now - state.misconfigured_at < config.configuration_for:
             detail = f"It answered {state.configuration_error} at {clock(state.misconfigured_at)}."
             yield Finding(Kind.CONFIGURATION_ERROR, detail, name)

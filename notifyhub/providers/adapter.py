@@ -73,6 +73,10 @@ class Adapter(ABC):
         """Raises BadSignature or BadPayload. Replies that are no keyword are left out."""
         raise BadSignature(f"{self.name} posts no replies")
 
+    def ping(self) -> None:
+        """Raises LookupFailed unless the vendor answers. It sends nothing."""
+        self.poll("none")
+
     def poll(self, message_id: str) -> Receipt | None:
         """The message's present state, or None if the vendor does not know it."""
         raise LookupFailed(f"{self.name} cannot be asked about messages")

@@ -1,6 +1,7 @@
 """A circuit breaker for each provider. It lives in PostgreSQL, so all workers share it."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -8,11 +9,17 @@ from typing import NamedTuple
 from django.db import transaction
 from django.db.models import Q
 
+from notifyhub.providers.adapter import Adapter
+from notifyhub.providers.config import configured_providers
 from notifyhub.providers.models import ProviderState
+from notifyhub.providers.outcomes import Outcome, Result
+from notifyhub.providers.receipts import LookupFailed
+from notifyhub.providers.replies import clean
 
 TRIP_AT = 10  # different addresses that failed with no success in between
 STREAK_MEMORY = timedelta(minutes=2)
 LONGEST_STREAK = 200
+LAPSES_AFTER = timedelta(minutes=5)  # with no probe: a standby, or a quiet channel, gets none
 LONGEST_THROTTLE = timedelta(hours=1)
 
 
@@ -38,17 +45,18 @@ def succeeded(names: Collection[str]) -> None:
 
 
 @transaction.atomic(savepoint=False)
-def failed(
-    name: str, failures: Sequence[Failure], code: str, now: datetime, *, conclusive: bool
-) -> Health:
-    """Add to the streak. A conclusive failure, such as a refused key, needs no streak."""
+def failed(name: str, failures: Sequence[Failure], cause: Outcome, now: datetime) -> Health:
+    """Add to the streak. A refused account needs none: it opens the breaker at once."""
     state, _ = ProviderState.objects.select_for_update().get_or_create(name=name)
+    state.swallowing, state.answering = cause.result == Result.UNKNOWN, False
     if state.opened_at:
+        state.save(update_fields=["swallowing", "answering"])
         return Health(down=True)
+    conclusive = cause.result == Result.MISCONFIGURED
     horizon = (now - STREAK_MEMORY).timestamp()
     earlier = [failure for failure in map(Failure._make, state.streak) if failure.at > horizon]
     streak = [*earlier, *failures]
-    state.streak, state.last_error = streak[-LONGEST_STREAK:], code
+    state.streak, state.last_error = streak[-LONGEST_STREAK:], clean(cause.code)[:100]
     if conclusive or len({failure.address for failure in streak}) >= TRIP_AT:
         state.streak, state.opened_at, state.probe_at = [], now, now + _probe_interval(now, now)
     state.save()
@@ -64,6 +72,28 @@ def take_probe(state: ProviderState, now: datetime) -> bool:
     return bool(due.update(probe_at=state.probe_at))
 
 
+def must_answer_first(provider: Adapter, state: ProviderState) -> bool:
+    """A vendor that can be asked is asked, before someone's message is risked on it."""
+    return provider.can_look_up and state.swallowing and not state.answering
+
+
+def tend(now: datetime) -> bool:
+    """Close the breakers that nothing probes. Returns whether `ask_vendors` has work."""
+    down = _down()
+    idle = [p.name for p, state in down if not must_answer_first(p, state)]
+    unprobed = ProviderState.objects.filter(name__in=idle, probe_at__lt=now - LAPSES_AFTER)
+    unprobed.update(opened_at=None, probe_at=None)
+    return len(idle) < len(down)
+
+
+def ask_vendors(now: datetime) -> None:
+    for provider, state in _down():
+        if must_answer_first(provider, state) and take_probe(state, now):
+            with suppress(LookupFailed):
+                provider.ping()
+                ProviderState.objects.filter(name=state.name).update(answering=True, probe_at=now)
+
+
 def throttled(name: str, seconds: float, now: datetime) -> None:
     until = now + timedelta(seconds=min(seconds, LONGEST_THROTTLE.total_seconds()))
     ProviderState.objects.get_or_create(name=name)
@@ -74,6 +104,11 @@ def throttled(name: str, seconds: float, now: datetime) -> None:
 def misconfigured(name: str, code: str, now: datetime) -> None:
     error = {"misconfigured_at": now, "configuration_error": code[:100]}
     ProviderState.objects.update_or_create(name=name, defaults=error)
+
+
+def _down() -> list[tuple[Adapter, ProviderState]]:
+    opened = ProviderState.objects.exclude(opened_at=None).defer("streak").in_bulk()
+    return [(p, opened[p.name]) for p in configured_providers() if p.name in opened]
 
 
 def _probe_interval(opened_at: datetime, now: datetime) -> timedelta:

@@ -52,8 +52,8 @@ class Capacity:
             obstacle = self._obstacle(provider)
             if obstacle is None:
                 return self._spend_token(provider)
-            spared = critical and not all(map(self._obstacle, route))
-            if isinstance(obstacle, Outage) and self._probe(provider, spared=spared):
+            elsewhere = not all(map(self._obstacle, route))
+            if isinstance(obstacle, Outage) and self._probe(provider, critical, elsewhere):
                 return provider
             obstacles.append(obstacle)
         throttles = [obstacle for obstacle in obstacles if isinstance(obstacle, RateLimited)]
@@ -79,7 +79,11 @@ class Capacity:
         turn = timedelta(seconds=self._overflow[provider.name] / provider.options.rate)
         return RateLimited(provider.name, self._now + turn)
 
-    def _probe(self, provider: Adapter, *, spared: bool) -> bool:
+    def _probe(self, provider: Adapter, critical: bool, elsewhere: bool) -> bool:
+        """`elsewhere` says that the message has a working provider to go by instead."""
         state = self._states[provider.name]
-        due = (state.probe_at or self._now) + SPARE_CRITICAL * spared
+        risky = (critical and state.swallowing) or breaker.must_answer_first(provider, state)
+        if elsewhere and risky:
+            return False
+        due = (state.probe_at or self._now) + SPARE_CRITICAL * (critical and elsewhere)
         return due <= self._now and breaker.take_probe(state, self._now)

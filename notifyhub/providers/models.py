@@ -8,6 +8,9 @@ class ProviderState(models.Model):
     streak = models.JSONField(default=list)  # recent failures with no success after them
     opened_at = models.DateTimeField(null=True)  # set while the breaker is open
     probe_at = models.DateTimeField(null=True)
+    # Requests hang or end unclearly, so a message that probes and fails cannot simply go elsewhere.
+    swallowing = models.BooleanField(default=False)
+    answering = models.BooleanField(default=False)  # a look-up has worked since the last failure
     throttled_until = models.DateTimeField(null=True)
     last_error = models.CharField(max_length=100, blank=True)
     misconfigured_at = models.DateTimeField(null=True)  # the latest configuration error

@@ -131,3 +131,12 @@ def test_a_stop_spares_a_sender_reserved_for_critical_messages_unless_sent_to_it
 
     hub.hook(hub.sandbox.reply("vonage", user["phone"], "STOP"))
     assert outcome(hub, "alert", user, "sms") == [SUPPRESSED]
+
+
+def test_an_opt_out_also_stops_a_message_addressed_with_to(hub):
+    choose(hub, hub.user(email="Ana@example.com"), "offers", email=False)
+    to = {"email": "ana@EXAMPLE.com"}
+    assert [outcome(hub, type, None, "email", to=to) for type in ("offer", "order")] == [
+        [OPTED_OUT],
+        [SENT],
+    ]

@@ -52,14 +52,15 @@ def test_silence_for_the_whole_wait_leads_to_a_resend_and_the_trace_says_so(hub)
     assert delivery["events"][1]["detail"] == "No receipt came in 1m; our hooks were up throughout."
 
 
-def test_silence_counts_only_once_our_hooks_were_up_for_a_whole_wait(hub):
+def test_after_a_gap_in_our_hooks_silence_counts_only_after_three_waits(hub):
     notification = lose_the_answer(hub, "sendgrid", "drop")
 
     after(hub, 61, up=(-500, 30))
-    after(hub, 90, up=(40, None))
+    after(hub, 200, up=(40, None))
     assert hub.standing(notification) == UNKNOWN
-    after(hub, 120, up=(40, None))
+    after(hub, 221, up=(40, None))
 
+    assert "were down for a time" in hub.delivery(notification)["events"][1]["detail"]
     assert hub.standing(notification) == [("sent", None)]
 
 

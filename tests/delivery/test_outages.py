@@ -6,10 +6,12 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from notifyhub.delivery import sender
+from notifyhub.delivery import evidence, sender, ticking
 from notifyhub.delivery.models import Delivery
 from notifyhub.delivery.sender import Sender
-from notifyhub.providers import rate
+from notifyhub.monitoring.config import Config
+from notifyhub.monitoring.findings import findings
+from notifyhub.providers import breaker, rate
 from notifyhub.providers.capacity import Capacity
 from notifyhub.providers.models import ProviderState
 from tests.support.hub import everywhere
@@ -225,3 +227,49 @@ def test_what_is_over_one_providers_rate_waits_without_holding_up_the_others(hub
         ("scheduled", "rate_limit"): 2,
     }
     assert len(hub.sandbox.messages("fcm")) == 1
+
+
+def test_no_message_is_risked_on_a_vendor_that_swallows_them_until_it_answers(hub, clock):
+    def text(type, number=0):
+        return hub.send(type, channel="sms", to={"phone": f"+120255501{number:02}"})["provider"]
+
+    hub.providers("twilio", "vonage")
+    hub.sandbox.outage("twilio")
+    for number in range(10):
+        text("order", number)
+
+    clock.shift(timedelta(minutes=10))
+    ticking.tick()
+    evidence.seek()
+    clock.shift(40)
+    assert [text("order"), text("alert")] == ["vonage", "vonage"]
+
+    hub.sandbox.clear_faults()
+    breaker.ask_vendors(timezone.now())
+    clock.shift(10)
+    assert [text("alert"), text("order"), text("alert")] == ["vonage", "twilio", "twilio"]
+
+
+def test_a_breaker_that_nothing_probes_closes_after_five_minutes(hub, clock):
+    hub.sandbox.outage("sendgrid")
+    email(hub, 10)
+    for minutes, still_open in [(4, True), (2, False)]:
+        clock.shift(timedelta(minutes=minutes))
+        ticking.tick()
+        assert is_open("sendgrid") is still_open
+
+
+def test_a_template_with_a_bad_sender_does_not_take_the_provider_from_others(hub, clock):
+    content = {"subject": "Sale", "html": "Sale", "from": "unverified@example.com"}
+    sale = {"category": "offers", "channels": ["email"], "templates": {"en": {"email": content}}}
+    hub.catalog(sale=sale)
+    email(hub, 15, "sale")
+
+    assert hub.send("alert", hub.user(), "email")["status"] == "sent"
+    assert ProviderState.objects.get().misconfigured_at
+
+
+def test_a_long_throttle_is_a_finding(hub, clock):
+    hub.sandbox.fail("sendgrid", status=429, headers={"Retry-After": "3600"})
+    email(hub, 1)
+    assert "sendgrid" in [finding.subject for finding in findings(Config(), timezone.now())]

@@ -32,6 +32,7 @@ def test_the_person_gets_the_secret_and_nobody_else_sees_it_even_through_a_filte
     assert hub.sandbox.messages()[0].body == "S3CRET hi"
     assert hub.delivery(notification)["content"] == {"body": "[HIDDEN] hi"}
     assert CODE not in shown(hub, notification)
+    hub.receipts(until=lambda: hub.standing(notification) == [("delivered", None)])
     with time_machine.travel(timezone.now() + timedelta(seconds=5)):
         ticking.tick()
     assert CODE not in str(Notification.objects.values().get())
@@ -69,3 +70,19 @@ def test_a_dotted_path_reaches_into_objects_and_lists():
         "cards": [{"pin": "[hidden]"}, {"pin": None}],
         "x.y": "[hidden]",
     }
+
+
+def test_an_sms_keeps_its_secret_for_a_carriers_report_and_no_longer(hub, post):
+    post()
+    hub.drain()
+
+    for seconds, kept in [(60, True), (150, False)]:
+        with time_machine.travel(timezone.now() + timedelta(seconds=seconds)):
+            ticking.tick()
+        assert bool(Notification.objects.get().secrets) is kept
+
+
+def test_signed_links_are_masked_in_the_kept_content(hub):
+    templates = {"en": {"sms": {"body": "{{ preferences_url }}"}}}
+    hub.catalog(link={"category": "orders", "channels": ["sms"], "templates": templates})
+    assert hub.send("link", hub.user())["content"]["body"].endswith("/preferences/[hidden]")

@@ -180,3 +180,15 @@ def test_a_receipt_does_not_bring_back_a_message_cancelled_after_it_was_sent(hub
     hub.drain()
 
     assert (hub.delivery(notification)["reason"], len(hub.sandbox.messages())) == ("cancelled", 1)
+
+
+def test_a_failed_part_of_a_long_sms_counts_and_another_part_does_not_undo_its_retry(hub):
+    hub.providers("vonage")
+    delivery = hub.send("order", hub.user(), "sms")
+    parts = [(Report.RETRY, "part-2"), (Report.ACCEPTED, "part-3")]
+
+    store_receipts(
+        provider_named("vonage"), [receipt(delivery, r, message_id=id) for r, id in parts]
+    )
+
+    assert Delivery.objects.values_list("status", "reason").get() == ("scheduled", "retry")

@@ -9,6 +9,7 @@ from notifyhub.delivery import dead_letters
 from notifyhub.delivery.models import Delivery, new_id
 from notifyhub.monitoring.findings import findings
 from notifyhub.providers import breaker
+from notifyhub.providers.outcomes import Outcome, Result
 from tests.campaigns.desk import Desk
 from tests.support.waiting import wait_for
 
@@ -75,7 +76,7 @@ def test_a_refused_key_alerts_at_once_and_clears_when_it_has_not_recurred(hub, w
 
 
 def test_a_provider_that_was_removed_from_the_file_stops_alerting(hub, watching):
-    breaker.failed("twilio", [], "503", timezone.now(), conclusive=True)
+    breaker.failed("twilio", [], Outcome(Result.MISCONFIGURED, "503"), timezone.now())
     watching.after(20)
     hub.providers("vonage")
     assert watching.after(30)[1:] == [("cleared", "breaker_open", "twilio")]

@@ -12,6 +12,7 @@ from notifyhub.monitoring import alerts, notices
 from notifyhub.monitoring.models import Alert, Notice
 from notifyhub.monitoring.watcher import watch_once
 from notifyhub.providers import breaker
+from notifyhub.providers.outcomes import Outcome, Result
 from tests.monitoring.conftest import SECRET
 
 STARTED = ("started", "breaker_open", "twilio")
@@ -19,7 +20,7 @@ CLEARED = ("cleared", "breaker_open", "twilio")
 
 
 def trip(name="twilio", code="503"):
-    breaker.failed(name, [], code, timezone.now(), conclusive=True)
+    breaker.failed(name, [], Outcome(Result.MISCONFIGURED, code), timezone.now())
 
 
 def mend():

@@ -10,6 +10,7 @@ from notifyhub.api.serializers.common import LARGEST_BATCH, FilterSerializer
 from notifyhub.api.serializers.fields import Items, JsonObject, Moment, Strict, Text, choice
 from notifyhub.delivery.models import Delivery, EventKind, Notification
 from notifyhub.delivery.statuses import Status
+from notifyhub.delivery.tracing import without_links
 from preferences.models import Channel
 
 
@@ -41,11 +42,16 @@ class DeliverySerializer(Strict):
     step = serializers.IntegerField(allow_null=True, help_text="In a fallback chain, from 0.")
 
 
+class KeptContent(JsonObject):
+    def to_representation(self, value: Any) -> Any:
+        return without_links(value)
+
+
 class TracedDeliverySerializer(DeliverySerializer):
     message_id = Text(allow_null=True, help_text="The vendor's id.")
     template_version = serializers.IntegerField(source="template_version.number", allow_null=True)
     locale = Text(allow_null=True)
-    content = JsonObject(allow_null=True, help_text="Kept for high priority, with secrets masked.")
+    content = KeptContent(allow_null=True, help_text="Kept for high priority, with secrets masked.")
     events = EventSerializer(many=True)
 
 

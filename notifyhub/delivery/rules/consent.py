@@ -46,6 +46,6 @@ def unverified(job: Job) -> Decision | None:
 
 def opted_out(job: Job) -> Decision | None:
     category = job.type.category
-    if wants(job.recipient, category, job.channel):
+    if all(wants(person, category, job.channel) for person in (job.recipient, *job.owners)):
         return None
     return skip(Reason.OPTED_OUT, f"No consent to {category.name} by {job.channel}.")

@@ -14,6 +14,8 @@ class Migration(migrations.Migration):
                 ("streak", models.JSONField(default=list)),
                 ("opened_at", models.DateTimeField(null=True)),
                 ("probe_at", models.DateTimeField(null=True)),
+                ("swallowing", models.BooleanField(default=False)),
+                ("answering", models.BooleanField(default=False)),
                 ("throttled_until", models.DateTimeField(null=True)),
                 ("last_error", models.CharField(blank=True, max_length=100)),
                 ("misconfigured_at", models.DateTimeField(null=True)),
