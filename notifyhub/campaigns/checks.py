@@ -101,12 +101,15 @@ def _holds(data: dict[str, Any], path: str) -> bool:
 def _render_errors(
     message_type: MessageType, catalog: Catalog, data: dict[str, Any], locale: str, now: datetime
 ) -> Errors:
-    reader = Recipient(external_id="1", locale=locale)
+    reader = Recipient(external_id="1", name="Reader", locale=locale)
     submission = Submission(type=message_type.key, data=data)
     try:
         notification, deliveries = plan(submission, message_type, reader, (), now)
         for delivery in deliveries:
-            composing.render(Job(delivery, notification, reader, message_type, catalog, now))
+            job = Job(delivery, notification, reader, message_type, catalog, now)
+            content = composing.render(job).content
+            if blank := [name for name in ("subject", "body") if content.get(name) == ""]:
+                return {"data": f"The {delivery.channel} {blank[0]} is empty with this data."}
     except RenderError as error:
         return {"data": f"The template fails with this data: {error}"}
     return {}

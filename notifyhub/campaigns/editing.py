@@ -42,7 +42,10 @@ def change(campaign_id: UUID, fields: Mapping[str, Any]) -> Campaign:
         checks.require(checks.draft_errors(campaign))
     checks.require(checks.rate_errors(campaign))
     if changed & TIMING:
-        checks.require(checks.timing_errors(campaign, now))
+        errors = checks.timing_errors(campaign, now)
+        if "schedule" not in changed:  # its time may have passed while it was paused
+            errors = {field: text for field, text in errors.items() if "schedule" not in field}
+        checks.require(errors)
         if launched:
             runs.schedule(campaign, now)
     campaign.save()

@@ -24,6 +24,7 @@ from notifyhub.delivery.models import Delivery, Notification
 from notifyhub.delivery.rules.decisions import Decision
 from notifyhub.delivery.statuses import Status
 from notifyhub.delivery.submissions import addresses_for
+from notifyhub.durations import LONGEST
 from notifyhub.providers.routing import channel_providers, first_choices
 from preferences.models import Channel, Device, Recipient
 from preferences.tables import any_of
@@ -68,7 +69,8 @@ def forecast(campaign: Campaign) -> Forecast:
         trial.judge(people)
     estimated = size > EXACT_UP_TO
     size = size if estimated else trial.users  # someone may have joined between the two queries
-    duration = timedelta(seconds=math.ceil(trial.seconds() * size / max(trial.users, 1)))
+    seconds = trial.seconds() * size / max(trial.users, 1)
+    duration = timedelta(seconds=math.ceil(min(seconds, LONGEST.total_seconds())))
     too_late = campaign.expires_at and trial.start + duration > campaign.expires_at
     return Forecast(
         audience=size,

@@ -16,6 +16,7 @@ from preferences.recipients import RecipientPatch
 from templates.rendering import RenderError
 
 FURTHEST_AHEAD = timedelta(days=366)
+CLOCK_SKEW = timedelta(minutes=5)
 ADDRESS_FIELDS: dict[str, str] = {Channel.EMAIL: "email", Channel.SMS: "phone"}
 INBOX = "inbox"  # the address, and the provider, of every in-app delivery
 
@@ -82,6 +83,7 @@ def plan(
     """Unsaved rows: one delivery for each channel, and for push one for each device."""
     shown = sensitive.masked(submission.data, message_type.sensitive)
     has_secrets = shown != submission.data
+    occurred_at = submission.occurred_at or now
     notification = Notification(
         type=submission.type,
         recipient=recipient,
@@ -91,7 +93,8 @@ def plan(
         secrets_check_at=now if has_secrets else None,
         locale=submission.locale,
         collapse_key=submission.collapse_key or message_type.collapse_key(shown),
-        occurred_at=submission.occurred_at or now,
+        # A time far ahead would outrank every later message with the same collapse key.
+        occurred_at=occurred_at if occurred_at <= now + CLOCK_SKEW else now,
         created_at=now,
     )
     if submission.attachments:

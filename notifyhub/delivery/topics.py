@@ -9,6 +9,7 @@ from notifyhub.catalog.snapshot import Catalog
 from notifyhub.delivery import sql
 from notifyhub.delivery.models import Delivery, Notification
 from notifyhub.delivery.statuses import ARRIVED, OPEN, WAITING, Reason, Status
+from preferences.models import Kind
 
 # Well over a lease: nothing older than a message that went this long ago can still be in flight.
 SETTLED_AFTER = timedelta(minutes=2)
@@ -52,7 +53,11 @@ class Topic:
         self.older = [i for i in self.items.values() if self.is_superseded(i)]
 
     def is_superseded(self, item: Item) -> bool:
-        return self.newest is not None and item.rank < self.newest.rank
+        if self.newest is None or item.rank >= self.newest.rank:
+            return False
+        # One that the rules have not cleared may yet be opted out of, or held.
+        newest_counts = self.newest.cleared_at or self._is_critical(self.newest)
+        return bool(newest_counts or not self._is_critical(item))
 
     def repeats(self, item: Item, at: datetime) -> UUID | None:
         """The notification in whose cooldown this one would be, at that time."""
@@ -69,12 +74,16 @@ class Topic:
     def older_with(self, *statuses: Status) -> list[tuple[Item, Delivery]]:
         return [(i, d) for i in self.older for d in i.deliveries if d.status in statuses]
 
+    def _is_critical(self, item: Item) -> bool:
+        message_type = self._catalog.types.get(item.type)
+        return bool(message_type and message_type.category.kind == Kind.CRITICAL)
+
     def _stands(self, item: Item, now: datetime) -> bool:
-        """Cooldown comes first: a repeat, like a cancelled message, replaces nothing."""
+        """Cooldown comes first: a repeat, like a message that was stopped, replaces nothing."""
         if item.cleared_at:
             return True
-        cancelled = item.ended_as(Reason.CANCELLED) and not item.may_have_left
-        if cancelled or item.ended_as(Reason.COOLDOWN):
+        stopped = item.deliveries and not (item.may_have_left or item.ended_as(Reason.EXPIRED))
+        if stopped or item.ended_as(Reason.COOLDOWN):
             return False
         due_at = min((d.due_at for d in item.deliveries if d.status in WAITING), default=now)
         in_flight = any(delivery.status == Status.SENDING for delivery in item.deliveries)

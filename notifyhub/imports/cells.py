@@ -74,6 +74,8 @@ def _user_id(text: str) -> str:
 
 
 def _name(text: str) -> str:
+    if "@" in text.partition("\n")[2]:
+        raise ValueError("This holds other rows. Look for a quote that is not closed.")
     name = " ".join(text.split())
     if len(name) > LONGEST_TEXT or _CONTROL.search(name):
         raise ValueError(f"A name has at most {LONGEST_TEXT} characters, and no control codes.")

@@ -12,8 +12,10 @@ ADDRESSES = ("email", "phone")
 _OWNERS = """
     SET LOCAL enable_seqscan = off; -- statistics lag behind an import, and would scan every batch
     SELECT external_id, lower(email), phone FROM preferences_recipient
-    WHERE (lower(email) = ANY(%(email)s::text[]) OR phone = ANY(%(phone)s::text[]))
-        AND external_id IS NOT NULL
+    WHERE external_id IS NOT NULL AND (
+        lower(email) = ANY(%(email)s::text[]) OR phone = ANY(%(phone)s::text[])
+        OR external_id = ANY(%(email)s::text[] || %(phone)s::text[])
+    )
 """
 
 
@@ -36,9 +38,7 @@ class Matcher:
         if row.user_id and not self._is_needed:
             return row.user_id
         addresses = _addresses(row)
-        user_id = (
-            row.user_id or self._owner(addresses) or addresses.get("email") or addresses["phone"]
-        )
+        user_id = row.user_id or self._owner(addresses) or self._new_id(addresses)
         self._note(user_id, addresses)
         return user_id
 
@@ -52,14 +52,23 @@ class Matcher:
                 )
             for owner in owners:
                 # Two people who share a phone must not become one.
-                is_known_by_email = self._addresses.get((owner, "email")) == owner
-                if is_known_by_email and addresses.get("email", owner) != owner:
+                theirs = self._addresses.get((owner, "email"))
+                if theirs and addresses.get("email", theirs) != theirs:
                     raise BadRow(
                         f"The phone {address} belongs to the user {owner}, who has another email. "
                         "Add a user_id column to say whether they are the same person."
                     )
                 return owner
         return None
+
+    def _new_id(self, addresses: dict[str, str]) -> str:
+        kind, address = next(iter(addresses.items()))
+        if self._addresses.get((address, kind)):
+            raise BadRow(
+                f"The user {address} now has another {kind}. "
+                "Add a user_id column to say whether they are the same person."
+            )
+        return address
 
     def _note(self, user_id: str, addresses: dict[str, str]) -> None:
         for kind, address in addresses.items():

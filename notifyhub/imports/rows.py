@@ -56,6 +56,8 @@ class RowReader:
             except ValueError as error:
                 problems.append(f"{column.target} {_quote(text)}: {error}")
         if problems:
+            if fields.get("unsubscribed") or False in consent.values():
+                problems.append("Its opt-out was not stored.")
             raise BadRow(" ".join(problems))
         if fields.keys().isdisjoint(KEYS):
             raise BadRow("The row has no user_id, email or phone to know the user by.")

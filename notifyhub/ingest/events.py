@@ -69,13 +69,16 @@ def _parse(value: bytes | None) -> dict[str, Any]:
 
 def _is_lowered(priority: object) -> bool:
     word = priority.lower() if isinstance(priority, str) else priority
-    if word not in (None, *UNCHANGED, *LOWERED):
+    if word not in (None, "", *UNCHANGED, *LOWERED):
         raise ValidationError({"priority": f"Expected one of {', '.join(UNCHANGED + LOWERED)}."})
     return word in LOWERED
 
 
 def _as_request(event: dict[str, Any]) -> dict[str, Any]:
     request = {API_NAMES[name]: value for name, value in event.items() if name in API_NAMES}
+    for name in ("locale", "occurred_at"):
+        if request.get(name) == "":  # how protobuf and Go write an unset field
+            del request[name]
     others = {name: value for name, value in event.items() if name not in API_NAMES}
     payload = request.get("data")
     if payload is None or isinstance(payload, dict):  # anything else is for validation to refuse

@@ -24,7 +24,9 @@ def run(
         topic: Producer.objects.get_or_create(name=config.topics[topic].producer)[0]
         for topic in topics
     }
-    results.subscribe(producers.values(), config.results_topic)
+    # Another consumer's file may ask for these producers' results, so silence ends nothing.
+    if "results_topic" in config.model_fields_set:
+        results.subscribe(producers.values(), config.results_topic)
     if not config.results_topic:
         consume(config, producers, stopping, heartbeat)
         return

@@ -104,3 +104,13 @@ def test_a_test_send_goes_to_the_chosen_users_only_and_under_the_rules(desk, hub
     assert [(m.to, m.subject) for m in hub.sandbox.messages()] == [(tester.email, "About hola")]
     assert hub.standing(sent[1]) == [("skipped", "opted_out")]
     assert (desk.get(campaign)["status"], desk.counts(campaign)) == ("draft", {})
+
+
+def test_a_rate_too_slow_to_finish_gives_the_longest_duration(desk):
+    desk.people(2)
+    assert desk.do(desk.draft(rate="0.000001/d"), "forecast")["duration"] == "3650d"
+
+
+def test_data_that_leaves_the_message_blank_is_refused(desk):
+    response = desk.ask(desk.draft(data={}), "launch")
+    assert response.json()["errors"] == {"data": ["The push body is empty with this data."]}

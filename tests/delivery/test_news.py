@@ -201,3 +201,31 @@ def test_data_that_the_key_cannot_be_made_from_is_refused(hub, user):
     answer = hub.api("POST", "/notifications", body)
 
     assert (answer.status_code, "collapse_key" in answer.json()["detail"]) == (400, True)
+
+
+def test_a_newer_message_that_is_not_sent_replaces_nothing(hub, user, send):
+    hub.api(
+        "PATCH", f"/users/{user['id']}/preferences", {"categories": {"offers": {"push": False}}}
+    )
+    send("offer", "unwanted", channels=["push"], collapse_key="ride-1")
+
+    send("status", "older", ago=5)
+
+    assert pushes(hub) == ["older"]
+
+
+def test_a_critical_message_is_not_replaced_by_one_that_only_waits(hub, post):
+    later = (timezone.now() + timedelta(hours=1)).isoformat()
+    post("alert", "critical", ago=5, channels=["push"], collapse_key="ride-1")
+    post("status", "waiting", send_at=later)
+
+    hub.drain()
+
+    assert pushes(hub) == ["critical"]
+
+
+def test_an_event_dated_far_ahead_does_not_silence_its_key(hub, send, clock):
+    send("status", "misdated", ago=-86_400)
+    clock.shift(1)
+    send("status", "next")
+    assert pushes(hub) == ["misdated", "next"]

@@ -206,3 +206,23 @@ def test_the_number_of_queries_does_not_grow_within_a_batch(run):
 
     assert queries(2, "created") == queries(200, "created")
     assert queries(2, "updated") == queries(200, "updated")
+
+
+def test_a_row_never_puts_another_email_on_a_user_that_it_does_not_name(run):
+    store("u42", email="ann@example.com", phone="+12025550177")
+    store("old@example.com", email="moved@example.com")
+
+    outcome = run("email,phone\nbob@example.com,+12025550177\nold@example.com,\n")
+
+    assert "2 refused" in outcome.output
+    assert {user["email"] for user in users().values()} == {"ann@example.com", "moved@example.com"}
+
+
+def test_a_refused_row_says_that_its_opt_out_was_lost(run):
+    outcome = run("email,phone,unsubscribed\nk@example.com,4.41E+11,yes\n")
+    assert "opt-out was not stored" in " ".join(outcome.output.split())
+
+
+def test_stray_quotes_do_not_turn_other_rows_into_a_name(run):
+    outcome = run('email,name\na@example.com,"Bob\nb@example.com,Cy\nc@example.com,Di"\n')
+    assert ("1 refused" in outcome.output, users()) == (True, {})

@@ -119,3 +119,8 @@ def test_an_event_that_meets_a_bug_is_refused_alone_but_an_outage_refuses_none(h
     assert Notification.objects.count() == 2
     with pytest.raises(OperationalError):
         store(event(user, idempotency_key="outage"))
+
+
+def test_blank_optional_fields_count_as_absent():
+    submission = read(locale="", priority="", timestamp="")
+    assert (submission.locale, submission.bulk, submission.occurred_at) == ("", False, None)

@@ -99,7 +99,11 @@ export class Inbox extends EventTarget {
   #receive({ type, seq, ...frame }) {
     this.#seq = seq ?? this.#seq;
     this.unreadCount = frame.unread_count ?? this.unreadCount;
-    if (type === "ready") [this.connected, this.#failures] = [true, 0];
+    if (type === "ready") {
+      [this.connected, this.#failures] = [true, 0];
+      // The last connection may have lost an acknowledgement, and they are safe to repeat.
+      this.messages.filter(({ read }) => !read).forEach(({ id }) => this.#unacknowledged.add(id));
+    }
     if (type === "message" && this.#add(frame.message)) this.#emit("message", frame.message);
     if (type === "update") {
       this.messages = this.messages.map((held) => (held.id === frame.id ? { ...held, ...frame } : held));
