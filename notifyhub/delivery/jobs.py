@@ -100,7 +100,7 @@ def make_jobs(
 
 def _owners(addresses: Set[str]) -> dict[str, list[Recipient]]:
     people = Recipient.objects.annotate(mail=Lower("email"))
-    owners = defaultdict(list)
+    owners: dict[str, list[Recipient]] = defaultdict(list)
     for person in people.filter(Q(mail__in=addresses) | Q(phone__in=addresses)):
         for address in addresses & {person.email.lower(), person.phone}:
             owners[address].append(person)
