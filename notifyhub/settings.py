@@ -1,14 +1,14 @@
 """Settings, all from the environment. docs/configuration.md lists the variables."""
 
 from ipaddress import ip_network
-from typing import Any
 
 import django_stubs_ext
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
-from notifyhub import queues
+from notifyhub import connections, periodic, queues
 from notifyhub.durations import parse_duration, parse_rate
+from notifyhub.telemetry import logs
 
 django_stubs_ext.monkeypatch()  # lets ModelAdmin[Model] and the like be written at run time
 env = environ.Env()
@@ -75,25 +75,11 @@ INSTALLED_APPS = [
     "notifyhub.imports",
     "notifyhub.monitoring",
     "notifyhub.privacy",
+    "notifyhub.warehouse",
     "notifyhub.public",
 ]
 
-# Database
-
-_database_url = env.str("DATABASE_URL", default="")
-# With no URL there is no database, rather than whichever one listens on the default port.
-_no_database = {"ENGINE": "django.db.backends.dummy"}
-DATABASES: dict[str, dict[str, Any]] = {
-    "default": env.db_url_config(_database_url) if _database_url else _no_database
-}
-DATABASES["default"] |= {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
-DATABASES["default"]["OPTIONS"] = {
-    "connect_timeout": 3,
-    # Without these, a connection to a host that vanished blocks for a quarter of an hour.
-    "keepalives_idle": 10,
-    "keepalives_interval": 2,
-    "tcp_user_timeout": 15_000,
-} | DATABASES["default"].get("OPTIONS", {})
+DATABASES = {"default": connections.database()}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 AUTH_USER_MODEL = "console.Staff"
 TIME_ZONE = "UTC"
@@ -108,6 +94,7 @@ CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
 DATA_UPLOAD_MAX_MEMORY_SIZE = 10 * 1024 * 1024
 MIDDLEWARE = [
+    "notifyhub.telemetry.web.traced",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "notifyhub.api.cors.open_to_web_apps",
@@ -139,7 +126,10 @@ UNFOLD = {
     "SITE_HEADER": "NotifyHub",
     "SITE_SYMBOL": "notifications",
     "SITE_URL": None,
-    "STYLES": [f"{STATIC_URL}console/support.css"],
+    "STYLES": [
+        f"{STATIC_URL}console/{sheet}.css" for sheet in ("support", "editor", "campaigns", "ops")
+    ],
+    "DASHBOARD_CALLBACK": "notifyhub.console.admin.ops.home.context",
     "SIDEBAR": {"navigation": "notifyhub.console.navigation.sidebar"},
 }
 
@@ -166,20 +156,11 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
 }
 
-# Django is silent about a 500 unless DEBUG is on.
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
-    # Its warnings for 4xx quote the path, which may hold a device token or a signed link.
-    "loggers": {"django.request": {"level": "ERROR"}},
-}
+LOGGING = logs.configuration()
 
 # Celery
 
-CELERY_BROKER_URL = REDIS_URL or "memory://"  # left empty, Celery would try a default port
+CELERY_BROKER_URL, CELERY_BROKER_TRANSPORT_OPTIONS, CELERY_BROKER_USE_SSL = connections.broker()
 CELERY_TASK_QUEUES: dict[str, dict[str, str]] = {name: {} for name in queues.ALL}
 CELERY_TASK_DEFAULT_QUEUE = queues.BACKGROUND
 CELERY_TASK_IGNORE_RESULT = True
@@ -188,40 +169,4 @@ CELERY_WORKER_SEND_TASK_EVENTS = True
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_DB_REUSE_MAX = 1_000_000  # otherwise Celery reconnects to PostgreSQL around every task
 CELERY_BEAT_SCHEDULER = "django_celery_beat.schedulers:DatabaseScheduler"
-CELERY_BEAT_SCHEDULE = {
-    "sweep-erasures": {
-        "task": "notifyhub.privacy.tasks.sweep_erasures",
-        "schedule": 30,
-        "options": {"queue": queues.BACKGROUND, "expire_seconds": 30},
-    },
-    "tidy-inboxes": {
-        "task": "notifyhub.inbox.tasks.tidy_inboxes",
-        "schedule": 60,
-        "options": {"queue": queues.BACKGROUND, "expire_seconds": 60},
-    },
-    "tidy-outbox": {
-        "task": "notifyhub.callbacks.tasks.tidy_outbox",
-        "schedule": 60,
-        "options": {"queue": queues.BACKGROUND, "expire_seconds": 60},
-    },
-    "tend-uploads": {
-        "task": "notifyhub.imports.tasks.tend_uploads",
-        "schedule": 30,
-        "options": {"queue": queues.BACKGROUND, "expire_seconds": 30},
-    },
-    "heartbeat": {
-        "task": "notifyhub.monitoring.tasks.heartbeat",
-        "schedule": 5,
-        "options": {"queue": queues.CONTROL, "expire_seconds": 5},
-    },
-    "pace": {
-        "task": "notifyhub.campaigns.tasks.pace",
-        "schedule": 1,
-        "options": {"queue": queues.CONTROL, "expire_seconds": 5},
-    },
-    "tick": {
-        "task": "notifyhub.delivery.tasks.tick",
-        "schedule": 1,
-        "options": {"queue": queues.CONTROL, "expire_seconds": 5},
-    },
-}
+CELERY_BEAT_SCHEDULE = periodic.SCHEDULE

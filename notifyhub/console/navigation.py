@@ -5,38 +5,10 @@ from typing import Any
 from django.contrib import admin
 from django.http import HttpRequest
 
-# By model: a title, and the name of a Material Symbols icon.
-SECTIONS = {
-    "Support": {
-        "delivery.Notification": ("Notifications", "notifications"),
-        "preferences.Recipient": ("Users", "person"),
-        "preferences.Suppression": ("Suppressions", "block"),
-        "delivery.Delivery": ("Dead letters", "report"),
-        "imports.Upload": ("Imports", "upload_file"),
-    },
-    "Catalog": {
-        "catalog.TypeEntry": ("Types", "description"),
-        "preferences.Category": ("Categories", "category"),
-        "templates.TemplateVersion": ("Template versions", "history"),
-        "catalog.LayoutEntry": ("Layouts", "web"),
-        "templates.LayoutVersion": ("Layout versions", "history"),
-        "catalog.CapEntry": ("Caps", "speed"),
-        "catalog.DefaultsEntry": ("Defaults", "tune"),
-    },
-    "Access": {
-        "producers.Producer": ("Producers", "dns"),
-        "producers.ApiKey": ("API keys", "key"),
-        "console.Staff": ("Staff", "badge"),
-        "auth.Group": ("Groups", "group"),
-    },
-    "Schedules": {
-        "django_celery_beat.PeriodicTask": ("Periodic tasks", "task_alt"),
-        "django_celery_beat.IntervalSchedule": ("Intervals", "timer"),
-        "django_celery_beat.CrontabSchedule": ("Crontabs", "calendar_month"),
-        "django_celery_beat.ClockedSchedule": ("Clocked", "schedule"),
-        "django_celery_beat.SolarSchedule": ("Solar events", "wb_twilight"),
-    },
-}
+from notifyhub.console.admin import AREAS
+
+# By heading, then by model: a title, and the name of a Material Symbols icon.
+SECTIONS = {heading: pages for area in AREAS for heading, pages in area.MENU.items()}
 FOLDED = {"Schedules"}
 
 

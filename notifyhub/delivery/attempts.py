@@ -147,5 +147,6 @@ def _change(delivery: Delivery, decision: Decision) -> Change:
     change = Change(delivery, decision.status, decision.reason, decision.detail)
     if decision.status == Status.SCHEDULED and decision.until:
         change.due_at = verdicts.no_later_than_expiry(delivery, decision.until)
-        change.logged = not (decision.reason == delivery.reason in REPEATED_OFTEN)
+        recurs = decision.recurs or decision.reason in REPEATED_OFTEN
+        change.logged = not (recurs and decision.reason == delivery.reason)
     return change

@@ -76,6 +76,7 @@ class Notification(models.Model):
     cleared_at = models.DateTimeField(null=True)  # when cooldown and collapse first let it go
     stale_at = models.DateTimeField(null=True)  # an expiry that was asked for: it leaves the inbox
     created_at = models.DateTimeField(default=timezone.now)
+    traceparent = models.CharField(max_length=55, blank=True, default="", db_default="")
 
     class Meta:
         constraints = [
@@ -334,6 +335,28 @@ class Replay(models.Model):
 
     def __str__(self) -> str:
         return f"replay by {self.actor}"
+
+
+class PauseScope(models.TextChoices):
+    PROVIDER = "provider"
+    TYPE = "type"
+    PRODUCER = "producer"
+
+
+class Pause(models.Model):
+    """A provider, a type or a producer that an operator has stopped. Resuming deletes it."""
+
+    scope = models.CharField(max_length=10, choices=PauseScope.choices)
+    name = models.CharField(max_length=100)
+    actor = models.CharField(max_length=255)
+    note = models.CharField(max_length=255, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["scope", "name"], name="pause_once")]
+
+    def __str__(self) -> str:
+        return f"{self.scope} {self.name}"
 
 
 class HookUptime(models.Model):

@@ -1,11 +1,3 @@
-from notifyhub.console.admin import (  # noqa: F401
-    catalog,
-    dead_letters,
-    imports,
-    notifications,
-    producers,
-    schedules,
-    staff,
-    suppressions,
-    users,
-)
+from notifyhub.console.admin import access, catalog, marketing, ops, support
+
+AREAS = (support, marketing, catalog, ops, access)

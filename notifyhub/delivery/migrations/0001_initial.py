@@ -354,6 +354,10 @@ class Migration(migrations.Migration):
                 ("stale_at", models.DateTimeField(null=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
+                    "traceparent",
+                    models.CharField(blank=True, db_default="", default="", max_length=55),
+                ),
+                (
                     "digest",
                     models.ForeignKey(
                         db_constraint=False,
@@ -422,6 +426,37 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Pause",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "scope",
+                    models.CharField(
+                        choices=[
+                            ("provider", "Provider"),
+                            ("type", "Type"),
+                            ("producer", "Producer"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("name", models.CharField(max_length=100)),
+                ("actor", models.CharField(max_length=255)),
+                ("note", models.CharField(blank=True, max_length=255)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("scope", "name"), name="pause_once")
+                ],
             },
         ),
         migrations.CreateModel(

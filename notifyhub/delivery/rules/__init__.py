@@ -3,7 +3,16 @@
 from collections.abc import Sequence
 
 from notifyhub.delivery.jobs import Job
-from notifyhub.delivery.rules import campaigns, caps, consent, digests, fallback, news, timing
+from notifyhub.delivery.rules import (
+    campaigns,
+    caps,
+    consent,
+    digests,
+    fallback,
+    incidents,
+    news,
+    timing,
+)
 from notifyhub.delivery.rules.decisions import Decision
 from notifyhub.delivery.statuses import Status
 
@@ -33,6 +42,7 @@ def decide(jobs: Sequence[Job], *, dry_run: bool = False) -> dict[Job, Decision]
             if decision := rule(job):
                 decisions[job] = decision
                 break
+    decisions |= incidents.enforce(going())
     # These take locks and write, so they get all remaining jobs at once. Caps come last, so that
     # only a message that is about to go takes a place.
     decisions |= digests.collect(going(), dry_run=dry_run)

@@ -12,6 +12,7 @@ class Decision:
     reason: Reason
     detail: str = ""
     until: datetime | None = None
+    recurs: bool = False  # it is made again every few seconds, and logged once
 
 
 def skip(reason: Reason, detail: str = "") -> Decision:

@@ -12,7 +12,7 @@ from notifyhub.catalog import applying, publishing
 from notifyhub.catalog.entries import to_yaml
 from notifyhub.catalog.models import CapEntry, DefaultsEntry, Entry, LayoutEntry, TypeEntry
 from notifyhub.configfile import ConfigError
-from notifyhub.console.admin import catalog_forms
+from notifyhub.console.admin.catalog import forms as catalog_forms
 from preferences.models import Category
 from templates.models import LayoutVersion, TemplateVersion
 

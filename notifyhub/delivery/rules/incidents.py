@@ -1,0 +1,37 @@
+"""The rule for what an operator has paused. It binds critical messages too."""
+
+from collections.abc import Sequence
+
+from notifyhub.delivery.jobs import Job
+from notifyhub.delivery.models import Pause, PauseScope
+from notifyhub.delivery.rules.decisions import Decision
+from notifyhub.delivery.statuses import Reason, Status
+from notifyhub.delivery.verdicts import patience
+from notifyhub.producers.models import Producer
+
+
+def enforce(jobs: Sequence[Job]) -> dict[Job, Decision]:
+    """A paused provider leaves the route, so its messages wait only if they have no other."""
+    pauses = {(p.scope, p.name): p for p in Pause.objects.all()} if jobs else {}
+    if not pauses:
+        return {}
+    producers = dict(Producer.objects.values_list("id", "name"))
+    decisions = {}
+    for job in jobs:
+        stops = [
+            pauses.get((PauseScope.TYPE, job.type.key)),
+            pauses.get((PauseScope.PRODUCER, producers.get(job.notification.producer_id, ""))),
+        ]
+        if working := [p for p in job.route if (PauseScope.PROVIDER, p.name) not in pauses]:
+            job.route = working
+        elif job.route:
+            stops.append(pauses[PauseScope.PROVIDER, job.route[0].name])
+        if stop := next(filter(None, stops), None):
+            decisions[job] = _hold(job, stop)
+    return decisions
+
+
+def _hold(job: Job, pause: Pause) -> Decision:
+    wait = patience(job.now - pause.created_at, urgent=job.delivery.urgent)
+    detail = f"An operator has paused the {pause}."
+    return Decision(Status.SCHEDULED, Reason.PAUSED, detail, job.now + wait, recurs=True)

@@ -1,0 +1,5 @@
+from typing import Any
+
+
+def traced(respond: Any) -> Any:
+    return respond
