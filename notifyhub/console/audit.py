@@ -1,9 +1,16 @@
 """The audit log: every change that staff make, and every export."""
 
-from django.db.models import Model
-from django.http import HttpRequest
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.admin import actions
+from django.contrib.admin.models import ADDITION, CHANGE, DELETION, LogEntry
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest, HttpResponse
 
 from notifyhub.console.models import AuditEntry
+
+VERBS = {ADDITION: "added", CHANGE: "changed", DELETION: "deleted"}
 
 
 def record(
@@ -17,3 +24,32 @@ def record(
         object_id=str(subject.pk) if subject else "",
         detail=detail,
     )
+
+
+def copy_log_entry(instance: LogEntry, created: bool, **_: Any) -> None:
+    """What Django's own forms and `log_change` write down needs no call to `record`."""
+    model = instance.content_type.model_class() if instance.content_type else None
+    if not (created and model):
+        return
+    what = instance.get_change_message() if instance.action_flag == CHANGE else ""
+    AuditEntry.objects.create(
+        at=instance.action_time,
+        actor=instance.user.get_username(),
+        action=f"{VERBS[instance.action_flag]} {model._meta.verbose_name}",
+        model=model._meta.label,
+        object_id=instance.object_id or "",
+        detail=f"{instance.object_repr}: {what}" if what else instance.object_repr,
+    )
+
+
+@admin.action(permissions=["delete"], description="Delete selected %(verbose_name_plural)s")
+def delete_selected(
+    page: "admin.ModelAdmin[Any]", request: HttpRequest, chosen: QuerySet[Any]
+) -> HttpResponse | None:
+    """Django's action logs several rows in one statement, which sends no signal."""
+    rows = list(chosen)
+    question = actions.delete_selected(page, request, chosen)
+    if question is None and len(rows) > 1:
+        for row in rows:
+            record(request, f"deleted {page.opts.verbose_name}", row, str(row))
+    return question

@@ -2,8 +2,10 @@ import html
 import re
 
 import pytest
-from django.contrib.auth.models import Permission
+from django.contrib.auth.models import Group, Permission
 from django.test import Client
+
+from notifyhub.console.roles import make_groups
 
 
 class Browser(Client):
@@ -44,3 +46,34 @@ def log_in(django_user_model):
 @pytest.fixture
 def staff(log_in):
     return log_in()
+
+
+@pytest.fixture
+def member(django_user_model):
+    """`member("Support")` is a browser for someone in that group; its `user` is the account."""
+
+    def member(role, name=None):
+        make_groups()
+        browser = Browser()
+        browser.user, _ = django_user_model.objects.get_or_create(
+            username=name or role.lower(), is_staff=True
+        )
+        browser.user.groups.add(Group.objects.get(name=role))
+        browser.force_login(browser.user)
+        return browser
+
+    return member
+
+
+@pytest.fixture
+def console(member, live_server, page, settings):
+    """`console("Support")` is the Playwright page, logged in and on the admin's front page."""
+
+    def console(role, path="/admin/"):
+        name = settings.SESSION_COOKIE_NAME
+        session = member(role).cookies[name].value
+        page.context.add_cookies([{"name": name, "value": session, "url": live_server.url}])
+        page.goto(live_server.url + path)
+        return page
+
+    return console

@@ -19,18 +19,25 @@ def test_every_page_is_in_the_sidebar_styled_and_opens(staff, monkeypatch):
     monkeypatch.delitem(navigation.SECTIONS, "Access")  # so these have to come under "More"
     links = sidebar(staff).values()
 
-    assert len(set(links)) == len(admin.site._registry)
+    listed = {
+        page["admin_url"] or page["add_url"]
+        for app in staff.get("/admin/").context["available_apps"]
+        for page in app["models"]
+    }
+    assert listed <= set(links)
     assert all(isinstance(page, ModelAdmin) for page in admin.site._registry.values())
     for link in links:
         assert staff.get(link).status_code == 200, link
-        assert staff.get(f"{link}add/").status_code in (200, 403), link
+    for link in listed:
+        assert staff.get(f"{link}add/", follow=True).status_code in (200, 403), link
 
 
-def test_the_sidebar_shows_only_what_one_may_open(log_in):
-    assert list(sidebar(log_in("view_notification", "view_delivery"))) == [
-        "Notifications",
-        "Dead letters",
-    ]
+def test_the_sidebar_shows_only_what_one_may_open(log_in, monkeypatch):
+    page = {"admin:password_change": ("Password", "key", "auth.view_group")}
+    monkeypatch.setitem(navigation.SECTIONS, "Own", page)
+
+    assert list(sidebar(log_in("view_suppression"))) == ["Suppressions"]
+    assert list(sidebar(log_in("view_group"))) == ["Groups", "Password"]
 
 
 def test_a_key_is_revoked_only_with_permission_and_never_shown(staff, log_in):

@@ -9,4 +9,12 @@ MENU = {
         "preferences.Suppression": ("Suppressions", "block"),
     },
 }
-GRANTS: dict[str, list[str]] = {}
+GRANTS: dict[str, list[str]] = {
+    "Support": [
+        "delivery.view_notification",
+        "preferences.view_recipient",
+        "preferences.view_suppression",
+        "preferences.add_suppression",
+        "preferences.delete_suppression",
+    ],
+}

@@ -1,0 +1,16 @@
+from django.apps import AppConfig, apps
+from django.db.models.signals import post_migrate, post_save
+
+
+class ConsoleConfig(AppConfig):
+    name = "notifyhub.console"
+
+    def ready(self) -> None:
+        from django.contrib.admin.models import LogEntry
+
+        from notifyhub.console import audit, roles
+
+        post_save.connect(audit.copy_log_entry, sender=LogEntry)
+        # Each app's permissions are made when its own signal is sent, so wait for the last.
+        last = [app for app in apps.get_app_configs() if app.models_module][-1]
+        post_migrate.connect(roles.after_migrate, sender=last)
