@@ -11,6 +11,9 @@ class Template(models.Model):
         "TemplateVersion", null=True, on_delete=models.PROTECT, related_name="+"
     )
 
+    class Meta:
+        permissions = [("change_critical", "Can change critical messages, such as password resets")]
+
     def __str__(self) -> str:
         return self.key
 

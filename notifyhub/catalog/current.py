@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import MappingProxyType
 from uuid import UUID
 
@@ -11,9 +11,10 @@ from notifyhub.catalog.models import Entry, Revision, Section
 from notifyhub.catalog.snapshot import Cap, Catalog, MessageType
 from notifyhub.catalog.spec import CapSpec, Defaults, TypeSettings
 from preferences.models import Category
+from templates.content import Content
 from templates.models import TemplateVersion
 from templates.rendering import CompiledTemplate
-from templates.versions import published_versions
+from templates.versions import current_layouts, published_versions
 
 FRESH_FOR = 1.0  # seconds
 
@@ -55,9 +56,18 @@ def forget() -> None:
 
 
 def template_version(version_id: int) -> CompiledTemplate:
-    """Any version that was published, with the layouts and default locale that it went out with."""
-    version = TemplateVersion.objects.get(pk=version_id, published_at__isnull=False)
-    return version.compiled(current_catalog().defaults.timezone)
+    """With the layouts and default locale that it went out with; a draft, with today's."""
+    version, defaults = TemplateVersion.objects.get(pk=version_id), current_catalog().defaults
+    if version.published_at:
+        return version.compiled(defaults.timezone)
+    return replace(unpublished(version.content), version_id=version.pk, number=version.number)
+
+
+def unpublished(content: Content) -> CompiledTemplate:
+    """As it would render if it were published now."""
+    defaults = current_catalog().defaults
+    layouts = {name: layout.html for name, layout in current_layouts().items()}
+    return CompiledTemplate(content, defaults.locale, layouts, defaults.timezone)
 
 
 def _token() -> UUID | None:

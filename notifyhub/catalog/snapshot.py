@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import Any
 
@@ -94,6 +94,18 @@ class MessageType:
             *((channel, 0, timedelta()) for channel in self.channels),
             *((step.channel, place, step.after) for place, step in enumerate(self.fallback, 1)),
         ]
+
+    def for_test(self, template: CompiledTemplate | None = None) -> "MessageType":
+        """Every channel at once, and no way to join, replace or silence a real message."""
+        return replace(
+            self,
+            template=template or self.template,
+            channels=self.all_channels,
+            fallback=(),
+            digest=None,
+            collapse_field=None,
+            cooldown=None,
+        )
 
     def collapse_key(self, data: Mapping[str, Any]) -> str:
         """May raise RenderError."""

@@ -92,7 +92,7 @@ def _collapse_id(job: Job) -> str:
 def _digest(job: Job) -> dict[str, Any] | None:
     if job.digest and job.digest.count:
         return {"count": job.digest.count, "events": job.digest.sample}
-    if not job.type.digest:
+    if not job.catalog.types[job.type.key].digest:  # a test's own type has none
         return None
     event = {"data": job.notification.data, "occurred_at": job.notification.occurred_at.isoformat()}
     return {"count": 1, "events": [event]}

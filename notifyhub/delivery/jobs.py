@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 from django.db.models import Q
 from django.db.models.functions import Lower
 
+from notifyhub.catalog.current import template_version
 from notifyhub.catalog.snapshot import Catalog, MessageType
 from notifyhub.delivery.models import Delivery, Digest, Notification
 from notifyhub.delivery.runs import attach_runs
@@ -75,6 +76,8 @@ def make_jobs(
     for delivery in deliveries:
         notification = delivery.notification
         message_type = catalog.types[notification.type]
+        if notification.tested_version_id:
+            message_type = message_type.for_test(template_version(notification.tested_version_id))
         job = Job(delivery, notification, notification.recipient, message_type, catalog, now)
         device = by_token.get(delivery.address)
         if delivery.channel != Channel.PUSH:

@@ -72,6 +72,9 @@ class Notification(models.Model):
     attachment_bytes = models.PositiveIntegerField(null=True)  # null without attachments
     digest = models.ForeignKey("Digest", null=True, related_name="notifications", **UNCHECKED)
     run = models.ForeignKey(Run, null=True, related_name="notifications", **UNCHECKED)
+    tested_version = models.ForeignKey(  # a test send's, in place of the published one
+        "templates.TemplateVersion", null=True, related_name="+", **UNCHECKED
+    )
     occurred_at = models.DateTimeField()
     cleared_at = models.DateTimeField(null=True)  # when cooldown and collapse first let it go
     stale_at = models.DateTimeField(null=True)  # an expiry that was asked for: it leaves the inbox

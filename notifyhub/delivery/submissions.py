@@ -39,6 +39,7 @@ class Submission:
     locale: str = ""
     attachments: Sequence[Attachment] = ()
     bulk: bool = False  # goes on the bulk queues, whatever its type's priority
+    tested_version_id: int | None = None  # makes it a test send of that template version
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +82,8 @@ def plan(
     now: datetime,
 ) -> tuple[Notification, list[Delivery]]:
     """Unsaved rows: one delivery for each channel, and for push one for each device."""
+    if submission.tested_version_id:
+        message_type = message_type.for_test()
     shown = sensitive.masked(submission.data, message_type.sensitive)
     has_secrets = shown != submission.data
     occurred_at = submission.occurred_at or now
@@ -92,6 +95,7 @@ def plan(
         secrets=submission.data if has_secrets else None,
         secrets_check_at=now if has_secrets else None,
         locale=submission.locale,
+        tested_version_id=submission.tested_version_id,
         collapse_key=submission.collapse_key or message_type.collapse_key(shown),
         # A time far ahead would outrank every later message with the same collapse key.
         occurred_at=occurred_at if occurred_at <= now + CLOCK_SKEW else now,

@@ -15,6 +15,11 @@ class Migration(migrations.Migration):
             fields=[
                 ("key", models.CharField(max_length=100, primary_key=True, serialize=False)),
             ],
+            options={
+                "permissions": [
+                    ("change_critical", "Can change critical messages, such as password resets")
+                ],
+            },
         ),
         migrations.CreateModel(
             name="LayoutVersion",

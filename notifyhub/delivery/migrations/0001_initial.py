@@ -358,6 +358,17 @@ class Migration(migrations.Migration):
                     models.CharField(blank=True, db_default="", default="", max_length=55),
                 ),
                 (
+                    "tested_version",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="templates.templateversion",
+                    ),
+                ),
+                (
                     "digest",
                     models.ForeignKey(
                         db_constraint=False,

@@ -1,0 +1,44 @@
+from notifyhub.catalog import publishing
+from notifyhub.configfile import Document
+from notifyhub.delivery.models import Delivery
+from notifyhub.delivery.tracing import content_of
+from notifyhub.delivery.trials import send_test
+from tests.support.hub import everywhere
+
+
+def send_draft(hub, key, user, **channels):
+    draft = publishing.draft(key, Document(data={"en": channels}), author="kim")
+    accepted = send_test(draft, user["id"], {"text": "sample"}, channels=list(channels))
+    hub.drain()
+    return hub.deliveries({"id": accepted.notification.id})
+
+
+def test_a_draft_goes_in_todays_layout_while_others_get_the_published_version(hub):
+    hub.catalog({"layouts": {"plain": "<div>Shop: {{ content }}</div>"}})
+    user = hub.user()
+    real = hub.post("offer", user, "email")
+    email = {"subject": "Draft {{ data.text }}", "html": "<p>New</p>", "layout": "plain"}
+    [test] = send_draft(hub, "offer", user, email=email)
+    assert (test["status"], test["template_version"]) == ("sent", 2)
+    shown = content_of(Delivery.objects.get(pk=test["id"]))
+    assert "Shop: <p>New</p>" in shown.fields["html"]
+    assert hub.delivery(real)["template_version"] == 1
+    assert {message.subject for message in hub.sandbox.messages()} == {"About hi", "Draft sample"}
+
+
+def test_consent_holds_for_a_test(hub):
+    [test] = send_draft(hub, "offer", hub.user(), sms={"body": "Draft"})
+    assert (test["status"], test["reason"]) == ("skipped", "opted_out")
+
+
+def test_a_test_neither_joins_nor_replaces_nor_silences_real_messages(hub):
+    hub.catalog(
+        likes=everywhere("orders", channels=["sms"], digest={"window": "1h"}),
+        ride=everywhere("orders", channels=["sms"], collapse_key="ride", cooldown="1h"),
+    )
+    user = hub.user()
+    [test] = send_draft(hub, "likes", user, sms={"body": "{{ digest.count }} like"})
+    assert (test["status"], test["content"]["body"]) == ("sent", "1 like")
+    assert send_draft(hub, "ride", user, sms={"body": "Before"})[0]["status"] == "sent"
+    assert hub.send("ride", user)["status"] == "sent"
+    assert send_draft(hub, "ride", user, sms={"body": "After"})[0]["status"] == "sent"
