@@ -47,5 +47,13 @@ def parse_rate(text: object) -> float:
     return float(match[1]) / UNITS[match[2]].total_seconds()
 
 
+def parse_allowance(text: str) -> tuple[int, timedelta]:
+    """A rate as so many in each period: `600/m` allows a burst that `10/s` does not."""
+    match = re.fullmatch(r"([1-9][0-9]{0,8}) */ *(s|m|h|d)", text.strip())
+    if not match:
+        raise ValueError(f"{text!r} is not a rate; write a whole number, like 100/s or 600/m")
+    return int(match[1]), UNITS[match[2]]
+
+
 Duration = Annotated[timedelta, PlainValidator(parse_duration), PlainSerializer(format_duration)]
 Rate = Annotated[float, PlainValidator(parse_rate)]

@@ -31,6 +31,11 @@ try:
 except ValueError as error:
     raise ImproperlyConfigured(f"NOTIFYHUB_WEBHOOK_NETWORKS: {error}") from None
 
+_backlog = env.str("NOTIFYHUB_BULK_BACKLOG", default="") or "1000000"
+if not (_backlog.isdecimal() and 0 < int(_backlog) < 10**12):
+    raise ImproperlyConfigured("NOTIFYHUB_BULK_BACKLOG: expected a whole number of 1 or more")
+BULK_BACKLOG = int(_backlog)
+
 REGION_ATTRIBUTE = env.str("NOTIFYHUB_REGION_ATTRIBUTE", default="region")
 _bulk_rate = env.str("NOTIFYHUB_BULK_RATE", default="")
 _regions = [entry.partition("=") for entry in env.list("NOTIFYHUB_REGION_RATES", default=[])]
@@ -135,6 +140,7 @@ UNFOLD = {
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["notifyhub.api.authentication.ApiKeyBearer"],
+    "DEFAULT_PERMISSION_CLASSES": ["notifyhub.api.access.KeyMayCall"],
     "DEFAULT_PARSER_CLASSES": ["notifyhub.api.transport.JsonParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "notifyhub.api.schema.Schema",

@@ -7,9 +7,10 @@ django_application = get_wsgi_application()
 
 # These need Django to be set up.
 from notifyhub.api.transport import with_chunked_bodies  # noqa: E402
-from notifyhub.delivery import hook_uptime  # noqa: E402
+from notifyhub.delivery import hook_uptime, overload  # noqa: E402
 from notifyhub.monitoring import watcher  # noqa: E402
 
 application = with_chunked_bodies(django_application)
 hook_uptime.start_reporting()
+overload.start_measuring()
 watcher.start_watching()

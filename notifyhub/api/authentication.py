@@ -42,7 +42,7 @@ class ApiKeyBearer(Bearer):
     def identify(self, secret: str) -> object:
         if key := find_key(secret):
             return key
-        raise AuthenticationFailed("This API key is unknown or revoked.")
+        raise AuthenticationFailed("This API key is unknown, expired or revoked.")
 
 
 class UserTokenBearer(Bearer):

@@ -12,25 +12,34 @@ from django.views import defaults
 from rest_framework import exceptions
 
 from notifyhub.campaigns.errors import InvalidCampaign, WrongStatus
-from notifyhub.delivery.accepting import KEY_REUSED
+from notifyhub.delivery.accepting import KEY_REUSED, OVERLOADED
 from notifyhub.delivery.submissions import Refused
 
 MOST_ERRORS = 50
+OVERLOAD_WAIT = 10  # seconds
 
 
 class Problem(Exception):
     def __init__(
-        self, status: int, code: str, detail: str = "", errors: Mapping[str, Any] | None = None
+        self,
+        status: int,
+        code: str,
+        detail: str = "",
+        errors: Mapping[str, Any] | None = None,
+        *,
+        retry_after: int = 0,
     ) -> None:
         self.status, self.code = status, code
         self.errors: dict[str, list[str]] = {}
         for field, message in islice(_flatten(errors or {}), MOST_ERRORS):
             self.errors.setdefault(field[:200] or "body", []).append(message)
         self.detail = detail or " ".join(f"{f}: {said[0]}" for f, said in self.errors.items())
-        self.headers: dict[str, str] = {}
+        self.headers = {"Retry-After": str(retry_after)} if retry_after else {}
 
     @classmethod
     def refused(cls, refusal: Refused) -> "Problem":
+        if refusal is OVERLOADED:
+            return cls(429, refusal.code, errors=refusal.errors, retry_after=OVERLOAD_WAIT)
         return cls(422 if refusal is KEY_REUSED else 400, refusal.code, errors=refusal.errors)
 
     @classmethod
@@ -75,8 +84,9 @@ def handle(error: Exception, context: object) -> HttpResponse | None:
         case TooManyFieldsSent():
             problem = Problem(400, "invalid", errors={"query": "Too many parameters."})
         case OperationalError() | InterfaceError():
-            problem = Problem(503, "unavailable", "The database did not answer. Try again.")
-            problem.headers["Retry-After"] = "1"
+            problem = Problem(
+                503, "unavailable", "The database did not answer. Try again.", retry_after=1
+            )
         case _:
             return None
     return problem.response()

@@ -1,9 +1,10 @@
-"""The OpenAPI description: every operation can answer with a problem."""
+"""The OpenAPI description: every operation names its scopes, and can answer with a problem."""
 
 from typing import Any
 
 from drf_spectacular.openapi import AutoSchema
 
+from notifyhub.api.access import either, scopes_for
 from notifyhub.api.serializers.common import ProblemSerializer
 
 
@@ -11,6 +12,9 @@ class Schema(AutoSchema):
     def get_operation(self, *args: Any, **kwargs: Any) -> dict[str, Any] | None:
         operation = super().get_operation(*args, **kwargs)
         if operation:
+            if {"apiKey": []} in operation.get("security", []):
+                scopes = either(*scopes_for(self.view, self.method))
+                operation["description"] += f"\n\nNeeds the scope {scopes}."
             problem = self.resolve_serializer(ProblemSerializer(), "response").ref
             operation["responses"]["default"] = {
                 "description": "A problem, with a stable `code`.",

@@ -31,6 +31,7 @@ KEY_REUSED = Refused(
     "idempotency_key_reused",
     {"idempotency_key": "This key was used with another type, user_id, to or data."},
 )
+OVERLOADED = Refused("overloaded", {"type": "Too much is waiting. Send bulk types again later."})
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,12 +41,14 @@ class Accepted:
     replayed: bool = False
 
 
-def accept(producer: Producer, submissions: Sequence[Submission]) -> list[Accepted | Refused]:
+def accept(
+    producer: Producer, submissions: Sequence[Submission], *, urgent_only: bool = False
+) -> list[Accepted | Refused]:
     """One result for each submission, in order. Whatever is accepted has been committed."""
     catalog = catalog_with({submission.type for submission in submissions})
     while True:
         try:
-            results = _store(producer, submissions, catalog, timezone.now())
+            results = _store(producer, submissions, catalog, timezone.now(), urgent_only)
         except IntegrityError as error:
             # A concurrent request has committed one of these keys, which the next pass will find.
             if "notification_once" not in str(error):
@@ -60,7 +63,11 @@ def accept(producer: Producer, submissions: Sequence[Submission]) -> list[Accept
 
 @transaction.atomic
 def _store(
-    producer: Producer, submissions: Sequence[Submission], catalog: Catalog, now: datetime
+    producer: Producer,
+    submissions: Sequence[Submission],
+    catalog: Catalog,
+    now: datetime,
+    urgent_only: bool,
 ) -> list[Accepted | Refused]:
     keys = [text_hash(submission.idempotency_key) for submission in submissions]
     stored = Notification.objects.filter(producer=producer, key_hash__in=keys)
@@ -78,6 +85,8 @@ def _store(
             continue
         if problem := refusal(submission, catalog, now):
             refused[position] = problem
+        elif urgent_only and catalog.types[submission.type].priority == "bulk":
+            refused[position] = OVERLOADED
         elif submission.user is None and submission.user_id not in users:
             refused[position] = unknown_user()
         else:

@@ -10,6 +10,7 @@ from notifyhub.delivery.models import Delivery
 LOOKUPS = {
     "ids": "id__in",
     "type": "notification__type",
+    "types": "notification__type__in",
     "producer": "notification__producer__name",
     "campaign": "notification__run__campaign_id",
     "channel": "channel",

@@ -33,8 +33,9 @@ def set_up(state_dir: Path, catalog: Path | None) -> None:
 
 def _working_key(known: str) -> str:
     from notifyhub.producers import keys
+    from notifyhub.producers.models import KeyScope
 
-    return known if known and keys.find_key(known) else keys.create_key(PRODUCER)
+    return known if known and keys.find_key(known) else keys.create_key(PRODUCER, KeyScope.values)
 
 
 def _ensure_admin(password: str) -> None:

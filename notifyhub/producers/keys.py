@@ -3,32 +3,82 @@
 import hashlib
 import re
 import secrets
+from collections.abc import Collection
+from datetime import datetime, timedelta
 
 from django.db import transaction
 from django.utils import timezone
 
-from notifyhub.producers.models import ApiKey, Producer
+from notifyhub.durations import parse_allowance
+from notifyhub.producers.models import ApiKey, KeyScope, Producer
 
 PREFIX_LENGTH = 15
+USUAL_SCOPES = (KeyScope.SEND, KeyScope.USERS)
+USUAL_OVERLAP = timedelta(days=1)
 
 
 @transaction.atomic
-def create_key(producer_name: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9_-]{1,100}", producer_name):
-        raise ValueError("A producer's name is up to 100 letters, digits, hyphens and underscores.")
-    producer, _ = Producer.objects.get_or_create(name=producer_name)
+def create_key(
+    producer_name: str,
+    scopes: Collection[str] = USUAL_SCOPES,
+    *,
+    types: Collection[str] = (),
+    rate: str = "",
+    expires_at: datetime | None = None,
+) -> str:
+    check_producer_name(producer_name)
+    if not scopes or not {*scopes} <= {*KeyScope.values}:
+        raise ValueError(f"A key's scopes are one or more of {', '.join(KeyScope.values)}.")
+    if rate:
+        parse_allowance(rate)
+    if expires_at and expires_at <= timezone.now():
+        raise ValueError("A key's expiry must be in the future.")
     secret = f"nh_{secrets.token_hex(26)}"
-    ApiKey.objects.create(producer=producer, prefix=secret[:PREFIX_LENGTH], digest=_digest(secret))
+    ApiKey.objects.create(
+        producer=Producer.objects.get_or_create(name=producer_name)[0],
+        prefix=secret[:PREFIX_LENGTH],
+        digest=_digest(secret),
+        scopes=[scope for scope in KeyScope.values if scope in scopes],
+        types=sorted({*types}),
+        rate="".join(rate.split()),
+        expires_at=expires_at,
+    )
     return secret
 
 
+def check_producer_name(name: str) -> None:
+    if not re.fullmatch(r"[A-Za-z0-9_-]{1,100}", name):
+        raise ValueError("A producer's name is up to 100 letters, digits, hyphens and underscores.")
+
+
 def find_key(secret: str) -> ApiKey | None:
-    keys = ApiKey.objects.select_related("producer").filter(revoked_at=None)
-    return keys.filter(digest=_digest(secret)).first()
+    key = ApiKey.objects.select_related("producer").filter(digest=_digest(secret)).first()
+    return key if key and key.works else None
+
+
+def key_named(key_or_prefix: str) -> ApiKey:
+    return ApiKey.objects.get(prefix=key_or_prefix[:PREFIX_LENGTH])
+
+
+@transaction.atomic
+def rotate_key(key_or_prefix: str, overlap: timedelta = USUAL_OVERLAP) -> str:
+    """A new key with the same rights and lifetime. The old one works for `overlap` at most."""
+    old = ApiKey.objects.select_for_update().get(prefix=key_or_prefix[:PREFIX_LENGTH])
+    if old.successor:
+        raise ValueError(f"{old} has been replaced by {old.successor}. Rotate that one.")
+    now = timezone.now()
+    expires_at = now + (old.expires_at - old.created_at) if old.expires_at else None
+    secret = create_key(
+        old.producer.name, old.scopes, types=old.types, rate=old.rate, expires_at=expires_at
+    )
+    old.successor = key_named(secret)
+    old.expires_at = min(old.expires_at or now + overlap, now + overlap)
+    old.save(update_fields=["successor", "expires_at"])
+    return secret
 
 
 def revoke_key(key_or_prefix: str) -> ApiKey:
-    key = ApiKey.objects.get(prefix=key_or_prefix[:PREFIX_LENGTH])
+    key = key_named(key_or_prefix)
     key.revoked_at = key.revoked_at or timezone.now()
     key.save(update_fields=["revoked_at"])
     return key

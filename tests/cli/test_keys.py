@@ -11,7 +11,7 @@ def test_create_prints_only_a_working_key_and_list_never_shows_it(run):
 
     assert find_key(key).producer.name == "billing"
     listed = run("keys", "list").out
-    assert listed.splitlines()[1].split()[::3] == [key[:15], "active"]
+    assert listed.splitlines()[1].split()[::2] == [key[:15], "send,users", "-", "active"]
     assert key not in listed
 
 
@@ -41,4 +41,38 @@ def test_a_bad_producer_name_is_refused(run):
 
     assert (refused.code, refused.out) == (1, "")
     assert "letters, digits" in refused.err
+    assert not Producer.objects.exists()
+
+
+def test_a_key_is_made_with_rights_which_its_successor_keeps(run, hub):
+    options = ["--scopes", "read,send", "--types", "order", "--rate", "600/m", "--expires", "90d"]
+    old = run("keys", "create", "billing", *options).out.strip()
+
+    rotated = run("keys", "rotate", old[:15], "--overlap", "0s")
+
+    new = find_key(rotated.out.strip())
+    assert (new.scopes, new.types, new.rate) == (["send", "read"], ["order"], "600/m")
+    assert round((new.expires_at - new.created_at).total_seconds() / 86400) == 90
+    assert find_key(old) is None
+    assert f"{old[:15]}: expired" in rotated.err
+    assert len(find_key(run("keys", "create", "ops", "--scopes", "all").out.strip()).scopes) == 5
+
+
+@pytest.mark.parametrize(
+    ("option", "value", "advice"),
+    [
+        ("--scopes", "admin", "send, users, campaigns"),
+        ("--scopes", "", "send, users, campaigns"),
+        ("--types", "", "no type ''"),
+        ("--types", "ordr", "no type 'ordr'"),
+        ("--rate", "0/s", "like 100/s"),
+        ("--expires", "2020-01-01T00:00Z", "in the future"),
+        ("--expires", "2099-01-01", "with its offset"),
+        ("--expires", "soon", "not a duration"),
+    ],
+)
+def test_a_bad_option_makes_no_key(run, option, value, advice):
+    refused = run("keys", "create", "billing", option, value)
+
+    assert (refused.out, advice in refused.err) == ("", True)
     assert not Producer.objects.exists()

@@ -40,9 +40,10 @@ def everywhere(category, **settings):
 class Hub:
     def __init__(self, client, sandbox, settings, folder):
         from notifyhub.producers.keys import create_key
+        from notifyhub.producers.models import KeyScope
 
         self.client, self.sandbox, self._settings, self._folder = client, sandbox, settings, folder
-        self.key = create_key("shop")
+        self.key = create_key("shop", KeyScope.values)
         self.providers("apns", "fcm", "sendgrid", "twilio")
         self.catalog(
             alert=everywhere("security"), order=everywhere("orders"), offer=everywhere("offers")

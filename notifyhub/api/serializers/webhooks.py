@@ -22,7 +22,7 @@ class WebhookSerializer(Strict):
         allow_empty=False,
         max_length=100,
         required=False,
-        help_text="All of them, if left out.",
+        help_text="If left out, all that the key may hear of.",
     )
     description = Text(required=False, allow_blank=True)
     paused = Flag(required=False, help_text="Events wait while it is. A 410 reply sets it.")

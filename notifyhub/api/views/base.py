@@ -32,6 +32,9 @@ class Pages(CursorPagination):
 
 
 class View(APIView):
+    scopes: Sequence[str] = ()  # an API key needs one of them
+    reading_scopes: Sequence[str] = ()  # for GET, one of these will also do
+
     def read(self, serializer: type[Strict]) -> Any:
         return serializer().run_validation(self.request.data)
 
@@ -62,9 +65,13 @@ class ProducerView(View):
     authentication_classes = (ApiKeyBearer,)
 
     @property
-    def producer(self) -> Producer:
+    def key(self) -> ApiKey:
         assert isinstance(self.request.auth, ApiKey)
-        return self.request.auth.producer
+        return self.request.auth
+
+    @property
+    def producer(self) -> Producer:
+        return self.key.producer
 
     @property
     def origin(self) -> Origin:
@@ -84,8 +91,12 @@ def batch_response(
         except ValidationError as error:
             problems[position] = Problem.invalid(error)
     stored = iter(store(valid))
-    results = (problems.get(position) or next(stored) for position in range(len(items)))
-    return Response({"results": [_entry(result) for result in results]})
+    results = [problems.get(position) or next(stored) for position in range(len(items))]
+    later = [r for r in results if isinstance(r, Problem) and r.status == 429]
+    if later and len(later) == len(results):  # so that a client's ordinary back-off applies
+        raise later[0]
+    headers = later[0].headers if later else None
+    return Response({"results": [_entry(result) for result in results]}, headers=headers)
 
 
 def _entry(result: dict[str, Any] | Problem) -> dict[str, Any]:

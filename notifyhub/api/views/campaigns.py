@@ -1,11 +1,14 @@
+from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
 from django.http import StreamingHttpResponse
 from drf_spectacular.utils import extend_schema
+from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from notifyhub.api.access import type_problem, within_reach
 from notifyhub.api.serializers import campaigns as shapes
 from notifyhub.api.serializers.notifications import just_accepted
 from notifyhub.api.views.base import Pages, ProducerView
@@ -15,11 +18,25 @@ from notifyhub.campaigns.forecast import forecast
 from notifyhub.campaigns.models import Campaign
 from notifyhub.campaigns.rehearsal import send_test
 from notifyhub.campaigns.results import results_csv
+from notifyhub.producers.models import KeyScope
 
 changes_status = extend_schema(request=None, responses=shapes.CampaignSerializer)
 
 
-class Campaigns(ProducerView):
+class CampaignView(ProducerView):
+    scopes: Sequence[str] = (KeyScope.CAMPAIGNS,)
+    reading_scopes = (KeyScope.READ, KeyScope.OPERATE)
+
+    def campaign(self, id: UUID) -> Campaign:
+        changing = self.request.method not in SAFE_METHODS
+        return Campaign.objects.get(within_reach(self.key, changing=changing), id=id)
+
+    def check_type(self, fields: dict[str, Any]) -> None:
+        if "type" in fields and (problem := type_problem(self.key, fields["type"])):
+            raise problem
+
+
+class Campaigns(CampaignView):
     pagination_class = Pages
 
     @extend_schema(
@@ -28,6 +45,7 @@ class Campaigns(ProducerView):
     def post(self, request: Request) -> Response:
         """Make a draft. Nothing is sent until it is launched."""
         fields = self.read(shapes.CampaignFieldsSerializer)
+        self.check_type(fields)
         return _shown(editing.create(self.producer, fields), 201)
 
     @extend_schema(
@@ -35,69 +53,78 @@ class Campaigns(ProducerView):
     )
     def get(self, request: Request) -> Response:
         """List campaigns, newest first."""
-        found = Campaign.objects.filter(**self.query(shapes.CampaignQuerySerializer))
+        found = Campaign.objects.filter(
+            within_reach(self.key), **self.query(shapes.CampaignQuerySerializer)
+        )
         return self.page(found, shapes.CampaignSerializer, complete=with_counts)
 
 
-class CampaignDetail(ProducerView):
+class CampaignDetail(CampaignView):
     @extend_schema(responses=shapes.CampaignSerializer)
     def get(self, request: Request, id: UUID) -> Response:
         """A campaign, with live counts."""
-        return _shown(Campaign.objects.get(id=id))
+        return _shown(self.campaign(id))
 
     @extend_schema(request=shapes.CampaignFieldsSerializer, responses=shapes.CampaignSerializer)
     def patch(self, request: Request, id: UUID) -> Response:
         """Replace the fields given. During a run, only `name`, `rate` and `guard`."""
         fields = shapes.CampaignFieldsSerializer(partial=True).run_validation(request.data)
-        return _shown(editing.change(id, fields))
+        self.check_type(fields)
+        return _shown(editing.change(self.campaign(id).id, fields))
 
 
-class CampaignForecast(ProducerView):
+class CampaignForecast(CampaignView):
     @extend_schema(request=None, responses=shapes.ForecastSerializer)
     def post(self, request: Request, id: UUID) -> Response:
         """Count the users who would be sent to, held and skipped. Nothing is sent."""
-        return Response(shapes.ForecastSerializer(forecast(Campaign.objects.get(id=id))).data)
+        return Response(shapes.ForecastSerializer(forecast(self.campaign(id))).data)
 
 
-class CampaignTest(ProducerView):
+class CampaignTest(CampaignView):
     @extend_schema(request=shapes.TestSendSerializer, responses={202: shapes.TestSendSerializer})
     def post(self, request: Request, id: UUID) -> Response:
         """Send the message to these users now, outside the campaign's counts."""
         user_ids = self.read(shapes.TestSendSerializer)["user_ids"]
-        sent = send_test(Campaign.objects.get(id=id), user_ids)
+        sent = send_test(self.campaign(id), user_ids)
         shown = [just_accepted(one.notification, one.deliveries) for one in sent]
         return Response({"notifications": shown}, 202)
 
 
-class CampaignLaunch(ProducerView):
+class CampaignLaunch(CampaignView):
     @changes_status
     def post(self, request: Request, id: UUID) -> Response:
         """Check a draft against its type, and start or schedule it."""
-        return _shown(lifecycle.launch(id))
+        return _shown(lifecycle.launch(self.campaign(id).id))
 
 
-class CampaignPause(ProducerView):
+class CampaignPause(CampaignView):
+    scopes = (KeyScope.CAMPAIGNS, KeyScope.OPERATE)
+
     @changes_status
     def post(self, request: Request, id: UUID) -> Response:
         """Send nothing more, and start no run, until it is resumed."""
-        return _shown(lifecycle.pause(id))
+        return _shown(lifecycle.pause(self.campaign(id).id))
 
 
-class CampaignResume(ProducerView):
+class CampaignResume(CampaignView):
+    scopes = (KeyScope.CAMPAIGNS, KeyScope.OPERATE)
+
     @changes_status
     def post(self, request: Request, id: UUID) -> Response:
         """Send to those who are left."""
-        return _shown(lifecycle.resume(id))
+        return _shown(lifecycle.resume(self.campaign(id).id))
 
 
-class CampaignCancel(ProducerView):
+class CampaignCancel(CampaignView):
+    scopes = (KeyScope.CAMPAIGNS, KeyScope.OPERATE)
+
     @changes_status
     def post(self, request: Request, id: UUID) -> Response:
         """Stop for good. Whatever has not left becomes `skipped`, as `cancelled`."""
-        return _shown(lifecycle.cancel(id))
+        return _shown(lifecycle.cancel(self.campaign(id).id))
 
 
-class CampaignResults(ProducerView):
+class CampaignResults(CampaignView):
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
         return super().perform_content_negotiation(request, force=True)  # `Accept: text/csv`
 
@@ -105,7 +132,7 @@ class CampaignResults(ProducerView):
     def get(self, request: Request, id: UUID) -> StreamingHttpResponse:
         """A CSV file with a row for each delivery."""
         return StreamingHttpResponse(
-            results_csv(Campaign.objects.get(id=id)),
+            results_csv(self.campaign(id)),
             content_type="text/csv; charset=utf-8",
             headers={"Content-Disposition": f'attachment; filename="campaign-{id}.csv"'},
         )

@@ -8,11 +8,14 @@ from notifyhub.api.serializers import notifications as shapes
 from notifyhub.api.serializers.common import FilterSerializer
 from notifyhub.api.views.base import Pages, ProducerView
 from notifyhub.delivery.dead_letters import dead_letters, discard, replay
+from notifyhub.delivery.filters import Filter
 from notifyhub.delivery.models import Event
 from notifyhub.delivery.statuses import Status
+from notifyhub.producers.models import ApiKey, KeyScope
 
 
 class DeadLetters(ProducerView):
+    scopes = (KeyScope.READ, KeyScope.OPERATE)
     pagination_class = Pages
 
     @extend_schema(parameters=[FilterSerializer], responses=shapes.DeadLetterSerializer(many=True))
@@ -20,23 +23,33 @@ class DeadLetters(ProducerView):
         """List dead deliveries, newest first, each with the error that parked it."""
         deaths = Event.objects.filter(delivery=OuterRef("id"), status=Status.DEAD).order_by("-at")
         error = Trim(Concat("code", Value(" "), "detail", output_field=TextField()))
-        letters = dead_letters(self.query(FilterSerializer))
+        letters = dead_letters(_of_types(self.key, self.query(FilterSerializer)))
         letters = letters.annotate(error=Subquery(deaths.values(error=error)[:1]))
         related = letters.select_related("notification__recipient")
         return self.page(related, shapes.DeadLetterSerializer)
 
 
 class DeadLettersReplay(ProducerView):
+    scopes = (KeyScope.OPERATE,)
+
     @extend_schema(request=shapes.SelectionSerializer, responses=shapes.ReplayedSerializer)
     def post(self, request: Request) -> Response:
         """Queue them again, through the rules. Past 1,000, the rest follow in the background."""
-        replayed = replay(self.read(shapes.SelectionSerializer), self.origin.actor)
+        replayed = replay(
+            _of_types(self.key, self.read(shapes.SelectionSerializer)), self.origin.actor
+        )
         return Response(shapes.ReplayedSerializer(replayed).data)
 
 
 class DeadLettersDiscard(ProducerView):
+    scopes = (KeyScope.OPERATE,)
+
     @extend_schema(request=shapes.SelectionSerializer, responses=shapes.DiscardedSerializer)
     def post(self, request: Request) -> Response:
         """Give up on them: they become `skipped`, as `discarded`."""
-        selection = self.read(shapes.SelectionSerializer)
+        selection = _of_types(self.key, self.read(shapes.SelectionSerializer))
         return Response({"discarded": discard(selection, self.origin.actor)})
+
+
+def _of_types(key: ApiKey, conditions: Filter) -> Filter:
+    return {**conditions, "types": key.types} if key.types else conditions

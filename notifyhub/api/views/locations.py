@@ -10,10 +10,13 @@ from notifyhub.api.serializers.common import BatchResultsSerializer
 from notifyhub.api.serializers.locations import LocationBatchSerializer, LocationSerializer
 from notifyhub.api.views.base import ProducerView, batch_response
 from notifyhub.campaigns.locations import InvalidLocation, LocationReport, record_locations
+from notifyhub.producers.models import KeyScope
 from preferences.models import Recipient
 
 
 class Locations(ProducerView):
+    scopes = (KeyScope.USERS,)
+
     @extend_schema(request=LocationBatchSerializer, responses=BatchResultsSerializer)
     def post(self, request: Request) -> Response:
         """Report up to 1,000 positions. Each has its own result; the newest of a kind is kept."""

@@ -2,11 +2,12 @@ from collections.abc import Iterator
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from notifyhub.api.access import submission_problem, within_reach
 from notifyhub.api.problems import Problem
 from notifyhub.api.serializers import notifications as shapes
 from notifyhub.api.serializers.common import BatchResultsSerializer
@@ -20,16 +21,20 @@ from notifyhub.delivery.accepting import accept
 from notifyhub.delivery.cancelling import cancel
 from notifyhub.delivery.filters import matching
 from notifyhub.delivery.models import Delivery, Notification
+from notifyhub.delivery.overload import is_overloaded
 from notifyhub.delivery.previewing import preview
 from notifyhub.delivery.runs import attach_runs, run_ids
 from notifyhub.delivery.submissions import Refused, Submission
 from notifyhub.delivery.tracing import with_deliveries, with_events
+from notifyhub.producers.models import KeyScope
 from preferences.addresses import text_hash
 
 LOOKUPS = {"user_id": "recipient__external_id", "type": "type", "since": "created_at__gte"}
 
 
 class Notifications(ProducerView):
+    scopes = (KeyScope.SEND,)
+    reading_scopes = (KeyScope.CAMPAIGNS, KeyScope.READ, KeyScope.OPERATE)
     pagination_class = Pages
 
     @extend_schema(
@@ -39,7 +44,10 @@ class Notifications(ProducerView):
     )
     def post(self, request: Request) -> Response:
         """Accept a notification. A repeat gets the same `id` and `Idempotent-Replayed: true`."""
-        [result] = accept(self.producer, [SubmissionSerializer().run_validation(_keyed(request))])
+        submission = SubmissionSerializer().run_validation(_keyed(request))
+        if problem := submission_problem(self.key, submission):
+            raise problem
+        [result] = accept(self.producer, [submission], urgent_only=is_overloaded())
         if isinstance(result, Refused):
             raise Problem.refused(result)
         if not result.replayed:
@@ -56,7 +64,7 @@ class Notifications(ProducerView):
         """List notifications, newest first."""
         query = self.query(shapes.NotificationQuerySerializer)
         found = Notification.objects.filter(
-            **{LOOKUPS[k]: query[k] for k in query.keys() & LOOKUPS}
+            within_reach(self.key), **{LOOKUPS[k]: query[k] for k in query.keys() & LOOKUPS}
         )
         if key := query.get("idempotency_key"):
             found = found.filter(key_hash=text_hash(key))
@@ -71,6 +79,8 @@ class Notifications(ProducerView):
 
 
 class NotificationBatch(ProducerView):
+    scopes = (KeyScope.SEND,)
+
     @extend_schema(request=SubmissionBatchSerializer, responses=BatchResultsSerializer)
     def post(self, request: Request) -> Response:
         """Accept up to 1,000 notifications. Each has its own result, in order."""
@@ -78,8 +88,13 @@ class NotificationBatch(ProducerView):
         return batch_response(items, SubmissionSerializer(), self._accept)
 
     def _accept(self, submissions: list[Submission]) -> Iterator[dict[str, Any] | Problem]:
-        for result in accept(self.producer, submissions):
-            if isinstance(result, Refused):
+        checked = [submission_problem(self.key, one) or one for one in submissions]
+        allowed = [one for one in checked if isinstance(one, Submission)]
+        results = iter(accept(self.producer, allowed, urgent_only=is_overloaded()))
+        for result in (one if isinstance(one, Problem) else next(results) for one in checked):
+            if isinstance(result, Problem):
+                yield result
+            elif isinstance(result, Refused):
                 yield Problem.refused(result)
             else:
                 replayed = {"replayed": True} if result.replayed else {}
@@ -87,42 +102,55 @@ class NotificationBatch(ProducerView):
 
 
 class NotificationPreview(ProducerView):
+    scopes = (KeyScope.SEND,)
+
     @extend_schema(request=PreviewRequestSerializer, responses=shapes.PreviewsSerializer)
     def post(self, request: Request) -> Response:
         """Show each channel's decision, reason and content. Nothing is stored or sent."""
-        result = preview(self.read(PreviewRequestSerializer))
+        submission = self.read(PreviewRequestSerializer)
+        if problem := submission_problem(self.key, submission):
+            raise problem
+        result = preview(submission)
         if isinstance(result, Refused):
             raise Problem.refused(result)
         return Response(shapes.PreviewsSerializer({"deliveries": result}).data)
 
 
 class NotificationDetail(ProducerView):
+    scopes = (KeyScope.SEND, KeyScope.CAMPAIGNS, KeyScope.READ, KeyScope.OPERATE)
+
     @extend_schema(responses=shapes.TracedNotificationSerializer)
     def get(self, request: Request, id: UUID) -> Response:
         """A notification, with the events of each delivery."""
-        return _traced(id)
+        return _traced(id, within_reach(self.key))
 
 
 class NotificationCancel(ProducerView):
+    scopes = (KeyScope.SEND, KeyScope.OPERATE)
+
     @extend_schema(request=None, responses=shapes.TracedNotificationSerializer)
     def post(self, request: Request, id: UUID) -> Response:
         """Stop whatever of this notification has not left."""
-        cancel(Delivery.objects.filter(notification=id), self.origin.actor)
-        return _traced(id)
+        reach = within_reach(self.key, changing=True)
+        notification = Notification.objects.get(reach, id=id)
+        cancel(Delivery.objects.filter(notification=notification), self.origin.actor)
+        return _traced(id, reach)
 
 
 class NotificationsCancel(ProducerView):
+    scopes = (KeyScope.SEND, KeyScope.OPERATE)
     serializer_class = shapes.CancelSerializer
 
     @extend_schema(operation_id="notifications_cancel_many")
     def post(self, request: Request) -> Response:
         """Stop every matching delivery that has not left."""
-        conditions = self.read(shapes.CancelSerializer)["filter"]
-        return Response({"cancelled": cancel(matching(conditions), self.origin.actor)})
+        chosen = matching(self.read(shapes.CancelSerializer)["filter"])
+        reach = within_reach(self.key, changing=True, via="notification__")
+        return Response({"cancelled": cancel(chosen.filter(reach), self.origin.actor)})
 
 
-def _traced(id: UUID) -> Response:
-    notification = with_events(Notification.objects.all()).get(id=id)
+def _traced(id: UUID, reach: Q) -> Response:
+    notification = with_events(Notification.objects.filter(reach)).get(id=id)
     attach_runs([notification])
     return Response(shapes.TracedNotificationSerializer(notification).data)
 

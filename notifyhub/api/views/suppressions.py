@@ -8,6 +8,7 @@ from rest_framework.response import Response
 
 from notifyhub.api.serializers.fields import Moment, Strict, Text, choice
 from notifyhub.api.views.base import Pages, ProducerView
+from notifyhub.producers.models import KeyScope
 from preferences.addresses import address_hash, normalise_address
 from preferences.models import Channel, Scope, Suppression
 from preferences.suppressions import lift, suppress, suppression, suppressions_of
@@ -45,6 +46,8 @@ class SuppressionSerializer(SuppressionQuerySerializer):
 
 
 class Suppressions(ProducerView):
+    scopes = (KeyScope.USERS, KeyScope.OPERATE)
+    reading_scopes = (KeyScope.READ,)
     pagination_class = Pages
 
     @extend_schema(

@@ -20,7 +20,7 @@ from notifyhub.delivery.links import preferences_url
 from notifyhub.inbox import tokens
 from notifyhub.privacy.erasure import erase_user
 from notifyhub.privacy.export import export_user
-from notifyhub.producers.models import ApiKey
+from notifyhub.producers.models import ApiKey, KeyScope
 from preferences import models
 from preferences.addresses import check_user_id
 from preferences.consent import Origin
@@ -30,6 +30,8 @@ from preferences.recipients import change_recipient, save_recipients
 
 
 class User(ProducerView):
+    scopes = (KeyScope.USERS,)
+    reading_scopes = (KeyScope.READ,)
     serializer_class = shapes.UserSerializer
 
     def get(self, request: Request, user_id: str) -> Response:
@@ -48,6 +50,8 @@ class User(ProducerView):
 
 
 class UserBatch(ProducerView):
+    scopes = (KeyScope.USERS,)
+
     @extend_schema(request=shapes.UserBatchSerializer, responses=BatchResultsSerializer)
     def post(self, request: Request) -> Response:
         """Create or change up to 1,000 users. Each has its own result, in order."""
@@ -61,6 +65,8 @@ class UserBatch(ProducerView):
 
 
 class UserExport(ProducerView):
+    scopes = (KeyScope.USERS,)
+
     @extend_schema(responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, user_id: str) -> Response:
         """All that is held about a user."""
@@ -68,6 +74,7 @@ class UserExport(ProducerView):
 
 
 class UserToken(ProducerView):
+    scopes = (KeyScope.USERS,)
     serializer_class = shapes.UserTokenSerializer
 
     def post(self, request: Request, user_id: str) -> Response:
@@ -86,6 +93,8 @@ class UserToken(ProducerView):
 class OwnResource(View):
     """A resource that both a producer and the user's own app may reach."""
 
+    scopes = (KeyScope.USERS,)
+    reading_scopes = (KeyScope.READ,)
     authentication_classes = (authentication.ApiKeyBearer,)
 
     @property

@@ -1,17 +1,36 @@
+from collections.abc import Collection
 from uuid import UUID
 
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from notifyhub.api.access import require
 from notifyhub.api.problems import Problem
 from notifyhub.api.serializers import webhooks as shapes
 from notifyhub.api.views.base import Pages, ProducerView
 from notifyhub.callbacks import subscriptions
 from notifyhub.callbacks.models import EventType, Subscription
+from notifyhub.producers.models import KeyScope
+
+ABOUT_DELIVERIES = [type for type in EventType.values if type.startswith("delivery.")]
 
 
-class Webhooks(ProducerView):
+class WebhookView(ProducerView):
+    scopes = (KeyScope.SEND, KeyScope.USERS, KeyScope.CAMPAIGNS)
+
+    def check_events(self, events: Collection[str]) -> None:
+        """The other events tell of every user, whichever producer writes to them."""
+        if not {*events} <= {*ABOUT_DELIVERIES}:
+            require(self.key, KeyScope.USERS)
+
+    def webhook(self, id: UUID) -> Subscription:
+        webhook = subscriptions.webhooks_of(self.producer).get(id=id)
+        self.check_events(webhook.events)
+        return webhook
+
+
+class Webhooks(WebhookView):
     pagination_class = Pages
 
     @extend_schema(responses=shapes.WebhookSerializer(many=True))
@@ -24,7 +43,9 @@ class Webhooks(ProducerView):
     )
     def post(self, request: Request) -> Response:
         """Subscribe a URL to events. Keep the `secret` of the reply: it is shown only once."""
-        fields = {"events": EventType.values} | self.read(shapes.WebhookSerializer)
+        events = EventType.values if self.key.has_any(KeyScope.USERS) else ABOUT_DELIVERIES
+        fields = {"events": events} | self.read(shapes.WebhookSerializer)
+        self.check_events(fields["events"])
         try:
             webhook = subscriptions.subscribe(self.producer, **fields)
         except subscriptions.TooManyWebhooks:
@@ -33,12 +54,7 @@ class Webhooks(ProducerView):
         return Response(shapes.WebhookWithSecretSerializer(webhook).data, 201)
 
 
-class OneWebhook(ProducerView):
-    def webhook(self, id: UUID) -> Subscription:
-        return subscriptions.webhooks_of(self.producer).get(id=id)
-
-
-class Webhook(OneWebhook):
+class Webhook(WebhookView):
     @extend_schema(responses=shapes.WebhookSerializer)
     def get(self, request: Request, id: UUID) -> Response:
         """A webhook, and how its endpoint is doing."""
@@ -47,8 +63,9 @@ class Webhook(OneWebhook):
     @extend_schema(request=shapes.WebhookChangeSerializer, responses=shapes.WebhookSerializer)
     def patch(self, request: Request, id: UUID) -> Response:
         """Change the fields given. Events that wait go to the new URL."""
-        webhook = self.webhook(id)
-        subscriptions.change(webhook, **self.read(shapes.WebhookChangeSerializer))
+        webhook, fields = self.webhook(id), self.read(shapes.WebhookChangeSerializer)
+        self.check_events(fields.get("events", ()))
+        subscriptions.change(webhook, **fields)
         return Response(shapes.WebhookSerializer(webhook).data)
 
     @extend_schema(responses={204: None})
@@ -58,7 +75,7 @@ class Webhook(OneWebhook):
         return Response(status=204)
 
 
-class WebhookSecret(OneWebhook):
+class WebhookSecret(WebhookView):
     @extend_schema(request=None, responses=shapes.WebhookWithSecretSerializer)
     def post(self, request: Request, id: UUID) -> Response:
         """Make a new secret. For a day, requests are signed with the old one as well."""
@@ -67,7 +84,7 @@ class WebhookSecret(OneWebhook):
         return Response(shapes.WebhookWithSecretSerializer(webhook).data)
 
 
-class WebhookTest(OneWebhook):
+class WebhookTest(WebhookView):
     @extend_schema(request=None, responses={202: shapes.WebhookEventSerializer})
     def post(self, request: Request, id: UUID) -> Response:
         """Send a `webhook.test` event, once."""
@@ -75,7 +92,7 @@ class WebhookTest(OneWebhook):
         return Response(shapes.WebhookEventSerializer(entry).data, 202)
 
 
-class WebhookEvents(OneWebhook):
+class WebhookEvents(WebhookView):
     pagination_class = Pages
 
     @extend_schema(
@@ -88,7 +105,7 @@ class WebhookEvents(OneWebhook):
         return self.page(entries, shapes.WebhookEventSerializer)
 
 
-class WebhookReplay(OneWebhook):
+class WebhookReplay(WebhookView):
     @extend_schema(
         request=shapes.WebhookReplaySerializer, responses=shapes.WebhookReplayedSerializer
     )

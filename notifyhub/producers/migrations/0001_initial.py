@@ -1,4 +1,5 @@
 import django.db.models.deletion
+import django.utils.timezone
 from django.db import migrations, models
 
 
@@ -35,8 +36,21 @@ class Migration(migrations.Migration):
                     models.CharField(help_text="The start of the key.", max_length=20, unique=True),
                 ),
                 ("digest", models.CharField(max_length=64, unique=True)),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("scopes", models.JSONField(default=list)),
+                ("types", models.JSONField(default=list)),
+                ("rate", models.CharField(blank=True, max_length=20)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("expires_at", models.DateTimeField(blank=True, null=True)),
                 ("revoked_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "successor",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="producers.apikey",
+                    ),
+                ),
                 (
                     "producer",
                     models.ForeignKey(
