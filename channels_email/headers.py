@@ -68,6 +68,10 @@ def _is_mailbox(text: str) -> str:
 class EmailOptions(Options):
     sender: Annotated[str, AfterValidator(_is_mailbox)] = Field(alias="from")
 
+    @property
+    def domain(self) -> str:
+        return parse_mailbox(self.sender).address.rpartition("@")[2]
+
 
 def parties(email: Email, options: EmailOptions) -> Parties | Outcome:
     field = "to"

@@ -29,6 +29,7 @@ from notifyhub.providers.replies import (
     time_or_none,
     uuid_or_none,
 )
+from notifyhub.providers.transfer import ask
 
 EVENTS = {
     "processed": Report.ACCEPTED,
@@ -60,9 +61,13 @@ class SendGrid(Adapter):
     options_model = SendGridOptions
     options: SendGridOptions
     default_url = "https://api.sendgrid.com"
+    dkim_selectors = ("s1", "s2")
+    spf_include = "sendgrid.net"
 
     def __init__(self, options: SendGridOptions, public_url: str) -> None:
         super().__init__(options, public_url)
+        self.mail_domain = options.domain
+        self._login = f"authorization: Bearer {options.api_key.get_secret_value()}"
         self.has_receipts = bool(options.webhook_public_key)
         try:
             self._webhook = EventWebhook(options.webhook_public_key)
@@ -77,13 +82,14 @@ class SendGrid(Adapter):
         request = HttpRequest(
             self.endpoint,
             f"{self.url}/v3/mail/send",
-            (
-                f"authorization: Bearer {self.options.api_key.get_secret_value()}",
-                "content-type: application/json",
-            ),
+            (self._login, "content-type: application/json"),
             json.dumps(_mail(message, parties)).encode(),
         )
         return HttpCall(request, partial(_read, own_sender=not message.sender))
+
+    def check_credentials(self) -> Outcome:
+        request = HttpRequest(self.endpoint, f"{self.url}/v3/scopes", (self._login,))
+        return ask(HttpCall(request, _read_scopes))
 
     def parse_receipts(self, request: HookRequest) -> list[Receipt]:
         self._verify(request)
@@ -157,6 +163,15 @@ def _read(reply: Reply, *, own_sender: bool) -> Outcome:
             Result.MISCONFIGURED, code, detail, provider_wide=status != 403 or own_sender
         )
     return by_status(reply, detail)
+
+
+def _read_scopes(reply: Reply) -> Outcome:
+    scopes = reply.json().get("scopes")
+    if reply.status != 200 or not isinstance(scopes, list):
+        return _read(reply, own_sender=True)
+    if "mail.send" not in scopes:
+        return Outcome(Result.MISCONFIGURED, "no_scope", "The key lacks the Mail Send permission.")
+    return Outcome(Result.ACCEPTED)
 
 
 def _explain(error: dict[str, Any]) -> str:

@@ -1,6 +1,7 @@
 """Any SMTP relay. It gives no receipts, so a resend keeps the Message-ID."""
 
 import ssl
+import time
 from functools import partial
 from typing import Self
 from urllib.parse import urlsplit
@@ -41,6 +42,7 @@ class Smtp(Adapter):
 
     def __init__(self, options: SmtpOptions, public_url: str) -> None:
         super().__init__(options, public_url)
+        self.mail_domain = options.domain
         url = urlsplit(options.url)
         login = None
         if options.username and options.password:
@@ -78,3 +80,7 @@ class Smtp(Adapter):
             content=mime.compose(message, parties, message_id),
         )
         return SessionCall(self.endpoint, partial(SmtpSession, self._relay), envelope)
+
+    def check_credentials(self) -> Outcome:
+        sender = headers.parse_mailbox(self.options.sender).address
+        return SmtpSession(self._relay).check(sender, time.monotonic() + self.endpoint.timeout)

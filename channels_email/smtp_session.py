@@ -60,7 +60,7 @@ class SmtpSession:
             self._transact(payload)
         except smtplib.SMTPResponseException as refusal:
             is_stale = refusal.smtp_code in STALE
-            outcome = _refused(refusal, self._stage, payload)
+            outcome = _refused(refusal, self._stage, own_sender=payload.own_sender)
             self._reset(keep=not is_stale and self._stage is not Stage.CONNECT)
         except OSError as error:  # which smtplib's other errors extend
             is_stale = self._has_time()
@@ -71,6 +71,20 @@ class SmtpSession:
         if was_idle and is_stale and self._stage is not Stage.SENT:
             return self.send(payload, until)
         return outcome
+
+    def check(self, sender: str, until: float) -> Outcome:
+        """Log in and name the sender, then leave before naming anyone to send to."""
+        self._until = until
+        try:
+            self._connect()
+            self._command(Stage.MAIL, f"MAIL FROM:<{sender}>", 250)
+        except smtplib.SMTPResponseException as refusal:
+            return _refused(refusal, self._stage, own_sender=True)
+        except OSError as error:
+            return _broken(error, self._stage, timed_out=not self._has_time())
+        finally:
+            self.close()
+        return Outcome(Result.ACCEPTED)
 
     def close(self) -> None:
         if self._smtp:
@@ -148,7 +162,7 @@ def _broken(error: OSError, stage: Stage, *, timed_out: bool) -> Outcome:
     return Outcome(Result.RETRY, "connect_timeout" if timed_out else "connect", detail)
 
 
-def _refused(refusal: smtplib.SMTPResponseException, stage: Stage, envelope: Envelope) -> Outcome:
+def _refused(refusal: smtplib.SMTPResponseException, stage: Stage, *, own_sender: bool) -> Outcome:
     code, words = refusal.smtp_code, refusal.smtp_error
     text = clean(words.decode(errors="replace") if isinstance(words, bytes) else words)
     if not 400 <= code < 600:
@@ -157,7 +171,7 @@ def _refused(refusal: smtplib.SMTPResponseException, stage: Stage, envelope: Env
     enhanced = match[0] if (match := ENHANCED_CODE.match(text)) else ""
     result = _classify(code, enhanced, stage)
     # Until RCPT the relay has seen nothing of the message but its sender.
-    before_message = stage is Stage.CONNECT or (stage is Stage.MAIL and envelope.own_sender)
+    before_message = stage is Stage.CONNECT or (stage is Stage.MAIL and own_sender)
     return Outcome(
         result,
         enhanced or str(code),

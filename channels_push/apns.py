@@ -4,6 +4,7 @@ import re
 from functools import partial
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from channels_push.apns_token import ProviderToken
 from channels_push.payload import TOO_LARGE, apple_headers, apple_options, custom_data, fit
@@ -16,6 +17,7 @@ from notifyhub.providers.replies import Reply, by_status, clean, time_or_none
 
 HEX = re.compile(r"[0-9a-fA-F]+")
 SHORTEST_TOKEN = 64
+NO_DEVICE = "baadf00d" * 8
 WRONG_ENVIRONMENT = "The token is invalid, or belongs to Apple's other environment; check `url`."
 
 # These concern the key or the topic, so every push would get them.
@@ -99,6 +101,13 @@ class Apns(Adapter):
             self.endpoint, f"{self.url}/3/device/{message.address}", headers, body
         )
         return HttpCall(request, partial(self._read, message.address, apns_id, token))
+
+    def check_credentials(self) -> Outcome:
+        """Apple has no read-only call. It faults a made-up device only if it takes the key."""
+        id = uuid4()
+        push = Push(id=id, address=NO_DEVICE, collapse_id=str(id), receipt="", data_only=True)
+        [outcome] = self.send([push])
+        return Outcome(Result.ACCEPTED) if outcome.code == "BadDeviceToken" else outcome
 
     def _read(self, address: str, apns_id: str, token: str, reply: Reply) -> Outcome:
         if reply.status == 200:

@@ -23,11 +23,13 @@ from notifyhub.providers.messages import Push
 from notifyhub.providers.options import Options
 from notifyhub.providers.outcomes import Outcome, Result
 from notifyhub.providers.replies import Reply, by_status, clean, objects
+from notifyhub.providers.transfer import ask
 
 LONGEST_TTL = 28 * 24 * 3600
 QUOTA_WAIT = 60.0  # Google's advice for a 429 that has no Retry-After
 RESERVED_KEY = re.compile(r"(from|message_type|notification|collapse_key|aps)$|google|gcm", re.I)
 FCM_ERROR = "type.googleapis.com/google.firebase.fcm.v1.FcmError"
+DRY_RUN = b'{"validate_only": true, "message": {"topic": "notifyhub-doctor"}}'
 
 # None of these is provider-wide: each can depend on the token's project, platform or own quota.
 ERRORS = {
@@ -66,8 +68,13 @@ class Fcm(Adapter):
         if body is None:
             return TOO_LARGE
         token = self._token.current()
-        if isinstance(token, Outcome):
-            return token
+        return token if isinstance(token, Outcome) else self._call(token, body)
+
+    def check_credentials(self) -> Outcome:
+        token = self._token.awaited()
+        return token if isinstance(token, Outcome) else ask(self._call(token, DRY_RUN))
+
+    def _call(self, token: str, body: bytes) -> HttpCall:
         headers = (f"authorization: Bearer {token}", "content-type: application/json")
         request = HttpRequest(self.endpoint, self._send_url, headers, body)
         return HttpCall(request, partial(self._read, token))

@@ -50,6 +50,12 @@ class AccessToken:
             self._fetcher.join(max(self._wait_until - time.monotonic(), 0))
         return self._token if now < self._expires else self._failure
 
+    def awaited(self) -> str | Outcome:
+        """As `current`, for a caller who can wait for as long as the fetch takes."""
+        self.current()
+        self._fetcher.join()
+        return self.current()
+
     def refused(self, token: str) -> None:
         """FCM would not take this token: the next push fetches another."""
         if token == self._token and self._expires > -math.inf:

@@ -27,7 +27,7 @@ from notifyhub.providers.receipts import (
     Receipt,
 )
 from notifyhub.providers.replies import Reply, by_status, clean, date_or_none, objects, uuid_or_none
-from notifyhub.providers.transfer import fetch
+from notifyhub.providers.transfer import ask, fetch
 
 LONGEST_VALIDITY = 36_000
 FULL_QUEUE_WAIT = 60.0
@@ -81,6 +81,10 @@ class Twilio(Adapter):
         body = urlencode(form, errors="replace").encode()
         url = f"{self.url}{self._messages}.json"
         return HttpCall(HttpRequest(self.endpoint, url, self._headers, body), _read)
+
+    def check_credentials(self) -> Outcome:
+        url = f"{self.url}/2010-04-01/Accounts/{self.options.account_sid}.json"
+        return ask(HttpCall(HttpRequest(self.endpoint, url, self._headers), _read_account))
 
     def parse_receipts(self, request: HookRequest) -> list[Receipt]:
         form = self._verified(request)
@@ -175,6 +179,15 @@ def _read(reply: Reply) -> Outcome:
         retry_after=FULL_QUEUE_WAIT if wait is None and code in codes.QUEUE_OR_CAP_FULL else wait,
         provider_wide=code in codes.PROVIDER_WIDE,
     )
+
+
+def _read_account(reply: Reply) -> Outcome:
+    status = clean(reply.json().get("status"))
+    if reply.status != 200 or not status:
+        return _read(reply)
+    if status != "active":
+        return Outcome(Result.MISCONFIGURED, "not_active", f"The account is {status}.")
+    return Outcome(Result.ACCEPTED)
 
 
 def _receipt(state: dict[str, Any], delivery_id: UUID | None = None) -> Receipt | None:

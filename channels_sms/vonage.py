@@ -17,6 +17,7 @@ from notifyhub.providers.options import Identifier, Options, Secret
 from notifyhub.providers.outcomes import Outcome, Result
 from notifyhub.providers.receipts import BadSignature, HookRequest, Inbound, Receipt, Report
 from notifyhub.providers.replies import Reply, by_status, clean, objects, uuid_or_none
+from notifyhub.providers.transfer import ask
 
 SHORTEST_TTL_MS, LONGEST_TTL_MS = 20_000, 604_800_000
 LONGEST_CALLBACK = 100
@@ -112,6 +113,13 @@ class Vonage(Adapter):
         body = urlencode(form).encode()
         return HttpCall(HttpRequest(self.endpoint, f"{self.url}/sms/json", headers, body), _read)
 
+    def check_credentials(self) -> Outcome | None:
+        if not (secret := self.options.api_secret):
+            return None  # the Account API takes no signatures
+        login = basic_auth(self.options.api_key, secret.get_secret_value())
+        request = HttpRequest(self.endpoint, f"{self.url}/account/get-balance", (login,))
+        return ask(HttpCall(request, _read_balance))
+
     def parse_receipts(self, request: HookRequest) -> list[Receipt]:
         fields = self._verified(request)
         message_id, status = clean(fields.get("messageId"), 64), fields.get("status", "")
@@ -172,6 +180,13 @@ def _read(reply: Reply) -> Outcome:
         clean(refused.get("error-text")),
         provider_wide=status in PROVIDER_WIDE,
     )
+
+
+def _read_balance(reply: Reply) -> Outcome:
+    balance = reply.json().get("value")
+    if reply.status != 200 or not isinstance(balance, int | float):
+        return by_status(reply)
+    return Outcome(Result.ACCEPTED, detail=f"The balance is {balance:.2f} EUR.")
 
 
 def _status(part: dict[str, object]) -> str:

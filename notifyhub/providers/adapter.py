@@ -31,6 +31,8 @@ class Adapter(ABC):
     # How many messages one process should have with the vendor at once.
     window = 50
     can_look_up: ClassVar[bool] = False
+    dkim_selectors: ClassVar[tuple[str, ...]] = ()  # for email, those that the vendor signs with
+    spf_include: ClassVar[str] = ""  # for email, the domain that lists the vendor's servers
     acknowledgement: ClassVar[Acknowledgement] = Acknowledgement()
 
     def __init__(self, options: Options, public_url: str) -> None:
@@ -40,6 +42,7 @@ class Adapter(ABC):
         self.url = options.url or self.default_url
         self.hook_url = f"{public_url}/hooks/{options.name}"
         self.has_receipts = False
+        self.mail_domain = ""  # for email, that of its `from`
         self.endpoint = Endpoint(
             options.timeout.total_seconds(), self.window, self.http2, options.ca_file
         )
@@ -64,6 +67,10 @@ class Adapter(ABC):
             while len(wire):
                 outcomes.update(wire.collect(1))
         return [outcomes[index] for index in range(len(messages))]
+
+    def check_credentials(self) -> Outcome | None:
+        """Ask the vendor, reaching nobody. ACCEPTED if they work; None if it cannot be asked."""
+        return None
 
     def parse_receipts(self, request: HookRequest) -> list[Receipt]:
         """Raises BadSignature or BadPayload. Events that mean nothing to us are left out."""

@@ -7,7 +7,7 @@ from contextlib import closing
 import certifi
 import pycurl
 
-from notifyhub.providers.calls import Endpoint, HttpRequest
+from notifyhub.providers.calls import Endpoint, HttpCall, HttpRequest
 from notifyhub.providers.outcomes import Outcome, Result
 from notifyhub.providers.replies import Reply, clean
 
@@ -131,3 +131,9 @@ def fetch(request: HttpRequest) -> Reply | Outcome:
         except pycurl.error as error:
             return transfer.result(*error.args)
         return transfer.result()
+
+
+def ask(call: HttpCall) -> Outcome:
+    """The outcome of one such request."""
+    reply = fetch(call.request)
+    return call.read(reply) if isinstance(reply, Reply) else reply

@@ -16,7 +16,9 @@ _UNDELIVERABLE_NUMBER = "+15005550030"
 _DELIVERED = Fate()
 _EXTRA_STEPS: dict[Vendor, tuple[Step, ...]] = {
     "fcm": ("oauth",),
+    "sendgrid": ("lookup",),
     "twilio": ("lookup",),
+    "vonage": ("lookup",),
     "smtp": ("connect", "auth", "mail", "rcpt", "data"),
 }
 

@@ -164,7 +164,7 @@ class SendGrid(HttpService):
         self._events: list[Event] = []
 
     def routes(self) -> list[web.RouteDef]:
-        return [web.post("/v3/mail/send", self._send)]
+        return [web.post("/v3/mail/send", self._send), web.get("/v3/scopes", self._look_up)]
 
     def canned(self, error: str, status: int | None) -> Reply:
         if error in _ERRORS:
@@ -184,6 +184,17 @@ class SendGrid(HttpService):
     async def _send(self, http: web.Request) -> web.Response:
         call = await Call.read(http)
         return await self.respond(call, self._accept, _recipients(call.json))
+
+    async def _look_up(self, http: web.Request) -> web.Response:
+        return await self.respond(await Call.read(http), self._scopes, step="lookup")
+
+    def _scopes(self, call: Call) -> Reply:
+        self._authenticate(call)
+        return json_reply(200, {"scopes": ["mail.send"]})
+
+    def _authenticate(self, call: Call) -> None:
+        if call.bearer != self.accounts.sendgrid_api_key:
+            raise Refused(self.canned("invalid_key", None))
 
     def _accept(self, call: Call) -> Reply:
         mail = self._read(call)
@@ -214,8 +225,7 @@ class SendGrid(HttpService):
         return Reply(202, headers={"x-message-id": message_id})
 
     def _read(self, call: Call) -> _Mail:
-        if call.bearer != self.accounts.sendgrid_api_key:
-            raise Refused(self.canned("invalid_key", None))
+        self._authenticate(call)
         if call.http.content_type != "application/json":
             raise Refused(_error(415, "Content-Type should be application/json.", None))
         if len(call.body) > _MAX_BYTES:

@@ -128,8 +128,10 @@ class Twilio(HttpService):
         self._stopped: set[str] = set()
 
     def routes(self) -> list[web.RouteDef]:
-        messages = f"/{_VERSION}/Accounts/{{account}}/Messages"
+        account = f"/{_VERSION}/Accounts/{{account}}"
+        messages = f"{account}/Messages"
         return [
+            web.get(f"{account}.json", self._look_up_account),
             web.post(f"{messages}.json", self._send),
             web.get(f"{messages}.json", self._look_up),
             web.get(f"{messages}/{{sid}}.json", self._look_up),
@@ -170,6 +172,13 @@ class Twilio(HttpService):
         to = found.to if found else http.query.get("To", "")
         look = self._fetch if "sid" in http.match_info else self._list
         return await self.respond(await Call.read(http), look, [to], "lookup")
+
+    async def _look_up_account(self, http: web.Request) -> web.Response:
+        return await self.respond(await Call.read(http), self._account, step="lookup")
+
+    def _account(self, call: Call) -> Reply:
+        self._authenticate(call)
+        return json_reply(200, {"sid": self.accounts.twilio_account_sid, "status": "active"})
 
     def _authenticate(self, call: Call) -> None:
         if not call.logs_in_as(self.accounts.twilio_account_sid, self.accounts.twilio_auth_token):

@@ -96,7 +96,7 @@ class Vonage(HttpService):
     vendor = "vonage"
 
     def routes(self) -> list[web.RouteDef]:
-        return [web.post("/sms/json", self._send)]
+        return [web.post("/sms/json", self._send), web.get("/account/get-balance", self._look_up)]
 
     def canned(self, error: str, status: int | None) -> Reply:
         if error.isdecimal():
@@ -123,6 +123,15 @@ class Vonage(HttpService):
     async def _send(self, http: web.Request) -> web.Response:
         call = await Call.read(http)
         return await self.respond(call, self._accept, [_e164(_parameters(call).get("to", ""))])
+
+    async def _look_up(self, http: web.Request) -> web.Response:
+        return await self.respond(await Call.read(http), self._balance, step="lookup")
+
+    def _balance(self, call: Call) -> Reply:
+        if not call.logs_in_as(self.accounts.vonage_api_key, self.accounts.vonage_api_secret):
+            body = {"error-code": "401", "error-code-label": "authentication failed"}
+            raise Refused(json_reply(401, body, "401"))
+        return json_reply(200, {"value": 10.0, "autoReload": False})
 
     def _authenticate(self, call: Call, params: Mapping[str, str]) -> None:
         key, secret = self.accounts.vonage_api_key, self.accounts.vonage_api_secret

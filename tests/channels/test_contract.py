@@ -130,6 +130,39 @@ def test_wrong_credentials_concern_the_whole_provider(make, vendor):
     assert (outcome.result, outcome.provider_wide) == (Result.MISCONFIGURED, True)
 
 
+def test_checking_credentials_sends_nothing(adapter, sandbox):
+    assert adapter.check_credentials().result is Result.ACCEPTED
+    assert sandbox.messages() == []
+
+
+@pytest.mark.parametrize("vendor", WRONG_CREDENTIALS)
+def test_checking_finds_wrong_credentials(make, vendor):
+    outcome = make(vendor, **WRONG_CREDENTIALS[vendor]).check_credentials()
+    assert outcome.result is Result.MISCONFIGURED
+
+
+def test_checking_does_not_blame_credentials_for_an_outage(make, sandbox, vendor):
+    scheme = sandbox.options(vendor)["url"].partition(":")[0]
+    adapter = make(vendor, url=f"{scheme}://127.0.0.1:{free_port()}")
+    assert adapter.check_credentials().result is Result.RETRY
+
+
+@pytest.mark.parametrize(
+    ("vendor", "fault", "said"),
+    [
+        ("fcm", {"at": "oauth", "error": "invalid_grant"}, "invalid_grant"),
+        ("sendgrid", {"at": "lookup", "status": 200, "body": {"scopes": []}}, "Mail Send"),
+        ("smtp", {"at": "mail", "error": "553 5.7.1 Not your address"}, "Not your address"),
+        ("twilio", {"at": "lookup", "status": 200, "body": {"status": "closed"}}, "is closed"),
+    ],
+)
+def test_checking_finds_an_account_that_may_not_send(adapter, sandbox, vendor, fault, said):
+    sandbox.fail(vendor, **fault)
+    outcome = adapter.check_credentials()
+    assert outcome.result is Result.MISCONFIGURED
+    assert said in outcome.detail
+
+
 @pytest.mark.parametrize("vendor", OVER_HTTP)
 def test_throttling_passes_on_retry_after(adapter, sandbox, vendor):
     sandbox.fail(vendor, status=429, headers={"Retry-After": "7"})
