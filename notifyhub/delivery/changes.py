@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 from notifyhub.delivery import chains, sql
 from notifyhub.delivery.announcing import Move, announce_final
 from notifyhub.delivery.models import Delivery, EventKind, new_id
+from notifyhub.delivery.narrating import narrate
 from notifyhub.delivery.statuses import Status
 from notifyhub.delivery.waking import wake_for
 
@@ -79,6 +80,7 @@ def _store(changes: Sequence[Change], now: datetime) -> None:
         sql.run("write", rows=sql.rows(map(_row, changes)), now=now)
         moves = [Move(c.delivery.id, c.status, c.reason, storable(c.code, 100)) for c in changes]
         announce_final(moves, now)
+        narrate(changes, now)
 
 
 def storable(text: str, longest: int = 255) -> str:

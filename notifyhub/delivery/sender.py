@@ -131,7 +131,8 @@ class Sender:
             if self._channel == Channel.IN_APP:
                 in_app.send(prepared.attempts, timezone.now())
                 prepared.attempts.clear()
-            started = leases.start([attempt.row for attempt in prepared.attempts], timezone.now())
+            now = timezone.now()
+            started = leases.start([attempt.row for attempt in prepared.attempts], now)
         except DATABASE_AWAY:
             self._unrecorded += map(leases.release, claimed)
             raise
@@ -140,6 +141,7 @@ class Sender:
             if attempt.row["id"] not in started:
                 continue
             attempt.job.delivery.attempts += 1
+            attempt.job.delivery.started_at = now
             if isinstance(attempt.call, Outcome):
                 self._finished.append((attempt, attempt.call))
             else:

@@ -11,6 +11,7 @@ from notifyhub.delivery.models import Delivery, Lane, Notification
 from notifyhub.delivery.statuses import Reason, Status
 from notifyhub.providers.messages import Attachment
 from notifyhub.providers.routing import app_of
+from notifyhub.telemetry import traces
 from preferences.models import Channel, Device, Kind, Recipient
 from preferences.recipients import RecipientPatch
 from templates.rendering import RenderError
@@ -40,6 +41,7 @@ class Submission:
     attachments: Sequence[Attachment] = ()
     bulk: bool = False  # goes on the bulk queues, whatever its type's priority
     tested_version_id: int | None = None  # makes it a test send of that template version
+    traceparent: str = ""  # its own; without one it joins the trace of the request
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,6 +102,7 @@ def plan(
         # A time far ahead would outrank every later message with the same collapse key.
         occurred_at=occurred_at if occurred_at <= now + CLOCK_SKEW else now,
         created_at=now,
+        traceparent=submission.traceparent or traces.current.get(),
     )
     if submission.attachments:
         notification.attachment_bytes = sum(len(file.content) for file in submission.attachments)

@@ -13,6 +13,7 @@ from notifyhub.delivery import evidence, ticking
 from notifyhub.delivery.models import Delivery
 from notifyhub.delivery.sender import BATCH, Sender
 from notifyhub.delivery.statuses import Status
+from notifyhub.telemetry import traces
 
 # A longer countdown would sit in worker memory and be duplicated by Redis's visibility timeout.
 LONGEST_COUNTDOWN = timedelta(seconds=60)
@@ -24,6 +25,11 @@ _stopping = RawValue("b", 0)
 @signals.worker_shutting_down.connect
 def _stop_claiming(**_: object) -> None:
     _stopping.value = 1
+
+
+@signals.worker_process_shutdown.connect
+def _flush_spans(**_: object) -> None:
+    traces.flush()
 
 
 @signals.worker_process_init.connect

@@ -14,6 +14,7 @@ from notifyhub.api.problems import Problem
 from notifyhub.ingest import dead_letters
 from notifyhub.ingest.clients import Record, Writer, open_consumer
 from notifyhub.ingest.config import KafkaConfig
+from notifyhub.ingest.events import Raw
 from notifyhub.ingest.storing import DATABASE_AWAY, store
 from notifyhub.producers.models import Producer
 
@@ -72,7 +73,8 @@ def _store(
         by_topic[str(message.topic())].append(message)
     letters = []
     for topic, own in by_topic.items():
-        problems = _store_patiently(producers[topic], [m.value() for m in own], stopping)
+        values = [Raw.of(message.value(), message.headers()) for message in own]
+        problems = _store_patiently(producers[topic], values, stopping)
         refused = [(m, problem) for m, problem in zip(own, problems, strict=True) if problem]
         letters += [dead_letters.letter(dead_letter_topic, *pair) for pair in refused]
         for code, count in Counter(problem.code for _, problem in refused).items():
@@ -81,7 +83,7 @@ def _store(
 
 
 def _store_patiently(
-    producer: Producer, values: Sequence[bytes | None], stopping: Event
+    producer: Producer, values: Sequence[Raw], stopping: Event
 ) -> list[Problem | None]:
     while True:
         try:

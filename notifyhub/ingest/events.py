@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from datetime import UTC, datetime
 from io import BytesIO
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.core.exceptions import RequestDataTooBig
 from rest_framework.exceptions import ValidationError
@@ -13,6 +13,7 @@ from notifyhub.api.problems import Problem
 from notifyhub.api.serializers.submissions import SubmissionSerializer
 from notifyhub.api.transport import JsonParser
 from notifyhub.delivery.submissions import Submission
+from notifyhub.telemetry.traces import well_formed
 
 API_NAMES = {
     "event_type": "type",
@@ -28,22 +29,32 @@ UNCHANGED, LOWERED = ("critical", "high", "normal"), ("low", "bulk")
 FIRST_MILLISECONDS = 10**11  # 1973 in milliseconds, and 5138 in seconds
 
 
+class Raw(NamedTuple):
+    value: bytes | None
+    traceparent: str = ""
+
+    @classmethod
+    def of(cls, value: bytes | None, headers: Any) -> "Raw":
+        given = dict(headers or ()).get("traceparent") or b""
+        return cls(value, well_formed(given.decode(errors="replace")))
+
+
 class Reader:
     """Keep one: building a serializer costs more than using it."""
 
     def __init__(self) -> None:
         self._serializer = SubmissionSerializer()
 
-    def read(self, value: bytes | None) -> Submission | Problem:
+    def read(self, raw: Raw) -> Submission | Problem:
         try:
-            event = _parse(value)
+            event = _parse(raw.value)
             lowered = _is_lowered(event.pop("priority", None))
             submission: Submission = self._serializer.run_validation(_as_request(event))
         except ValidationError as error:
             return in_event_terms(Problem.invalid(error))
         except Problem as problem:
             return problem
-        return replace(submission, bulk=True) if lowered else submission
+        return replace(submission, bulk=lowered, traceparent=raw.traceparent)
 
 
 def in_event_terms(problem: Problem) -> Problem:

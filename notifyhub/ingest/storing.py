@@ -9,7 +9,7 @@ from django.db import InterfaceError, InternalError, OperationalError, Programmi
 from notifyhub.api.problems import Problem
 from notifyhub.delivery.accepting import accept
 from notifyhub.delivery.submissions import Refused
-from notifyhub.ingest.events import Reader, in_event_terms
+from notifyhub.ingest.events import Raw, Reader, in_event_terms
 from notifyhub.producers.models import Producer
 
 DATABASE_AWAY = (OperationalError, InterfaceError, InternalError)  # the last: a read-only standby
@@ -18,7 +18,7 @@ NOT_THE_EVENT = (*DATABASE_AWAY, ProgrammingError, MemoryError)
 logger = logging.getLogger(__name__)
 
 
-def store(producer: Producer, values: Sequence[bytes | None]) -> list[Problem | None]:
+def store(producer: Producer, values: Sequence[Raw]) -> list[Problem | None]:
     """For each message, why it was refused, or None once it is committed. Safe to repeat."""
     try:
         return _store(producer, values)
@@ -34,7 +34,7 @@ def store(producer: Producer, values: Sequence[bytes | None]) -> list[Problem | 
         return [Problem(500, "internal_error", f"Storing it raised {type(error).__name__}.")]
 
 
-def _store(producer: Producer, values: Sequence[bytes | None]) -> list[Problem | None]:
+def _store(producer: Producer, values: Sequence[Raw]) -> list[Problem | None]:
     events = list(map(Reader().read, values))
     results = iter(accept(producer, [event for event in events if not isinstance(event, Problem)]))
     outcomes = [event if isinstance(event, Problem) else next(results) for event in events]

@@ -1,0 +1,1 @@
+"""Traces and logs, which carry ids and never addresses, secrets or content."""

@@ -17,10 +17,10 @@ class Cluster:
     def create(self, topic):
         self._producer.list_topics(topic, timeout=10)
 
-    def publish(self, topic, *events, partition=0, key=None):
+    def publish(self, topic, *events, partition=0, key=None, headers=None):
         for event in events:
             value = json.dumps(event) if isinstance(event, dict) else event
-            self._producer.produce(topic, value, key, partition=partition)
+            self._producer.produce(topic, value, key, partition=partition, headers=headers)
         assert self._producer.flush(10) == 0
 
     def read(self, topic):

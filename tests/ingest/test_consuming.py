@@ -85,7 +85,8 @@ def test_events_are_sent_bad_ones_are_set_aside_and_results_are_published(hub, c
     first, stranger = event(user, ride_id="r7"), event({"id": "nobody"})
     cluster.publish("rides", first, b"{oops", stranger, b"x" * 1_100_000, first, key="k")
     cluster.publish("rides", event(user, event_type="no_such"), event(user))
-    cluster.publish("promotions", first | {"event_type": "offer"})
+    trace = f"00-{'4b' * 16}-{'f0' * 8}-01"
+    cluster.publish("promotions", first | {"event_type": "offer"}, headers={"traceparent": trace})
 
     with consuming(config):
         wait_for(lambda: cluster.committed("notifyhub", "rides") == 7)
@@ -99,6 +100,7 @@ def test_events_are_sent_bad_ones_are_set_aside_and_results_are_published(hub, c
         ("shop", "order", "r7"),
         ("shop", "order", None),
     ]
+    assert Notification.objects.exclude(traceparent="").get().traceparent == trace
     letters = {
         int(dict(m.headers())["notifyhub-offset"]): (m, dict(m.headers()))
         for m in cluster.read("notifyhub.dead-letters")

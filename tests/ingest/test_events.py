@@ -8,7 +8,7 @@ from django.db import OperationalError
 
 from notifyhub.delivery.models import Delivery, Notification
 from notifyhub.ingest import storing
-from notifyhub.ingest.events import Reader
+from notifyhub.ingest.events import Raw, Reader
 from notifyhub.producers.models import Producer
 from tests.ingest.events import event
 
@@ -16,11 +16,11 @@ ADA = {"id": 42}
 
 
 def read(**fields):
-    return Reader().read(json.dumps(event(ADA, **fields)).encode())
+    return Reader().read(Raw(json.dumps(event(ADA, **fields)).encode()))
 
 
 def store(*events):
-    return storing.store(Producer.objects.get(), [json.dumps(e).encode() for e in events])
+    return storing.store(Producer.objects.get(), [Raw(json.dumps(e).encode()) for e in events])
 
 
 def test_other_fields_join_the_data_and_the_payload_wins():
@@ -75,7 +75,7 @@ def test_a_bad_field_is_named_as_the_event_names_it(field, value):
     ids=["tombstone", "binary", "deep", "list", "huge"],
 )
 def test_what_is_not_an_event_is_refused(value, code):
-    assert Reader().read(value).code == code
+    assert Reader().read(Raw(value)).code == code
 
 
 def test_priority_can_be_lowered_but_not_raised(hub):

@@ -10,6 +10,7 @@ from notifyhub.local.stack import Stack
 from tests.support.hub import CATALOG, everywhere
 from tests.support.sandbox import run_sandbox
 from tests.support.waiting import wait_for
+from tests.workers.collector import collecting
 
 SMS_RATE = 20
 PROCESSES = [
@@ -25,6 +26,7 @@ PROCESSES = [
 COUNTING = {"en": {"push": {"body": "{{ digest.count }}"}}}
 TYPES = {
     "alert": everywhere("security"),
+    "code": everywhere("security", sensitive=["text"]),
     "order": everywhere("orders"),
     "offer": everywhere("offers", channels=["push"]),
     "urgent_offer": everywhere("offers", channels=["push"], priority="high"),
@@ -35,8 +37,8 @@ _numbers = itertools.count(1)
 
 
 class Live:
-    def __init__(self, stack, sandbox, http):
-        self.stack, self.sandbox, self.http = stack, sandbox, http
+    def __init__(self, stack, sandbox, http, collector):
+        self.stack, self.sandbox, self.http, self.collector = stack, sandbox, http, collector
 
     def user(self):
         number = next(_numbers)
@@ -70,17 +72,22 @@ def _running(tmp_path_factory):
     caps = [{"kind": "marketing", "limit": 2, "per": "1h"}]
     catalog = yaml.safe_load(CATALOG) | {"types": TYPES, "caps": caps}
     (folder / "catalog.yaml").write_text(yaml.safe_dump(catalog))
-    with run_sandbox(folder / "sandbox") as sandbox:
+    with run_sandbox(folder / "sandbox") as sandbox, collecting() as collector:
         providers = yaml.safe_load(sandbox.providers_file.read_text())
         providers["sms"][0]["rate"] = f"{SMS_RATE}/s"
         providers["email"][0]["timeout"] = "20s"
         sandbox.providers_file.write_text(yaml.safe_dump(providers))
         files = {"catalog": folder / "catalog.yaml", "providers": sandbox.providers_file}
-        with Stack(folder / "stack", only=PROCESSES, **files) as stack:
+        env = {
+            "OTEL_EXPORTER_OTLP_ENDPOINT": collector.url,
+            "OTEL_BSP_SCHEDULE_DELAY": "200",
+            "NOTIFYHUB_LOG_LEVEL": "INFO",
+        }
+        with Stack(folder / "stack", only=PROCESSES, env=env, **files) as stack:
             headers = {"Authorization": f"Bearer {stack.api_key}"}
             url = f"{stack.url}/api/v1"
             with httpx.Client(base_url=url, headers=headers, timeout=30, trust_env=False) as http:
-                yield Live(stack, sandbox, http)
+                yield Live(stack, sandbox, http, collector)
 
 
 @pytest.fixture

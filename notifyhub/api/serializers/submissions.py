@@ -7,6 +7,7 @@ from rest_framework.exceptions import ValidationError
 
 from notifyhub.api.serializers.common import batch_of
 from notifyhub.api.serializers.fields import (
+    CLEARABLE,
     OPTIONAL,
     Base64,
     Identifier,
@@ -20,6 +21,7 @@ from notifyhub.api.serializers.fields import (
 from notifyhub.api.serializers.users import UserSerializer
 from notifyhub.delivery.submissions import Submission
 from notifyhub.providers.messages import Attachment
+from notifyhub.telemetry.traces import well_formed
 from preferences.addresses import check_user_id, normalise_email, normalise_phone
 from preferences.models import Channel
 from templates.locales import normalise_locale
@@ -72,6 +74,9 @@ class PreviewRequestSerializer(Strict):
     collapse_key = Text(**OPTIONAL)
     locale = Text(normalise_locale, max_length=35, **OPTIONAL)
     attachments = Items(child=AttachmentSerializer(), max_length=MOST_ATTACHMENTS, **OPTIONAL)
+    traceparent = Text(
+        well_formed, **CLEARABLE, help_text="Gives an item of a batch a trace of its own."
+    )
 
     def validate(self, attrs: dict[str, Any]) -> Submission:
         given = {name: value for name, value in attrs.items() if value is not None}
