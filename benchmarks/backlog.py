@@ -9,17 +9,18 @@ from benchmarks.figures import Figures, medians
 from benchmarks.meter import Meter
 from benchmarks.processes import frozen, wait_until
 from benchmarks.rig import Rig
-from benchmarks.sink import check_pushes
+from benchmarks.sink import Arrival, check_pushes
 
 
 @dataclass(frozen=True)
 class Drained:
     messages: int  # that the sink received
+    seconds: float
     meter: Meter
 
     @property
     def rate(self) -> float:
-        return self.messages / self.meter.seconds
+        return self.messages / self.seconds
 
     @property
     def cpu_each(self) -> float:
@@ -34,6 +35,7 @@ def drain_offers(
     reaching: Sequence[int],
     is_recorded: Callable[[], bool],
     others: Mapping[str, Sequence[int]] | None = None,
+    check: Callable[[list[Arrival]], None] | None = None,
 ) -> Drained:
     """`reaching` are the users who must get the offer, and `others` more processes to meter."""
     meter = Meter({"workers": [worker], **(others or {}), **rig.servers()})
@@ -44,8 +46,11 @@ def drain_offers(
         rig.sink.wait_for(len(reaching))
         wait_until(is_recorded, "every outcome to be recorded")
     arrivals = rig.sink.take()
-    check_pushes(arrivals, {people.token(user): people.offer_text(user) for user in reaching})
-    return Drained(len(arrivals), meter)
+    if check:
+        check(arrivals)
+    else:
+        check_pushes(arrivals, {people.token(user): people.offer_text(user) for user in reaching})
+    return Drained(len(arrivals), meter.seconds, meter)
 
 
 def summary(runs: Sequence[Drained]) -> Figures:

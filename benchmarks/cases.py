@@ -12,6 +12,19 @@ class Case:
 
 CASES = {
     "sink": Case("the most that the sink can take", "benchmarks.sink_limit:measure"),
+    "push": Case("an APNs campaign, beside a task per message", "benchmarks.throughput:apns"),
+    "fcm": Case("an FCM campaign, beside send_each", "benchmarks.throughput:fcm"),
+    "sendgrid": Case(
+        "an email campaign, beside a task per message", "benchmarks.throughput:sendgrid"
+    ),
+    "smtp": Case("an email campaign, beside django-post-office", "benchmarks.throughput:smtp"),
+    "accept": Case("the batch API, beside single calls", "benchmarks.traffic:accept"),
+    "urgent": Case("70 a second, idle and during a campaign", "benchmarks.latency:urgent"),
+    "steady": Case("600 a second for ten minutes, to slow vendors", "benchmarks.traffic:steady"),
+    "burst": Case("3,000 a second for ten seconds", "benchmarks.traffic:burst"),
+    "audience": Case("a campaign to ten times as many", "benchmarks.growth:audience"),
+    "history": Case("a campaign over ten million old deliveries", "benchmarks.growth:log"),
+    "later": Case("a million deliveries scheduled for later", "benchmarks.latency:later"),
     "drain": Case("queued pushes, beside a task per message", "benchmarks.drain:plain"),
     "drain-rules": Case(
         "the same with consent, quiet hours and a cap", "benchmarks.drain:with_rules"

@@ -95,7 +95,7 @@ def _compare(rig: Rig, users: Sequence[int], stopped: Stopped, goal: int) -> Fig
     ours, theirs = zip(*pairs, strict=True)
     return {
         "NotifyHub": summary(ours),
-        "baseline": {"processes": processes, **summary(theirs)},
+        "baseline": {"at its best with": processes, **summary(theirs)},
         "times less CPU a message": Spread.of(b.cpu_each / a.cpu_each for a, b in pairs),
         "times the baseline's speed": Target(Spread.of(a.rate / b.rate for a, b in pairs), goal),
     }

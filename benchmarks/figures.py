@@ -56,6 +56,11 @@ def medians(runs: Sequence[Figures]) -> dict[str, Any]:
     }
 
 
+def with_limits(figures: Figures, limits: Mapping[str, float]) -> Figures:
+    """Makes a `Target` of each figure that has an upper limit."""
+    return {**figures, **{name: Target(figures[name], limits[name], True) for name in limits}}
+
+
 def missed(figures: Figures) -> bool:
     return any(
         missed(value) if isinstance(value, Mapping) else isinstance(value, Target) and not value.met

@@ -6,11 +6,13 @@ from typing import Any
 from uuid import uuid4
 
 from benchmarks.figures import Invalid
+from benchmarks.tables import copy_row, vacuum
 from notifyhub.delivery.accepting import accept
 from notifyhub.delivery.submissions import Refused, Submission
 from notifyhub.producers.models import Producer
 from preferences.consent import Origin
 from preferences.devices import Registration
+from preferences.models import Device, Recipient
 from preferences.recipients import RecipientPatch, save_recipients
 
 BATCH = 1000
@@ -56,6 +58,26 @@ def create_users(users: Sequence[int], more: Callable[[int], RecipientPatch] | N
 
     for batch in _batches(users):
         save_recipients([(str(user), patch(user)) for user in batch], Origin("bench", "api"))
+
+
+def copy_users(users: range) -> None:
+    """In SQL, since the API would take longer than a campaign to them. Each has `attributes.n`."""
+    if not users.start:
+        create_users([0], lambda _: {"attributes": {"n": 0}, "phone": "+12022000000"})
+    numbers = f"generate_series({max(users.start, 1)}, {users.stop - 1}) AS n"
+    own = {
+        "external_id": "n",
+        "name": "'User ' || n",
+        "email": "'user' || n || '@example.com'",
+        "phone": "'+1202' || 2000000 + n",
+        "attributes": "jsonb_build_object('n', n)",
+    }
+    last = Recipient.objects.latest("id").pk
+    copy_row(Recipient.objects.earliest("id"), own, numbers)
+    own = {"recipient_id": "owner", "token": "encode(sha256(n::bytea), 'hex')"}
+    owners = f"SELECT id AS owner, external_id AS n FROM preferences_recipient WHERE id > {last}"
+    copy_row(Device.objects.earliest("id"), own, f"({owners} ORDER BY id) AS owners")
+    vacuum(Recipient, Device)
 
 
 def queue_offers(users: Sequence[int]) -> None:

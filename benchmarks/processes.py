@@ -38,9 +38,9 @@ def frozen(pid: int) -> Iterator[None]:
         os.killpg(pid, signal.SIGCONT)
 
 
-def wait_until(condition: Callable[[], object], what: str) -> None:
+def wait_until(condition: Callable[[], object], what: str, every: float = 0.01) -> None:
     deadline = time.monotonic() + PATIENCE
     while not condition():
         if time.monotonic() > deadline:
             raise Invalid(f"Waited {PATIENCE:.0f} s for {what}.")
-        time.sleep(0.01)
+        time.sleep(every)

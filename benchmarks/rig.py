@@ -32,7 +32,7 @@ class Rig:
         return {
             "postgres": [self.pid("postgres")],
             "redis": [self.pid("redis")],
-            "sink": [self.sink.pid],
+            "sink": self.sink.pids,
         }
 
     def apply_catalog(self, catalog: Mapping[str, object]) -> None:

@@ -1,17 +1,24 @@
-"""The vendor of every benchmark: nginx, which accepts each request and logs all of it."""
+"""The vendors of every benchmark: nginx and a relay, which accept everything and log all of it."""
 
 import grp
 import json
 import os
 import pwd
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 from functools import partial
+from ipaddress import ip_address
 from pathlib import Path
 from string import Template
 from typing import BinaryIO, NamedTuple
 
 import yaml
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from benchmarks.figures import Invalid
 from benchmarks.processes import supervised, wait_until
@@ -19,6 +26,9 @@ from notifyhub.local import programs
 from notifyhub.local.launch import Launch
 from notifyhub.local.ports import HOST, free_port, is_listening
 from notifyhub.sandbox import credentials
+
+PORTS = ("http", "http2", "slow", "slow_http2", "tls", "smtp")
+DELAY_MS = 200
 
 
 class Arrival(NamedTuple):
@@ -28,15 +38,38 @@ class Arrival(NamedTuple):
 
 
 class Sink:
-    def __init__(self, folder: Path, pid: int, port: int, http2_port: int, log: BinaryIO) -> None:
-        self.pid = pid
-        self.url = f"http://{HOST}:{port}"
-        self.http2_url = f"http://{HOST}:{http2_port}"
-        self.providers_file = _write_providers(folder, port, http2_port)
-        self.apns_key_file = folder / "apns.p8"
+    def __init__(self, folder: Path, pids: list[int], ports: dict[str, int], log: BinaryIO) -> None:
+        self.folder, self.pids, self.ports = folder, pids, ports
+        self.url = f"http://{HOST}:{ports['http']}"
+        self.http2_url = f"http://{HOST}:{ports['http2']}"
+        self.providers_file = self.serve("apns", "sendgrid", "twilio")
         self._log = log
         self._untaken = bytearray()
         self._count = 0
+
+    def serve(self, *vendors: str, slowly: bool = False) -> Path:
+        """Write the providers file, for processes that start from now on.
+
+        Slow vendors take `DELAY_MS` to answer, and log a request when they do.
+        """
+        names = ("slow", "slow_http2", "smtp") if slowly else ("http", "http2", "smtp")
+        http, http2, smtp = (self.ports[name] for name in names)
+        path = credentials.prepare(self.folder, http, http2, smtp)
+        changes: dict[str, dict[str, str | None]] = {
+            # Its adapter speaks HTTP/2 over TLS only.
+            "fcm": {
+                "url": f"https://{HOST}:{self.ports['tls']}",
+                "ca_file": str(self.folder / "sink.pem"),
+            },
+            "smtp": {"username": None, "password": None},
+            "twilio": {"receipt_wait": "1d"},  # the sink sends no receipts
+        }
+        providers = {
+            channel: [e | changes.get(e["name"], {}) for e in entries if e["name"] in vendors]
+            for channel, entries in yaml.safe_load(path.read_text()).items()
+        }
+        path.write_text(yaml.safe_dump({name: some for name, some in providers.items() if some}))
+        return path
 
     def count(self) -> int:
         """The requests that have come since `take`. It parses nothing, so it is cheap to poll."""
@@ -61,16 +94,6 @@ class Sink:
         return self.count() > count
 
 
-def _write_providers(folder: Path, port: int, http2_port: int) -> Path:
-    """The sandbox's accounts, at the sink's ports."""
-    path = credentials.prepare(folder, port, http2_port, smtp_port=port)
-    providers = yaml.safe_load(path.read_text())
-    # In cleartext FCM takes 50 requests at once and not 500, which would cap every push batch.
-    providers["push"] = [entry for entry in providers["push"] if entry["adapter"] == "apns"]
-    path.write_text(yaml.safe_dump(providers))
-    return path
-
-
 class _Configuration(Template):
     delimiter = "@"  # nginx has the dollar sign
 
@@ -78,19 +101,34 @@ class _Configuration(Template):
 @contextmanager
 def running_sink(folder: Path) -> Iterator[Sink]:
     folder.mkdir()
-    port, http2_port = free_port(), free_port()
+    ports = {name: free_port() for name in PORTS}
+    _write_certificate(folder / "sink.pem")
     template = _Configuration(Path(__file__).with_name("nginx.conf").read_text())
-    configuration = folder / "nginx.conf"
+    configuration, log = folder / "nginx.conf", folder / "arrivals.log"
     user = f"{pwd.getpwuid(os.geteuid()).pw_name} {grp.getgrgid(os.getegid()).gr_name}"
     configuration.write_text(
-        template.substitute(folder=folder, user=user, host=HOST, port=port, http2_port=http2_port)
+        template.substitute(ports, folder=folder, user=user, host=HOST, delay=f"{DELAY_MS}ms")
     )
-    launch = Launch([str(programs.program("nginx")), "-e", "stderr", "-c", str(configuration)])
+    nginx = Launch([str(programs.program("nginx")), "-e", "stderr", "-c", str(configuration)])
+    relay = Launch([sys.executable, "-m", "benchmarks.smtp_sink", str(ports["smtp"]), str(log)])
     with (
-        supervised(folder, launch, partial(is_listening, http2_port)) as pid,
-        (folder / "arrivals.log").open("rb") as log,
+        supervised(folder, nginx, partial(is_listening, ports["tls"])) as nginx_pid,
+        supervised(folder / "relay", relay, partial(is_listening, ports["smtp"])) as relay_pid,
+        log.open("rb") as arrivals,
     ):
-        yield Sink(folder, pid, port, http2_port, log)
+        yield Sink(folder, [nginx_pid, relay_pid], ports, arrivals)
+
+
+def _write_certificate(path: Path) -> None:
+    key = ec.generate_private_key(ec.SECP256R1())
+    name, now = x509.Name.from_rfc4514_string("CN=sink"), datetime.now(UTC)
+    certificate = (
+        x509.CertificateBuilder(name, name, key.public_key(), 1, now, now + timedelta(days=1))
+        .add_extension(x509.SubjectAlternativeName([x509.IPAddress(ip_address(HOST))]), False)
+        .sign(key, hashes.SHA256())
+    )
+    secret = key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+    path.write_bytes(certificate.public_bytes(Encoding.PEM) + secret)
 
 
 def check_pushes(arrivals: list[Arrival], texts: dict[str, str]) -> None:

@@ -32,7 +32,7 @@ def _flood(rig: Rig, count: int) -> Figures:
     call = apns.prepare(push)
     assert isinstance(call, HttpCall)
     wire = Wire()
-    with Meter({"sink": [rig.sink.pid]}) as meter:
+    with Meter({"sink": rig.sink.pids}) as meter:
         for key in range(count):
             wire.start(key, call, time.monotonic() + 600)
         while len(wire):

@@ -1,1 +1,1 @@
-"""The baseline: a plain Django and Celery app that sends one push in each task."""
+"""The baseline: a plain Django and Celery app that sends one message in each task."""

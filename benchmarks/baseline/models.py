@@ -5,6 +5,7 @@ from django.db import models
 
 class Message(models.Model):
     token = models.TextField()
+    email = models.TextField()  # empty for a push
     name = models.TextField()
     headline = models.TextField()
     code = models.TextField()

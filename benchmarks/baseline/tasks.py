@@ -1,14 +1,21 @@
-"""One task a message: read its row, post it to APNs, update its row."""
+"""One task a message: read its row, post it to APNs or SendGrid, update its row."""
 
 import os
 import time
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import httpx
 import jwt
 from celery import Celery, signals
+from django.template import Context
 from django.utils import timezone
+
+from benchmarks.peers import letter
+
+if TYPE_CHECKING:
+    from benchmarks.baseline.models import Message
 
 app = Celery("baseline", broker=os.environ["REDIS_URL"], set_as_current=False)
 app.conf.update(
@@ -33,19 +40,42 @@ def apns() -> httpx.Client:
     )
 
 
+@cache
+def sendgrid() -> httpx.Client:
+    """Not SendGrid's own client, which would connect anew for each message."""
+    headers = {"authorization": "Bearer KEY"}
+    return httpx.Client(base_url=os.environ["SENDGRID_URL"], headers=headers, trust_env=False)
+
+
 @app.task(autoretry_for=(httpx.HTTPError,), retry_backoff=True, shared=False)
 def send(message_id: int) -> None:
     from benchmarks.baseline.models import Message  # Django is set up after this module loads
 
     message = Message.objects.get(pk=message_id)
+    (email if message.email else push)(message)
+    message.status, message.sent_at = "sent", timezone.now()
+    message.save(update_fields=["status", "sent_at"])
+
+
+def email(message: "Message") -> None:
+    fields = {"name": message.name, "headline": message.headline, "code": message.code}
+    subject, text, html = (template.render(Context(fields)) for template in letter.compiled())
+    mail = {
+        "personalizations": [{"to": [{"email": message.email}]}],
+        "from": {"email": letter.SENDER},
+        "subject": subject,
+        "content": [{"type": "text/plain", "value": text}, {"type": "text/html", "value": html}],
+    }
+    sendgrid().post("/v3/mail/send", json=mail).raise_for_status()
+
+
+def push(message: "Message") -> None:
     body = f"Hi {message.name}, use code {message.code} by Sunday."
     payload = {
         "aps": {"alert": {"title": message.headline, "body": body}},
         "link": f"https://shop.example.com/offers/{message.code}",
     }
     apns().post(f"/3/device/{message.token}", json=payload).raise_for_status()
-    message.status, message.sent_at = "sent", timezone.now()
-    message.save(update_fields=["status", "sent_at"])
 
 
 @signals.worker_ready.connect

@@ -1,0 +1,41 @@
+"""The same push campaign with ten times the audience, and then over a long history."""
+
+from benchmarks import history, launching, messages, people
+from benchmarks.backlog import Drained, summary
+from benchmarks.figures import Figures, Spread, Target
+from benchmarks.rig import Rig
+
+USERS = 50_000
+OLD = 10_000_000
+
+
+def audience(rig: Rig) -> Figures:
+    small = _first_runs(rig)
+    people.copy_users(range(rig.scaled(USERS), 10 * rig.scaled(USERS)))
+    return _compare(small, "ten times the audience", [launching.send(rig, "offer")])
+
+
+def log(rig: Rig) -> Figures:
+    small = _first_runs(rig)
+    history.age(rig.scaled(OLD))
+    runs = [launching.send(rig, "offer") for _ in range(rig.runs)]
+    return _compare(small, "with ten million old deliveries", runs)
+
+
+def _first_runs(rig: Rig) -> list[Drained]:
+    rig.apply_catalog(messages.CATALOG)
+    people.copy_users(range(rig.scaled(USERS)))
+    launching.start_workers(rig, "offer")
+    return [launching.send(rig, "offer") for _ in range(rig.runs)]
+
+
+def _compare(small: list[Drained], name: str, large: list[Drained]) -> Figures:
+    rate = Spread.of(run.rate for run in small).median
+    memory = max(run.meter.peak_mb["workers"] for run in small)
+    grown = Spread.of(100 * run.meter.peak_mb["workers"] / memory for run in large)
+    return {
+        "at first": summary(small),
+        name: summary(large),
+        "speed kept, %": Target(Spread.of(100 * run.rate / rate for run in large), 80),
+        "worker memory, % of before": Target(grown, 110, at_most=True),
+    }

@@ -1,0 +1,77 @@
+"""One campaign to every user through real workers, from its launch to its last message."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from benchmarks import messages
+from benchmarks.backlog import Drained
+from benchmarks.figures import Invalid
+from benchmarks.meter import Meter
+from benchmarks.processes import wait_until
+from benchmarks.rig import Rig
+from benchmarks.sink import Arrival
+from notifyhub.campaigns import editing, lifecycle
+from notifyhub.campaigns.counts import with_counts
+from notifyhub.campaigns.models import Campaign, CampaignStatus
+from notifyhub.delivery.models import Delivery
+from notifyhub.delivery.statuses import OPEN
+from notifyhub.producers.models import Producer
+from preferences.models import Recipient
+
+SCHEDULING = ("beat", "control", "background")
+WORKERS = {"offer": "push.bulk", "letter": "email.bulk"}
+WARM_UP = 2000  # users
+
+
+@dataclass(frozen=True)
+class Launched:
+    campaign: Campaign
+    at: float
+    meter: Meter
+
+
+def draft(type: str, users: int | None = None) -> Campaign:
+    """To everyone, or to the first so many."""
+    first = {"where": [{"field": "attributes.n", "op": "lt", "value": users}]}
+    audience = first if users else {"all": True}
+    fields = {"name": "Spring", "type": type, "data": messages.DATA, "audience": audience}
+    return editing.create(Producer.objects.get(), fields)
+
+
+def start_workers(rig: Rig, type: str, *more: str) -> None:
+    """And warm them, so that no run pays for imports and connections."""
+    rig.stack.start(WORKERS[type], *SCHEDULING, *more)
+    send(rig, type, rig.scaled(WARM_UP))
+
+
+def send(rig: Rig, type: str, users: int | None = None) -> Drained:
+    audience = range(users or Recipient.objects.count())
+    launched = launch(rig, draft(type, users), len(audience))
+    return result(launched, rig.sink.take(), audience)
+
+
+def launch(rig: Rig, campaign: Campaign, users: int) -> Launched:
+    """Returns when the campaign has finished. The meter stops when its last outcome is stored."""
+    kinds = {
+        "workers": [rig.pid(WORKERS[campaign.type])],
+        "expansion and pacing": [rig.pid(name) for name in SCHEDULING],
+    }
+    with Meter(kinds | rig.servers()) as meter:
+        launched = Launched(campaign, time.time(), meter)
+        lifecycle.launch(campaign.pk)
+        # Other messages may be reaching the sink too, so then the wait goes on in the database.
+        rig.sink.wait_for(users)
+        waiting = Delivery.objects.filter(run__isnull=False, status__in=OPEN)
+        wait_until(lambda: not waiting.exists(), "every outcome to be recorded", every=0.1)
+    finished = Campaign.objects.filter(pk=campaign.pk, status=CampaignStatus.FINISHED)
+    wait_until(finished.exists, "the campaign to finish", every=0.1)
+    with_counts([campaign])
+    return launched
+
+
+def result(launched: Launched, offers: Sequence[Arrival], users: range) -> Drained:
+    messages.check_offers(offers, users)
+    if (sent := launched.campaign.counts.statuses["sent"]) != len(users):
+        raise Invalid(f"The campaign counts {sent:,} of {len(users):,} as sent.")
+    return Drained(len(offers), max(offer.at for offer in offers) - launched.at, launched.meter)
