@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from contextlib import contextmanager
 
 from notifyhub.local.supervision import same_code_env
 from tests.support.servers import KEPT
@@ -26,6 +27,17 @@ def notifyhub(*arguments, cwd, **variables):
         text=True,
         timeout=240,
     )
+
+
+@contextmanager
+def running(*arguments, env, **options):
+    """A `notifyhub` process in the background, stopped on leaving."""
+    command = [*NOTIFYHUB, *map(str, arguments)]
+    with subprocess.Popen(command, env=bare_env(**env), **options) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
 
 
 def descendants(pid):

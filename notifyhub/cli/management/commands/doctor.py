@@ -1,0 +1,82 @@
+import json
+from argparse import ArgumentTypeError
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict
+from ipaddress import ip_address
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+
+from notifyhub.cli.output import Output, counted, padded, plain
+from notifyhub.doctor.database import check_database
+from notifyhub.doctor.findings import Finding, Level
+from notifyhub.doctor.mail import check_mail
+from notifyhub.doctor.providers import check_providers, usable_providers
+from notifyhub.doctor.records import Records
+from notifyhub.doctor.workers import check_workers
+
+PARTS = ("database", "workers", "providers", "dns")
+COLOURS = {Level.OK: "green", Level.WARNING: "yellow", Level.FAILED: "bold red"}
+MARGIN = 9
+
+
+class Command(BaseCommand):
+    help = "Check the servers, workers, providers' credentials and sender domain. It sends nothing."
+    requires_system_checks = ()
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        add = parser.add_argument
+        add("parts", nargs="*", type=_part, metavar="PART", help=f"only these: {', '.join(PARTS)}")
+        add("--nameserver", type=_nameserver, metavar="IP[:PORT]", help="default: this host's")
+        add("--dkim-selector", action="append", default=[], metavar="NAME", help="may be repeated")
+        add("--bounce-domain", default="", metavar="DOMAIN", help="where to look for SPF")
+        add("--json", action="store_true", help="print one object a line")
+
+    def handle(self, *args: str, **options: Any) -> None:
+        output, levels = Output(self, options), Counter[Level]()
+        for finding in _findings(options):
+            levels[finding.level] += 1
+            if options["json"]:
+                self.stdout.write(json.dumps(asdict(finding)))
+            else:
+                _show(finding, output)
+        warnings = counted(levels[Level.WARNING], "warning")
+        if levels[Level.FAILED]:
+            raise CommandError(f"{counted(levels[Level.FAILED], 'check')} failed, with {warnings}.")
+        self.stderr.write(f"Nothing failed, with {warnings}.", str)
+
+
+def _findings(options: dict[str, Any]) -> Iterator[Finding]:
+    parts = options["parts"] or PARTS
+    if "database" in parts:
+        yield from check_database()
+    if "workers" in parts:
+        yield from check_workers()
+    if "providers" in parts:
+        yield from check_providers()
+    if "dns" in parts:
+        records, selectors = Records(options["nameserver"]), options["dkim_selector"]
+        yield from check_mail(records, usable_providers(), selectors, options["bounce_domain"])
+
+
+def _show(finding: Finding, output: Output) -> None:
+    lead = padded(plain(finding.level, COLOURS[finding.level]), MARGIN)
+    output.line(plain(f"{finding.subject}: {finding.detail}"), lead=lead)
+    if finding.fix:
+        output.line(plain(f"Fix: {finding.fix}", "bold"), lead=padded(plain(""), MARGIN))
+
+
+def _part(text: str) -> str:
+    if text not in PARTS:
+        raise ArgumentTypeError(f"{text!r} is not one of {', '.join(PARTS)}")
+    return text
+
+
+def _nameserver(text: str) -> tuple[str, int]:
+    try:
+        parts = urlsplit(f"//[{text}]" if text.count(":") > 1 and "[" not in text else f"//{text}")
+        return str(ip_address(parts.hostname or "")), parts.port or 53
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is not an IP address, with or without a port") from None
