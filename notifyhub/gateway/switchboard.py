@@ -7,15 +7,17 @@ number, so a wake-up that is lost, late or repeated costs at most a second.
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
+from typing import Any
 from uuid import UUID, uuid4
 
 from django.conf import settings
 from django.utils import timezone
 from redis import RedisError
-from redis.asyncio import Redis
+from redis.asyncio import Redis, Sentinel
 
+from notifyhub.connections import redis_address
 from notifyhub.delivery import in_app
 from notifyhub.gateway.batching import Batcher
 from notifyhub.inbox import presence, reading
@@ -84,12 +86,7 @@ class Switchboard:
                 await asyncio.sleep(REDIS_PAUSE)
 
     async def _relay(self) -> None:
-        redis = Redis.from_url(
-            settings.REDIS_URL,
-            socket_connect_timeout=REDIS_PATIENCE,
-            health_check_interval=REDIS_PATIENCE,
-        )
-        async with redis, redis.pubsub(ignore_subscribe_messages=True) as subscription:
+        async with _redis() as redis, redis.pubsub(ignore_subscribe_messages=True) as subscription:
             await subscription.subscribe(WAKE_CHANNEL)
             while True:
                 if message := await subscription.get_message(timeout=REDIS_PATIENCE):
@@ -109,6 +106,27 @@ class Switchboard:
         opened = [change for change in changes if isinstance(change, Connection)]
         presence.report(self.id, opened, [change for change in changes if isinstance(change, UUID)])
         return [None] * len(changes)
+
+
+@asynccontextmanager
+async def _redis() -> AsyncIterator[Redis]:
+    address = redis_address(settings.REDIS_URL)
+    options: dict[str, Any] = address.options | {
+        "socket_connect_timeout": REDIS_PATIENCE,
+        "socket_keepalive": True,
+        "health_check_interval": REDIS_PATIENCE,
+        "retry": None,  # the caller starts afresh, and so asks the sentinels again
+    }
+    async with AsyncExitStack() as clients:
+        if not address.sentinels:
+            redis = Redis(host=address.host, port=address.port, **options)
+        else:
+            sentinel = Sentinel(address.sentinels, sentinel_kwargs=address.sentinel_options)
+            for client in sentinel.sentinels:
+                clients.push_async_callback(client.aclose)
+            redis = sentinel.master_for(address.host, **options)
+        clients.push_async_callback(redis.aclose)
+        yield redis
 
 
 def _acknowledge(claims: list[tuple[Reader, UUID]]) -> list[None]:
