@@ -19,6 +19,7 @@ DEBUG = env.bool("NOTIFYHUB_DEBUG", default=False)
 REDIS_URL = env.str("REDIS_URL", default="")
 PUBLIC_URL = env.str("NOTIFYHUB_PUBLIC_URL", default="http://127.0.0.1:8000").rstrip("/")
 SOCKET_URL = env.str("NOTIFYHUB_SOCKET_URL", default=f"ws{PUBLIC_URL.removeprefix('http')}/socket")
+FLOWER_URL = env.str("NOTIFYHUB_FLOWER_URL", default="")
 PROVIDERS_FILE = env.str("NOTIFYHUB_PROVIDERS", default="")
 KAFKA_FILE = env.str("NOTIFYHUB_KAFKA", default="")
 

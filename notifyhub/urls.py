@@ -3,7 +3,7 @@ from django.urls import include, path
 from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
-from notifyhub.api import health, problems
+from notifyhub.api import health, metrics, problems
 
 handler404 = problems.not_found
 handler500 = problems.server_error
@@ -18,4 +18,5 @@ urlpatterns = [
     path("", include("notifyhub.public.urls")),
     path("healthz", health.alive),
     path("readyz", health.ready),
+    path("metrics", metrics.Metrics.as_view()),
 ]

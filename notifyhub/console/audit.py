@@ -6,7 +6,8 @@ from django.contrib import admin
 from django.contrib.admin import actions
 from django.contrib.admin.models import ADDITION, CHANGE, DELETION, LogEntry
 from django.db.models import Model, QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest
+from django.template.response import TemplateResponse
 
 from notifyhub.console.models import AuditEntry
 
@@ -45,7 +46,7 @@ def copy_log_entry(instance: LogEntry, created: bool, **_: Any) -> None:
 @admin.action(permissions=["delete"], description="Delete selected %(verbose_name_plural)s")
 def delete_selected(
     page: "admin.ModelAdmin[Any]", request: HttpRequest, chosen: QuerySet[Any]
-) -> HttpResponse | None:
+) -> TemplateResponse | None:
     """Django's action logs several rows in one statement, which sends no signal."""
     rows = list(chosen)
     question = actions.delete_selected(page, request, chosen)

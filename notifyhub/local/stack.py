@@ -129,6 +129,7 @@ class Stack:
             "NOTIFYHUB_PUBLIC_URL": self.url,
             "NOTIFYHUB_SOCKET_URL": f"ws://{HOST}:{ports['socket']}/socket",
             "NOTIFYHUB_PROVIDERS": str(self._providers or sandbox_providers),
+            "NOTIFYHUB_FLOWER_URL": self.flower_url,
             "NOTIFYHUB_FLOWER_AUTH": f"{self.admin_user}:{self.admin_password}",
             **self._extra_env,
         }

@@ -81,3 +81,34 @@ class Notice(models.Model):
 
     def __str__(self) -> str:
         return f"{self.turn} to {self.destination}"
+
+
+class Rollup(models.Model):
+    """One figure over one step of time. With a step of zero, over all time."""
+
+    step = models.DurationField()
+    start = models.DateTimeField()
+    name = models.CharField(max_length=20)
+    subject = models.CharField(max_length=100, blank=True)  # a provider, priority, status or queue
+    label = models.CharField(max_length=100, blank=True)  # a result, code, reason or bucket
+    amount = models.BigIntegerField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["step", "start", "name", "subject", "label"], name="rollup_once"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.subject} {self.label}: {self.amount}"
+
+
+class Progress(models.Model):
+    """How far the event log has been summed up. Whoever locks this one row sums for everyone."""
+
+    next_event = models.UUIDField()
+    at = models.DateTimeField()  # every event before this has been counted
+
+    def __str__(self) -> str:
+        return f"summed up to {self.at}"

@@ -1,6 +1,7 @@
 from celery import shared_task
 from django.utils import timezone
 
+from notifyhub.monitoring import summing
 from notifyhub.monitoring.models import Heartbeat
 
 
@@ -8,3 +9,8 @@ from notifyhub.monitoring.models import Heartbeat
 def heartbeat() -> None:
     """It travels as the tick does, so it stops when beat, Redis or the control worker does."""
     Heartbeat.objects.update_or_create(id=1, defaults={"at": timezone.now()})
+
+
+@shared_task
+def sum_up() -> None:
+    summing.sum_up(timezone.now())

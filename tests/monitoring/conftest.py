@@ -7,6 +7,7 @@ import pytest
 import time_machine
 from django.utils import timezone
 
+from notifyhub.monitoring import summing
 from notifyhub.monitoring.config import PREFIX, read_config
 from notifyhub.monitoring.tasks import heartbeat
 from notifyhub.monitoring.watcher import watch_once
@@ -77,3 +78,8 @@ class Watching:
 def watching(hub, receiver):
     with time_machine.travel(timezone.now()) as clock:
         yield Watching(receiver, clock)
+
+
+def sum_up_all(later=timedelta()):
+    """As the task would, once everything so far has settled."""
+    summing.sum_up(timezone.now() + summing.SETTLE + timedelta(milliseconds=1) + later)

@@ -23,6 +23,19 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Progress",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("next_event", models.UUIDField()),
+                ("at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="Watch",
             fields=[
                 (
@@ -75,6 +88,30 @@ class Migration(migrations.Migration):
                         condition=models.Q(("cleared_at__isnull", True)),
                         fields=("kind", "subject"),
                         name="alert_open_once",
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Rollup",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("step", models.DurationField()),
+                ("start", models.DateTimeField()),
+                ("name", models.CharField(max_length=20)),
+                ("subject", models.CharField(blank=True, max_length=100)),
+                ("label", models.CharField(blank=True, max_length=100)),
+                ("amount", models.BigIntegerField()),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("step", "start", "name", "subject", "label"), name="rollup_once"
                     )
                 ],
             },

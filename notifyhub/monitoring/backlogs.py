@@ -1,0 +1,85 @@
+"""What waits on each queue and in the dead-letter queue. Every count stops at a limit."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+from django.db import connection
+
+from notifyhub import queues
+from notifyhub.delivery.models import Delivery
+from notifyhub.delivery.statuses import Status
+from notifyhub.monitoring import rollups
+from notifyhub.monitoring.findings import DEAD_LETTERS_READ
+from notifyhub.monitoring.rollups import Name, Series
+
+AT_A_GLANCE = 2000  # counted for a page or a scrape
+MOST = 100_000  # counted in the background
+
+# A campaign's deliveries are on a queue only once the pacer has moved them out of lane 3.
+DUE = """
+    SELECT queues.name, least(sum(due.depth), %(most)s)::int, min(due.oldest)
+    FROM unnest(%(queues)s::text[]) AS queues (name), generate_series(0, 2) AS lanes (number),
+        LATERAL (
+            SELECT count(*) AS depth, min(due_at) AS oldest FROM (
+                SELECT due_at FROM delivery_delivery
+                WHERE queue = queues.name AND lane = lanes.number
+                    AND status IN ('scheduled', 'queued') AND due_at <= %(now)s
+                ORDER BY due_at LIMIT %(most)s
+            ) AS waiting
+        ) AS due
+    GROUP BY queues.name
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Backlog:
+    depth: int
+    age: timedelta  # of the oldest
+
+    @property
+    def or_more(self) -> bool:
+        return self.depth in (AT_A_GLANCE, MOST)
+
+
+def of_queues(now: datetime) -> dict[str, Backlog]:
+    """Read afresh, since it matters most when the workers that sum up have stopped."""
+    return {
+        queue: _deepened(backlog, Series(Name.QUEUE_DEPTH, queue))
+        for queue, backlog in _due(now, AT_A_GLANCE).items()
+    }
+
+
+def of_dead_letters(now: datetime) -> Backlog:
+    return _deepened(_dead(now, AT_A_GLANCE), Series(Name.DEAD_DEPTH))
+
+
+def levels(now: datetime) -> dict[Series, int]:
+    dead = _dead(now, MOST)
+    return {
+        Series(Name.DEAD_DEPTH): dead.depth,
+        Series(Name.DEAD_AGE): int(dead.age.total_seconds()),
+        **{  # a shallower one is counted when someone looks
+            Series(Name.QUEUE_DEPTH, queue): due.depth if due.depth >= AT_A_GLANCE else 0
+            for queue, due in _due(now, MOST).items()
+        },
+    }
+
+
+def _deepened(backlog: Backlog, counted: Series) -> Backlog:
+    if backlog.depth < AT_A_GLANCE:
+        return backlog
+    return replace(backlog, depth=max(backlog.depth, rollups.totals(counted.name)[counted]))
+
+
+def _due(now: datetime, most: int) -> dict[str, Backlog]:
+    with connection.cursor() as cursor:
+        cursor.execute(DUE, {"queues": list(queues.SENDING), "now": now, "most": most})
+        found = {name: Backlog(n, now - (oldest or now)) for name, n, oldest in cursor.fetchall()}
+    return {queue: found[queue] for queue in queues.SENDING}
+
+
+def _dead(now: datetime, most: int) -> Backlog:
+    letters = Delivery.objects.filter(status=Status.DEAD).order_by("id")
+    deaths = list(letters.values_list("updated_at", flat=True)[:DEAD_LETTERS_READ])
+    depth = len(deaths) if len(deaths) < DEAD_LETTERS_READ else letters.values("id")[:most].count()
+    return Backlog(depth, now - min([now, *deaths]))

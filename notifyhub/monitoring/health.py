@@ -1,0 +1,73 @@
+"""How providers and campaigns stand now, for the home page and for /metrics alike."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from notifyhub.campaigns.counts import with_counts
+from notifyhub.campaigns.models import Campaign
+from notifyhub.delivery.models import Pause, PauseScope, Run
+from notifyhub.delivery.statuses import ARRIVED
+from notifyhub.providers import breaker
+from notifyhub.providers.config import configured_providers
+from notifyhub.providers.models import ProviderState
+from notifyhub.providers.receipts import Report
+
+LATEST_CAMPAIGNS = 10
+LATEST_RUNS = 200  # among which those are found
+
+
+@dataclass(frozen=True, slots=True)
+class ProviderHealth:
+    name: str
+    channel: str
+    opened_at: datetime | None  # its breaker
+    last_error: str
+    throttled_until: datetime | None
+    paused: bool
+
+
+@dataclass(frozen=True, slots=True)
+class CampaignHealth:
+    campaign: Campaign
+    sent: int
+    unsubscribed: int
+
+    @property
+    def rate(self) -> float:
+        return self.unsubscribed / self.sent if self.sent else 0
+
+
+def providers(now: datetime) -> list[ProviderHealth]:
+    configured = configured_providers()
+    states = breaker.states([provider.name for provider in configured])
+    paused = set(Pause.objects.filter(scope=PauseScope.PROVIDER).values_list("name", flat=True))
+    found = []
+    for provider in configured:
+        state = states.get(provider.name) or ProviderState()
+        until = state.throttled_until
+        found.append(
+            ProviderHealth(
+                provider.name,
+                provider.channel,
+                state.opened_at,
+                state.last_error,
+                until if until and until > now else None,
+                provider.name in paused,
+            )
+        )
+    return found
+
+
+def campaigns() -> list[CampaignHealth]:
+    """Those that ran last, the latest first."""
+    ran = Run.objects.order_by("-id").values_list("campaign_id", flat=True)[:LATEST_RUNS]
+    ids = list(dict.fromkeys(ran))[:LATEST_CAMPAIGNS]
+    named = Campaign.objects.only("name").in_bulk(ids)
+    return [
+        CampaignHealth(
+            campaign,
+            sum(campaign.counts.statuses[status] for status in ARRIVED),
+            campaign.counts.engagement[Report.UNSUBSCRIBED],
+        )
+        for campaign in with_counts([named[id] for id in ids if id in named])
+    ]
