@@ -2,6 +2,8 @@
 
 import hashlib
 import re
+from contextlib import suppress
+from functools import lru_cache
 from uuid import UUID
 
 import phonenumbers
@@ -47,6 +49,21 @@ def normalise_phone(text: str, region: str | None = None) -> str:
     if length != phonenumbers.ValidationResult.IS_POSSIBLE or len(e164) > 16:
         raise ValueError("This phone number has too few or too many digits for its country.")
     return e164
+
+
+@lru_cache(maxsize=8)  # one search asks several times
+def phone_readings(text: str) -> frozenset[str]:
+    """Each number, in E.164, that this could be when dialled in some country."""
+    digits = re.sub(r"\D", "", text)
+    if not (re.fullmatch(r"[\d\s()./+\u2010-\u2015-]{7,30}", text) and len(digits) >= 7):
+        return frozenset()
+    regions = [] if "+" in text else phonenumbers.COUNTRY_CODE_TO_REGION_CODE.values()
+    guesses = [(text, None), (f"+{digits}", None), *((text, names[0]) for names in regions)]
+    readings = set()
+    for number, region in guesses:
+        with suppress(ValueError):
+            readings.add(normalise_phone(number, region))
+    return frozenset(readings)
 
 
 def normalise_address(channel: str, text: str) -> str:

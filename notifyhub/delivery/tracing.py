@@ -23,7 +23,7 @@ from notifyhub.delivery.runs import attach_runs
 from notifyhub.delivery.sensitive import MASK
 from notifyhub.delivery.statuses import OPEN, Reason, Status
 from notifyhub.delivery.stories import Step
-from preferences.addresses import normalise_phone, text_hash
+from preferences.addresses import phone_readings, text_hash
 from preferences.models import Channel, Recipient
 
 MOST_MATCHES = 1000
@@ -73,7 +73,7 @@ def search(text: str) -> QuerySet[Notification]:
     users = list(find_users(text).values_list("pk", flat=True))
     theirs = Notification.objects.filter(recipient__in=users)
     addressed = Delivery.objects.filter(channel__in=[Channel.EMAIL, Channel.SMS])
-    addressed = addressed.annotate(to=Lower("address")).filter(to=as_address(text))
+    addressed = addressed.annotate(to=Lower("address")).filter(to__in=as_addresses(text))
     ids = _ids_named(text)
     # Sorted on columns with no index, so that the planner cannot choose to walk the primary key.
     ids += theirs.order_by("-created_at").values_list("id", flat=True)[:MOST_MATCHES]
@@ -90,21 +90,21 @@ def find_users(text: str) -> QuerySet[Recipient]:
     """By user id, email, phone or device token."""
     if not (text := _trimmed(text)):
         return Recipient.objects.none()
-    address = as_address(text)
+    addresses = as_addresses(text)
     people = Recipient.objects.annotate(mail=Lower("email")).values_list("pk", flat=True)
-    lookups = {"external_id": text, "mail": address, "phone": address, "devices__token": text}
-    ids = [
-        pk for by, value in lookups.items() for pk in people.filter(**{by: value})[:MOST_MATCHES]
-    ]
-    return Recipient.objects.filter(pk__in=ids)
+    found = (
+        people.filter(external_id=text),
+        people.filter(mail=text.lower()),
+        people.filter(phone__in=addresses),
+        people.filter(devices__token=text),
+    )
+    return Recipient.objects.filter(pk__in=[pk for some in found for pk in some[:MOST_MATCHES]])
 
 
-def as_address(text: str) -> str:
-    """An email or a phone as someone might paste it, in the spelling that is stored."""
+def as_addresses(text: str) -> list[str]:
+    """The stored spellings of an email, or of a phone with or without its country code."""
     text = _trimmed(text)
-    with suppress(ValueError):
-        return normalise_phone(text if text.startswith("+") else f"+{text.removeprefix('00')}")
-    return text.lower()
+    return sorted(phone_readings(text)) or [text.lower()]
 
 
 def content_of(delivery: Delivery) -> Content | None:

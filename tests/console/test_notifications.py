@@ -30,6 +30,7 @@ def test_one_search_finds_it_by_whatever_support_was_told(hub, staff):
     for text in (
         *(wanted["id"], wanted["id"].upper(), sms["id"], sms["message_id"], " order 8812 ", "ada"),
         *("ada@example.COM", "moved@example.com", "+1 (202) 555-0142", "12025550142"),
+        *("(202) 555-0142", "202.555.0142", "001 202 555 0142"),
     ):
         assert staff.listed(LIST, q=text) == [wanted["id"]], text
     assert staff.listed(LIST, q="new@example.com") == [direct["id"]]
@@ -49,7 +50,8 @@ def test_the_page_tells_each_delivery_in_plain_words(hub, staff):
 
     for words in (
         "apns could not take it: ServiceUnavailable",
-        "UTC: waiting to try again.",
+        "Held until",
+        ": waiting to try again.",
         "sendgrid accepted it",
         "sendgrid confirms delivery",
         "Subject About your parcel",
@@ -161,7 +163,6 @@ def test_in_a_browser_an_email_runs_no_script_and_fetches_nothing(hub, staff, li
     page.goto(f"{live_server.url}/admin/")
     page.fill("#q", markup)
     page.keyboard.press("Enter")
-    page.get_by_role("link", name="risky").first.click()
     page.wait_for_url("**/change/**")
 
     assert page.frame_locator("iframe").locator("h1").inner_text() == markup

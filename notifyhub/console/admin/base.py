@@ -1,15 +1,17 @@
 """What the support pages share: no editing, no counting of big tables, and asking first."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.contrib.admin.utils import unquote
 from django.contrib.auth import get_permission_codename
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import redirect
 from django.template.response import TemplateResponse
+from django.urls import URLPattern, path, reverse
 from unfold.admin import ModelAdmin
 from unfold.paginator import InfinitePaginator
 
@@ -29,6 +31,9 @@ class ReadOnlyAdmin(ModelAdmin):  # type: ignore[misc]
     show_facets = admin.ShowFacets.NEVER
     lookups: Sequence[str] = ()  # what a list's address may filter on, beside its own filters
     page_template = ""  # with `page_context`, takes the place of the form
+    # What can be done to one row, with the permissions that each needs beside viewing.
+    # "erase" is served at ID/erase/ by `erase_view(request, row)`.
+    tasks: Mapping[str, Sequence[str]] = {}
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
@@ -55,12 +60,56 @@ class ReadOnlyAdmin(ModelAdmin):  # type: ignore[misc]
         if not self.has_view_permission(request):
             raise PermissionDenied
         if (obj := self.get_object(request, unquote(object_id))) is None:
-            raise Http404
+            return self.gone(request)
         context = {"title": str(obj), "original": obj} | self.page_context(request, obj)
         return self.render(request, self.page_template, context)
 
     def page_context(self, request: HttpRequest, obj: Any) -> dict[str, Any]:
         return {}
+
+    def gone(self, request: HttpRequest) -> HttpResponse:
+        raise Http404
+
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(self._task_view)
+        own = [
+            path(f"<object_id>/{task}/", view, {"task": task}, self._url_name(task))
+            for task in self.tasks
+        ]
+        return [*own, *super().get_urls()]
+
+    def _task_view(self, request: HttpRequest, object_id: str, task: str) -> HttpResponse:
+        if not (self.has_view_permission(request) and request.user.has_perms(self.tasks[task])):
+            raise PermissionDenied
+        if (obj := self.get_object(request, unquote(object_id))) is None:
+            return self.gone(request)
+        response: HttpResponse = getattr(self, f"{task}_view")(request, obj)
+        return response
+
+    def _url_name(self, page: str) -> str:
+        return f"{self.opts.app_label}_{self.opts.model_name}_{page}"
+
+    def page_of(self, obj: Any) -> str:
+        return reverse(f"admin:{self._url_name('change')}", args=[obj.pk])
+
+    def ask(
+        self, request: HttpRequest, obj: Any, title: str, verb: str, consequence: str, **more: Any
+    ) -> HttpResponse:
+        """The page that asks whether to do a task. With no `form`, it posts again what came."""
+        came = {} if "form" in more else request.POST
+        context = {
+            "title": title,
+            "original": obj,
+            "verb": verb,
+            "consequence": consequence,
+            "repeated": [(name, came[name]) for name in came if name != "csrfmiddlewaretoken"],
+            "back": self.page_of(obj),
+        }
+        return self.render(request, "console/confirm.html", context | more)
+
+    def done(self, request: HttpRequest, obj: Any, words: str) -> HttpResponse:
+        self.message_user(request, words, messages.SUCCESS)
+        return redirect(self.page_of(obj))
 
     def unconfirmed(
         self, request: HttpRequest, chosen: QuerySet[Any], verb: str, consequence: str
@@ -89,7 +138,7 @@ class ReadOnlyAdmin(ModelAdmin):  # type: ignore[misc]
 class HugeTableAdmin(ReadOnlyAdmin):
     paginator = InfinitePaginator
     list_disable_select_all = True
-    search_advice = "Give the whole value, and a phone number with its country code."
+    search_advice = "Give the whole value: there is no search by part of one."
 
 
 def choice_filter(
@@ -113,6 +162,11 @@ def choice_filter(
             return queryset.none() if "\0" in value else queryset.filter(**{lookup: value})
 
     return ChoiceFilter
+
+
+def answer(request: HttpRequest) -> QueryDict | None:
+    """What was posted from the page that asks; None until it has been confirmed."""
+    return request.POST if request.POST.get("confirmed") else None
 
 
 def origin(request: HttpRequest) -> Origin:

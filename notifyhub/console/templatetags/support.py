@@ -1,6 +1,6 @@
 """Filters for the support pages."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from django import template
 
@@ -21,3 +21,18 @@ def setting(value: object) -> object:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return "not set" if value is None else value
+
+
+@register.filter
+def lapse(length: timedelta) -> str:
+    """Roughly, in one unit."""
+    seconds = length.total_seconds()
+    for unit, size, least in (("days", 86400, 2), ("h", 3600, 2), ("min", 60, 2)):
+        if seconds >= size * least:
+            return f"{seconds / size:,.0f} {unit}"
+    return f"{seconds:.3g} s" if seconds >= 1 else f"{seconds * 1000:.0f} ms"
+
+
+@register.filter
+def percent(share: float) -> str:
+    return f"{share:.2%}"

@@ -1,10 +1,13 @@
 """The system's health, and what to do in an incident."""
 
-from notifyhub.console.admin.ops import dead_letters, schedules  # noqa: F401
+from notifyhub.console.admin.ops import audit_log, dead_letters, pauses, schedules  # noqa: F401
 
 MENU = {
     "Ops": {
+        "admin:index": ("Health", "monitoring", "monitoring.view_alert"),
         "delivery.Delivery": ("Dead letters", "report"),
+        "delivery.Pause": ("Pauses", "pause_circle"),
+        "console.AuditEntry": ("Audit log", "receipt_long"),
     },
     "Schedules": {
         "django_celery_beat.PeriodicTask": ("Periodic tasks", "task_alt"),
@@ -14,4 +17,15 @@ MENU = {
         "django_celery_beat.SolarSchedule": ("Solar events", "wb_twilight"),
     },
 }
-GRANTS: dict[str, list[str]] = {}
+GRANTS: dict[str, list[str]] = {
+    "Ops": [
+        "monitoring.view_alert",  # the home page's plots
+        "delivery.view_delivery",
+        "delivery.change_delivery",  # to replay and discard
+        "delivery.view_pause",
+        "delivery.add_pause",
+        "delivery.delete_pause",  # to resume
+        "console.view_auditentry",
+        "django_celery_beat.view_periodictask",  # whoever may change one can run any task
+    ],
+}

@@ -4,14 +4,19 @@ from typing import Any
 
 from django.contrib import admin, messages
 from django.contrib.admin.views.main import PAGE_VAR
+from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.defaultfilters import pluralize, truncatechars
 from django.urls import reverse
+from django.utils import timezone
 
 from notifyhub.catalog.current import current_catalog
-from notifyhub.console.admin.base import ReadOnlyAdmin, choice_filter, origin
+from notifyhub.console import audit
+from notifyhub.console.admin.base import HugeTableAdmin, choice_filter, origin
+from notifyhub.console.admin.ops.causes import causes_of
+from notifyhub.console.admin.support import timeline
 from notifyhub.delivery import dead_letters, tracing
 from notifyhub.delivery.filters import LOOKUPS, Filter
 from notifyhub.delivery.models import Delivery
@@ -31,7 +36,7 @@ CHOICES = {
 
 
 @admin.register(Delivery)
-class DeadLetterAdmin(ReadOnlyAdmin):
+class DeadLetterAdmin(HugeTableAdmin):
     list_before_template = "console/dead_letters_heading.html"
     list_display = ["died", "type", "user", "channel", "why", "cause"]
     list_filter = [choice_filter(name, LOOKUPS[name], CHOICES[name]) for name in CHOICES]
@@ -40,7 +45,6 @@ class DeadLetterAdmin(ReadOnlyAdmin):
     actions = ["replay", "discard"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Delivery]:
-        """Counting these is quick: they have an index to themselves."""
         return tracing.with_causes(dead_letters.dead_letters({}))
 
     def get_search_results(
@@ -53,13 +57,27 @@ class DeadLetterAdmin(ReadOnlyAdmin):
     def has_operate_permission(self, request: HttpRequest) -> bool:
         return self.granted(request, "change")
 
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        page: HttpResponse = super().changelist_view(request, extra_context)
+        context = getattr(page, "context_data", None) or {}
+        if listed := context.get("cl"):
+            context["causes"] = causes_of(listed.queryset)
+            context["narrowed"] = bool(listed.query or listed.has_active_filters)
+        return page
+
     def change_view(self, request: HttpRequest, object_id: str, **more: Any) -> HttpResponse:
-        """The notification's page finds a delivery by its id, also once it is no longer dead."""
-        found = tracing.identified(object_id).first() if self.has_view_permission(request) else None
-        if found is None:
-            return redirect("admin:delivery_delivery_changelist")
-        page = reverse("admin:delivery_notification_change", args=[found.pk])
-        return redirect(f"{page}#{object_id}")
+        """Its notification's page or, for one who may not read messages, its own story alone."""
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        found = tracing.with_events(tracing.identified(object_id)).first()
+        if found and request.user.has_perm("delivery.view_notification"):
+            page = reverse("admin:delivery_notification_change", args=[found.pk])
+            return redirect(f"{page}#{object_id}")
+        for line in timeline.lines_of(found, timezone.now()) if found else []:
+            if str(line.row.id) == object_id:
+                context = {"title": "Dead letter", "original": line.row, "line": line}
+                return self.render(request, "console/dead_letter.html", context)
+        return redirect("admin:delivery_delivery_changelist")
 
     @admin.display(description="Died (UTC)")
     def died(self, letter: Delivery) -> str:
@@ -86,8 +104,9 @@ class DeadLetterAdmin(ReadOnlyAdmin):
         )
         if question := self.unconfirmed(request, chosen, "Replay", consequence):
             return question
-        replayed = dead_letters.replay(_conditions(request, chosen), origin(request).actor)
-        self._report(request, "Replayed", replayed.total)
+        conditions = _conditions(request, chosen)
+        replayed = dead_letters.replay(conditions, origin(request).actor)
+        self._report(request, "Replayed", replayed.total, conditions)
         if replayed.in_background:
             rest = f"The last {replayed.in_background:,} follow in the background."
             self.message_user(request, rest)
@@ -98,11 +117,15 @@ class DeadLetterAdmin(ReadOnlyAdmin):
         consequence = "A discarded delivery is never sent, and cannot be replayed."
         if question := self.unconfirmed(request, chosen, "Discard", consequence):
             return question
-        discarded = dead_letters.discard(_conditions(request, chosen), origin(request).actor)
-        self._report(request, "Discarded", discarded)
+        conditions = _conditions(request, chosen)
+        discarded = dead_letters.discard(conditions, origin(request).actor)
+        self._report(request, "Discarded", discarded, conditions)
         return None
 
-    def _report(self, request: HttpRequest, verb: str, count: int) -> None:
+    def _report(self, request: HttpRequest, verb: str, count: int, conditions: Filter) -> None:
+        which = ", ".join(f"{name} {value}" for name, value in conditions.items()) or "all"
+        detail = f"{count:,}: {'a selection' if 'ids' in conditions else which}"
+        audit.record(request, f"{verb.lower()} dead letters", detail=detail)
         words = f"{verb} {count:,} dead letter{pluralize(count)}."
         self.message_user(request, words, messages.SUCCESS)
 

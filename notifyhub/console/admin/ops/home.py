@@ -1,9 +1,42 @@
-"""The home page."""
+"""The home page: the search box for support, and the system's health for ops."""
 
+from datetime import timedelta
 from typing import Any
 
+from django.conf import settings
 from django.http import HttpRequest
+from django.utils import timezone
+
+from notifyhub.console.admin.ops import plots
+from notifyhub.delivery.models import Pause
+from notifyhub.monitoring import backlogs, health, rollups
+from notifyhub.monitoring.models import Alert, Progress
+
+STALE_AFTER = timedelta(minutes=2)
+LATE = timedelta(seconds=60)
 
 
 def context(request: HttpRequest, page: dict[str, Any]) -> dict[str, Any]:
+    if not request.user.has_perm("monitoring.view_alert"):
+        return page
+    now = timezone.now()
+    span = rollups.SPANS.get(request.GET.get("span", ""), rollups.SPANS["1h"])
+    providers = health.providers(now)
+    summed_at = Progress.objects.values_list("at", flat=True).first()
+    history = rollups.history(span, now)
+    dead = backlogs.of_dead_letters(now)
+    page["health"] = {
+        "span": span,
+        "spans": rollups.SPANS,
+        "plots": plots.of(history, span, providers, dead),
+        "campaigns": plots.unsubscribes(health.campaigns()),
+        "summed_at": summed_at,
+        "stale": summed_at is None or now - summed_at > STALE_AFTER,
+        "alerts": Alert.objects.filter(cleared_at=None).order_by("-started_at"),
+        "pauses": Pause.objects.order_by("id"),
+        "queues": [(name, due, due.age >= LATE) for name, due in backlogs.of_queues(now).items()],
+        "dead": dead,
+        "providers": providers,
+        "flower_url": settings.FLOWER_URL,
+    }
     return page

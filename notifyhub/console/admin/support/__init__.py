@@ -4,6 +4,7 @@ from notifyhub.console.admin.support import notifications, suppressions, users  
 
 MENU = {
     "Support": {
+        "admin:delivery_notification_search": ("Search", "search", "delivery.view_notification"),
         "delivery.Notification": ("Notifications", "notifications"),
         "preferences.Recipient": ("Users", "person"),
         "preferences.Suppression": ("Suppressions", "block"),
@@ -12,7 +13,11 @@ MENU = {
 GRANTS: dict[str, list[str]] = {
     "Support": [
         "delivery.view_notification",
+        "delivery.add_notification",  # to resend
+        "delivery.change_notification",  # to cancel
         "preferences.view_recipient",
+        "preferences.change_recipient",  # their preferences
+        "preferences.delete_recipient",  # to erase
         "preferences.view_suppression",
         "preferences.add_suppression",
         "preferences.delete_suppression",

@@ -3,17 +3,30 @@
 import json
 from typing import Any
 
-from django.contrib import admin
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.defaultfilters import pluralize
 from django.template.loader import render_to_string
+from django.urls import URLPattern, path
+from django.utils import timezone
 
+from notifyhub.campaigns.models import Campaign
 from notifyhub.catalog.current import current_catalog
-from notifyhub.console.admin.base import HugeTableAdmin, choice_filter
-from notifyhub.delivery import tracing
-from notifyhub.delivery.models import Notification
+from notifyhub.console import audit
+from notifyhub.console.admin.base import HugeTableAdmin, answer, choice_filter, origin
+from notifyhub.console.admin.support import search, timeline
+from notifyhub.console.admin.support.forms import ResendForm
+from notifyhub.delivery import resending, tracing
+from notifyhub.delivery.cancelling import cancel
+from notifyhub.delivery.models import Delivery, Notification
 from notifyhub.delivery.runs import attach_runs
-from notifyhub.delivery.stories import Story
+from notifyhub.delivery.statuses import OPEN, Status
+from notifyhub.delivery.submissions import Refused
+
+FILTERED = 50_000  # types have no index, so a rare one would be sought through the whole table
 
 # The frame's sandbox stops scripts, forms and new windows. This adds that no image is fetched,
 # which would count as the recipient opening the email, and that links lead to a new window.
@@ -26,6 +39,7 @@ FRAME_PRELUDE = (
 
 @admin.register(Notification)
 class NotificationAdmin(HugeTableAdmin):
+    list_before_template = "console/notifications_heading.html"
     page_template = "console/notification.html"
     list_display = ["accepted", "type", "user", "outcome", "idempotency_key", "producer"]
     list_display_links = ["accepted", "type"]
@@ -33,6 +47,16 @@ class NotificationAdmin(HugeTableAdmin):
     lookups = ["recipient", "digest"]
     search_fields = ["id"]  # only so that the box is shown
     search_help_text = "Id, key, user id, email or phone"
+    tasks = {"resend": ["delivery.add_notification"], "cancel": ["delivery.change_notification"]}
+
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(self.search_view)
+        return [path("search/", view, name="delivery_notification_search"), *super().get_urls()]
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        context = {"reach": FILTERED} if _filters_unaided(request) else {}
+        page: HttpResponse = super().changelist_view(request, context)
+        return page
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Notification]:
         return tracing.with_deliveries(super().get_queryset(request))
@@ -40,6 +64,10 @@ class NotificationAdmin(HugeTableAdmin):
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Notification], search_term: str
     ) -> tuple[QuerySet[Notification], bool]:
+        if _filters_unaided(request):
+            ids = Notification.objects.order_by("-id").values_list("id", flat=True)
+            for oldest in ids[FILTERED - 1 : FILTERED]:
+                queryset = queryset.filter(id__gte=oldest)
         return queryset & tracing.search(search_term) if search_term else queryset, False
 
     @admin.display(description="Accepted (UTC)")
@@ -56,17 +84,81 @@ class NotificationAdmin(HugeTableAdmin):
     def page_context(self, request: HttpRequest, obj: Notification) -> dict[str, Any]:
         notification = tracing.with_events(Notification.objects.all()).get(pk=obj.pk)
         attach_runs([notification])
-        legs, carriers = Story.of(notification).deliveries, tracing.carriers_of(notification)
+        lines = timeline.lines_of(notification, timezone.now())
+        carriers, run = tracing.carriers_of(notification), notification.run
         return {
             "notification": notification,
             "data": json.dumps(notification.data, indent=2, ensure_ascii=False),
             "attachments": notification.attachments.values_list("filename", flat=True),
             "deliveries": [
-                {"row": delivery, "leg": leg, "carrier": carriers.get(delivery.channel)}
-                | _message(tracing.content_of(delivery))
-                for delivery, leg in zip(notification.deliveries.all(), legs, strict=True)
+                {"line": line, "carrier": carriers.get(line.row.channel)}
+                | _message(tracing.content_of(line.row))
+                for line in lines
             ],
+            "campaign": run and Campaign.objects.filter(pk=run.campaign_id).only("name").first(),
+            "resent": resending.original_of(notification),
+            "no_resend": resending.obstacle(notification),
+            "stoppable": _stoppable(notification),
         }
+
+    def search_view(self, request: HttpRequest) -> HttpResponse:
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        text = request.GET.get("q", "")
+        found = search.matches(request, text)
+        if page := search.only_page(text, found):
+            return redirect(page)
+        context = {
+            "title": "Search",
+            "text": text,
+            "found": any(found.values()),
+            "more": len(found["notifications"]) == search.SHOWN,
+        }
+        return self.render(request, "console/search.html", context | found)
+
+    def resend_view(self, request: HttpRequest, original: Notification) -> HttpResponse:
+        problem = resending.obstacle(original)
+        form = None if problem else ResendForm(answer(request), original)
+        if form is None or not form.reachable:
+            problem = problem or "The person has no address on any of its channels."
+            self.message_user(request, f"It cannot be resent. {problem}", messages.ERROR)
+            return redirect(self.page_of(original))
+        if form.is_valid():
+            result = resending.resend(original, **form.cleaned_data)
+            if not isinstance(result, Refused):
+                if not result.replayed:
+                    channels = ", ".join(form.cleaned_data["channels"])
+                    detail = f"by {channels}, as {result.notification.id}"
+                    audit.record(request, "resent notification", original, detail)
+                return self.done(request, result.notification, "Resent. This is the new one.")
+            for field, error in result.errors.items():
+                form.add_error(None, f"{field}: {error}")
+        consequence = (
+            "A new notification with the same data goes out, in the template that is published "
+            "now. Opt-outs, suppressions, caps and quiet hours still hold."
+        )
+        question = f"Resend {original.type}?"
+        return self.ask(request, original, question, "Resend", consequence, form=form)
+
+    def cancel_view(self, request: HttpRequest, notification: Notification) -> HttpResponse:
+        if answer(request) is None:
+            consequence = "What has not left is never sent. What is on its way may still arrive."
+            named = [f"{d.get_channel_display()}: {d.status}" for d in _stoppable(notification)]
+            question = f"Cancel {notification.type}?"
+            return self.ask(request, notification, question, "Cancel it", consequence, named=named)
+        stopped = cancel(Delivery.objects.filter(notification=notification), origin(request).actor)
+        words = f"Stopped {stopped} deliver{pluralize(stopped, 'y,ies')}."
+        audit.record(request, "cancelled notification", notification, words)
+        return self.done(request, notification, words)
+
+
+def _filters_unaided(request: HttpRequest) -> bool:
+    return "type" in request.GET and not any(map(request.GET.get, ("q", "recipient", "digest")))
+
+
+def _stoppable(notification: Notification) -> list[Delivery]:
+    deliveries = notification.deliveries.all()
+    return [d for d in deliveries if d.status in (*OPEN, Status.DEAD) and not d.cancelled]
 
 
 def _message(content: tracing.Content | None) -> dict[str, Any]:

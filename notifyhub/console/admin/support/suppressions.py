@@ -4,13 +4,15 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
+from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.defaultfilters import pluralize
 
+from notifyhub.console import audit
 from notifyhub.console.admin.base import HugeTableAdmin, choice_filter, origin
-from notifyhub.delivery.tracing import as_address
+from notifyhub.delivery.tracing import as_addresses
 from preferences import suppressions
 from preferences.addresses import address_hash, normalise_address
 from preferences.models import Channel, ConsentChange, Scope, Suppression
@@ -70,7 +72,8 @@ class SuppressionAdmin(HugeTableAdmin):
     ) -> tuple[QuerySet[Suppression], bool]:
         """By hash, which also finds the entry of someone who was erased."""
         if search_term:
-            queryset = queryset.filter(address_hash=address_hash(as_address(search_term)))
+            hashes = [address_hash(address) for address in as_addresses(search_term)]
+            queryset = queryset.filter(address_hash__in=hashes)
         return queryset, False
 
     @admin.display(description="Address")
@@ -82,7 +85,7 @@ class SuppressionAdmin(HugeTableAdmin):
         return f"{entry.created_at:%Y-%m-%d %H:%M:%S}"
 
     def page_context(self, request: HttpRequest, obj: Suppression) -> dict[str, Any]:
-        changes = ConsentChange.objects.filter(address_hash=obj.address_hash).order_by("-id")
+        changes = ConsentChange.objects.filter(address_hash=obj.address_hash).order_by("-at", "-id")
         return {"entry": obj, "changes": changes, "may_lift": self.has_lift_permission(request)}
 
     def save_model(self, request: HttpRequest, obj: Suppression, *_: object) -> None:
@@ -90,9 +93,11 @@ class SuppressionAdmin(HugeTableAdmin):
             obj.channel, obj.address, reason=obj.reason, scope=obj.scope
         )
         suppressions.suppress([entry], origin(request))
+        stored = _alike(obj.channel, obj.address, obj.scope).first()
+        audit.record(request, "suppressed an address", stored, _kind(entry))
 
     def log_addition(self, *_: object) -> None:
-        """The consent log has it. The admin's own would keep the address after an erasure."""
+        """The admin's own log would keep the address after an erasure."""
 
     def response_add(self, request: HttpRequest, obj: Suppression, *_: object) -> HttpResponse:
         self.message_user(request, f"Suppressed {obj.address}.", messages.SUCCESS)
@@ -107,10 +112,18 @@ class SuppressionAdmin(HugeTableAdmin):
         )
         if question := self.unconfirmed(request, chosen, "Lift", consequence):
             return question
-        count = suppressions.lift(chosen, origin(request))
+        with transaction.atomic():
+            for entry in chosen.select_for_update().order_by("id"):
+                audit.record(request, "lifted suppression", entry, _kind(entry))
+            count = suppressions.lift(chosen, origin(request))
         lifted = f"Lifted {count:,} suppression{pluralize(count)}."
         self.message_user(request, lifted, messages.SUCCESS)
         return None
+
+
+def _kind(entry: Suppression) -> str:
+    """Not its reason, in which staff may have named the person."""
+    return f"{entry.channel}, {entry.scope} messages"
 
 
 def _alike(channel: str, address: str, scope: str) -> QuerySet[Suppression]:

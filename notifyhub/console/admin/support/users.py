@@ -1,21 +1,33 @@
 """The people who are notified: how to reach them, what they agreed to, and what they were sent."""
 
 import json
+from contextlib import suppress
 from typing import Any
+from uuid import UUID
 
-from django.contrib import admin
+from django.contrib import admin, messages
+from django.db import transaction
 from django.db.models import Q, QuerySet
-from django.http import HttpRequest
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect
+from django.utils import timezone
 
 from notifyhub.catalog.current import current_catalog
-from notifyhub.console.admin.base import HugeTableAdmin
+from notifyhub.console import audit
+from notifyhub.console.admin.base import HugeTableAdmin, answer, origin
+from notifyhub.console.admin.support import timeline
+from notifyhub.console.admin.support.forms import EraseForm, PreferencesForm
 from notifyhub.delivery import tracing
 from notifyhub.delivery.rules.timing import quiet_window
+from notifyhub.privacy.erasure import erase_user
+from notifyhub.privacy.export import export_user
 from preferences.addresses import address_hash
 from preferences.consent import wants
 from preferences.models import Category, Channel, ConsentChange, Kind, Recipient, Suppression
+from preferences.recipients import change_recipient
 
-LATEST_NOTIFICATIONS = 10
+TIMELINE_PAGE = 20
+LATEST_CHANGES = 200
 
 
 @admin.register(Recipient)
@@ -24,6 +36,11 @@ class UserAdmin(HugeTableAdmin):
     list_display = ["external_id", "name", "email", "phone", "locale", "timezone"]
     search_fields = ["external_id"]  # only so that the box is shown
     search_help_text = "User id, email, phone or device token"
+    tasks = {
+        "preferences": ["preferences.change_recipient"],
+        "export": ["delivery.view_notification"],  # it holds their messages
+        "erase": ["preferences.delete_recipient"],
+    }
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Recipient]:
         return Recipient.objects.filter(erased_id=None)
@@ -37,21 +54,86 @@ class UserAdmin(HugeTableAdmin):
         catalog = current_catalog()
         hashes = [address_hash(address) for address in (obj.email, obj.phone) if address]
         changes = ConsentChange.objects.filter(Q(recipient=obj) | Q(address_hash__in=hashes))
-        latest = tracing.with_deliveries(obj.notifications.order_by("-id"))[:LATEST_NOTIFICATIONS]
-        return {
+        window = quiet_window(obj, catalog)
+        context = {
             "person": obj,
             "attributes": json.dumps(obj.attributes, indent=2, ensure_ascii=False),
             "defaults": catalog.defaults,
-            "quiet_hours": quiet_window(obj, catalog),
+            "quiet_hours": window if window and window[0] != window[1] else None,
+            "paused": obj.paused_until and obj.paused_until > timezone.now(),
             "channels": Channel.labels,
             "preferences": [
                 (category, [_consent(obj, category, channel) for channel in Channel.values])
                 for category in catalog.categories.values()
             ],
             "suppressions": Suppression.objects.filter(address_hash__in=hashes).order_by("id"),
-            "changes": changes.order_by("-id"),
-            "notifications": latest,  # read only if the template finds the permission for it
+            # By a column with no index, so that the planner cannot choose to walk the primary key.
+            "changes": changes.order_by("-at", "-id")[:LATEST_CHANGES],
         }
+        if request.user.has_perm("delivery.view_notification"):
+            context |= _timeline(obj, request.GET.get("before", ""))
+        return context
+
+    def preferences_view(self, request: HttpRequest, person: Recipient) -> HttpResponse:
+        form = PreferencesForm(request.POST or None, person)
+        if not form.is_valid():
+            context = {"original": person, "form": form, "channels": Channel.labels}
+            zone = timeline.zone_name(timeline.zone_of(person))
+            return self.render(request, "console/preferences.html", context | {"zone": zone})
+        if answer(request) is None:
+            consequence = "Change only what the person has asked for. It is logged in your name."
+            question = f"Change the preferences of {person}?"
+            return self.ask(request, person, question, "Change", consequence, named=form.changes())
+        try:
+            with transaction.atomic():
+                change_recipient(person, {"preferences": form.patch()}, origin(request))
+                audit.record(request, "changed preferences", person, ", ".join(form.changed_data))
+        except Recipient.DoesNotExist:
+            raise Http404 from None
+        return self.done(request, person, "Saved their preferences.")
+
+    def export_view(self, request: HttpRequest, person: Recipient) -> HttpResponse:
+        if answer(request) is None:
+            consequence = (
+                "The file has all that NotifyHub holds about them, their messages included. "
+                "Give it only to someone whose identity you have checked."
+            )
+            return self.ask(request, person, f"Export user {person}?", "Download", consequence)
+        audit.record(request, "exported user", person)
+        return JsonResponse(
+            export_user(person),
+            json_dumps_params={"indent": 2, "ensure_ascii": False},
+            headers={"Content-Disposition": 'attachment; filename="user-export.json"'},
+        )
+
+    def erase_view(self, request: HttpRequest, person: Recipient) -> HttpResponse:
+        form = EraseForm(answer(request), person)
+        if not form.is_valid():
+            consequence = (
+                "Their details, devices and the content of their messages are removed, and what "
+                "is waiting for them is cancelled. Their opt-outs are kept. This cannot be undone."
+            )
+            question = f"Erase user {person}?"
+            return self.ask(request, person, question, "Erase", consequence, form=form, danger=True)
+        audit.record(request, "erased user", person)  # first: it goes on even if this request dies
+        erase_user(person, origin(request))
+        self.message_user(request, "Erased the user.", messages.SUCCESS)
+        return redirect("admin:index")
+
+
+def _timeline(person: Recipient, before: str) -> dict[str, Any]:
+    # An order that only the index on both columns gives, so the primary key is never walked.
+    theirs = person.notifications.order_by("-recipient_id", "-id")
+    with suppress(ValueError):
+        theirs = theirs.filter(id__lt=UUID(before))
+    page = list(tracing.with_events(theirs)[: TIMELINE_PAGE + 1])
+    zone, now = timeline.zone_of(person), timezone.now()
+    return {
+        "timeline": [(each, timeline.lines_of(each, now)) for each in page[:TIMELINE_PAGE]],
+        "older": page[TIMELINE_PAGE - 1].id if len(page) > TIMELINE_PAGE else None,
+        "zone": zone,
+        "zone_name": timeline.zone_name(zone),
+    }
 
 
 def _consent(recipient: Recipient, category: Category, channel: str) -> str:

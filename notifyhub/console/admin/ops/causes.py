@@ -1,0 +1,59 @@
+"""Dead letters in groups that one repair would mend."""
+
+from collections import Counter
+from dataclasses import dataclass
+from urllib.parse import urlencode
+
+from django.db.models import Case, OuterRef, QuerySet, Subquery, When
+
+from notifyhub.delivery import tracing
+from notifyhub.delivery.models import Delivery, Notification
+from notifyhub.delivery.statuses import Reason
+
+LETTERS_READ = 5000  # the newest
+MOST_GROUPS = 12
+OF_A_TYPE = (Reason.RENDER_ERROR, Reason.INTERNAL_ERROR)  # the other reasons are a provider's
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    conditions: dict[str, str]
+    count: int
+    latest: Delivery
+
+    @property
+    def query(self) -> str:
+        return urlencode(self.conditions)
+
+    @property
+    def words(self) -> str:
+        return tracing.cause_of(self.latest)
+
+
+@dataclass(frozen=True, slots=True)
+class Causes:
+    groups: list[Group]  # the largest first
+    read: int
+
+    @property
+    def partial(self) -> bool:
+        return self.read == LETTERS_READ
+
+    @property
+    def others(self) -> int:
+        return self.read - sum(group.count for group in self.groups)
+
+
+def causes_of(letters: QuerySet[Delivery]) -> Causes:
+    types = Notification.objects.filter(id=OuterRef("notification_id")).values("type")
+    culprit = Case(When(reason__in=OF_A_TYPE, then=Subquery(types)), default="provider")
+    newest = letters.prefetch_related(None).order_by("-id")
+    rows = list(newest.values_list("id", "reason", "channel", culprit)[:LETTERS_READ])
+    largest = Counter(row[1:] for row in rows).most_common(MOST_GROUPS)
+    latest = {row[1:]: row[0] for row in reversed(rows)}
+    shown = tracing.with_causes(Delivery.objects.all()).in_bulk([latest[key] for key, _ in largest])
+    groups = []
+    for key, count in largest:
+        names = ("reason", "channel", "type" if key[0] in OF_A_TYPE else "provider")
+        groups.append(Group(dict(zip(names, key, strict=True)), count, shown[latest[key]]))
+    return Causes(groups, len(rows))
