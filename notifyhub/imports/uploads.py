@@ -22,7 +22,7 @@ from notifyhub.imports.workbook import MB
 
 LEASE = timedelta(minutes=1)
 MOST_FRUITLESS_ATTEMPTS = 5
-KEPT_FOR = timedelta(days=7)  # reports hold personal data that erasing a user cannot find
+KEPT_FOR = timedelta(days=7)  # reports quote rows, also of people who never became users
 
 logger = logging.getLogger(__name__)
 

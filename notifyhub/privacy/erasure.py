@@ -15,6 +15,7 @@ from notifyhub.callbacks import upkeep
 from notifyhub.callbacks.outbox import user_subject
 from notifyhub.campaigns.erasure import forget
 from notifyhub.delivery.models import CapUse, Digest
+from notifyhub.imports.erasure import scrub_reports
 from notifyhub.inbox.models import Connection, Inbox, Message
 from notifyhub.inbox.writing import wake_sockets
 from notifyhub.privacy import batches, history
@@ -39,6 +40,7 @@ LOG_ENTRY = "erased"
 def erase_user(recipient: Recipient, origin: Origin) -> None:
     """Safe to repeat. Call it outside any transaction, so that each batch commits by itself."""
     history.adopt_unowned(recipient)
+    scrub_reports(recipient)
     _empty_user(recipient.pk, origin)
     _erase_history(recipient)
 
