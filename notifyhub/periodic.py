@@ -18,6 +18,7 @@ SCHEDULE = {
     "sum-up": _every(10, BACKGROUND, "monitoring.tasks.sum_up"),
     "sweep-erasures": _every(30, BACKGROUND, "privacy.tasks.sweep_erasures"),
     "tend-uploads": _every(30, BACKGROUND, "imports.tasks.tend_uploads"),
+    "count-days": _every(60, BACKGROUND, "warehouse.tasks.count_days"),
     "apply-retention": _every(60, BACKGROUND, "privacy.tasks.apply_retention"),
     "tidy-inboxes": _every(60, BACKGROUND, "inbox.tasks.tidy_inboxes"),
     "tidy-outbox": _every(60, BACKGROUND, "callbacks.tasks.tidy_outbox"),

@@ -24,3 +24,23 @@ class ErasedAddress(models.Model):
 
     def __str__(self) -> str:
         return str(self.pk)
+
+
+class Bookmark(models.Model):
+    """How far one of retention's sweeps has come."""
+
+    name = models.CharField(primary_key=True, max_length=30)
+    key = models.CharField(max_length=40, blank=True)
+    lap_began_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Holdover(models.Model):
+    """A notification whose content was still needed when retention came to it."""
+
+    notification_id = models.UUIDField(primary_key=True)
+
+    def __str__(self) -> str:
+        return str(self.pk)

@@ -1,0 +1,1 @@
+"""The delivery log beyond its retention: exported files, daily totals, and restoring."""

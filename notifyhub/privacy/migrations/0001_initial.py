@@ -11,6 +11,14 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Bookmark",
+            fields=[
+                ("name", models.CharField(max_length=30, primary_key=True, serialize=False)),
+                ("key", models.CharField(blank=True, max_length=40)),
+                ("lap_began_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="ErasedAddress",
             fields=[
                 ("address_hash", models.UUIDField(primary_key=True, serialize=False)),
@@ -32,6 +40,12 @@ class Migration(migrations.Migration):
                 ),
                 ("began_at", models.DateTimeField()),
                 ("due_at", models.DateTimeField(db_index=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Holdover",
+            fields=[
+                ("notification_id", models.UUIDField(primary_key=True, serialize=False)),
             ],
         ),
     ]

@@ -1,0 +1,130 @@
+"""Removing what is older than its period. Consent, opt-outs and suppressions have none.
+
+Ids begin with their time, so the old rows of a table are a range of its primary key, and the
+tables that take every message's writes need no index for this.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Model, QuerySet
+
+from notifyhub.campaigns.models import Location, LocationKind
+from notifyhub.catalog.current import current_catalog
+from notifyhub.delivery.models import CapUse, Digest, Notification
+from notifyhub.inbox.models import Message
+from notifyhub.privacy import ageing
+from notifyhub.privacy.models import Holdover
+from notifyhub.privacy.periods import read_periods
+from notifyhub.privacy.sweeping import Sweep, take_turns
+from notifyhub.warehouse import journal, totals
+from notifyhub.warehouse.models import Entry
+from preferences.devices import disable_tokens
+from preferences.models import Device
+
+WORK_FOR = 40.0  # seconds in each minute, half of them at rest
+COUNTED_WITHIN = timedelta(days=1)
+
+
+@dataclass(frozen=True, slots=True)
+class Period:
+    now: datetime
+    length: timedelta
+
+    @property
+    def start(self) -> datetime:
+        return self.now - self.length
+
+    @property
+    def slack(self) -> timedelta:
+        """How exact its end is."""
+        return min(self.length / 10, timedelta(days=1))
+
+    def older(self, model: type[Model]) -> QuerySet[Any]:
+        first_kept = UUID(int=int(self.start.timestamp() * 1000) << 80)
+        return model._default_manager.filter(pk__lt=first_kept)
+
+
+def apply(now: datetime) -> None:
+    """Safe to stop at any point, and to run twice at once."""
+    periods = {kind: Period(now, length) for kind, length in read_periods().items()}
+    take_turns((s for kind in periods for s in SWEEPS[kind](periods[kind])), now, WORK_FOR)
+
+
+def _content(period: Period) -> Iterator[Sweep]:
+    def clear(ids: list[UUID]) -> None:
+        ageing.clear_content(ids, period.start + period.slack)
+
+    # Emptied rows stay, so a second lap would read weeks of them. Holdovers take its place.
+    yield Sweep("content", period.older(Notification), clear, lap=None)
+    yield Sweep("holdovers", period.older(Holdover), clear, period.slack)
+    yield Sweep(
+        "digest samples",
+        period.older(Digest),
+        lambda ids: ageing.clear_digests(ids, period.start),
+        period.slack,
+    )
+
+
+def _log(period: Period) -> Iterator[Sweep]:
+    if not totals.have_passed(period.now - COUNTED_WITHIN):  # the log waits for its totals
+        totals.catch_up(WORK_FOR / 4)
+        if not totals.have_passed(period.now - COUNTED_WITHIN):
+            return
+    catalog, start, lap = current_catalog(fresh=True), period.start, period.slack
+    cooldown = max((t.cooldown for t in catalog.types.values() if t.cooldown), default=timedelta())
+    capped = Period(period.now, max([period.length, *(cap.per for cap in catalog.caps)]))
+    yield Sweep(
+        "log",
+        period.older(Notification),
+        lambda ids: ageing.delete_log(ids, start, start + lap, period.now - cooldown),
+        lap,
+    )
+    yield Sweep("digests", period.older(Digest), lambda ids: ageing.delete_digests(ids, start), lap)
+    yield _deleting("caps", capped.older(CapUse), lap, at__lt=capped.start)
+    entries = Entry.objects.filter(position__lt=int(start.timestamp() * 1_000_000))
+    yield Sweep("journal", entries, journal.forget, lap, key="position", batch=100)
+
+
+def _inbox(period: Period) -> Iterator[Sweep]:
+    yield _deleting("inbox", period.older(Message), period.slack, created_at__lt=period.start)
+
+
+def _locations(period: Period) -> Iterator[Sweep]:
+    rows = Location.objects.all()
+    yield _deleting("locations", rows, period.slack, kind=LocationKind.LAST, at__lt=period.start)
+
+
+def _places(period: Period) -> Iterator[Sweep]:
+    rows, kinds = Location.objects.all(), (LocationKind.HOME, LocationKind.WORK)
+    yield _deleting("places", rows, period.slack, kind__in=kinds, at__lt=period.start)
+
+
+def _devices(period: Period) -> Iterator[Sweep]:
+    def retire(ids: list[int]) -> None:
+        unseen = Device.objects.filter(id__in=ids, active=True, last_seen_at__lt=period.start)
+        disable_tokens(dict.fromkeys(unseen.values_list("token", flat=True), period.start))
+
+    yield Sweep("devices", Device.objects.all(), retire, period.slack)
+
+
+def _deleting(name: str, rows: QuerySet[Any], lap: timedelta, **due: object) -> Sweep:
+    def delete(keys: list[Any]) -> None:
+        # A row that someone is writing to is left for the next lap, so nobody waits or deadlocks.
+        free = rows.filter(pk__in=keys, **due).select_for_update(skip_locked=True)
+        rows.filter(pk__in=list(free.values_list("pk", flat=True))).delete()
+
+    return Sweep(name, rows, delete, lap)
+
+
+SWEEPS = {
+    "content": _content,
+    "log": _log,
+    "inbox": _inbox,
+    "locations": _locations,
+    "places": _places,
+    "devices": _devices,
+}

@@ -1,0 +1,54 @@
+"""Writing the events that a folder does not have yet, in flat memory and short statements."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from notifyhub.warehouse import journal, sql, totals
+from notifyhub.warehouse.folder import opened
+from notifyhub.warehouse.models import DailyTotal
+
+EVENTS_A_FILE = 500_000
+TOTALS = "daily-totals.jsonl.gz"
+COLUMNS = [column.name for column in DailyTotal._meta.fields if not column.primary_key]
+
+
+@dataclass(slots=True)
+class Exported:
+    events: int = 0
+    files: list[Path] = field(default_factory=list)
+    gap: bool = False  # retention took events that this folder never had
+
+
+def export(path: Path) -> Exported:
+    """Raises BadFolder or OSError, having lost nothing."""
+    with opened(path) as folder:
+        state, result = journal.number_entries(), Exported()
+        is_new = not folder.position
+        result.gap = folder.position < state.forgotten
+        while journal.next_stretch(folder.position, state.numbered):
+            if file := folder.add_events(_pieces(folder.position, state.numbered, result)):
+                result.files.append(file)
+        if folder.position < state.forgotten:
+            folder.add_events([(state.forgotten, [])])  # so that a gap is reported once
+        result.gap &= not is_new
+        totals.catch_up()
+        folder.replace(TOTALS, _totals())
+    return result
+
+
+def _pieces(after: int, end: int, result: Exported) -> Iterator[tuple[int, list[str]]]:
+    full_at = result.events + EVENTS_A_FILE
+    while result.events < full_at and (stretch := journal.next_stretch(after, end)):
+        lines = [line for (line,) in sql.run("lines", after=after, through=stretch.through)]
+        result.events += len(lines)
+        result.gap |= len(lines) < stretch.events
+        after = stretch.through
+        yield after, lines
+
+
+def _totals() -> Iterator[dict[str, Any]]:
+    for day in DailyTotal.objects.dates("day", "day"):
+        for row in DailyTotal.objects.filter(day=day).order_by("id").values(*COLUMNS):
+            yield {name: value or None for name, value in row.items()}

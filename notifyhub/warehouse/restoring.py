@@ -1,0 +1,119 @@
+"""Making a restored database safe to start.
+
+It does not know what was sent after the backup, and would send all of that again. So whatever
+was due in the lost time is settled by the exported log if that knows its end, and otherwise goes
+to the dead-letter queue, for a person to replay or discard.
+"""
+
+import gzip
+import json
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from notifyhub.campaigns import lifecycle
+from notifyhub.campaigns.models import ACTIVE, Campaign, CampaignStatus
+from notifyhub.delivery.cancelling import CHUNK, chunks
+from notifyhub.delivery.changes import Change, locked, write
+from notifyhub.delivery.models import Delivery, Event, Replay
+from notifyhub.delivery.statuses import OPEN, Reason, Status
+from notifyhub.warehouse.folder import EVENTS, BadFolder, files_after
+from notifyhub.warehouse.models import Journal
+
+ENDS = (Status.SENT, Status.DELIVERED, Status.SKIPPED, Status.FAILED)
+MAY_HAVE_LEFT = "The database was restored from a backup, and this may have been sent since."
+FROM_EXPORT = "Learnt from the exported log, after the database was restored."
+
+Line = dict[str, Any]
+
+
+@dataclass(slots=True)
+class Reconciled:
+    settled: int = 0
+    parked: int = 0
+    paused: Sequence[str] = ()
+
+
+def reconcile(lost_until: datetime, export: Path | None = None) -> Reconciled:
+    """Run it before any other process. Safe to repeat until then."""
+    if export and not any(export.glob(EVENTS)):
+        raise BadFolder(f"{export} holds no files like {EVENTS}.")
+    result = Reconciled(paused=_pause_campaigns(lost_until))
+    Replay.objects.all().delete()  # it would reopen dead letters that it has sent since
+    if export:
+        result.settled = _learn_from(export)
+    due = Delivery.objects.filter(status__in=OPEN, due_at__lte=lost_until)
+    result.parked = sum(_park(due.filter(id__in=ids)) for ids in chunks(due))
+    return result
+
+
+def _pause_campaigns(lost_until: datetime) -> list[str]:
+    """Those that may have reached people for whom the backup has no delivery."""
+    begun = Q(status=CampaignStatus.RUNNING) | Q(next_run_at__lte=lost_until)
+    campaigns = list(Campaign.objects.filter(begun, status__in=ACTIVE))
+    for campaign in campaigns:
+        lifecycle.pause(campaign.pk)
+        Campaign.objects.filter(pk=campaign.pk).update(status_detail=MAY_HAVE_LEFT)
+    return [campaign.name for campaign in campaigns]
+
+
+@transaction.atomic
+def _park(due: QuerySet[Delivery]) -> int:
+    # With the later steps of their fallback chains, which a dead letter would bring forward.
+    chained = list(due.exclude(step=None).values_list("notification", flat=True))
+    steps = Delivery.objects.filter(notification__in=chained, status__in=OPEN)
+    ids = [*due.values_list("id", flat=True), *steps.values_list("id", flat=True)]
+    rows = locked(Delivery.objects.filter(id__in=ids))
+    changes = [Change(row, Status.DEAD, Reason.OUTCOME_UNKNOWN, MAY_HAVE_LEFT) for row in rows]
+    write(changes, timezone.now())
+    return len(changes)
+
+
+def _learn_from(export: Path) -> int:
+    numbered = Journal.objects.values_list("numbered", flat=True).first() or 0
+    lines, settled = _lines(files_after(export, numbered)), set[UUID]()
+    while batch := list(islice(lines, CHUNK)):
+        settled |= _settle(batch, settled)
+    return len(settled)
+
+
+@transaction.atomic
+def _settle(lines: Sequence[Line], settled: set[UUID]) -> set[UUID]:
+    """Those that are already `settled` may move on, as from sent to delivered."""
+    ends = [line for line in lines if line["status"] in ENDS]
+    known = set(Event.objects.filter(id__in=[e["id"] for e in ends]).values_list("id", flat=True))
+    latest = {end["delivery_id"]: end for end in ends if end["id"] not in known}
+    changes = [
+        Change(
+            row,
+            end["status"],
+            end["reason"] or "",
+            FROM_EXPORT,
+            provider=end["provider"] or "",
+            message_id=end["message_id"] or "",
+            id=end["id"],  # the same event, so that a warehouse can tell it for a repeat
+        )
+        for row in locked(Delivery.objects.filter(id__in=latest))
+        if (end := latest[row.id]) and (row.status in (*OPEN, Status.DEAD) or row.id in settled)
+    ]
+    write(changes, timezone.now())
+    return {change.delivery.id for change in changes}
+
+
+def _lines(files: Sequence[Path]) -> Iterator[Line]:
+    for path in files:
+        try:
+            with gzip.open(path) as file:
+                for line in map(json.loads, file):
+                    yield line | {name: UUID(line[name]) for name in ("id", "delivery_id")}
+        except (OSError, EOFError, ValueError, KeyError, TypeError, zlib.error):
+            raise BadFolder(f"{path} is damaged, or is not from `notifyhub export`.") from None

@@ -1,0 +1,35 @@
+"""Daily totals. Each event is counted once, in the transaction that moves the count's place."""
+
+import math
+import time
+from datetime import datetime
+
+from django.db import transaction
+
+from notifyhub.warehouse import journal, sql
+from notifyhub.warehouse.models import Entry, Journal
+
+
+def catch_up(seconds: float = math.inf) -> None:
+    stop_at = time.monotonic() + seconds
+    end = journal.number_entries().numbered
+    while time.monotonic() < stop_at and _count_next(end):
+        pass
+
+
+def have_passed(moment: datetime) -> bool:
+    """Whether what was logged before this moment has been counted."""
+    counted = Journal.objects.values_list("counted", flat=True).first() or 0
+    times = Entry.objects.order_by("position").values_list("at", flat=True)
+    waiting = (*times.filter(position__gt=counted)[:1], *times.filter(position=None)[:1])
+    return all(at >= moment for at in waiting)
+
+
+@transaction.atomic
+def _count_next(end: int) -> bool:
+    state = journal.lock()
+    if stretch := journal.next_stretch(state.counted, end):
+        sql.run("count", after=stretch.after, through=stretch.through)
+        state.counted = stretch.through
+        state.save()
+    return stretch is not None

@@ -1,0 +1,239 @@
+import base64
+from datetime import timedelta
+
+import pytest
+import time_machine
+from django.core.exceptions import ImproperlyConfigured
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
+
+from notifyhub.campaigns.locations import LocationReport, record_locations
+from notifyhub.campaigns.models import Location
+from notifyhub.delivery.models import Attachment, CapUse, Delivery, Digest, Event, Notification
+from notifyhub.delivery.tracing import content_of
+from notifyhub.privacy import retention
+from notifyhub.privacy.models import Holdover
+from notifyhub.privacy.periods import read_periods
+from notifyhub.privacy.tasks import apply_retention
+from notifyhub.warehouse.models import DailyTotal, Entry
+from preferences.models import ConsentChange, Device, Recipient, Suppression
+from tests.campaigns.desk import Desk
+from tests.privacy.conftest import traces
+from tests.support.hub import everywhere
+
+
+def after(days):
+    return time_machine.travel(timezone.now() + timedelta(days=days))
+
+
+def retain(days):
+    with after(days):
+        apply_retention()
+
+
+def data_of(notification):
+    return Notification.objects.get(id=notification["id"]).data
+
+
+def test_content_goes_first_and_the_log_later(hub):
+    file = {"filename": "a.txt", "content_type": "text/plain"}
+    file["content"] = base64.b64encode(b"quokka").decode()
+    user, data = hub.user(), {"text": "quokka"}
+    order = hub.post("order", user, "email", data=data, attachments=[file])
+    hub.send("offer", user, "email", data=data)
+
+    retain(29)
+    assert len(traces()) == 3
+    retain(31)
+    assert traces() == set()
+    assert [content_of(delivery) for delivery in Delivery.objects.all()] == [None, None]
+    retain(89)
+    assert hub.standing(order) == [("sent", None)]
+    retain(91)
+    assert hub.api("GET", f"/notifications/{order['id']}").status_code == 404
+    assert not any(m.objects.exists() for m in (Notification, Delivery, Event, Attachment, Entry))
+    assert {(t.type, t.outcome, t.count) for t in DailyTotal.objects.all()} == {
+        ("order", "sent", 1),
+        ("offer", "sent", 1),
+    }
+
+
+def test_a_waiting_delivery_is_whole_when_its_time_comes_and_ages_from_then(hub):
+    send_at = timezone.now() + timedelta(days=200)
+    waiting = hub.post("order", hub.user(), "sms", data={"text": "late"}, send_at=send_at)
+    retain(100)
+    retain(199)
+    with after(200.01):
+        hub.drain()
+    assert [message.body for message in hub.sandbox.messages()] == ["Text: late"]
+
+    retain(220)
+    assert data_of(waiting) == {"text": "late"}
+    retain(231)
+    assert data_of(waiting) == {}
+    assert not Holdover.objects.exists()
+    retain(291)
+    assert not Notification.objects.exists()
+
+
+@pytest.mark.parametrize("status", ["queued", "sending", "unknown", "dead"])
+def test_one_unsettled_delivery_keeps_its_whole_notification(hub, status):
+    order = hub.post("order", hub.user())
+    hub.drain()
+    Delivery.objects.filter(channel="sms").update(status=status)
+    retain(400)
+
+    assert data_of(order) == {"text": "hi"}
+    assert len(hub.deliveries(order)) == 3
+
+
+def test_a_key_holds_for_its_window_even_without_its_content(hub, monkeypatch):
+    monkeypatch.setenv("NOTIFYHUB_KEEP_CONTENT", "1h")
+    monkeypatch.setenv("NOTIFYHUB_KEEP_LOG", "7d")
+    user = hub.user()
+    first = hub.post("order", user, "sms", idempotency_key="once")
+    hub.drain()
+    retain(6.99)
+
+    assert data_of(first) == {}
+    assert hub.post("order", user, "sms", idempotency_key="once")["id"] == first["id"]
+
+
+def test_opt_outs_outlast_everything(hub):
+    user = hub.user(preferences={"categories": {"offers": {"email": False}}})
+    hub.api("POST", "/suppressions", {"channel": "sms", "address": user["phone"], "reason": "stop"})
+    before = [model.objects.count() for model in (Suppression, ConsentChange)]
+    retain(3000)
+
+    assert all(before)
+    assert [model.objects.count() for model in (Suppression, ConsentChange)] == before
+    assert hub.send("offer", user, "email")["reason"] == "opted_out"
+    assert hub.send("order", user, "sms")["reason"] == "suppressed"
+
+
+def test_a_cap_and_a_cooldown_that_are_longer_than_the_log_still_hold(hub):
+    caps = [{"type": "offer", "limit": 2, "per": "365d"}]
+    hub.catalog({"caps": caps}, once=everywhere("orders", channels=["sms"], cooldown="200d"))
+    user = hub.user()
+    hub.sandbox.fail("sendgrid", status=400)
+    assert [hub.send("offer", user, "email")["status"] for _ in "ab"] == ["failed", "sent"]
+    hub.send("once", user, collapse_key="k")
+    retain(100)
+
+    assert [n.type for n in Notification.objects.all()] == ["once"]
+    with after(100):
+        assert [hub.send("offer", user, "email")["reason"] for _ in "ab"] == [None, "frequency_cap"]
+        assert hub.send("once", user, collapse_key="k")["reason"] == "cooldown"
+    retain(500)
+    assert not CapUse.objects.exists()
+    assert not Notification.objects.exists()
+
+
+def test_a_digests_sample_is_content(hub):
+    hub.catalog(like=everywhere("orders", channels=["push"], digest={"window": "1s"}))
+    hub.send("like", hub.user(), data={"text": "quokka"})
+    with after(0.001):
+        hub.drain()
+    assert "delivery_digest.sample" in traces()
+    retain(31)
+    assert traces() == set()
+    retain(91)
+    assert not Digest.objects.exists()
+
+
+def test_a_campaign_keeps_its_counts(hub):
+    desk = Desk(hub)
+    desk.people(3)
+    campaign = desk.launch()
+    desk.work()
+    retain(91)
+
+    assert not Delivery.objects.exists()
+    assert desk.counts(campaign) == {"sent": 3}
+
+
+def test_the_inbox_has_a_period_of_its_own(hub, monkeypatch):
+    monkeypatch.setenv("NOTIFYHUB_KEEP_INBOX", "120d")
+    hub.catalog(note=everywhere("orders", channels=["in_app"]))
+    user = hub.user()
+    hub.send("note", user)
+    retain(119)
+    [message] = hub.inbox(user)["results"]
+    read = hub.api("POST", f"/me/inbox/{message['id']}/read", key=hub.token(user)["token"])
+
+    assert not Delivery.objects.exists()
+    assert (message["body"], read.status_code < 300) == ("hi", True)
+    retain(121)
+    assert hub.bodies(user) == []
+
+
+def test_positions_go_and_homes_stay_unless_told(hub, monkeypatch):
+    person = Recipient.objects.get(external_id=hub.user()["id"])
+    place = {"recipient_id": person.pk, "lat": 40.4, "lon": -3.7, "at": timezone.now()}
+    record_locations([LocationReport(kind=kind, **place) for kind in ("last", "home")])
+    retain(29)
+    assert Location.objects.count() == 2
+    retain(31)
+    assert [location.kind for location in Location.objects.all()] == ["home"]
+    monkeypatch.setenv("NOTIFYHUB_KEEP_PLACES", "30d")
+    retain(31)
+    assert not Location.objects.exists()
+
+
+def test_an_unseen_device_is_retired_until_it_is_seen_again(hub):
+    stale, seen = hub.user(), hub.user()
+    Device.objects.filter(recipient__external_id=stale["id"]).update(
+        last_seen_at=timezone.now() - timedelta(days=271)
+    )
+    retain(0)
+    assert [hub.send("order", u, "push")["reason"] for u in (stale, seen)] == ["no_address", None]
+
+    device = {"platform": "apns", "token": stale["devices"][0]["token"]}
+    hub.api("POST", f"/users/{stale['id']}/devices", device)
+    assert hub.send("order", stale, "push")["status"] == "sent"
+
+
+def test_forever_keeps_everything(hub, monkeypatch):
+    for kind in ("CONTENT", "LOG"):
+        monkeypatch.setenv(f"NOTIFYHUB_KEEP_{kind}", "forever")
+    order = hub.post("order", hub.user(), "sms")
+    hub.drain()
+    retain(3000)
+    assert data_of(order) == {"text": "hi"}
+
+
+def test_it_works_in_batches_and_goes_on_from_where_a_crash_left_it(hub, monkeypatch):
+    desk = Desk(hub)
+    desk.people(1100)
+    desk.launch(type="order", schedule=None, audience={"all": True})
+    desk.release()
+    Delivery.objects.update(status="sent")
+    delete_log, batches = retention.ageing.delete_log, []
+
+    def crash_on_second(ids, *times):
+        batches.append(len(ids))
+        delete_log(ids, *times)
+        if len(batches) == 2:
+            raise ConnectionError
+
+    monkeypatch.setattr(retention.ageing, "delete_log", crash_on_second)
+    with pytest.raises(ConnectionError):
+        retain(91)
+    assert Notification.objects.count() == 600
+    with CaptureQueriesContext(connection) as queries:
+        retain(91)
+
+    assert batches == [500, 500, 500, 100]
+    assert not Delivery.objects.exists()
+    assert len(queries) < 200
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "said"),
+    [("LOG", "6d", "idempotency keys"), ("CONTENT", "0s", "at least 1h"), ("INBOX", "90", "7d")],
+)
+def test_a_period_that_cannot_be_meant_is_refused(monkeypatch, kind, text, said):
+    monkeypatch.setenv(f"NOTIFYHUB_KEEP_{kind}", text)
+    with pytest.raises(ImproperlyConfigured, match=f"NOTIFYHUB_KEEP_{kind}.*{said}"):
+        read_periods()
