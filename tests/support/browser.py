@@ -1,6 +1,5 @@
 """Chromium for browser tests: the one on the PATH, else Debian's, else Playwright's own."""
 
-import os
 import shutil
 import subprocess
 import sys
@@ -9,7 +8,7 @@ from functools import cache
 
 from playwright.sync_api import Error, sync_playwright
 
-from tests.support.needs import unavailable
+from tests.support.needs import debian_program, unavailable
 
 LOOPBACK_ONLY = [
     "--disable-background-networking",
@@ -22,11 +21,7 @@ LOOPBACK_ONLY = [
 @cache
 def chromium_path():
     """None stands for Playwright's own build."""
-    if not _installed() and os.geteuid() == 0 and shutil.which("apt-get"):
-        env = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
-        subprocess.run(["apt-get", "update"], env=env)
-        subprocess.run(["apt-get", "install", "-y", "--no-install-recommends", "chromium"], env=env)
-    if not _installed():
+    if not (_installed() or debian_program("chromium")):
         subprocess.run([sys.executable, "-m", "playwright", "install", "--only-shell", "chromium"])
     return _installed()
 
