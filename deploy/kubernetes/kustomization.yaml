@@ -1,0 +1,45 @@
+# NotifyHub on Kubernetes. docs/kubernetes.md lists the secrets that it needs.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: notifyhub
+
+images:
+  - name: notifyhub
+    newName: registry.example.com/notifyhub
+    newTag: "1"
+
+configMapGenerator:
+  - name: settings
+    literals:
+      - NOTIFYHUB_PUBLIC_URL=https://notify.example.com
+      - NOTIFYHUB_PROVIDERS=/etc/notifyhub/providers.yaml
+  - name: pgbouncer
+    files: [pgbouncer.ini]
+
+labels:
+  - pairs: { app.kubernetes.io/part-of: notifyhub }
+    includeSelectors: true
+
+resources:
+  - migrate.yaml
+  - pgbouncer.yaml
+  - web.yaml
+  - socket.yaml
+  - beat.yaml
+  - workers.yaml
+  - flower.yaml
+  - scaling.yaml
+
+patches:
+  - path: patches/pod.yaml
+    target: { kind: Deployment|Job }
+  - path: patches/process.yaml
+    target: { kind: Deployment, labelSelector: role }
+  - path: patches/heartbeat.yaml
+    target: { kind: Deployment, labelSelector: "role in (worker, beat)" }
+  - path: patches/patient.yaml
+    target: { kind: Deployment, labelSelector: priority=bulk }
+  - path: patches/scaling.yaml
+    target: { kind: ScaledObject }
+  - path: patches/rush-hours.yaml
+    target: { kind: ScaledObject, labelSelector: priority=high }

@@ -1,0 +1,182 @@
+"""deploy/kubernetes, checked without a cluster."""
+
+import re
+import subprocess
+from datetime import timedelta
+from pathlib import Path
+
+import kubernetes_validate
+import pytest
+import yaml
+from cronsim import CronSim
+from django.core.management import get_commands, load_command_class
+from django.db import connection
+from django.utils import timezone
+
+from notifyhub import queues
+from notifyhub.callbacks.models import Entry, Subscription
+from notifyhub.delivery.models import Delivery
+from notifyhub.producers.models import Producer
+from tests.campaigns.desk import Desk
+from tests.support.hub import everywhere
+from tests.support.needs import need_program
+
+ROOT = Path(__file__).parents[2]
+MANUAL = (ROOT / "docs/kubernetes.md").read_text()
+
+
+@pytest.fixture(scope="module")
+def objects():
+    built = subprocess.check_output(
+        [need_program("kustomize"), "build", ROOT / "deploy/kubernetes"]
+    )
+    return list(yaml.safe_load_all(built))
+
+
+def named(objects, *kinds):
+    return {item["metadata"]["name"]: item for item in objects if item["kind"] in kinds}
+
+
+def pods(objects, *kinds):
+    return {name: item["spec"]["template"]["spec"] for name, item in named(objects, *kinds).items()}
+
+
+def values(tree, key):
+    if isinstance(tree, dict) and key in tree:
+        yield tree[key]
+    for branch in tree.values() if isinstance(tree, dict) else tree:
+        if isinstance(branch, dict | list):
+            yield from values(branch, key)
+
+
+def test_every_built_in_object_fits_the_kubernetes_schema(objects):
+    built_in = [item for item in objects if not item["apiVersion"].startswith("keda.sh/")]
+    assert len(built_in) > 20
+    for item in built_in:
+        kubernetes_validate.validate(item, "1.33", strict=True)
+
+
+def test_no_container_is_root_or_can_write_its_image(objects):
+    for pod in pods(objects, "Deployment", "Job").values():
+        assert pod["securityContext"]["runAsNonRoot"]
+        for container in (*pod["containers"], *pod.get("initContainers", ())):
+            assert container["securityContext"]["readOnlyRootFilesystem"]
+            assert container["image"].startswith("registry.example.com/notifyhub:")
+            assert {m["name"] for m in container["volumeMounts"]} <= {
+                volume["name"] for volume in pod["volumes"]
+            }
+
+
+def test_every_command_is_one_that_notifyhub_takes(objects):
+    commands = [words for words in values(objects, "command") if words[0] == "notifyhub"]
+    for _, name, *arguments in commands:
+        parser = load_command_class(get_commands()[name], name).create_parser("notifyhub", name)
+        parser.parse_args(arguments)
+
+    assert sorted(words[2] for words in commands if words[1] == "worker") == sorted(queues.ALL)
+
+
+def test_every_process_is_probed_and_has_time_to_finish(objects):
+    for pod in pods(objects, "Deployment").values():
+        [container] = pod["containers"]
+        assert "livenessProbe" in container
+        assert pod["terminationGracePeriodSeconds"] >= 45
+    beat = named(objects, "Deployment")["beat"]["spec"]
+    assert (beat["replicas"], beat["strategy"]["type"]) == (1, "Recreate")
+
+
+def test_whatever_is_named_exists_or_is_a_secret_that_the_manual_makes(objects):
+    deployments = named(objects, "Deployment")
+    for name, service in named(objects, "Service").items():
+        template = deployments[name]["spec"]["template"]
+        assert service["spec"]["selector"].items() <= template["metadata"]["labels"].items()
+        assert set(values(service, "targetPort")) == {
+            port["name"] for port in template["spec"]["containers"][0]["ports"]
+        }
+    maps = [*values(objects, "configMapRef"), *values(objects, "configMap")]
+    assert {ref["name"] for ref in maps} == named(objects, "ConfigMap").keys()
+    secrets = {ref["name"] for ref in values(objects, "secretRef")}
+    secrets |= {ref["name"] for refs in values(objects, "secretTargetRef") for ref in refs}
+    for secret in secrets | set(values(objects, "secretName")):
+        assert f"create secret generic {secret} " in MANUAL
+
+
+def test_scalers_own_their_deployments_and_urgent_ones_scale_ahead(objects):
+    deployments, scalers = named(objects, "Deployment"), named(objects, "ScaledObject")
+    unfixed = {name for name, item in deployments.items() if "replicas" not in item["spec"]}
+    assert {scaler["spec"]["scaleTargetRef"]["name"] for scaler in scalers.values()} == unfixed
+    for name, scaler in scalers.items():
+        spec = scaler["spec"]
+        hours = [trigger["metadata"] for trigger in spec["triggers"] if trigger["type"] == "cron"]
+        assert bool(hours) == name.endswith("-high")
+        for rush in hours:
+            assert next(CronSim(rush["start"], timezone.now())) != next(
+                CronSim(rush["end"], timezone.now())
+            )
+            assert 0 < spec["minReplicaCount"] < int(rush["desiredReplicas"])
+            assert int(rush["desiredReplicas"]) <= spec["maxReplicaCount"]
+
+
+@pytest.fixture
+def readings(objects, hub):
+    """Runs every scaler's queries with only the rights that the manual grants KEDA."""
+    grant = "; ".join(re.findall(r"GRANT .* TO keda", MANUAL))
+
+    def read():
+        found = {}
+        with connection.cursor() as cursor:
+            cursor.execute(f"BEGIN; CREATE ROLE keda; {grant}; SET LOCAL ROLE keda")
+            for name, scaler in named(objects, "ScaledObject").items():
+                for trigger in scaler["spec"]["triggers"]:
+                    if trigger["type"] == "postgresql":
+                        cursor.execute(trigger["metadata"]["query"])
+                        [(found[name, trigger["name"]],)] = cursor.fetchall()
+            cursor.execute("ROLLBACK")
+        assert all(isinstance(value, int) for value in found.values())
+        return {key: value for key, value in found.items() if value}
+
+    return read
+
+
+def test_each_scaler_reads_the_backlog_of_its_own_queue(hub, readings):
+    assert readings() == {}
+    channels, user = list(queues.CHANNELS), hub.user()
+    hub.catalog(
+        high=everywhere("orders", channels=channels, priority="high"),
+        bulk=everywhere("orders", channels=channels, priority="bulk"),
+    )
+    hub.post("high", user, send_at=timezone.now() + timedelta(hours=1))
+    assert readings() == {}
+
+    for number, queue in enumerate(queues.SENDING, 1):
+        channel, priority = queue.split(".")
+        for _ in range(number):
+            hub.post(priority, user, channel)
+        waiting = Delivery.objects.filter(queue=queue, status="queued")
+        waiting.update(due_at=timezone.now() - timedelta(hours=number))
+    found = readings()
+    for number, queue in enumerate(queues.SENDING, 1):
+        name = queue.replace(".", "-").replace("_", "-")
+        assert (found[name, "size"], found[name, "age"] // 3600) == (number, number)
+    hub.drain()
+    assert readings() == {}
+
+
+def test_a_campaign_counts_while_it_runs(hub, readings):
+    desk = Desk(hub)
+    desk.people(30)
+    campaign = desk.launch(rate="1/h")
+    desk.step()
+    assert readings() == {("push-bulk", "size"): 30 - len(hub.sandbox.messages())}
+    desk.do(campaign, "pause")
+    assert readings() == {}
+
+
+def test_webhooks_count_unless_their_endpoint_is_the_trouble(hub, readings):
+    Subscription.objects.create(producer=Producer.objects.get(), events=["delivery.sent"])
+    hub.send("order", hub.user(), "sms")
+    Entry.objects.update(due_at=timezone.now() - timedelta(hours=1))
+    found = readings()
+    assert (found["callbacks", "size"], found["callbacks", "age"] // 3600) == (1, 1)
+    Subscription.objects.update(failures=3)
+    assert readings() == {}
