@@ -5,12 +5,11 @@ from datetime import timedelta
 
 import pytest
 import time_machine
-from django.db import connection
 from django.utils import timezone
 
 from notifyhub.delivery.models import Delivery, Event
 from tests.campaigns.desk import Desk
-from tests.support.dumps import database_url, postgres_tool
+from tests.support.dumps import database_url, other_database, postgres_tool
 from tests.support.hub import everywhere
 from tests.warehouse.conftest import lines
 
@@ -18,23 +17,19 @@ from tests.warehouse.conftest import lines
 @pytest.fixture
 def backup(hub, tmp_path):
     """Takes one, and returns the function that goes back to it, in a new database."""
-    file, name = tmp_path / "notifyhub.dump", connection.settings_dict["NAME"]
+    file = tmp_path / "notifyhub.dump"
 
     def restore():
-        postgres_tool("createdb", f"--maintenance-db={database_url()}", "restored")
         target = f"--dbname={database_url('restored')}"
         postgres_tool("pg_restore", "--no-owner", "--exit-on-error", target, file)
-        connection.close()
-        connection.settings_dict["NAME"] = "restored"
+        use_restored()
 
     def backup():
         postgres_tool("pg_dump", "--format=custom", f"--file={file}", database_url())
         return restore
 
-    yield backup
-    connection.close()
-    connection.settings_dict["NAME"] = name
-    postgres_tool("dropdb", f"--maintenance-db={database_url()}", "--if-exists", "restored")
+    with other_database("restored") as use_restored:
+        yield backup
 
 
 def bodies(hub):
