@@ -3,6 +3,11 @@ name: notifyhub
 
 x-app: &app
   build: .
+  user: "10001"
+  read_only: true
+  tmpfs: [/tmp]
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
   init: true
   restart: unless-stopped
   stop_grace_period: 40s # lets a worker finish what is in flight
@@ -13,12 +18,14 @@ x-app: &app
     DATABASE_URL: postgres://notifyhub:${POSTGRES_PASSWORD:-notifyhub}@postgres/notifyhub
     REDIS_URL: redis://redis:6379/0
     NOTIFYHUB_SOCKET_URL: ${NOTIFYHUB_SOCKET_URL:-ws://127.0.0.1:8001/socket}
-    NOTIFYHUB_PROVIDERS: /etc/notifyhub/providers.yaml
+    NOTIFYHUB_PROVIDERS: ${NOTIFYHUB_PROVIDERS:-/etc/notifyhub/providers.yaml}
   volumes:
     - ./config:/etc/notifyhub:ro
+    - sandbox:/var/lib/sandbox:ro # empty without the sandbox profile
   depends_on:
     migrate: { condition: service_completed_successfully }
     redis: { condition: service_healthy }
+    sandbox: { condition: service_healthy, required: false }
 
 x-probe: &probe
   interval: 10s
@@ -38,6 +45,7 @@ x-bulk: &bulk
 services:
   postgres:
     image: postgres:17
+    user: postgres
     command: [postgres, --max_connections=150]
     restart: unless-stopped
     shm_size: 256mb
@@ -52,6 +60,7 @@ services:
 
   redis:
     image: redis:8
+    user: redis
     command: [redis-server, --save, ""] # it only wakes workers, so there is nothing to keep
     restart: unless-stopped
     healthcheck:
@@ -149,6 +158,31 @@ services:
     <<: *bulk
     command: [notifyhub, worker, background, --heartbeat-file=/tmp/heartbeat]
 
+  sandbox:
+    <<: *app
+    profiles: [sandbox]
+    command:
+      - notifyhub
+      - sandbox
+      - --state=/var/lib/sandbox
+      - --host=0.0.0.0
+      - --port=8025
+      - --apns-port=8026
+      - --smtp-port=8027
+      - --name=sandbox
+      - --via=http://web:8000
+    ports: ["127.0.0.1:8025:8025"]
+    volumes:
+      - sandbox:/var/lib/sandbox
+    depends_on: {}
+    healthcheck:
+      <<: *probe
+      test:
+        - CMD
+        - python
+        - -c
+        - import urllib.request as r; r.urlopen('http://127.0.0.1:8025/')
+
   consume:
     <<: *celery
     profiles: [kafka]
@@ -180,3 +214,4 @@ services:
 volumes:
   kafka:
   postgres:
+  sandbox:

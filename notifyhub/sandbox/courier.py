@@ -47,8 +47,9 @@ def arrange(receipts: Sequence[T], fate: Fate) -> list[T]:
 
 
 class Courier:
-    def __init__(self, ledger: Ledger, public_url: str) -> None:
-        self._ledger = ledger
+    def __init__(self, ledger: Ledger, public_url: str, via: str = "") -> None:
+        """`via` is where the public URL really leads, if that cannot be reached from here."""
+        self._ledger, self._via = ledger, via.rstrip("/")
         self._queues: dict[Vendor, asyncio.Queue[list[_Parcel]]] = {}
         self._posters: list[asyncio.Task[None]] = []
         self._closed = False
@@ -110,9 +111,12 @@ class Courier:
 
     async def _post(self, hook: Hook) -> str | None:
         """Try once, and name the failure if there is one."""
+        url = hook.url
+        if self._via and url.startswith(f"{self.public_url}/"):
+            url = self._via + url.removeprefix(self.public_url)
         try:
             async with self._session.post(
-                URL(hook.url, encoded=True),
+                URL(url, encoded=True),
                 data=hook.body,
                 headers=hook.headers,
                 allow_redirects=False,

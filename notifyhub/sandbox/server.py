@@ -23,19 +23,23 @@ _PAGE_POLICY = (
 )
 
 
-def serve(state_dir: Path, port: int, public_url: str, host: str = credentials.LOOPBACK) -> None:
+def serve(
+    state_dir: Path, port: int, public_url: str, host: str = credentials.LOOPBACK, via: str = ""
+) -> None:
     """Serve until SIGTERM or SIGINT. `credentials.prepare` must have filled `state_dir`."""
     # aiosmtpd logs every command, and warns of its own deprecated attribute at each login.
     logging.getLogger("mail.log").setLevel(logging.ERROR)
     warnings.filterwarnings("ignore", module="aiosmtpd")
-    asyncio.run(_serve(credentials.load(state_dir), host, port, public_url))
+    asyncio.run(_serve(credentials.load(state_dir), host, port, public_url, via))
 
 
-async def _serve(accounts: credentials.Accounts, host: str, port: int, public_url: str) -> None:
+async def _serve(
+    accounts: credentials.Accounts, host: str, port: int, public_url: str, via: str
+) -> None:
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
     for signum in (signal.SIGTERM, signal.SIGINT):
         loop.add_signal_handler(signum, stop.set)
-    world = World(accounts, public_url)
+    world = World(accounts, public_url, via)
     vendors = Vendors(world)
     runner = web.AppRunner(_application(world, vendors), access_log=None, shutdown_timeout=1)
     await runner.setup()

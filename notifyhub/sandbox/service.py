@@ -39,10 +39,10 @@ class Refused(Exception):
 class Run:
     """Everything that a reset throws away, apart from the ledger's entries."""
 
-    def __init__(self, ledger: Ledger, public_url: str) -> None:
+    def __init__(self, ledger: Ledger, public_url: str, via: str) -> None:
         self.faults = Faults()
         self.fates = Fates()
-        self.courier = Courier(ledger, public_url)
+        self.courier = Courier(ledger, public_url, via)
         self.over = asyncio.Event()
 
     async def pause(self, seconds: float) -> None:
@@ -57,14 +57,14 @@ class Run:
 class World:
     """The state that the vendors share."""
 
-    def __init__(self, accounts: Accounts, public_url: str) -> None:
+    def __init__(self, accounts: Accounts, public_url: str, via: str = "") -> None:
         self.accounts = accounts
         self.ledger = Ledger()
-        self._public_url = public_url
-        self.run = Run(self.ledger, public_url)
+        self._public_url, self._via = public_url, via
+        self.run = Run(self.ledger, public_url, via)
 
     async def reset(self) -> None:
-        ended, self.run = self.run, Run(self.ledger, self._public_url)
+        ended, self.run = self.run, Run(self.ledger, self._public_url, self._via)
         self.ledger.clear()
         await ended.end()
 

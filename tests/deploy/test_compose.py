@@ -1,6 +1,7 @@
 """The compose file, checked without a Docker engine."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -13,6 +14,7 @@ import pytest
 from notifyhub import queues
 from notifyhub.local.ports import free_port
 from notifyhub.local.stack import Stack
+from tests.deploy.orders import producer, ship, statuses
 from tests.support.needs import need_program
 from tests.support.processes import NOTIFYHUB, bare_env
 from tests.support.waiting import wait_for
@@ -25,8 +27,39 @@ def services(tmp_path_factory):
     folder = tmp_path_factory.mktemp("compose")  # away from the developer's own .env
     shutil.copy(ROOT / "docker-compose.yml", folder)
     (folder / ".env").write_text("NOTIFYHUB_SECRET_KEY=from-the-file\nPOSTGRES_PASSWORD=mine\n")
-    command = [need_program("docker-compose"), "config", "--format=json"]
-    return json.loads(subprocess.check_output(command, cwd=folder))["services"]
+    return configured(folder)
+
+
+@pytest.fixture(scope="module")
+def trial(tmp_path_factory):
+    """With the lines that the manual adds to .env for the sandbox."""
+    folder = tmp_path_factory.mktemp("trial")
+    shutil.copy(ROOT / "docker-compose.yml", folder)
+    manual = (ROOT / "docs/deployment.md").read_text()
+    lines = re.findall(r"COMPOSE_PROFILES=\w+|NOTIFYHUB_PROVIDERS=/var/lib/\S+", manual)
+    (folder / ".env").write_text("\n".join(lines))
+    return configured(folder)
+
+
+def configured(folder, *options):
+    command = [need_program("docker-compose"), *options, "config", "--format=json"]
+    return json.loads(subprocess.check_output(command, cwd=folder, env=bare_env()))["services"]
+
+
+def test_nothing_runs_as_root(trial):
+    assert {service["user"] for service in trial.values()} == {"10001", "postgres", "redis"}
+
+
+def test_the_sandbox_comes_only_with_its_profile_and_shares_its_providers_file(services, trial):
+    assert trial.keys() - services.keys() == {"sandbox"}
+    assert [port["host_ip"] for port in trial["sandbox"]["ports"]] == ["127.0.0.1"]
+    folder = Path(trial["web"]["environment"]["NOTIFYHUB_PROVIDERS"]).parent
+    assert f"--state={folder}" in trial["sandbox"]["command"]
+    for name in ("sandbox", "web", "push-high"):
+        assert ("sandbox", str(folder)) in {
+            (v["source"], v["target"]) for v in trial[name]["volumes"]
+        }
+    assert trial["push-high"]["depends_on"]["sandbox"]["condition"] == "service_healthy"
 
 
 def test_every_queue_has_a_service_with_time_to_finish(services):
@@ -59,8 +92,7 @@ def test_the_env_file_reaches_the_processes(services):
 
 def test_kafka_and_its_consumer_come_only_with_their_profile(services, tmp_path):
     shutil.copy(ROOT / "docker-compose.yml", tmp_path)
-    command = [need_program("docker-compose"), "--profile=kafka", "config", "--format=json"]
-    everything = json.loads(subprocess.check_output(command, cwd=tmp_path))["services"]
+    everything = configured(tmp_path, "--profile=kafka")
 
     assert everything.keys() - services.keys() == {"kafka", "consume"}
     assert "ports" not in everything["kafka"]
@@ -74,14 +106,18 @@ def test_the_image_is_given_every_package():
     assert {f"!{name}" for name in [*packages, project["project"]["readme"]]} <= set(lines)
 
 
-def test_each_command_starts_passes_its_health_check_and_stops_cleanly(services, tmp_path):
-    ours = {name: service for name, service in services.items() if "build" in service}
-    ports = {port: str(free_port()) for port in ("8000", "8001", "5555")}
+def test_the_commands_start_send_through_the_sandbox_and_stop_cleanly(trial, tmp_path):
+    ours = {name: service for name, service in trial.items() if "build" in service}
+    ports = {port: str(free_port()) for port in ("8000", "8001", "5555", "8025", "8026", "8027")}
+    hosts = {"0.0.0.0": "127.0.0.1", "//web": "//127.0.0.1", "=sandbox": "=127.0.0.1"}
 
     def outside_container(name, words):
-        changes = ports | {"0.0.0.0": "127.0.0.1", "/tmp/heartbeat": str(tmp_path / name)}
-        for old, new in changes.items():
-            words = [word.replace(old, new) for word in words]
+        paths = {
+            "/tmp/heartbeat": tmp_path / f"{name}.alive",
+            "/var/lib/sandbox": tmp_path / "keys",
+        }
+        changes = ports | hosts | paths
+        words = [re.sub("|".join(changes), lambda old: str(changes[old[0]]), w) for w in words]
         programs = {"notifyhub": NOTIFYHUB, "python": [sys.executable]}
         return [*programs.get(words[0], words[:1]), *words[1:]]
 
@@ -91,18 +127,26 @@ def test_each_command_starts_passes_its_health_check_and_stops_cleanly(services,
         return subprocess.run(command, capture_output=True).returncode == 0
 
     with Stack(tmp_path / "stack", only=[]) as stack, ExitStack() as cleanup:
-        env = bare_env(**stack.env)
+        # Nothing listens at the public URL, as is so inside the sandbox's container.
+        own = {"NOTIFYHUB_PUBLIC_URL": f"http://127.0.0.1:{free_port()}"}
+        own["NOTIFYHUB_PROVIDERS"] = str(tmp_path / "keys/providers.yaml")
+        env = bare_env(**stack.env | own)
         migrate = outside_container("migrate", ours.pop("migrate")["command"])
         subprocess.run(migrate, env=env, check=True)
         assert not any(is_healthy(name) for name in ours)
 
         processes = {}
-        for name, service in ours.items():
-            command = outside_container(name, service["command"])
-            processes[name] = cleanup.enter_context(subprocess.Popen(command, env=env))
-            cleanup.callback(processes[name].terminate)
-        for name in ours:
-            wait_for(lambda name=name: is_healthy(name), timeout=180, what=name)
+        for names in (["sandbox"], ours.keys() - {"sandbox"}):
+            for name in names:
+                command = outside_container(name, ours[name]["command"])
+                processes[name] = cleanup.enter_context(subprocess.Popen(command, env=env))
+                cleanup.callback(processes[name].terminate)
+            for name in names:
+                wait_for(lambda name=name: is_healthy(name), timeout=180, what=name)
+
+        with producer(f"http://127.0.0.1:{ports['8000']}", stack.api_key) as api:
+            shipped = ship(api, "1")
+            wait_for(lambda: statuses(api, shipped) == {"delivered"}, what="the receipt")
 
         for process in processes.values():
             process.terminate()
