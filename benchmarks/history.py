@@ -10,6 +10,8 @@ from django.utils import timezone
 from benchmarks.tables import copy_row, vacuum
 from notifyhub.delivery.models import Delivery, Event, Notification
 from notifyhub.delivery.statuses import Status
+from notifyhub.warehouse.journal import number_entries
+from notifyhub.warehouse.models import Journal
 from preferences.models import Recipient
 
 
@@ -54,4 +56,6 @@ def _copy(count: int, at: datetime, delivery_has: dict[str, str]) -> None:
 
     with ThreadPoolExecutor(2) as threads:
         list(threads.map(fill, copies))
+    # Events this old were added to the daily totals long ago.
+    Journal.objects.update(counted=number_entries().numbered)
     vacuum(Notification, Delivery, Event)

@@ -137,6 +137,7 @@ class Servers(ExitStack):
     def _start_pgbouncer(self):
         program = debian_program("pgbouncer") or unavailable("pgbouncer. Install it.")
         self.pooled_port = free_port()
+        server = f"host={HOST} port={self._postgres.port}"
         shipped = PGBOUNCER_INI.read_text().replace("/etc/pgbouncer/secret", str(self.folder))
         files = {
             # Whatever a transaction leaves in its session is then lost at once, not now and then.
@@ -144,7 +145,7 @@ class Servers(ExitStack):
                 "listen_port = 6432", f"listen_port = {self.pooled_port}"
             )
             + "server_reset_query_always = 1\n",
-            "databases.ini": f"[databases]\napp = host={HOST} port={self._postgres.port} pool_size=3",
+            "databases.ini": f"[databases]\napp = {server} pool_size=3\n",
             "userlist.txt": f'"app" "{self.password}"\n',
         }
         for name, text in files.items():
