@@ -35,6 +35,7 @@ CASES = {
         "a campaign to a million users, and urgent messages during it",
         "benchmarks.campaign:measure",
     ),
+    "console": Case("its pages over five million deliveries", "benchmarks.console:measure"),
     "places": Case("audiences among a million positions", "benchmarks.users:find_by_place"),
     "import": Case("a CSV file of a million users", "benchmarks.users:import_csv"),
 }

@@ -15,7 +15,7 @@ from django.db.models.functions import Lower
 from django.utils import timezone
 
 from notifyhub.catalog.current import current_catalog, template_version
-from notifyhub.delivery import composing
+from notifyhub.delivery import composing, sql
 from notifyhub.delivery.changes import storable
 from notifyhub.delivery.jobs import Job
 from notifyhub.delivery.models import Delivery, Event, Notification
@@ -73,11 +73,12 @@ def search(text: str) -> QuerySet[Notification]:
     users = list(find_users(text).values_list("pk", flat=True))
     theirs = Notification.objects.filter(recipient__in=users)
     addressed = Delivery.objects.filter(channel__in=[Channel.EMAIL, Channel.SMS])
-    addressed = addressed.annotate(to=Lower("address")).filter(to__in=as_addresses(text))
+    addressed = addressed.annotate(to=Lower("address")).order_by("-updated_at")
     ids = _ids_named(text)
     # Sorted on columns with no index, so that the planner cannot choose to walk the primary key.
     ids += theirs.order_by("-created_at").values_list("id", flat=True)[:MOST_MATCHES]
-    ids += addressed.order_by("-updated_at").values_list("notification", flat=True)[:MOST_MATCHES]
+    for (address,) in sql.run("addresses_used", addresses=as_addresses(text)):
+        ids += addressed.filter(to=address).values_list("notification", flat=True)[:MOST_MATCHES]
     return _newest_first(ids)
 
 

@@ -25,6 +25,8 @@ def statuses():
 def test_the_list_shows_causes_and_leads_to_the_story(staff, letters):
     assert staff.listed(LIST) == letters[::-1]
     assert staff.listed(LIST, provider="sendgrid") == staff.listed(LIST, q="u2") == [letters[2]]
+    assert staff.listed(LIST, type="once", producer="shop") == letters[::-1]
+    assert staff.listed(LIST, type="order") == staff.listed(LIST, producer="other") == []
     assert "apns could not take it: ServiceUnavailable" in staff.text(LIST)
     story = staff.text(f"{LIST}{letters[0]}/change/")
     assert "Replay Discard In the dead-letter queue: every attempt failed." in story
@@ -60,3 +62,22 @@ def test_a_viewer_can_neither_replay_nor_discard(log_in, letters):
         viewer.act(LIST, action, *letters)
 
     assert viewer.listed(LIST) == letters[::-1]
+
+
+def test_causes_are_grouped_by_provider_or_by_template_within_the_filter(hub, member, letters):
+    broken = {"en": {"sms": {"body": "{{ 1 | divided_by: data.zero }}"}}}
+    hub.catalog(broken=everywhere("orders", channels=["sms"]) | {"templates": broken})
+    hub.send("broken", hub.user(), data={"zero": 0})
+    ops = member("Ops")
+
+    def groups(**query):
+        found = ops.get(LIST, query).context["causes"].groups
+        return [(group.count, *group.conditions.values()) for group in found]
+
+    assert groups() == [
+        (2, "retries_exhausted", "push", "apns"),
+        (1, "render_error", "sms", "broken"),
+        (1, "retries_exhausted", "email", "sendgrid"),
+    ]
+    assert groups(q="u0") == [(1, "retries_exhausted", "push", "apns")]
+    assert "apns could not take it: ServiceUnavailable" in ops.text(f"{LIST}{letters[0]}/change/")

@@ -21,7 +21,7 @@ def email(category, html, **settings):
 def test_one_search_finds_it_by_whatever_support_was_told(hub, staff):
     user = hub.user("ada", email="Ada@Example.com", phone="+12025550142")
     wanted = hub.post("order", user, idempotency_key="order 8812")
-    direct = hub.post("alert", to={"email": "New@example.com"})
+    direct = hub.post("alert", to={"email": "New@example.com", "phone": "+34612345678"})
     hub.post("order", hub.user(email=None, phone=None))
     hub.drain()
     sms = hub.deliveries(wanted)[-1]
@@ -33,7 +33,8 @@ def test_one_search_finds_it_by_whatever_support_was_told(hub, staff):
         *("(202) 555-0142", "202.555.0142", "001 202 555 0142"),
     ):
         assert staff.listed(LIST, q=text) == [wanted["id"]], text
-    assert staff.listed(LIST, q="new@example.com") == [direct["id"]]
+    for text in ("new@example.com", "612 345 678"):
+        assert staff.listed(LIST, q=text) == [direct["id"]]
     for text in ("%", " ", "order", "+"):
         assert staff.listed(LIST, q=text) == []
     assert staff.listed(LIST, q="ada", type="alert") == staff.listed(LIST, type="\0") == []

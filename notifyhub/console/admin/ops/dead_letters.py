@@ -5,7 +5,7 @@ from typing import Any
 from django.contrib import admin, messages
 from django.contrib.admin.views.main import PAGE_VAR
 from django.core.exceptions import PermissionDenied
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.defaultfilters import pluralize, truncatechars
@@ -18,8 +18,8 @@ from notifyhub.console.admin.base import HugeTableAdmin, choice_filter, origin
 from notifyhub.console.admin.ops.causes import causes_of
 from notifyhub.console.admin.support import timeline
 from notifyhub.delivery import dead_letters, tracing
-from notifyhub.delivery.filters import LOOKUPS, Filter
-from notifyhub.delivery.models import Delivery
+from notifyhub.delivery.filters import Filter
+from notifyhub.delivery.models import Delivery, Notification
 from notifyhub.delivery.statuses import Reason
 from notifyhub.delivery.stories import DEATHS
 from notifyhub.producers.models import Producer
@@ -39,13 +39,17 @@ CHOICES = {
 class DeadLetterAdmin(HugeTableAdmin):
     list_before_template = "console/dead_letters_heading.html"
     list_display = ["died", "type", "user", "channel", "why", "cause"]
-    list_filter = [choice_filter(name, LOOKUPS[name], CHOICES[name]) for name in CHOICES]
+    list_filter = [choice_filter(name, name, CHOICES[name]) for name in CHOICES]
     search_fields = ["id"]  # only so that the box is shown
     search_help_text = "Id, key, user id, email or phone"
     actions = ["replay", "discard"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Delivery]:
-        return tracing.with_causes(dead_letters.dead_letters({}))
+        """Filtered by a join, a rare type would be sought through every notification."""
+        own = Notification.objects.filter(id=OuterRef("notification_id"))
+        return tracing.with_causes(dead_letters.dead_letters({})).alias(
+            type=Subquery(own.values("type")), producer=Subquery(own.values("producer__name"))
+        )
 
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Delivery], search_term: str
@@ -60,7 +64,7 @@ class DeadLetterAdmin(HugeTableAdmin):
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         page: HttpResponse = super().changelist_view(request, extra_context)
         context = getattr(page, "context_data", None) or {}
-        if listed := context.get("cl"):
+        if (listed := context.get("cl")) and listed.result_list:
             context["causes"] = causes_of(listed.queryset)
             context["narrowed"] = bool(listed.query or listed.has_active_filters)
         return page

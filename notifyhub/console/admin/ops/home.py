@@ -17,6 +17,7 @@ LATE = timedelta(seconds=60)
 
 
 def context(request: HttpRequest, page: dict[str, Any]) -> dict[str, Any]:
+    page["title"] = "Home"
     if not request.user.has_perm("monitoring.view_alert"):
         return page
     now = timezone.now()

@@ -142,9 +142,8 @@ def _dead_letters(labels: list[str], steps: list[Sums], dead: Backlog) -> Plot:
     series: dict[str, Values] = {"depth": depths, age: [round(s / 60, 1) for s in ages]}
     summary = "None."
     if dead.depth:
-        summary = (
-            f"{dead.depth:,}{' or more' * dead.or_more}; the oldest has waited {lapse(dead.age)}."
-        )
+        depth = f"{dead.depth:,}{' or more' * dead.or_more}"
+        summary = f"{depth} waiting, the oldest for {lapse(dead.age)}."
     return Plot("Dead letters", summary, labels, series if any(depths) else {}, right=age)
 
 

@@ -80,10 +80,11 @@ class PreferencesForm(forms.Form):
         for category in self.categories:
             chosen = person.choices.get(category.key, {})
             for channel in Channel:
+                label = f"{category.name} by {channel.label}"
                 self.fields[f"{category.key}.{channel}"] = forms.BooleanField(
-                    label=f"{category.name} by {channel.label}",
+                    label=label,
                     initial=chosen.get(channel, channel not in category.opt_in),
-                    widget=widgets.UnfoldBooleanWidget(),
+                    widget=widgets.UnfoldBooleanWidget({"aria-label": label}),
                 )
         for name in TIMES:
             look = {"type": "time", "class": " ".join(widgets.INPUT_CLASSES)}

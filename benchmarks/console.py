@@ -1,0 +1,197 @@
+"""The console's pages over five million deliveries: how long each takes, and what it reads."""
+
+import os
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+from typing import Any
+from urllib.parse import quote
+
+import httpx
+from django.conf import settings
+from django.db import connection
+from django.db.models import Model
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
+
+from benchmarks import messages, people
+from benchmarks.figures import Figures, Invalid, Spread, Target
+from benchmarks.meter import Meter
+from benchmarks.rig import Rig
+from benchmarks.tables import copy_row, vacuum
+from notifyhub.console.models import Staff
+from notifyhub.delivery.accepting import accept
+from notifyhub.delivery.models import Delivery, Event, Notification
+from notifyhub.delivery.sender import Sender
+from notifyhub.delivery.submissions import Submission
+from notifyhub.monitoring import rollups, summing
+from notifyhub.monitoring.models import Progress
+from notifyhub.producers.keys import create_key
+from notifyhub.producers.models import Producer
+from preferences.models import Device, Recipient
+
+DELIVERIES = 5_000_000
+EACH_USER_HAS = 10
+APART = 0.1  # seconds, so that they fill six days
+# One in so many: is user 0's, is a dead letter, and is waiting for a worker.
+BUSIEST, DEAD, WAITING = 500, 199, 53
+GOAL_MS = 300
+MOST_ROWS = 150_000  # that one page may read of the big tables: 1% of them
+BIG = {model._meta.db_table for model in (Notification, Delivery, Event, Recipient, Device)}
+LIST = "/admin/delivery/notification/"
+
+
+def measure(rig: Rig) -> Figures:
+    count = max(rig.scaled(DELIVERIES), 1000)
+    rig.apply_catalog(messages.CATALOG)
+    _fill(count)
+    with Meter({"postgres": [rig.pid("postgres")], "task": [os.getpid()]}) as meter:
+        _sum_up(count)
+    rig.stack.start("web")
+    inside = Client(headers={"Authorization": f"Bearer {create_key('prometheus', ['read'])}"})
+    inside.force_login(Staff.objects.create(username="bench", is_staff=True, is_superuser=True))
+    session = {settings.SESSION_COOKIE_NAME: inside.cookies[settings.SESSION_COOKIE_NAME].value}
+    headers = {"Authorization": inside.defaults["HTTP_AUTHORIZATION"]}
+    times, rows, scans = {}, {}, 0
+    with httpx.Client(
+        base_url=rig.stack.url, cookies=session, headers=headers, timeout=120, trust_env=False
+    ) as outside:
+        for name, (path, expected) in _pages(count).items():
+            taken = [_time(outside, path, expected) for _ in range(1 + 3 * rig.runs)]
+            times[name] = Target(Spread.of(taken[1:]), GOAL_MS, at_most=True)
+            reads = list(_reads(inside, path))
+            rows[name] = Target(Spread.of([sum(n for _, n in reads)]), MOST_ROWS, at_most=True)
+            scans += sum(kind == "Seq Scan" for kind, _ in reads)
+    return {
+        "deliveries stored": count + 1,
+        "each page, ms": times,
+        "rows read of the big tables": rows,
+        "sequential scans of them": Target(Spread.of([scans]), 0, at_most=True),
+        "CPU to sum up an event, µs": meter.microseconds_each(count),
+    }
+
+
+def _pages(count: int) -> dict[str, tuple[str, str]]:
+    """Each with some text that shows it found what it should."""
+    user = count // EACH_USER_HAS // 2 + 1
+    person, busiest = (Recipient.objects.get(external_id=str(n)) for n in (user, 0))
+    sent = Delivery.objects.filter(notification__recipient=person, status="sent").latest("due_at")
+    searches = {
+        "user id": (str(user), person.name),
+        "email": (person.email.upper(), person.name),
+        "phone, without its country": (f"(202) {person.phone[5:]}", person.name),
+        "idempotency key": (sent.notification.idempotency_key, str(sent.id)),
+        "delivery id": (str(sent.id), sent.message_id),
+        "vendor's id": (sent.message_id, str(sent.id)),
+        "the busiest user": (busiest.email, busiest.name),
+        "nothing": ("nobody@example.com", "Nothing matches"),
+    }
+    users, letters = "/admin/preferences/recipient/", "/admin/delivery/delivery/"
+    return {
+        **{f"search: {by}": (f"{LIST}search/?q={quote(q)}", x) for by, (q, x) in searches.items()},
+        "a person": (f"{users}{person.pk}/change/", str(sent.notification_id)),
+        "the busiest person": (f"{users}{busiest.pk}/change/", "Older"),
+        "a notification": (f"{LIST}{sent.notification_id}/change/", sent.message_id),
+        "notifications": (LIST, "order"),
+        "notifications of an unused type": (f"{LIST}?type=code", "Nothing matches"),
+        "users": (users, "@example.com"),
+        "dead letters": (letters, "Every attempt failed"),
+        "dead letters of an unused type": (f"{letters}?type=code", "Nothing matches"),
+        "home": ("/admin/", "99% within"),
+        "home, the last week": ("/admin/?span=7d", "most often sendgrid"),
+        "/metrics": ("/metrics", "notifyhub_dead_letters"),
+    }
+
+
+def _time(browser: httpx.Client, path: str, expected: str) -> float:
+    began = time.perf_counter()
+    answer = browser.get(path, follow_redirects=True)
+    taken = time.perf_counter() - began
+    if answer.status_code != 200 or expected not in answer.text:
+        raise Invalid(f"{path} answered {answer.status_code}, without {expected!r}.")
+    return 1000 * taken
+
+
+def _reads(browser: Client, path: str) -> Iterator[tuple[str, float]]:
+    """The kind of each read of a big table in the plans of a page's queries, and its rows."""
+    with CaptureQueriesContext(connection) as made:
+        browser.get(path, follow=True)
+    queries = [query["sql"] for query in made if any(table in query["sql"] for table in BIG)]
+    if not queries:
+        raise Invalid(f"No query of {path} was seen.")
+    for query in queries:
+        with connection.cursor() as cursor:
+            cursor.execute(f"EXPLAIN (ANALYZE, TIMING OFF, FORMAT JSON) {query}")
+            nodes: list[dict[str, Any]] = [cursor.fetchone()[0][0]["Plan"]]
+        for node in nodes:
+            nodes += node.get("Plans", [])
+            if node.get("Relation Name") in BIG and (loops := node["Actual Loops"]):
+                each = node["Actual Rows"] + node.get("Rows Removed by Filter", 0)
+                yield node["Node Type"], loops * each
+
+
+def _fill(count: int) -> None:
+    """Copies of an email that was really sent, spread over the last days and over the users."""
+    users = count // EACH_USER_HAS
+    people.copy_users(range(users))
+    real = Submission(
+        type="order", idempotency_key="real", user_id="0", data={"number": 0}, channels=["email"]
+    )
+    accept(Producer.objects.earliest("id"), [real])
+    Sender("email.high").run()
+    delivery = Delivery.objects.get(status="sent")
+
+    second = f"({time.time() - count * APART} + n * {APART})"
+    at = f"to_timestamp({second})"
+    millisecond = f"lpad(to_hex(({second} * 1000)::bigint), 12, '0')"
+    user = f"CASE WHEN n % {BUSIEST} = 0 THEN 0 ELSE n % {users} END"
+
+    def id(table: int) -> str:
+        return f"({millisecond} || '700{table}' || lpad(to_hex(n), 16, '0'))::uuid"
+
+    def fate(dead: str, waiting: str, sent: str) -> str:
+        return (
+            f"CASE 0 WHEN n % {DEAD} THEN {dead} WHEN n % {WAITING} THEN {waiting} ELSE {sent} END"
+        )
+
+    outcome = {
+        "status": fate("'dead'", "'queued'", "'sent'"),
+        "reason": fate("'retries_exhausted'", "''", "''"),
+        "message_id": fate("''", "''", "'vendor-' || n"),
+    }
+    notification = {
+        "id": id(0),
+        "recipient_id": f"{Recipient.objects.earliest('id').pk} + {user}",
+        "idempotency_key": "'key-' || n",
+        "key_hash": "left(encode(sha256(('key-' || n)::bytea), 'hex'), 32)::uuid",
+        "created_at": f"{at} - n % 100 * interval '3 ms'",
+    }
+    leg = {"id": id(1), "notification_id": id(0), "due_at": at, "updated_at": at, "content": "NULL"}
+    leg["address"] = f"'user' || {user} || '@example.com'"
+    event = {"id": id(2), "delivery_id": id(1), "at": at}
+    event["result"] = fate("'retry'", "'throttled'", "'accepted'")
+    event["code"] = fate("(500 + n % 20)::text", "'429'", "''")
+    copies = [
+        (delivery, leg | outcome),
+        (delivery.notification, notification),
+        (delivery.events.latest("id"), event | outcome),
+    ]
+
+    def fill(copy: tuple[Model, dict[str, str]]) -> None:
+        copy_row(*copy, f"generate_series(0, {count - 1}) AS n")
+        connection.close()
+
+    with ThreadPoolExecutor(2) as threads:
+        list(threads.map(fill, copies))
+    vacuum(Notification, Delivery, Event)
+
+
+def _sum_up(count: int) -> None:
+    """All of the history, as after a long stop."""
+    end = timezone.now()
+    while not Progress.objects.filter(at__gte=end).exists():
+        summing.sum_up(end + summing.SETTLE + timedelta(seconds=1))
+    if (summed := rollups.totals(rollups.Name.ATTEMPTS).total()) != count + 1:
+        raise Invalid(f"{summed:,} attempts were counted, of {count + 1:,}.")

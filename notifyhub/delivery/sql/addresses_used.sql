@@ -1,0 +1,8 @@
+-- Those of many addresses that were ever written to, by one probe of the index each. PostgreSQL
+-- has no statistics for that index, and given them all at once would read the whole table.
+SELECT given.address FROM unnest(%(addresses)s::text[]) AS given (address)
+WHERE given.address = (
+    SELECT lower(address) FROM delivery_delivery
+    WHERE channel IN ('email', 'sms') AND lower(address) >= given.address
+    ORDER BY lower(address) LIMIT 1
+)
