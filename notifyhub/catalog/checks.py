@@ -37,6 +37,24 @@ def affected_types(catalog: Entries, changed: Collection[Name]) -> list[str]:
     ]
 
 
+def touches_critical(catalog: Entries, changed: Collection[Name]) -> bool:
+    """Whether any of these entries has a say in a critical message."""
+    kinds = {key: value["kind"] for key, value in _section(catalog, Section.CATEGORY).items()}
+    categories = {key for key, kind in kinds.items() if kind == "critical"}
+    types = {k for k, v in _section(catalog, Section.TYPE).items() if v["category"] in categories}
+    caps = [cap for name in changed if name[0] == Section.CAP for cap in catalog.get(name, ())]
+    return bool(
+        types.intersection(affected_types(catalog, changed))
+        or any((Section.CATEGORY, key) in changed for key in categories)
+        or any(
+            cap.get("kind") == "critical"
+            or cap.get("category") in categories
+            or cap.get("type") in types
+            for cap in caps
+        )
+    )
+
+
 def _mistakes(catalog: Entries, changed: Collection[Name], document: Document) -> Mistakes:
     for index, cap in enumerate((document.data or {}).get("caps") or ()):
         for section in (Section.CATEGORY, Section.TYPE):

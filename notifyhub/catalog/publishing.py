@@ -6,6 +6,7 @@ from notifyhub.catalog.entries import Entries, as_file, read_entries
 from notifyhub.catalog.models import Section
 from notifyhub.configfile import ConfigError, Document, suggest
 from templates import versions
+from templates.content import Content
 from templates.models import TemplateVersion
 
 
@@ -14,6 +15,31 @@ def history(key: str) -> list[TemplateVersion]:
     _published(key)
     found = TemplateVersion.objects.filter(template=key).select_related("template", "based_on")
     return list(found.order_by("-number"))
+
+
+def latest(key: str) -> TemplateVersion:
+    """Where work goes on: the newest draft, unless other words have been published since."""
+    current = _published(key)
+    versions = current.template.versions.order_by("number")
+    newest = versions.filter(published_at=None).last()
+    if newest is None or outdated_base(newest, current):
+        return current
+    overtaken = versions.filter(number__gt=newest.number).exclude(content=current.content)
+    return current if overtaken or newest.content == current.content else newest
+
+
+def outdated_base(version: TemplateVersion, current: TemplateVersion) -> TemplateVersion | None:
+    """The published version that a draft started from, if `current` says something else."""
+    base = None if version.published_at else version.based_on
+    while base and not base.published_at:
+        base = base.based_on
+    return base if base and base.content != current.content else None
+
+
+def check_publishable(key: str, content: Content) -> None:
+    """Raises what publishing it would."""
+    name = (Section.TEMPLATE, key)
+    check(store.stored_entries() | {name: content}, [name], Document())
 
 
 def draft(
@@ -37,10 +63,8 @@ def publish(
     """Publish a version, by default the newest draft."""
     with store.locked() as stored:
         version = _newest_draft(key) if number is None else _version(key, number)
-        current, base = _published(key), version.based_on
-        while base and not base.published_at:
-            base = base.based_on
-        if not (force or version.published_at) and base and base.content != current.content:
+        current = _published(key)
+        if not force and (base := outdated_base(version, current)):
             raise ConfigError(
                 f"{version} is based on version {base.number}, but version {current.number} has "
                 "been published since; draft again from that, or overwrite it with --force"

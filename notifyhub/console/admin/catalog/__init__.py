@@ -1,16 +1,37 @@
-"""What is sent: types, templates, layouts and caps."""
+"""What is sent: templates, types, layouts and caps."""
 
-from notifyhub.console.admin.catalog import entries  # noqa: F401
+from notifyhub.console.admin.catalog import editor, entries, versions  # noqa: F401
 
 MENU = {
     "Catalog": {
+        "templates.Template": ("Templates", "edit_note"),
+        "templates.TemplateVersion": ("Template versions", "history"),
         "catalog.TypeEntry": ("Types", "description"),
         "preferences.Category": ("Categories", "category"),
-        "templates.TemplateVersion": ("Template versions", "history"),
         "catalog.LayoutEntry": ("Layouts", "web"),
         "templates.LayoutVersion": ("Layout versions", "history"),
         "catalog.CapEntry": ("Caps", "speed"),
         "catalog.DefaultsEntry": ("Defaults", "tune"),
     },
 }
-GRANTS: dict[str, list[str]] = {}
+# No group gets templates.change_critical: an administrator gives it to whoever should have it.
+GRANTS: dict[str, list[str]] = {
+    "Marketing": [
+        "templates.view_template",
+        "templates.change_template",
+        "templates.view_templateversion",
+        "templates.view_layoutversion",
+        "catalog.view_defaultsentry",
+        *(
+            f"{app}.{verb}_{model}"
+            for app, model in (
+                ("catalog", "typeentry"),
+                ("catalog", "layoutentry"),
+                ("catalog", "capentry"),
+                ("preferences", "category"),
+            )
+            for verb in ("view", "add", "change")
+        ),
+    ],
+    "Support": ["templates.view_templateversion"],  # a notification's page links to its version
+}

@@ -1,33 +1,57 @@
-"""Categories, types, caps, layouts, defaults and template versions. Nothing here is deleted."""
+"""Categories, types, caps, layouts and defaults. Nothing here is deleted."""
 
 from typing import Any
 
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.utils.html import format_html
 from unfold.admin import ModelAdmin
 
-from notifyhub.catalog import applying, publishing
+from notifyhub.catalog import applying, store
+from notifyhub.catalog.checks import touches_critical
 from notifyhub.catalog.entries import to_yaml
 from notifyhub.catalog.models import CapEntry, DefaultsEntry, Entry, LayoutEntry, TypeEntry
-from notifyhub.configfile import ConfigError
+from notifyhub.console.admin.base import ReadOnlyAdmin
 from notifyhub.console.admin.catalog import forms as catalog_forms
+from notifyhub.console.admin.catalog import type_form
+from notifyhub.console.admin.catalog.editor import CHANGE_CRITICAL, editor_url
 from preferences.models import Category
-from templates.models import LayoutVersion, TemplateVersion
+from templates.models import LayoutVersion
 
 
-class UndeletableAdmin(ModelAdmin):  # type: ignore[misc]
+class CatalogAdmin(ModelAdmin):  # type: ignore[misc]
+    ordering = ["key"]
+    search_fields = ["key"]
+    boxes: list[str] = []
+
+    class Media:
+        js = ["console/forms.js"]
+
     def has_delete_permission(self, request: HttpRequest, obj: object = None) -> bool:
         return False
 
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return bool(super().has_change_permission(request, obj)) and not (
+            obj
+            and not request.user.has_perm(CHANGE_CRITICAL)
+            and touches_critical(store.stored_entries(), [(self.form.section, obj.key)])
+        )
 
-class CatalogAdmin(UndeletableAdmin):
-    ordering = ["key"]
-    search_fields = ["key"]
+    def is_editing(self, request: HttpRequest, obj: object) -> bool:
+        return not obj or self.has_change_permission(request, obj)
+
+    def get_fields(self, request: HttpRequest, obj: object = None) -> list[str]:
+        return [*self.boxes, "seen"] if self.is_editing(request, obj) else ["source"]
 
     def get_readonly_fields(self, request: HttpRequest, obj: object = None) -> list[str]:
         return ["key"] if obj else []
+
+    def get_form(self, request: HttpRequest, *args: Any, **options: Any) -> Any:
+        form = super().get_form(request, *args, **options)  # a new class each time
+        form.may_change_critical = request.user.has_perm(CHANGE_CRITICAL)
+        return form
 
     def save_model(
         self, request: HttpRequest, obj: Any, form: catalog_forms.CatalogForm, change: bool
@@ -36,100 +60,79 @@ class CatalogAdmin(UndeletableAdmin):
         obj.key = form.key_of_entry
         obj.pk = self.get_queryset(request).get(key=obj.key).pk
 
+    @admin.display(description="Definition")
+    def source(self, entry: Entry | Category) -> str:
+        return _code(to_yaml(store.stored_entries().get((self.form.section, entry.key))))
+
 
 @admin.register(Category)
 class CategoryAdmin(CatalogAdmin):
     form = catalog_forms.CategoryForm
     list_display = ["key", "name", "kind", "opt_in"]
     list_filter = ["kind"]
-
-    def get_fields(self, request: HttpRequest, obj: object = None) -> list[str]:
-        editing = not obj or self.has_change_permission(request, obj)
-        return ["key", "name", "kind", "opt_in", *(["seen"] if editing else [])]
+    boxes = ["key", "name", "kind", "opt_in"]
 
 
 class EntryAdmin(CatalogAdmin):
     list_display = ["__str__", "changed_at", "changed_by"]
-    named = True  # the key is typed in, not worked out from the definition
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Entry]:
         entries: QuerySet[Entry] = super().get_queryset(request)
         return entries.filter(section=self.form.section)
 
-    def get_fields(self, request: HttpRequest, obj: object = None) -> list[str]:
-        editing = not obj or self.has_change_permission(request, obj)
-        return ["key"] * self.named + (["text", "seen"] if editing else ["source"])
-
-    @admin.display(description="Definition")
-    def source(self, entry: Entry) -> str:
-        return _code(self.form(instance=entry).initial["text"])
-
 
 @admin.register(TypeEntry)
 class TypeAdmin(EntryAdmin):
-    form = catalog_forms.TypeForm
+    form = type_form.TypeForm
+    list_display = ["__str__", "category", "words", "changed_at", "changed_by"]
+
+    def category(self, entry: Entry) -> str:
+        return str((entry.definition or {}).get("category", ""))
+
+    @admin.display(description="Template")
+    def words(self, entry: Entry) -> str:
+        return format_html('<a class="link" href="{}">Open</a>', editor_url(entry.key))
+
+    def get_fieldsets(self, request: HttpRequest, obj: object = None) -> list[Any]:
+        if not self.is_editing(request, obj):
+            return [(None, {"fields": ["source"]})]
+        first, *others = type_form.FIELDSETS
+        return [first, *([] if obj else [type_form.FIRST_WORDS]), *others]
+
+    def response_post_save_add(self, request: HttpRequest, obj: Entry) -> HttpResponse:
+        if request.user.has_perm("templates.view_template"):
+            return redirect(editor_url(obj.key))
+        return redirect("admin:catalog_typeentry_changelist")
 
 
 @admin.register(LayoutEntry)
 class LayoutAdmin(EntryAdmin):
     form = catalog_forms.LayoutForm
+    boxes = ["key", "text"]
 
 
 @admin.register(CapEntry)
 class CapAdmin(EntryAdmin):
     form = catalog_forms.CapForm
-    named = False
+    list_display = ["__str__", "limits", "changed_at", "changed_by"]
+    boxes = [*form.selectors, "windows"]
+
+    def limits(self, entry: Entry) -> str:
+        windows = [window for window in entry.definition or () if window["limit"]]
+        return ", ".join(f"{one['limit']} in {one['per']}" for one in windows) or "Lifted"
 
 
 @admin.register(DefaultsEntry)
 class DefaultsAdmin(EntryAdmin):
     form = catalog_forms.DefaultsForm
-    named = False
+    boxes = ["locale", "timezone", "quiet_start", "quiet_end", "android_quiet_channel"]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return super().has_add_permission(request) and not self.get_queryset(request).exists()
 
 
-class VersionAdmin(UndeletableAdmin):
-    ordering = ["-created_at"]
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: object = None) -> bool:
-        """The permission allows publishing; a version itself is never edited."""
-        return obj is None and super().has_change_permission(request)
-
-
-@admin.register(TemplateVersion)
-class TemplateVersionAdmin(VersionAdmin):
-    list_display = ["__str__", "status", "created_at", "author", "note"]
-    list_filter = ["template"]
-    list_select_related = ["template"]
-    fields = ["template", "number", "status", "based_on", "author", "note", "layouts", "source"]
-    actions = ["publish"]
-
-    @admin.display(description="Content")
-    def source(self, version: TemplateVersion) -> str:
-        return _code(to_yaml(version.content))
-
-    @admin.action(description="Publish, or roll back to, this version", permissions=["change"])
-    def publish(self, request: HttpRequest, chosen: QuerySet[TemplateVersion]) -> None:
-        try:
-            if len(chosen) != 1:
-                raise ConfigError("Choose one version.")
-            key, number = chosen[0].template_id, chosen[0].number
-            version = publishing.publish(key, number, author=request.user.get_username())
-        except ConfigError as error:
-            for problem in error.problems:
-                self.message_user(request, problem, messages.ERROR)
-        else:
-            self.log_change(request, version, "Published.")
-            self.message_user(request, f"Published {version}.", messages.SUCCESS)
-
-
 @admin.register(LayoutVersion)
-class LayoutVersionAdmin(VersionAdmin):
+class LayoutVersionAdmin(ReadOnlyAdmin):
     list_display = ["__str__", "created_at", "author"]
     fields = ["name", "number", "author", "source"]
 

@@ -1,90 +1,98 @@
 """Forms that turn an edit into a fragment of a catalog file, so that it meets the same checks."""
 
 import hashlib
+import re
 from typing import Any
 
 from django import forms
-from unfold import widgets
 
 from notifyhub.catalog import applying, store
-from notifyhub.catalog.entries import DEFAULTS, Entries, as_file, place_of, read_entries, to_yaml
+from notifyhub.catalog.checks import touches_critical
+from notifyhub.catalog.current import current_catalog
+from notifyhub.catalog.entries import DEFAULTS, Entries, as_file, read_entries, to_yaml
 from notifyhub.catalog.models import Entry, Section
-from notifyhub.configfile import ConfigError, Document, parse_yaml
-from notifyhub.queues import CHANNELS
-from preferences.models import Category
+from notifyhub.configfile import ConfigError, Document
+from notifyhub.console.admin.catalog import fields
+from preferences.models import Category, Channel, Kind
 
 
 class CatalogForm(forms.ModelForm[Any]):
     section: Section
+    may_change_critical: bool  # set by the admin
     document: Document  # set by a successful clean
     key_of_entry: str
+    blamed: dict[str, str] = {}  # the field for a key of the file, where their names differ
 
     seen = forms.CharField(widget=forms.HiddenInput, required=False)
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         self.adding = self.instance._state.adding
-        if not self.adding and not self.is_bound:
-            text = self.text_of(self.instance.key, store.stored_entries())
-            self.initial.update(text=text, seen=_fingerprint(text))
+        if not self.adding:
+            value = store.stored_entries().get((self.section, self.instance.key))
+            self.initial.update(self.initial_of(value), seen=_fingerprint(value))
 
-    def text_of(self, key: str, stored: Entries) -> str:
-        value = stored.get((self.section, key))
-        if self.section == Section.TYPE:
-            value = {**(value or {}), "templates": stored.get((Section.TEMPLATE, key))}
-        return to_yaml(value)
+    def initial_of(self, value: Any) -> dict[str, Any]:
+        return {}
 
-    def fragment(self, key: str) -> Document:
+    def entries(self, key: str, stored: Entries) -> Entries:
+        """What the fields say, as a file would."""
         raise NotImplementedError
+
+    def given(self, *names: str, prefix: str = "") -> dict[str, Any]:
+        """Those of these fields that are filled in."""
+        values = {name: self.cleaned_data[prefix + name] for name in names}
+        return {name: value for name, value in values.items() if value not in ("", None, [])}
 
     def clean(self) -> None:
         if self.errors:
             return
+        key = self.cleaned_data.get("key", self.instance.key)
         try:
             # The admin's transaction keeps this lock until the edit is saved.
             with store.locked() as stored:
-                self.document = self.fragment(self.cleaned_data.get("key", self.instance.key))
-                self.check_target(stored)
+                self.document = Document(data=as_file(self.entries(key, stored)))
+                self.check_target(read_entries(self.document), stored)
                 applying.edit(self.document, author="", dry_run=True)
         except ConfigError as error:
-            raise forms.ValidationError(list(error.problems)) from None
+            for problem in error.problems:
+                self.blame(problem, key)
 
-    def check_target(self, stored: Entries) -> None:
-        keys = [key for section, key in read_entries(self.document) if section == self.section]
-        if len(keys) != 1 or not (self.adding or keys == [self.instance.key]):
-            raise ConfigError("This page holds one entry; for caps, those that select the same.")
-        self.key_of_entry = keys[0]
-        if self.adding and (self.section, keys[0]) in stored:
+    def check_target(self, wanted: Entries, stored: Entries) -> None:
+        name = next(name for name in wanted if name[0] == self.section)
+        self.key_of_entry = name[1]
+        if self.adding and name in stored:
             raise ConfigError("That exists already; open it from the list to change it.")
-        now = _fingerprint(self.text_of(keys[0], stored))
-        if not self.adding and self.cleaned_data["seen"] != now:
+        if not self.adding and self.cleaned_data["seen"] != _fingerprint(stored.get(name)):
             raise ConfigError("Someone changed this after you opened it. Reload, then edit again.")
+        critical = touches_critical(stored, [name]) or touches_critical(stored | wanted, [name])
+        if critical and not self.may_change_critical:
+            raise ConfigError("This would change critical messages, which you may not do.")
+
+    def blame(self, problem: str, key: str) -> None:
+        place, _, text = problem.partition(": ")
+        own = re.fullmatch(rf"(?:defaults|caps\[\d+\]|\w+\.{re.escape(key)})\.?(.*)", place)
+        name = re.split(r"[.\[]", own[1])[0] if own else ""
+        field = self.blamed.get(name, name)
+        if own and field in self.fields:
+            self.add_error(field, text if own[1] == field else f"{own[1]}: {text}")
+        else:
+            self.add_error(None, text if own and not own[1] else problem)
 
 
 class CategoryForm(CatalogForm):
     section = Section.CATEGORY
 
-    opt_in = forms.MultipleChoiceField(
-        choices=[(name, name) for name in CHANNELS],
-        widget=widgets.UnfoldAdminCheckboxSelectMultipleWidget,
-        required=False,
-        help_text="Channels that are off until the person says yes.",
+    opt_in = fields.ticks(
+        "Opt-in", Channel.choices, "Channels that are off until the person says yes."
     )
 
     class Meta:
         model = Category
         fields = ["key", "name", "kind", "opt_in"]
 
-    def fragment(self, key: str) -> Document:
-        fields = {name: self.cleaned_data[name] for name in ("name", "kind", "opt_in")}
-        return Document(data={"categories": {key: fields}})
-
-
-def source_field(help_text: str) -> forms.CharField:
-    box = widgets.UnfoldAdminTextareaWidget(
-        {"rows": 28, "spellcheck": "false", "style": "font-family: monospace; max-width: none"}
-    )
-    return forms.CharField(label="Definition", widget=box, strip=False, help_text=help_text)
+    def entries(self, key: str, stored: Entries) -> Entries:
+        return {(self.section, key): self.given("name", "kind", "opt_in")}
 
 
 class EntryForm(CatalogForm):
@@ -92,35 +100,82 @@ class EntryForm(CatalogForm):
         model = Entry
         fields = ["key"]
 
-    def fragment(self, key: str) -> Document:
-        text = self.cleaned_data["text"].replace("\r\n", "\n")
-        part = Document(data=text) if self.section == Section.LAYOUT else parse_yaml(text)
-        name = (self.section, key)
-        return part.inside(as_file({name: []}), place_of(name))
-
 
 class DefaultsForm(EntryForm):
     section = DEFAULTS[0]
-    text = source_field("YAML: locale, timezone, android_quiet_channel and quiet_hours.")
+    blamed = {"quiet_hours": "quiet_start"}
+
+    locale = fields.line("Locale", "Every template needs all of its channels in it.", "en")
+    timezone = fields.select("Time zone", [("", "UTC"), *fields.zones()], "For users with none.")
+    quiet_start = fields.picker("Quiet hours start", "time", "A user's own setting wins.")
+    quiet_end = fields.picker("Quiet hours end", "time")
+    android_quiet_channel = fields.line("Android channel for silent pushes", hint="quiet")
+
+    def initial_of(self, value: Any) -> dict[str, Any]:
+        quiet = value.get("quiet_hours", {})
+        return {**value, **{f"quiet_{name}": time for name, time in quiet.items()}}
+
+    def entries(self, key: str, stored: Entries) -> Entries:
+        quiet = {"quiet_hours": self.given("start", "end", prefix="quiet_") or None}
+        return {DEFAULTS: self.given("locale", "timezone", "android_quiet_channel") | quiet}
 
 
 class CapForm(EntryForm):
     section = Section.CAP
-    text = source_field(
-        "A YAML list, such as [{kind: marketing, channel: push, limit: 2, per: 24h}]. "
-        "A limit of null lifts the cap."
+    blamed = {"limit": "windows", "per": "windows"}
+    selectors = ("kind", "category", "type", "channel")
+
+    kind = fields.select("Kind", [("", "Any"), *Kind.choices], "Choose a kind, category or type.")
+    category = fields.select("Category")
+    type = fields.select("Type")
+    channel = fields.select("Channel", [("", "All"), *Channel.choices])
+    windows = fields.Rows(
+        "Limits",
+        fields.Column("limit", "At most", hint="2"),
+        fields.Column("per", "In any", hint="24h or 7d"),
+        help_text="Messages to one person. With no rows, the cap is lifted.",
     )
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        catalog = current_catalog(fresh=True)
+        self["category"].field.choices = fields.named(catalog.categories, "Any")  # type: ignore[attr-defined]
+        self["type"].field.choices = fields.named(catalog.types, "Any")  # type: ignore[attr-defined]
+        for name in self.selectors:
+            self.fields[name].disabled = not self.adding  # they are the entry's key
+
+    def initial_of(self, value: Any) -> dict[str, Any]:
+        return {**value[0], "windows": [window for window in value if window["limit"]]}
+
+    def entries(self, key: str, stored: Entries) -> Entries:
+        windows = [
+            {"limit": _whole(row["limit"]), "per": row["per"] or None}
+            for row in self.cleaned_data["windows"]
+        ]
+        selection = self.given(*self.selectors)
+        return {(self.section, key): [selection | one for one in windows or [{"limit": None}]]}
 
 
 class LayoutForm(EntryForm):
     section = Section.LAYOUT
-    text = source_field("HTML with {{ content }}. Saving republishes the templates that use it.")
+
+    text = fields.lines(
+        "HTML",
+        "Put {{ content }} where the message goes. Saving republishes the templates that use it.",
+        rows=28,
+        code=True,
+    )
+
+    def initial_of(self, value: Any) -> dict[str, Any]:
+        return {"text": value}
+
+    def entries(self, key: str, stored: Entries) -> Entries:
+        return {(self.section, key): self.cleaned_data["text"]}
 
 
-class TypeForm(EntryForm):
-    section = Section.TYPE
-    text = source_field("YAML, as in a catalog file. Changed templates are published on saving.")
+def _whole(text: str) -> int | str:
+    return int(text) if text.isdecimal() and len(text) < 10 else text
 
 
-def _fingerprint(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()
+def _fingerprint(value: object) -> str:
+    return hashlib.sha256(to_yaml(value).encode()).hexdigest()

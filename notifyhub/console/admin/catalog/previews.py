@@ -1,0 +1,93 @@
+"""A template as its reader would see it. Nothing here reads what was sent to anyone."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.http import HttpRequest
+from django.utils import timezone
+
+from notifyhub.catalog.checks import SAMPLE_USER
+from notifyhub.catalog.snapshot import MessageType
+from notifyhub.console import audit
+from notifyhub.console.admin.support.notifications import FRAME_PRELUDE
+from notifyhub.delivery.composing import USER_FIELDS
+from preferences.models import Channel, Kind, Recipient
+from templates.rendering import CompiledTemplate, Context, RenderError
+from templates.sms import SmsSize, count_parts
+
+# A real link is signed, and would let whoever previews it act as that person.
+LINK = "https://example.com/preferences"
+REMEMBERED = 50
+
+
+@dataclass(slots=True)
+class Preview:
+    channel: Channel
+    content: dict[str, Any] = field(default_factory=dict)
+    error: str = ""
+    stand_in: str = ""  # the locale that is used because the wanted one lacks this channel
+
+    @property
+    def frame(self) -> str:
+        return f"{FRAME_PRELUDE}{self.content['html']}" if self.content.get("html") else ""
+
+    @property
+    def size(self) -> SmsSize:
+        return count_parts(self.content["body"])
+
+    @property
+    def costly(self) -> str:
+        """The characters that force UCS-2."""
+        distinct = dict.fromkeys(self.content["body"])
+        return " ".join([c for c in distinct if count_parts(c).encoding == "UCS-2"][:8])
+
+    @property
+    def extras(self) -> list[tuple[str, str]]:
+        return [
+            (name.replace("_", " "), json.dumps(v, ensure_ascii=False) if name == "data" else v)
+            for name, v in self.content.items()
+            if name not in ("title", "body") and v not in ("", None)
+        ]
+
+
+def previews(
+    message_type: MessageType,
+    template: CompiledTemplate,
+    channels: Iterable[str],
+    *,
+    locale: str,
+    data: Mapping[str, Any],
+    user: Mapping[str, Any] | None = None,
+) -> list[Preview]:
+    zone = (user or {}).get("timezone") or template.default_timezone
+    user = user or {**SAMPLE_USER, "locale": locale, "timezone": zone, "attributes": {}}
+    event = {"data": data, "occurred_at": timezone.now().isoformat()}
+    digest = {"count": 2, "events": [event, event]} if message_type.digest else None
+    unsubscribe = "" if message_type.category.kind == Kind.CRITICAL else LINK
+    context = Context(data, user, locale, zone, unsubscribe, LINK, digest)
+    return [_preview(template, Channel(channel), context) for channel in channels]
+
+
+def reader(request: HttpRequest, person: Recipient) -> dict[str, Any]:
+    """What templates see as `user`. Each person is logged once a session, not once a keystroke."""
+    logged = request.session.get("previewed", [])
+    if person.pk not in logged:
+        audit.record(request, "previewed a template for a user", person)
+        request.session["previewed"] = [*logged[-REMEMBERED:], person.pk]
+    user = {name: getattr(person, name) for name in USER_FIELDS} | {"id": person.external_id}
+    if not request.user.has_perm("preferences.view_recipient"):
+        user |= {name: user[name] and SAMPLE_USER[name] for name in ("email", "phone")}
+    return user
+
+
+def _preview(template: CompiledTemplate, channel: Channel, context: Context) -> Preview:
+    if not template.locale_for(channel, context.locale):
+        return Preview(channel)
+    try:
+        rendered = template.render(channel, context)
+    except RenderError as error:
+        return Preview(channel, error=str(error).split(".", 2)[-1])
+    stand_in = "" if rendered.locale == context.locale else rendered.locale
+    return Preview(channel, rendered.content, stand_in=stand_in)

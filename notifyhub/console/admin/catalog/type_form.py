@@ -1,0 +1,208 @@
+"""A type's settings. Its words are in the template editor."""
+
+import copy
+from typing import Any
+
+from django import forms
+
+from notifyhub.catalog import store
+from notifyhub.catalog.current import current_catalog
+from notifyhub.catalog.entries import Entries, to_yaml
+from notifyhub.catalog.models import Section
+from notifyhub.configfile import ConfigError, parse_yaml
+from notifyhub.console.admin.catalog import fields
+from notifyhub.console.admin.catalog.data_fields import Slot, as_text, from_text
+from notifyhub.console.admin.catalog.forms import EntryForm
+from notifyhub.delivery.payloads import check_json
+from preferences.models import Channel
+
+BY_KIND = ("", "As the category's kind says")
+DURATION = "30s, 5m, 24h or 7d"
+DATA_KINDS = [
+    *(("", "Anything"), ("string", "Text"), ("number", "Number"), ("integer", "Whole number")),
+    *(("boolean", "True or false"), ("array", "List"), ("object", "Object")),
+]
+QUIET_MODES = [("send", "Send"), ("silent", "Push silently, hold SMS"), ("hold", "Hold")]
+PLAIN = (
+    *("category", "priority", "quiet_hours", "expires_after", "cooldown", "collapse_key"),
+    "allow_unverified",
+)
+FIRST_WORDS = ("First words", {"fields": ["title", "body"]})
+FIELDSETS = [
+    (None, {"fields": ["key", "category", "channels", "data_fields", "sensitive", "seen"]}),
+    ("Timing", {"fields": [("priority", "quiet_hours"), ("expires_after", "cooldown")]}),
+    ("Fallback", {"fields": ["fallback"], "classes": ["collapse"]}),
+    (
+        "Digest",
+        {"fields": ["digest_window", "digest_daily_at", "digest_key"], "classes": ["collapse"]},
+    ),
+    (
+        "Advanced",
+        {
+            "fields": [
+                ("retry_attempts", "retry_max_wait"),
+                *("collapse_key", "apps", "allow_unverified", "schema"),
+            ],
+            "classes": ["collapse"],
+        },
+    ),
+]
+
+
+class TypeForm(EntryForm):
+    section = Section.TYPE
+    blamed = {"sample": "data_fields", "retry": "retry_attempts", "digest": "digest_window"}
+
+    category = fields.select("Category", (), "What a person opts in to or out of.", required=True)
+    channels = fields.ticks("Channels", Channel.choices, required=True)
+    data_fields = fields.Rows(
+        "Data",
+        fields.Column("name", "Field", hint="headline"),
+        fields.Column("kind", "Holds", DATA_KINDS),
+        fields.Column("required", "Needed", [("", "Optional"), ("yes", "Required")]),
+        fields.Column("example", "Example"),
+        help_text="What a producer or a campaign gives. Previews use the examples.",
+    )
+    sensitive = fields.line("Sensitive fields", "Masked when shown, and erased once sent.", "code")
+    title = fields.line("Title or subject", "It is published at once. The editor opens next.")
+    body = fields.lines("Message", "Write {{ data.headline }} for a field of the data.")
+    priority = fields.select("Priority", [BY_KIND, ("high", "High"), ("bulk", "Bulk")])
+    quiet_hours = fields.select("In quiet hours", [BY_KIND, *QUIET_MODES])
+    expires_after = fields.line("Expires after", f"Such as {DURATION}, or never.")
+    cooldown = fields.line("Cooldown", "For how long it is not repeated to one person.", DURATION)
+    fallback = fields.Rows(
+        "Further steps",
+        fields.Column("channel", "Then by", [("", ""), *Channel.choices]),
+        fields.Column("after", "If unconfirmed after", hint="only on failure"),
+    )
+    digest_window = fields.line("Collect for", hint=DURATION)
+    digest_daily_at = fields.picker("Or send daily at", "time")
+    digest_key = fields.line("Group by", hint="{{ data.post_id }}")
+    retry_attempts = fields.whole("Attempts", hint=12)
+    retry_max_wait = fields.line("Longest wait between them", hint="10m")
+    collapse_key = fields.line("Collapse key", "A newer message with the same key replaces it.")
+    apps = fields.line("Apps", "Push and the inbox reach only these, with commas between.", "all")
+    allow_unverified = fields.tick("Also send to unverified email addresses")
+    schema = fields.lines("JSON Schema", "For rules that the table above cannot say.", 8, code=True)
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        categories = current_catalog(fresh=True).categories.values()
+        choices = [(one.key, f"{one.name} ({one.kind})") for one in categories]
+        self["category"].field.choices = [("", ""), *choices]  # type: ignore[attr-defined]
+        for name in ("title", "body"):
+            self.fields[name].required = self.adding
+
+    def initial_of(self, value: Any) -> dict[str, Any]:
+        initial = dict(value)
+        for group in ("retry", "digest"):
+            initial |= {f"{group}_{name}": part for name, part in value.get(group, {}).items()}
+        return initial | {
+            "apps": ", ".join(value.get("apps", ())),
+            "sensitive": ", ".join(value.get("sensitive", ())),
+            "schema": to_yaml(value["schema"]) if "schema" in value else "",
+            "data_fields": _rows(value.get("schema", {}), value.get("sample", {})),
+        }
+
+    def clean_schema(self) -> dict[str, Any]:
+        try:
+            schema = parse_yaml(self.cleaned_data["schema"]).data or {}
+        except ConfigError as error:
+            raise forms.ValidationError(list(error.problems)) from None
+        if not isinstance(schema, dict) or not (
+            isinstance(schema.get("properties", {}), dict)
+            and isinstance(schema.get("required", []), list)
+        ):
+            raise forms.ValidationError("This is not a JSON Schema for an object.")
+        return schema
+
+    def clean_data_fields(self) -> list[fields.Row]:
+        rows: list[fields.Row] = self.cleaned_data["data_fields"]
+        names = [row["name"] for row in rows]
+        if "" in names or len(set(names)) < len(names):
+            raise forms.ValidationError("Each field needs a name of its own.")
+        return rows
+
+    def entries(self, key: str, stored: Entries) -> Entries:
+        before, given = stored.get((self.section, key), {}), self.cleaned_data
+        kept = [name for name in before.get("channels", ()) if name in given["channels"]]
+        schema, sample = self._data(before.get("sample", {}))
+        settings = self.given(*PLAIN) | {
+            "channels": list(dict.fromkeys([*kept, *given["channels"]])),
+            "fallback": [step | {"after": step["after"] or None} for step in given["fallback"]],
+            "retry": self.given("attempts", "max_wait", prefix="retry_"),
+            "digest": self.given("window", "daily_at", "key", prefix="digest_") or None,
+            "apps": _listed(given["apps"]),
+            "sensitive": _listed(given["sensitive"]),
+            "schema": schema or None,
+            "sample": sample or (None if before.get("sample") != {} else {}),
+        }
+        channels = [*given["channels"], *(step["channel"] for step in given["fallback"])]
+        locale = store.default_locale(stored)
+        words = {name: _first_words(name, given["title"], given["body"]) for name in channels}
+        content = {locale: words} if self.adding else stored[Section.TEMPLATE, key]
+        if unwritten := [name for name in channels if name and name not in content[locale]]:
+            raise ConfigError(f"Write and publish its {unwritten[0]} in the template editor first.")
+        return {(self.section, key): settings, (Section.TEMPLATE, key): content}
+
+    def _data(self, sample: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The schema and the sample, changed only where the table was."""
+        schema, sample = copy.deepcopy(self.cleaned_data["schema"]), dict(sample)
+        shown = {row["name"]: row for row in self.initial.get("data_fields", ())}
+        rows = {row["name"]: row for row in self.cleaned_data["data_fields"]}
+        for name in dict.fromkeys([*shown, *rows]):
+            if (row := rows.get(name)) == (was := shown.get(name)):
+                continue
+            _declare(schema, name, row, was)
+            if row and was and (row["example"], row["kind"]) == (was["example"], was["kind"]):
+                continue
+            old = sample.pop(name, None)
+            try:
+                if row and row["example"]:
+                    kind = Slot((name,), {"type": row["kind"]}, old).kind
+                    sample[name] = from_text(row["example"], kind)
+                    check_json(sample)
+            except ValueError as error:
+                raise ConfigError(f"The example of {name}: {error}") from None
+        return schema, sample
+
+
+def _rows(schema: dict[str, Any], sample: dict[str, Any]) -> list[fields.Row]:
+    properties, required = schema.get("properties", {}), schema.get("required", [])
+    rows = []
+    for name in dict.fromkeys([*required, *properties, *sample]):
+        kind = properties[name].get("type") if isinstance(properties.get(name), dict) else ""
+        rows.append(
+            {
+                "name": name,
+                "kind": next((known for known, _ in DATA_KINDS if known == kind), ""),
+                "required": "yes" if name in required else "",
+                "example": as_text(sample.get(name)).replace("\n", "").strip(),
+            }
+        )
+    return rows
+
+
+def _declare(
+    schema: dict[str, Any], name: str, row: fields.Row | None, was: fields.Row | None
+) -> None:
+    schema.setdefault("type", "object")
+    required = [other for other in schema.get("required", []) if other != name]
+    schema["required"] = [*required, name] if row and row["required"] else required
+    properties = schema.setdefault("properties", {})
+    if row is None:
+        properties.pop(name, None)
+    elif not was or row["kind"] != was["kind"]:
+        rules = properties[name] if isinstance(properties.get(name), dict) else {}
+        rules.pop("type", None)
+        properties[name] = rules | ({"type": row["kind"]} if row["kind"] else {})
+
+
+def _listed(text: str) -> list[str]:
+    return [part.strip() for part in text.split(",") if part.strip()]
+
+
+def _first_words(channel: str, title: str, body: str) -> dict[str, str]:
+    if channel == Channel.EMAIL:
+        return {"subject": title, "text": body}
+    return {"body": body} if channel == Channel.SMS else {"title": title, "body": body}

@@ -1,0 +1,185 @@
+import pytest
+from django.contrib.auth.models import Permission
+
+from notifyhub.catalog import STARTER, publishing
+from notifyhub.catalog.applying import apply_file, apply_text
+from notifyhub.catalog.current import current_catalog, forget
+from notifyhub.console.models import AuditEntry
+from preferences.models import Recipient
+from templates.models import TemplateVersion
+from tests.console.conftest import words
+from tests.support.forms import filled, submit
+
+PROMO = "/admin/templates/template/promo/change/"
+
+
+@pytest.fixture
+def starter(db):
+    apply_file(STARTER)
+    yield
+    forget()
+
+
+@pytest.fixture
+def marketer(member, starter):
+    return member("Marketing")
+
+
+def published(key="promo"):
+    return current_catalog(fresh=True).types[key].template.content
+
+
+def page_of(number, key="promo"):
+    version = TemplateVersion.objects.get(template=key, number=number)
+    return f"/admin/templates/templateversion/{version.pk}/change/"
+
+
+def publish(browser, page):
+    page = browser.get(page) if isinstance(page, str) else page
+    url = page.request["PATH_INFO"].replace("change", "publish")
+    return browser.post(url, filled(page), follow=True)
+
+
+def test_saving_untouched_makes_no_version_whatever_the_fields_hold(staff, starter):
+    apply_text("""types: {odd: {category: orders, channels: [push], templates: {en: {
+        push: {title: " Hi\\n", body: "\\nA ", badge: 0, data_only: false, data: {a: {b: 1}}},
+        in_app: {title: x, body: "", data: {screen: "{{ data.id }}"}}}}}}""")
+    before = TemplateVersion.objects.count()
+    for key in current_catalog().types:
+        reply = submit(staff, f"/admin/templates/template/{key}/change/", {"do": "save"})
+        assert reply.status_code == 302
+    assert TemplateVersion.objects.count() == before
+
+
+def test_a_draft_is_reopened_and_sends_nothing_new_until_it_is_published(marketer):
+    change = {"push-title": "Sale", "push-data": "screen = offers", "note": "Shorter"}
+    submit(marketer, PROMO, change | {"do": "save"})
+
+    assert published()["en"]["push"]["title"] == "{{ data.headline }}"
+    assert filled(marketer.get(PROMO))["push-title"] == ["Sale"]
+    assert "v2 is a draft" in marketer.text("/admin/templates/template/")
+    publish(marketer, page_of(2))
+    assert published()["en"]["push"]["data"] == {"screen": "offers"}
+    publish(marketer, page_of(1))
+    assert filled(marketer.get(PROMO))["push-title"] == ["{{ data.headline }}"]
+    assert list(AuditEntry.objects.order_by("id").values_list("action", "detail")) == [
+        ("drafted template", "promo v2"),
+        ("published template", "promo v2"),
+        ("rolled back template", "promo v1"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("field", "text", "said"),
+    [
+        ("push-body", "{{ data.code | shout }}", "shout"),
+        ("push-body", "{% if %}", "en, push, body"),
+        ("push-data", "no sign here", "name = value"),
+        ("email-subject", "", "subject: is required"),
+        ("push-title", "a\0b", "Null characters"),
+    ],
+)
+def test_a_mistake_stores_nothing_and_keeps_what_was_typed(marketer, field, text, said):
+    reply = submit(marketer, PROMO, {field: text, "email-text": "Typed", "do": "review"})
+
+    assert said in words(reply)
+    assert (filled(reply)[field], filled(reply)["email-text"]) == ([text], ["Typed"])
+    assert len(publishing.history("promo")) == 1
+
+
+def test_translations_are_added_and_removed_and_gaps_are_named(marketer):
+    Recipient.objects.create(external_id="1", locale="de-AT")
+    page = submit(marketer, PROMO, {"push-title": "Sale", "new_locale": "PT_br", "do": "add"})
+    assert "Portuguese (Brazil) no Push, Email" in words(page)
+    assert "German not translated" in words(page)
+    assert "readers get the en text" in words(page)
+    assert "not a known locale" in words(submit(marketer, page, {"new_locale": "zz", "do": "add"}))
+
+    submit(marketer, page, {"push-title": "Saldos", "do": "save"})
+    content = publishing.latest("promo").content
+    assert [content[locale]["push"]["title"] for locale in ("en", "pt-BR")] == ["Sale", "Saldos"]
+
+    page = submit(marketer, f"{PROMO}?locale=pt-BR", {"do": "remove"})
+    submit(marketer, page, {"do": "save"})
+    assert list(publishing.latest("promo").content) == ["en"]
+
+
+def test_a_second_editor_is_shown_the_first_ones_work_and_loses_neither(marketer, member):
+    mine = marketer.get(PROMO)
+    theirs = {"push-title": "Theirs", "email-subject": "Their subject", "do": "save"}
+    submit(member("Marketing", "kim"), PROMO, theirs)
+
+    warned = submit(marketer, mine, {"push-title": "Mine", "push-link": "app://x", "do": "save"})
+
+    assert "version 2, by kim" in words(warned)
+    assert "the same field: en, push, title" in words(warned)
+    assert publishing.latest("promo").number == 2
+    submit(marketer, warned, {"do": "save"})
+    final = publishing.latest("promo").content["en"]
+    assert (final["push"]["title"], final["push"]["link"]) == ("Mine", "app://x")
+    assert final["email"]["subject"] == "Their subject"
+
+
+def test_publishing_from_a_page_that_is_out_of_date_is_refused(marketer):
+    submit(marketer, PROMO, {"push-title": "First", "do": "save"})
+    review = marketer.get(page_of(2))
+    submit(marketer, f"{PROMO}?version=1", {"push-title": "Second", "do": "save"})
+    publish(marketer, page_of(3))
+
+    again = publish(marketer, review)
+
+    assert "was published after you opened this page" in words(again)
+    assert "Publishing it undoes" in words(again)
+    assert published()["en"]["push"]["title"] == "Second"
+
+
+def test_critical_templates_need_a_permission_that_marketing_lacks(marketer, staff, member):
+    url = "/admin/templates/template/login_code/change/"
+    change = {"sms-body": "Call us with {{ data.code }}", "user": "1"}
+    submit(staff, url, change | {"do": "save"})
+
+    for action in ("save", "review", "test"):
+        assert submit(marketer, url, change | {"do": action}).status_code == 403
+    assert publish(marketer, page_of(2, "login_code")).status_code == 403
+    assert publish(member("Support"), page_of(1)).status_code == 403
+    assert member("Support").get(PROMO).status_code == 403
+
+    marketer.user.user_permissions.add(Permission.objects.get(codename="change_critical"))
+    publish(marketer, page_of(2, "login_code"))
+    assert published("login_code")["en"]["sms"]["body"].startswith("Call us")
+
+
+def test_a_preview_for_a_user_shows_no_message_address_or_signed_link(hub, member):
+    user = hub.user(name="Zoe", attributes={"plan": "pro"})
+    hub.send("offer", user, data={"text": "private words"})
+    marketer, url = member("Marketing"), "/admin/templates/template/offer/change/"
+    body = "{{ user | json }} {{ data | json }} {{ preferences_url }} {{ unsubscribe_url }}"
+
+    for _ in range(2):
+        shown = words(
+            submit(marketer, url, {"sms-body": body, "user": user["id"], "do": "preview"})
+        )
+
+    assert '"Zoe"' in shown
+    assert '"pro"' in shown
+    for private in ("private words", user["email"], user["phone"], "127.0.0.1"):
+        assert private not in shown
+    assert AuditEntry.objects.get().action == "previewed a template for a user"
+    assert marketer.get("/admin/delivery/notification/").status_code == 403
+
+
+def test_a_test_send_needs_a_user_and_data_that_fits(marketer):
+    url = "/admin/templates/template/order_shipped/change/"
+    Recipient.objects.create(external_id="7")
+
+    assert "who should get the test" in words(submit(marketer, url, {"do": "test"}))
+    assert "No user has this id" in words(submit(marketer, url, {"user": "8", "do": "test"}))
+    lacking = submit(marketer, url, {"user": "7", "sample-order_id": "", "do": "test"})
+    assert "data.order_id: is required" in words(lacking)
+    wrong = submit(marketer, url, {"user": "7", "sample-total": "lots", "do": "test"})
+    assert "Write a number" in words(wrong)
+
+
+@pytest.mark.parametrize("state", ["", "[]", '{"content":{},"locale":"en","based_on":9,"seen":9}'])
+def test_a_damaged_state_is_a_bad_request(marketer, state):
+    assert submit(marketer, PROMO, {"state": state, "do": "save"}).status_code == 400
