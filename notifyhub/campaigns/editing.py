@@ -28,7 +28,7 @@ def create(producer: Producer, fields: Mapping[str, Any]) -> Campaign:
 def change(campaign_id: UUID, fields: Mapping[str, Any]) -> Campaign:
     campaign, now = runs.lock(campaign_id), timezone.now()
     changed = {name for name, value in fields.items() if getattr(campaign, name) != value}
-    if (fixed := changed - ALWAYS_FREE) and _is_fixed(campaign):
+    if (fixed := changed - ALWAYS_FREE) and is_fixed(campaign):
         raise WrongStatus(
             f"This campaign is {campaign.status} and its {min(fixed)} is fixed. "
             f"Only {', '.join(sorted(ALWAYS_FREE))} can be changed."
@@ -52,7 +52,7 @@ def change(campaign_id: UUID, fields: Mapping[str, Any]) -> Campaign:
     return campaign
 
 
-def _is_fixed(campaign: Campaign) -> bool:
+def is_fixed(campaign: Campaign) -> bool:
     """Once launched, it can be changed while it only waits for a run."""
     if campaign.status == CampaignStatus.DRAFT:
         return False

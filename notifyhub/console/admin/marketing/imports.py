@@ -18,6 +18,8 @@ from unfold.widgets import UnfoldAdminFileFieldWidget
 from notifyhub import queues
 from notifyhub.broker import nudge
 from notifyhub.campaigns.lists import list_name
+from notifyhub.console import audit
+from notifyhub.console.admin.catalog import fields
 from notifyhub.imports import tasks, uploads
 from notifyhub.imports.cells import normalise_region
 from notifyhub.imports.errors import BadFile
@@ -69,6 +71,25 @@ class UploadForm(forms.ModelForm[Upload]):
             raise forms.ValidationError(str(error)) from None
 
 
+class ListUploadForm(UploadForm):
+    """The part of the campaign form that makes a list from a file."""
+
+    prefix = "upload"
+
+    list_name = fields.line("Name of the list", "A list that exists is added to.", required=True)
+    region = fields.line("Country", "Of phone numbers that have no country code.", "US")
+
+    class Meta(UploadForm.Meta):
+        fields = ["file", "list_name", "region"]
+
+
+def start_import(request: HttpRequest, upload: Upload, file: IO[bytes]) -> None:
+    upload.author = request.user.get_username()
+    uploads.save_upload(upload, file)
+    # If this is lost, `tend_uploads` starts the import.
+    transaction.on_commit(lambda: nudge(queues.BACKGROUND, tasks.run_upload.name, upload.pk))
+
+
 @admin.register(Upload)
 class UploadAdmin(ModelAdmin):  # type: ignore[misc]
     form = UploadForm
@@ -99,10 +120,7 @@ class UploadAdmin(ModelAdmin):  # type: ignore[misc]
         ]
 
     def save_model(self, request: HttpRequest, obj: Upload, form: UploadForm, change: bool) -> None:
-        obj.author = request.user.get_username()
-        uploads.save_upload(obj, form.cleaned_data["file"])
-        # If this is lost, `tend_uploads` starts the import.
-        transaction.on_commit(lambda: nudge(queues.BACKGROUND, tasks.run_upload.name, obj.pk))
+        start_import(request, obj, form.cleaned_data["file"])
 
     def response_add(self, request: HttpRequest, obj: Upload, *_: Any) -> HttpResponse:
         return redirect("admin:imports_upload_change", obj.pk)
@@ -126,6 +144,7 @@ class UploadAdmin(ModelAdmin):  # type: ignore[misc]
 
     def download(self, request: HttpRequest, pk: int) -> StreamingHttpResponse:
         upload = self._visible(request, pk)
+        audit.record(request, "exported refused rows", upload, upload.file_name)
         headers = [header for header, *_ in upload.columns]
         return StreamingHttpResponse(
             refused_csv(headers, uploads.refused_rows(upload)),

@@ -1,0 +1,121 @@
+"""The list of campaigns, the campaign form, and a campaign's own page."""
+
+from typing import Any
+from uuid import UUID
+
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import redirect
+from django.template.loader import render_to_string
+from django.template.response import TemplateResponse
+from django.urls import URLPattern, path
+
+from notifyhub.campaigns.counts import with_counts
+from notifyhub.campaigns.lists import add_to_list
+from notifyhub.campaigns.models import Campaign, CampaignStatus
+from notifyhub.console import audit
+from notifyhub.console.admin.base import choice_filter
+from notifyhub.console.admin.marketing import figures
+from notifyhub.console.admin.marketing.composer import COPIED, Composer, campaign_previews
+from notifyhub.console.admin.marketing.imports import ListUploadForm, start_import
+from notifyhub.console.admin.marketing.steering import PAGE, SteeringAdmin, summary
+from notifyhub.delivery.statuses import ARRIVED
+
+
+@admin.register(Campaign)
+class CampaignAdmin(SteeringAdmin):
+    page_template = "console/campaigns/campaign.html"
+    list_display = ["name", "standing", "type", "when", "sent", "opened", "unsubscribed"]
+    list_filter = [choice_filter("status", "status", lambda: CampaignStatus.values)]
+    search_fields = ["name", "type"]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return self.granted(request, "add")
+
+    def get_urls(self) -> list[URLPattern]:
+        edit = self.admin_site.admin_view(self.edit)
+        return [path("<uuid:pk>/edit/", edit, name="campaigns_campaign_edit"), *super().get_urls()]
+
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        listing = super().get_changelist_instance(request)
+        with_counts(listing.result_list)
+        return listing
+
+    @admin.display(description="Status")
+    def standing(self, campaign: Campaign) -> str:
+        label = {"text": campaign.status, "variant": figures.TONES.get(campaign.status)}
+        return render_to_string("unfold/helpers/label.html", label)
+
+    def when(self, campaign: Campaign) -> str:
+        if campaign.launched_at and not campaign.schedule:
+            return f"on {campaign.launched_at:%d %b %Y at %H:%M} UTC"
+        return figures.schedule_in_words(campaign)
+
+    def sent(self, campaign: Campaign) -> str:
+        return f"{sum(campaign.counts.statuses[status] for status in ARRIVED):,}"
+
+    def opened(self, campaign: Campaign) -> str:
+        return f"{campaign.counts.engagement['opened']:,}"
+
+    def unsubscribed(self, campaign: Campaign) -> str:
+        return f"{campaign.counts.engagement['unsubscribed']:,}"
+
+    def page_context(self, request: HttpRequest, obj: Campaign) -> dict[str, Any]:
+        return summary(obj) | {
+            "progress": figures.progress(obj),
+            "previews": campaign_previews(obj),
+        }
+
+    def add_view(self, request: HttpRequest, *_: Any, **__: Any) -> HttpResponse:
+        if not self.has_add_permission(request):
+            raise PermissionDenied
+        campaign = Campaign(audience={})
+        if "copy" in request.GET:
+            original = self.get_object(request, request.GET["copy"])
+            if original is None or not self.has_view_permission(request):
+                raise Http404
+            campaign = Campaign(**{name: getattr(original, name) for name in COPIED})
+            campaign.name = f"Copy of {original.name}"[:200]
+        return self._compose(request, campaign)
+
+    def edit(self, request: HttpRequest, pk: UUID) -> HttpResponse:
+        return self._compose(request, self.campaign(request, pk, "change"))
+
+    def _compose(self, request: HttpRequest, campaign: Campaign) -> HttpResponse:
+        posted, action = request.POST.copy() or None, request.POST.get("do")
+        if action == "preview":
+            live = {"composer": Composer(campaign, posted)}
+            return TemplateResponse(request, "console/campaigns/live.html", live)
+        upload = _take_upload(request, posted)
+        composer = Composer(campaign, posted, request.FILES)
+        if action == "save" and not upload.errors and (saved := composer.save()):
+            verb = "drafted" if composer.adding else "changed"
+            audit.record(request, f"{verb} campaign", saved, saved.name)
+            return redirect(PAGE, saved.pk)
+        context = {
+            "title": "New campaign" if composer.adding else campaign.name,
+            "original": None if composer.adding else campaign,
+            "composer": composer,
+            "upload": upload,
+            "audience": campaign.audience and figures.audience_in_words(campaign.audience),
+        }
+        return self.render(request, "console/campaigns/form.html", context)
+
+
+def _take_upload(request: HttpRequest, posted: QueryDict | None) -> ListUploadForm:
+    """A good file is imported even if the rest has mistakes, since the browser would forget it."""
+    if not posted or posted.get("audience-start") != "upload":
+        return ListUploadForm()
+    if not request.user.has_perm("imports.add_upload"):
+        raise PermissionDenied
+    form = ListUploadForm(posted, request.FILES)
+    if not form.is_valid():
+        return form
+    upload = form.instance
+    add_to_list(upload.list_name, [])
+    start_import(request, upload, form.cleaned_data["file"])
+    audit.record(request, "added user import", upload, upload.file_name)
+    messages.info(request, f"{upload.file_name} is being imported into “{upload.list_name}”.")
+    posted["audience-start"], posted["audience-list"] = "list", upload.list_name
+    return ListUploadForm()
