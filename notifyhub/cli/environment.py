@@ -6,7 +6,16 @@ from django.core.exceptions import ImproperlyConfigured
 
 from notifyhub.local.state import DEFAULT_STATE_DIR, running_env
 
-NEED_NOTHING = {"check", "demo", "dev", "help", "makemigrations", "sandbox", "spectacular"}
+NEED_NOTHING = {
+    "check",
+    "demo",
+    "dev",
+    "help",
+    "makemigrations",
+    "sample",
+    "sandbox",
+    "spectacular",
+}
 NEED_EVERYTHING = {"beat", "consume", "dead", "flower", "send", "serve", "socket", "worker"}
 SCHEMES = {
     "DATABASE_URL": ("postgres://", "postgresql://"),

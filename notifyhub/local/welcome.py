@@ -2,12 +2,13 @@
 
 import json
 import shlex
+import sys
 import uuid
 
 from notifyhub.local.stack import Stack
 
 
-def welcome(stack: Stack) -> str:
+def welcome(stack: Stack, *, offer_sample: bool) -> str:
     return f"""
 NotifyHub is running.
 
@@ -22,8 +23,17 @@ NotifyHub is running.
 Send a notification:
 
 {curl_line(stack)}
-
+{_sample_offer(stack) if offer_sample else ""}
 Ctrl-C stops everything."""
+
+
+def _sample_offer(stack: Stack) -> str:
+    command = [sys.executable, "-m", "notifyhub", "sample", "--state", str(stack.state_dir)]
+    return f"""
+To see the console in use, add sample people, notifications and campaigns from another terminal:
+
+{shlex.join(command)}
+"""
 
 
 def curl_line(stack: Stack) -> str:

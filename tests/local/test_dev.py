@@ -58,6 +58,7 @@ def test_dev_sends_the_pasted_line_and_keeps_it_through_a_hard_kill(tmp_path):
         assert described["url"] == f"http://127.0.0.1:{port}"
         for name in ("url", "admin_password", "sandbox_url", "flower_url"):
             assert described[name] in output
+        assert "notifyhub sample --state" in output
         (line,) = (line for line in output.splitlines() if line.startswith("curl "))
         env = {"PATH": f"{curl.parent}:{os.defpath}"}
         sent = json.loads(subprocess.check_output(line, shell=True, env=env))

@@ -7,6 +7,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from notifyhub.cli import arguments
 from notifyhub.local.errors import StackError
+from notifyhub.local.sample.target import fill
 from notifyhub.local.stack import Stack
 from notifyhub.local.state import DEFAULT_STATE_DIR
 from notifyhub.local.welcome import welcome
@@ -21,7 +22,9 @@ class Command(BaseCommand):
         add("--state", type=Path, default=DEFAULT_STATE_DIR, help="default: %(default)s")
         add("--port", type=arguments.port, default=8000, help="default: %(default)s")
         add("--catalog", type=Path, metavar="FILE", help="default: the starter catalog")
-        add("--providers", type=Path, metavar="FILE", help="default: the sandbox")
+        vendors = parser.add_mutually_exclusive_group().add_argument
+        vendors("--providers", type=Path, metavar="FILE", help="default: the sandbox")
+        vendors("--sample", action="store_true", help="add sample people, messages and campaigns")
 
     def handle(self, *args: Any, **options: Any) -> None:
         for stop in (signal.SIGINT, signal.SIGTERM):
@@ -30,7 +33,11 @@ class Command(BaseCommand):
         try:
             self._say(f"Starting in {stack.state_dir}")
             with stack:
-                self._say(welcome(stack))
+                self._say(
+                    welcome(stack, offer_sample=not (options["sample"] or options["providers"]))
+                )
+                if options["sample"]:
+                    self._add_sample(stack)
                 while True:
                     time.sleep(1)
                     stack.check()
@@ -38,6 +45,13 @@ class Command(BaseCommand):
             self._say("Stopped.")
         except StackError as error:
             raise CommandError(error) from error
+
+    def _add_sample(self, stack: Stack) -> None:
+        self._say("\nAdding the sample data.")
+        try:
+            self._say(fill(stack.state_dir))
+        except StackError as error:  # the stack is of use without it
+            self.stderr.write(str(error))
 
     def _say(self, text: str) -> None:
         self.stdout.write(text)

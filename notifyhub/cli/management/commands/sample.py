@@ -1,0 +1,24 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+
+from notifyhub.local.errors import StackError
+from notifyhub.local.sample.target import fill
+from notifyhub.local.state import DEFAULT_STATE_DIR
+
+
+class Command(BaseCommand):
+    help = "Fill a running `notifyhub dev` with sample people, notifications and campaigns."
+    requires_system_checks = ()
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument(
+            "--state", type=Path, default=DEFAULT_STATE_DIR, help="default: %(default)s"
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        try:
+            self.stdout.write(fill(options["state"]))
+        except StackError as error:
+            raise CommandError(error) from error

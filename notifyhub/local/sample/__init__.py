@@ -1,0 +1,1 @@
+"""Sample data for a local stack, so that a newcomer finds the console in use."""
