@@ -25,7 +25,7 @@ class Matcher:
     def __init__(self, rows: Sequence[Row]) -> None:
         self._owners: defaultdict[str, set[str]] = defaultdict(set)
         self._addresses: dict[tuple[str, str], str] = {}
-        unnamed = [_addresses(row) for row in rows if row.user_id is None]
+        unnamed = [addresses_in(row) for row in rows if row.user_id is None]
         self._is_needed = bool(unnamed)
         if unnamed:
             wanted = {
@@ -37,7 +37,7 @@ class Matcher:
     def user_id(self, row: Row) -> str:
         if row.user_id and not self._is_needed:
             return row.user_id
-        addresses = _addresses(row)
+        addresses = addresses_in(row)
         user_id = row.user_id or self._owner(addresses) or self._new_id(addresses)
         self._note(user_id, addresses)
         return user_id
@@ -78,7 +78,7 @@ class Matcher:
             self._owners[address].add(user_id)
 
 
-def _addresses(row: Row) -> dict[str, str]:
+def addresses_in(row: Row) -> dict[str, str]:
     return {kind: row.profile[kind].lower() for kind in ADDRESSES if kind in row.profile}
 
 

@@ -23,6 +23,7 @@ class Upload(models.Model):
     region = models.CharField(max_length=2, blank=True)
     list_name = models.CharField("list", max_length=LONGEST_LIST_NAME, blank=True)
     dry_run = models.BooleanField(default=False)
+    readdresses = models.BooleanField(default=True)  # may change existing users' addresses
     author = models.CharField(max_length=150)
     created_at = models.DateTimeField("uploaded", auto_now_add=True)
 
@@ -38,6 +39,7 @@ class Upload(models.Model):
 
     class Meta:
         verbose_name = "user import"
+        permissions = [("readdress_users", "Can change users' email and phone by import")]
 
     def __str__(self) -> str:
         return self.file_name

@@ -11,7 +11,7 @@ from django.db import transaction
 from notifyhub.campaigns.lists import add_to_list
 from notifyhub.imports.errors import BadRow
 from notifyhub.imports.headers import Column, Record
-from notifyhub.imports.matching import Matcher
+from notifyhub.imports.matching import ADDRESSES, Matcher, addresses_in
 from notifyhub.imports.report import Remark, Tally
 from notifyhub.imports.rows import Row, RowReader
 from preferences.consent import Origin, PreferencePatch
@@ -27,6 +27,7 @@ class Options:
     region: str = ""
     list_name: str = ""
     dry_run: bool = False
+    readdresses: bool = True
 
 
 @transaction.atomic
@@ -34,6 +35,8 @@ def store_batch(
     columns: Sequence[Column], records: Sequence[Record], options: Options
 ) -> tuple[Tally, list[Remark]]:
     by_user, refused = _rows_by_user(RowReader(columns, options.region), records)
+    if not options.readdresses:
+        refused += _refuse_new_addresses(by_user)
     origin = Origin(options.actor, SOURCE)
     kept: dict[int, Remark] = {}
 
@@ -78,6 +81,19 @@ def _rows_by_user(
         except BadRow as error:
             refused.append(Remark(row.line, str(error), row.cells))
     return by_user, refused
+
+
+def _refuse_new_addresses(by_user: dict[str, list[Row]]) -> list[Remark]:
+    """Takes such rows out. Whoever can set a user's address can have their password reset."""
+    refused = []
+    for user in Recipient.objects.filter(external_id__in=by_user).values("external_id", *ADDRESSES):
+        for row in by_user.pop(user["external_id"]):
+            if new := [k for k, given in addresses_in(row).items() if given != user[k].lower()]:
+                reason = f"You may not change the {new[0]} of an existing user. Leave it out."
+                refused.append(Remark(row.line, reason, row.cells))
+            else:
+                by_user.setdefault(user["external_id"], []).append(row)
+    return refused
 
 
 def _patch(recipient: Recipient, row: Row) -> tuple[RecipientPatch, list[str]]:

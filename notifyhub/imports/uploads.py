@@ -114,6 +114,7 @@ def _store(upload: Upload, table: Table, batch: list[Record]) -> None:
         region=upload.region,
         list_name=upload.list_name,
         dry_run=upload.dry_run,
+        readdresses=upload.readdresses,
     )
     tally, remarks = store_batch(table.columns, batch, options)
     ReportedRow.objects.bulk_create(ReportedRow(upload=upload, **asdict(r)) for r in remarks)

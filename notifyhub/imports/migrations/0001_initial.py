@@ -22,6 +22,7 @@ class Migration(migrations.Migration):
                 ("region", models.CharField(blank=True, max_length=2)),
                 ("list_name", models.CharField(blank=True, max_length=100, verbose_name="list")),
                 ("dry_run", models.BooleanField(default=False)),
+                ("readdresses", models.BooleanField(default=True)),
                 ("author", models.CharField(max_length=150)),
                 ("created_at", models.DateTimeField(auto_now_add=True, verbose_name="uploaded")),
                 (
@@ -52,6 +53,7 @@ class Migration(migrations.Migration):
                 ("leased_until", models.DateTimeField(default=django.utils.timezone.now)),
             ],
             options={
+                "permissions": [("readdress_users", "Can change users' email and phone by import")],
                 "verbose_name": "user import",
             },
         ),

@@ -85,6 +85,7 @@ class ListUploadForm(UploadForm):
 
 def start_import(request: HttpRequest, upload: Upload, file: IO[bytes]) -> None:
     upload.author = request.user.get_username()
+    upload.readdresses = request.user.has_perm("imports.readdress_users")
     uploads.save_upload(upload, file)
     # If this is lost, `tend_uploads` starts the import.
     transaction.on_commit(lambda: nudge(queues.BACKGROUND, tasks.run_upload.name, upload.pk))
