@@ -12,6 +12,7 @@ from notifyhub.console.models import AuditEntry
 from notifyhub.imports.models import Upload
 from notifyhub.imports.uploads import run_upload
 from notifyhub.producers.models import Producer
+from preferences.models import Recipient
 from tests.console.conftest import words
 from tests.support.forms import filled, submit
 
@@ -184,6 +185,22 @@ def test_uploads_survive_a_mistake_and_a_launch_waits_for_the_import(marketer):
     assert campaign.status == "running"
 
 
+def test_marketings_upload_cannot_redirect_a_users_messages(marketer):
+    for name in "abc":
+        Recipient.objects.create(external_id=name, email=f"{name}@example.com")
+    rows = ["a,me@example.com,", "b,,+12025550123", "c,C@example.com,", "d,d@example.com,"]
+    file = SimpleUploadedFile("users.csv", "\n".join(["user_id,email,phone", *rows]).encode())
+    marketer.post("/admin/imports/upload/add/", {"file": file, "list_name": "fair"})
+    run_upload(Upload.objects.get().pk)
+
+    people = Recipient.objects.order_by("external_id")
+    assert [(p.email.lower(), p.phone) for p in people] == [
+        (f"{n}@example.com", "") for n in "abcd"
+    ]
+    assert [p.external_id for p in people.filter(memberships__list__name="fair")] == ["c", "d"]
+    assert Upload.objects.get().tally.refused == 2
+
+
 def test_nobody_launches_or_overwrites_a_change_that_they_have_not_seen(marketer):
     campaign = draft(marketer)
     form = marketer.get(url(campaign, "edit"))
@@ -197,8 +214,11 @@ def test_nobody_launches_or_overwrites_a_change_that_they_have_not_seen(marketer
 
 def test_a_running_campaign_changes_only_its_pace_and_can_be_copied(marketer):
     campaign = draft(marketer)
+    opened_as_draft = marketer.get(url(campaign, "edit"))
     steer(marketer, campaign, "launch")
 
+    late = submit(marketer, opened_as_draft, {"data-headline": "Late", "do": "save"})
+    assert "its data is fixed" in words(late)
     submit(marketer, url(campaign, "edit"), {"rate": "5/s", "data-headline": "X", "do": "save"})
     submit(marketer, f"{ADD}?copy={campaign.pk}", {"do": "save"})
 

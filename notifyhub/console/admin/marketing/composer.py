@@ -47,8 +47,10 @@ class Basics(forms.Form):
 class Composer:
     def __init__(self, campaign: Campaign, posted: Any = None, files: Any = None) -> None:
         self.campaign, self.adding = campaign, campaign._state.adding
-        self.fixed = editing.is_fixed(campaign)
         self.problems: list[str] = []
+        # A run may start or end while the page is open, so what was posted decides its parts.
+        whole = "schedule-when" in posted if posted else not editing.is_fixed(campaign)
+        self.fixed = not (whole or self.adding)
         self.basics = Basics(posted and posted.copy(), initial=_initial(campaign))
         self.basics.fields["type"].disabled = self.fixed
         self.basics["type"].field.choices = _types(campaign.type)  # type: ignore[attr-defined]
