@@ -351,7 +351,7 @@ CREATE TABLE public.delivery_delivery (
     CONSTRAINT delivery_delivery_lost_leases_check CHECK ((lost_leases >= 0)),
     CONSTRAINT delivery_delivery_step_check CHECK ((step >= 0))
 )
-WITH (autovacuum_analyze_scale_factor='0', autovacuum_analyze_threshold='500000', autovacuum_vacuum_insert_threshold='500000', autovacuum_vacuum_insert_scale_factor='0', autovacuum_vacuum_threshold='50000', autovacuum_vacuum_scale_factor='0', fillfactor='45');
+WITH (autovacuum_analyze_scale_factor='0', autovacuum_vacuum_insert_threshold='500000', autovacuum_vacuum_insert_scale_factor='0', autovacuum_analyze_threshold='500000', autovacuum_vacuum_threshold='50000', fillfactor='45', autovacuum_vacuum_scale_factor='0');
 CREATE TABLE public.delivery_digest (
     id uuid NOT NULL,
     "group" uuid NOT NULL,
@@ -377,7 +377,7 @@ CREATE TABLE public.delivery_event (
     receipt_key character varying(255) NOT NULL,
     delivery_id uuid NOT NULL
 )
-WITH (autovacuum_analyze_scale_factor='0', autovacuum_analyze_threshold='500000', autovacuum_vacuum_insert_threshold='500000', autovacuum_vacuum_insert_scale_factor='0', autovacuum_vacuum_threshold='50000', autovacuum_vacuum_scale_factor='0');
+WITH (autovacuum_analyze_scale_factor='0', autovacuum_vacuum_insert_threshold='500000', autovacuum_vacuum_insert_scale_factor='0', autovacuum_analyze_threshold='500000', autovacuum_vacuum_threshold='50000', autovacuum_vacuum_scale_factor='0');
 CREATE TABLE public.delivery_hookuptime (
     id bigint NOT NULL,
     since timestamp with time zone NOT NULL,
@@ -428,7 +428,7 @@ CREATE TABLE public.delivery_notification (
     run_id bigint,
     CONSTRAINT delivery_notification_attachment_bytes_check CHECK ((attachment_bytes >= 0))
 )
-WITH (autovacuum_analyze_scale_factor='0', autovacuum_analyze_threshold='500000', autovacuum_vacuum_insert_threshold='500000', autovacuum_vacuum_insert_scale_factor='0', autovacuum_vacuum_threshold='50000', autovacuum_vacuum_scale_factor='0');
+WITH (autovacuum_analyze_scale_factor='0', autovacuum_vacuum_insert_threshold='500000', autovacuum_vacuum_insert_scale_factor='0', autovacuum_analyze_threshold='500000', autovacuum_vacuum_threshold='50000', autovacuum_vacuum_scale_factor='0');
 CREATE TABLE public.delivery_pause (
     id bigint NOT NULL,
     scope character varying(10) NOT NULL,
@@ -683,6 +683,7 @@ CREATE TABLE public.imports_upload (
     region character varying(2) NOT NULL,
     list_name character varying(100) NOT NULL,
     dry_run boolean NOT NULL,
+    readdresses boolean NOT NULL,
     author character varying(150) NOT NULL,
     created_at timestamp with time zone NOT NULL,
     status character varying(10) NOT NULL,
@@ -1078,17 +1079,41 @@ COPY public.auth_group_permissions (id, group_id, permission_id) FROM stdin;
 4	1	174
 5	1	175
 6	1	177
-7	1	58
-8	1	59
-9	1	60
-10	3	257
-11	3	185
-12	3	4
-13	3	40
-14	3	182
-15	3	151
-16	3	184
-17	3	153
+7	1	85
+8	1	58
+9	1	59
+10	1	60
+11	2	129
+12	2	53
+13	2	54
+14	2	56
+15	2	74
+16	2	76
+17	2	81
+18	2	85
+19	2	218
+20	2	219
+21	2	221
+22	2	230
+23	2	233
+24	2	114
+25	2	115
+26	2	117
+27	2	121
+28	2	122
+29	2	123
+30	2	125
+31	2	126
+32	2	127
+33	3	258
+34	3	185
+35	3	4
+36	3	40
+37	3	182
+38	3	151
+39	3	184
+40	3	153
+41	3	221
 \.
 COPY public.auth_permission (id, name, content_type_id, codename) FROM stdin;
 1	Can add audit entry	1	add_auditentry
@@ -1324,79 +1349,80 @@ COPY public.auth_permission (id, name, content_type_id, codename) FROM stdin;
 231	Can change user import	58	change_upload
 232	Can delete user import	58	delete_upload
 233	Can view user import	58	view_upload
-234	Can add reported row	59	add_reportedrow
-235	Can change reported row	59	change_reportedrow
-236	Can delete reported row	59	delete_reportedrow
-237	Can view reported row	59	view_reportedrow
-238	Can add piece	60	add_piece
-239	Can change piece	60	change_piece
-240	Can delete piece	60	delete_piece
-241	Can view piece	60	view_piece
-242	Can add heartbeat	61	add_heartbeat
-243	Can change heartbeat	61	change_heartbeat
-244	Can delete heartbeat	61	delete_heartbeat
-245	Can view heartbeat	61	view_heartbeat
-246	Can add progress	62	add_progress
-247	Can change progress	62	change_progress
-248	Can delete progress	62	delete_progress
-249	Can view progress	62	view_progress
-250	Can add watch	63	add_watch
-251	Can change watch	63	change_watch
-252	Can delete watch	63	delete_watch
-253	Can view watch	63	view_watch
-254	Can add alert	64	add_alert
-255	Can change alert	64	change_alert
-256	Can delete alert	64	delete_alert
-257	Can view alert	64	view_alert
-258	Can add rollup	65	add_rollup
-259	Can change rollup	65	change_rollup
-260	Can delete rollup	65	delete_rollup
-261	Can view rollup	65	view_rollup
-262	Can add notice	66	add_notice
-263	Can change notice	66	change_notice
-264	Can delete notice	66	delete_notice
-265	Can view notice	66	view_notice
-266	Can add bookmark	67	add_bookmark
-267	Can change bookmark	67	change_bookmark
-268	Can delete bookmark	67	delete_bookmark
-269	Can view bookmark	67	view_bookmark
-270	Can add erased address	68	add_erasedaddress
-271	Can change erased address	68	change_erasedaddress
-272	Can delete erased address	68	delete_erasedaddress
-273	Can view erased address	68	view_erasedaddress
-274	Can add erasure	69	add_erasure
-275	Can change erasure	69	change_erasure
-276	Can delete erasure	69	delete_erasure
-277	Can view erasure	69	view_erasure
-278	Can add holdover	70	add_holdover
-279	Can change holdover	70	change_holdover
-280	Can delete holdover	70	delete_holdover
-281	Can view holdover	70	view_holdover
-282	Can add entry	71	add_entry
-283	Can change entry	71	change_entry
-284	Can delete entry	71	delete_entry
-285	Can view entry	71	view_entry
-286	Can add journal	72	add_journal
-287	Can change journal	72	change_journal
-288	Can delete journal	72	delete_journal
-289	Can view journal	72	view_journal
-290	Can add daily total	73	add_dailytotal
-291	Can change daily total	73	change_dailytotal
-292	Can delete daily total	73	delete_dailytotal
-293	Can view daily total	73	view_dailytotal
+234	Can change users' email and phone by import	58	readdress_users
+235	Can add reported row	59	add_reportedrow
+236	Can change reported row	59	change_reportedrow
+237	Can delete reported row	59	delete_reportedrow
+238	Can view reported row	59	view_reportedrow
+239	Can add piece	60	add_piece
+240	Can change piece	60	change_piece
+241	Can delete piece	60	delete_piece
+242	Can view piece	60	view_piece
+243	Can add heartbeat	61	add_heartbeat
+244	Can change heartbeat	61	change_heartbeat
+245	Can delete heartbeat	61	delete_heartbeat
+246	Can view heartbeat	61	view_heartbeat
+247	Can add progress	62	add_progress
+248	Can change progress	62	change_progress
+249	Can delete progress	62	delete_progress
+250	Can view progress	62	view_progress
+251	Can add watch	63	add_watch
+252	Can change watch	63	change_watch
+253	Can delete watch	63	delete_watch
+254	Can view watch	63	view_watch
+255	Can add alert	64	add_alert
+256	Can change alert	64	change_alert
+257	Can delete alert	64	delete_alert
+258	Can view alert	64	view_alert
+259	Can add rollup	65	add_rollup
+260	Can change rollup	65	change_rollup
+261	Can delete rollup	65	delete_rollup
+262	Can view rollup	65	view_rollup
+263	Can add notice	66	add_notice
+264	Can change notice	66	change_notice
+265	Can delete notice	66	delete_notice
+266	Can view notice	66	view_notice
+267	Can add bookmark	67	add_bookmark
+268	Can change bookmark	67	change_bookmark
+269	Can delete bookmark	67	delete_bookmark
+270	Can view bookmark	67	view_bookmark
+271	Can add erased address	68	add_erasedaddress
+272	Can change erased address	68	change_erasedaddress
+273	Can delete erased address	68	delete_erasedaddress
+274	Can view erased address	68	view_erasedaddress
+275	Can add erasure	69	add_erasure
+276	Can change erasure	69	change_erasure
+277	Can delete erasure	69	delete_erasure
+278	Can view erasure	69	view_erasure
+279	Can add holdover	70	add_holdover
+280	Can change holdover	70	change_holdover
+281	Can delete holdover	70	delete_holdover
+282	Can view holdover	70	view_holdover
+283	Can add entry	71	add_entry
+284	Can change entry	71	change_entry
+285	Can delete entry	71	delete_entry
+286	Can view entry	71	view_entry
+287	Can add journal	72	add_journal
+288	Can change journal	72	change_journal
+289	Can delete journal	72	delete_journal
+290	Can view journal	72	view_journal
+291	Can add daily total	73	add_dailytotal
+292	Can change daily total	73	change_dailytotal
+293	Can delete daily total	73	delete_dailytotal
+294	Can view daily total	73	view_dailytotal
 \.
 COPY public.callbacks_entry (id, type, at, data, subject, status, attempts, due_at, give_up_at, last_error, subscription_id) FROM stdin;
-01a2b144-ad50-74f3-86f8-2be0d826a107	delivery.sent	2026-12-26 07:33:17.748054+00	{"code": null, "reason": null, "status": "sent", "address": "+12022000003", "channel": "sms", "user_id": "kim", "attempts": 1, "provider": "twilio", "delivery_id": "01a2b144-aa80-7103-aa8c-c7558ceba36f", "idempotency_key": "key-4", "notification_id": "01a2b144-aa7f-74d1-8fb3-5df5e1e519ed", "notification_type": "order"}	01a2b144-aa7f-74d1-8fb3-5df5e1e519ed	pending	0	2026-12-26 07:33:17.748054+00	2026-12-27 07:33:17.748054+00		01a2b144-a98a-742b-b998-e6342c9baab4
-01a2b144-ae91-7310-8819-51e1cf4ede56	delivery.sent	2026-12-26 07:33:18.075485+00	{"code": null, "reason": null, "status": "sent", "address": "0000000000000000000000000000000000000000000000000000000000000003", "channel": "push", "user_id": "kim", "attempts": 1, "provider": "apns", "delivery_id": "01a2b144-ae00-76eb-ba36-ded03ae3c24b", "idempotency_key": "key-5", "notification_id": "01a2b144-ae00-76eb-ba36-decf00fe13d9", "notification_type": "order"}	01a2b144-ae00-76eb-ba36-decf00fe13d9	pending	0	2026-12-26 07:33:18.075485+00	2026-12-27 07:33:18.075485+00		01a2b144-a98a-742b-b998-e6342c9baab4
-01a2b144-af2c-778b-b8ee-6ec46b254ee5	delivery.sent	2026-12-26 07:33:18.235574+00	{"code": null, "reason": null, "status": "sent", "address": "inbox", "channel": "in_app", "user_id": "kim", "attempts": 1, "provider": "inbox", "delivery_id": "01a2b144-aef0-7550-b18d-94851830d5e0", "idempotency_key": "key-6", "notification_id": "01a2b144-aef0-7550-b18d-94841558f066", "notification_type": "note"}	01a2b144-aef0-7550-b18d-94841558f066	pending	0	2026-12-26 07:33:18.235574+00	2026-12-27 07:33:18.235574+00		01a2b144-a98a-742b-b998-e6342c9baab4
+01a2b154-00ea-7080-af52-9bd110760d9c	delivery.sent	2026-12-26 07:50:02.188091+00	{"code": null, "reason": null, "status": "sent", "address": "+12022000003", "channel": "sms", "user_id": "kim", "attempts": 1, "provider": "twilio", "delivery_id": "01a2b153-fd82-70a6-bb13-d5fa74fd2a14", "idempotency_key": "key-4", "notification_id": "01a2b153-fd82-70a6-bb13-d5f9f3c65b4e", "notification_type": "order"}	01a2b153-fd82-70a6-bb13-d5f9f3c65b4e	pending	0	2026-12-26 07:50:02.188091+00	2026-12-27 07:50:02.188091+00		01a2b153-fc5f-762d-8454-abe9f36062b5
+01a2b154-023a-735d-8474-f204b1a575d3	delivery.sent	2026-12-26 07:50:02.52952+00	{"code": null, "reason": null, "status": "sent", "address": "0000000000000000000000000000000000000000000000000000000000000003", "channel": "push", "user_id": "kim", "attempts": 1, "provider": "apns", "delivery_id": "01a2b154-0194-714e-ab12-f2499cabab68", "idempotency_key": "key-5", "notification_id": "01a2b154-0194-714e-ab12-f24852ba52b9", "notification_type": "order"}	01a2b154-0194-714e-ab12-f24852ba52b9	pending	0	2026-12-26 07:50:02.52952+00	2026-12-27 07:50:02.52952+00		01a2b153-fc5f-762d-8454-abe9f36062b5
+01a2b154-0324-7651-9b35-bfbff834e8a2	delivery.sent	2026-12-26 07:50:02.776356+00	{"code": null, "reason": null, "status": "sent", "address": "inbox", "channel": "in_app", "user_id": "kim", "attempts": 1, "provider": "inbox", "delivery_id": "01a2b154-02d5-70fe-a796-2eac4c0f1a09", "idempotency_key": "key-6", "notification_id": "01a2b154-02d5-70fe-a796-2eab386f461a", "notification_type": "note"}	01a2b154-02d5-70fe-a796-2eab386f461a	pending	0	2026-12-26 07:50:02.776356+00	2026-12-27 07:50:02.776356+00		01a2b153-fc5f-762d-8454-abe9f36062b5
 \.
 COPY public.callbacks_subscription (id, url, topic, events, description, paused, created_at, secret, old_secret, old_secret_until, concurrency, failures, last_error, resting_until, producer_id) FROM stdin;
-01a2b144-a98a-742b-b998-e6342c9baab4	http://127.0.0.1:9/notifyhub		["delivery.sent"]		f	2026-12-26 07:33:16.811131+00	whsec_ZW45tYQEeMkaco4o47l4at1AivRXFzj6awYODE1MjUE=		\N	4	0		\N	1
+01a2b153-fc5f-762d-8454-abe9f36062b5	http://127.0.0.1:9/notifyhub		["delivery.sent"]		f	2026-12-26 07:50:01.056537+00	whsec_UrPyUDFNAoTQ2hTcIEVpBQHXIr4W/zOPTDSiAs7/lVo=		\N	4	0		\N	1
 \.
 COPY public.campaigns_campaign (id, name, type, data, data_by_locale, audience, schedule, rate, expires_at, guard, status, status_detail, halted, next_run_at, created_at, launched_at, beat_entry_id, producer_id) FROM stdin;
-01a2b144-b572-7763-8632-8cba50bd648e	Spring	news	{"text": "running campaign"}	{}	{"all": true}	\N		\N	{}	running		f	\N	2026-12-26 07:33:19.85915+00	2026-12-26 07:33:19.903705+00	1	1
-01a2b144-b688-72d7-97bf-ce3173389aa2	Spring	news	{"text": "scheduled campaign"}	{}	{"all": true}	{"at": "2026-12-26T08:03:19.661887+00:00"}		\N	{}	scheduled		f	2026-12-26 08:03:19.661887+00	2026-12-26 07:33:20.136855+00	2026-12-26 07:33:20.172813+00	2	1
-01a2b144-b6ea-77c1-b801-7ef8c56bfc51	Spring	news	{"text": "draft"}	{}	{"all": true}	\N		\N	{}	draft		f	\N	2026-12-26 07:33:20.234377+00	\N	\N	1
+01a2b154-0a1a-726b-a65e-ccc46452365e	Spring	news	{"text": "running campaign"}	{}	{"all": true}	\N		\N	{}	running		f	\N	2026-12-26 07:50:04.570769+00	2026-12-26 07:50:04.598166+00	1	1
+01a2b154-0a9c-7599-9c13-30c4585335aa	Spring	news	{"text": "scheduled campaign"}	{}	{"all": true}	{"at": "2026-12-26T08:20:04.345029+00:00"}		\N	{}	scheduled		f	2026-12-26 08:20:04.345029+00	2026-12-26 07:50:04.700153+00	2026-12-26 07:50:04.713607+00	2	1
+01a2b154-0ae9-747b-a7ee-34861dae5789	Spring	news	{"text": "draft"}	{}	{"all": true}	\N		\N	{}	draft		f	\N	2026-12-26 07:50:04.777248+00	\N	\N	1
 \.
 COPY public.campaigns_expansion (run_id, audience, schedule, channels, apps, regions, lifetime, deadline, goes_stale, collapse_key, cursor, last_id) FROM stdin;
 1	{"all": true}	\N	["push"]	[]	[]	1 day	\N	f		2	2
@@ -1406,38 +1432,38 @@ COPY public.campaigns_listmember (id, recipient_id, list_id) FROM stdin;
 COPY public.campaigns_location (id, kind, lat, lon, at, cell, recipient_id) FROM stdin;
 \.
 COPY public.campaigns_pacer (id, holder, held_until, memory) FROM stdin;
-1	01a2b144-a302-7706-86e8-cd431ff26d92	2026-12-26 07:33:22.113488+00	{"at": 1798270400.092141, "ahead": {"push.bulk": 1}, "taken": {"push.bulk": 0.0}, "turns": ["01a2b144-b572-7763-8632-8cba50bd648e", "1 push.bulk "], "tokens": {}}
+1	01a2b153-f205-7786-9355-ef2a59a64586	2026-12-26 07:50:06.688952+00	{"at": 1798271404.677727, "ahead": {"push.bulk": 1}, "taken": {"push.bulk": 0.0}, "turns": ["01a2b154-0a1a-726b-a65e-ccc46452365e", "1 push.bulk "], "tokens": {}}
 \.
 COPY public.campaigns_recipientlist (id, name, created_at) FROM stdin;
 \.
 COPY public.campaigns_tolerance (id, channel, report, share, run_id) FROM stdin;
 \.
 COPY public.catalog_entry (id, section, key, definition, applied, changed_at, changed_by) FROM stdin;
-1	category	offers	\N	{"kind": "marketing", "name": "Offers", "opt_in": ["sms"]}	2026-12-26 07:33:14.424669+00	catalog apply
-2	category	orders	\N	{"kind": "transactional", "name": "Orders"}	2026-12-26 07:33:14.436518+00	catalog apply
-3	category	security	\N	{"kind": "critical", "name": "Security"}	2026-12-26 07:33:14.446598+00	catalog apply
-4	type	alert	{"category": "security", "channels": ["push", "email", "sms"]}	{"category": "security", "channels": ["push", "email", "sms"]}	2026-12-26 07:33:14.456122+00	catalog apply
-5	template	alert	\N	{"en": {"sms": {"body": "Text: {{ data.text }}"}, "push": {"body": "{{ data.text }}", "title": "Hello"}, "email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}	2026-12-26 07:33:14.472692+00	catalog apply
-6	type	offer	{"category": "offers", "channels": ["push", "email", "sms"]}	{"category": "offers", "channels": ["push", "email", "sms"]}	2026-12-26 07:33:14.480138+00	catalog apply
-7	template	offer	\N	{"en": {"sms": {"body": "Text: {{ data.text }}"}, "push": {"body": "{{ data.text }}", "title": "Hello"}, "email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}	2026-12-26 07:33:14.500781+00	catalog apply
-8	type	order	{"category": "orders", "channels": ["push", "email", "sms"]}	{"category": "orders", "channels": ["push", "email", "sms"]}	2026-12-26 07:33:14.508342+00	catalog apply
-9	template	order	\N	{"en": {"sms": {"body": "Text: {{ data.text }}"}, "push": {"body": "{{ data.text }}", "title": "Hello"}, "email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}	2026-12-26 07:33:14.524808+00	catalog apply
-10	type	letter	{"category": "offers", "channels": ["email"]}	{"category": "offers", "channels": ["email"]}	2026-12-26 07:33:15.165252+00	catalog apply
-11	template	letter	\N	{"en": {"email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}	2026-12-26 07:33:15.175109+00	catalog apply
-12	type	news	{"category": "offers", "channels": ["push"]}	{"category": "offers", "channels": ["push"]}	2026-12-26 07:33:15.18066+00	catalog apply
-13	template	news	\N	{"en": {"push": {"body": "{{ data.text }}", "title": "Hello"}}}	2026-12-26 07:33:15.201634+00	catalog apply
-14	cap	kind=marketing	[{"per": "1d", "kind": "marketing", "limit": 5}]	[{"per": "1d", "kind": "marketing", "limit": 5}]	2026-12-26 07:33:15.287862+00	catalog apply
-15	type	code	{"category": "security", "channels": ["sms"], "sensitive": ["text"]}	{"category": "security", "channels": ["sms"], "sensitive": ["text"]}	2026-12-26 07:33:15.292362+00	catalog apply
-16	template	code	\N	{"en": {"sms": {"body": "Text: {{ data.text }}"}}}	2026-12-26 07:33:15.312075+00	catalog apply
-17	type	fragile	{"retry": {"attempts": 1}, "category": "orders", "channels": ["push"]}	{"retry": {"attempts": 1}, "category": "orders", "channels": ["push"]}	2026-12-26 07:33:15.318756+00	catalog apply
-18	template	fragile	\N	{"en": {"push": {"body": "{{ data.text }}", "title": "Hello"}}}	2026-12-26 07:33:15.328338+00	catalog apply
-19	type	like	{"digest": {"window": "10m"}, "category": "orders", "channels": ["push"]}	{"digest": {"window": "10m"}, "category": "orders", "channels": ["push"]}	2026-12-26 07:33:15.33146+00	catalog apply
-20	template	like	\N	{"en": {"push": {"body": "{{ data.text }}", "title": "Hello"}}}	2026-12-26 07:33:15.341265+00	catalog apply
-21	type	note	{"category": "orders", "channels": ["in_app"]}	{"category": "orders", "channels": ["in_app"]}	2026-12-26 07:33:15.346502+00	catalog apply
-22	template	note	\N	{"en": {"in_app": {"body": "{{ data.text }}", "title": "Hello"}}}	2026-12-26 07:33:15.35529+00	catalog apply
+1	category	offers	\N	{"kind": "marketing", "name": "Offers", "opt_in": ["sms"]}	2026-12-26 07:49:57.033291+00	catalog apply
+2	category	orders	\N	{"kind": "transactional", "name": "Orders"}	2026-12-26 07:49:57.05212+00	catalog apply
+3	category	security	\N	{"kind": "critical", "name": "Security"}	2026-12-26 07:49:57.077067+00	catalog apply
+4	type	alert	{"category": "security", "channels": ["push", "email", "sms"]}	{"category": "security", "channels": ["push", "email", "sms"]}	2026-12-26 07:49:57.081555+00	catalog apply
+5	template	alert	\N	{"en": {"sms": {"body": "Text: {{ data.text }}"}, "push": {"body": "{{ data.text }}", "title": "Hello"}, "email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}	2026-12-26 07:49:57.116636+00	catalog apply
+6	type	offer	{"category": "offers", "channels": ["push", "email", "sms"]}	{"category": "offers", "channels": ["push", "email", "sms"]}	2026-12-26 07:49:57.129636+00	catalog apply
+7	template	offer	\N	{"en": {"sms": {"body": "Text: {{ data.text }}"}, "push": {"body": "{{ data.text }}", "title": "Hello"}, "email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}	2026-12-26 07:49:57.155081+00	catalog apply
+8	type	order	{"category": "orders", "channels": ["push", "email", "sms"]}	{"category": "orders", "channels": ["push", "email", "sms"]}	2026-12-26 07:49:57.163143+00	catalog apply
+9	template	order	\N	{"en": {"sms": {"body": "Text: {{ data.text }}"}, "push": {"body": "{{ data.text }}", "title": "Hello"}, "email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}	2026-12-26 07:49:57.192319+00	catalog apply
+10	type	letter	{"category": "offers", "channels": ["email"]}	{"category": "offers", "channels": ["email"]}	2026-12-26 07:49:58.488235+00	catalog apply
+11	template	letter	\N	{"en": {"email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}	2026-12-26 07:49:58.524452+00	catalog apply
+12	type	news	{"category": "offers", "channels": ["push"]}	{"category": "offers", "channels": ["push"]}	2026-12-26 07:49:58.532406+00	catalog apply
+13	template	news	\N	{"en": {"push": {"body": "{{ data.text }}", "title": "Hello"}}}	2026-12-26 07:49:58.556403+00	catalog apply
+14	cap	kind=marketing	[{"per": "1d", "kind": "marketing", "limit": 5}]	[{"per": "1d", "kind": "marketing", "limit": 5}]	2026-12-26 07:49:58.703387+00	catalog apply
+15	type	code	{"category": "security", "channels": ["sms"], "sensitive": ["text"]}	{"category": "security", "channels": ["sms"], "sensitive": ["text"]}	2026-12-26 07:49:58.718312+00	catalog apply
+16	template	code	\N	{"en": {"sms": {"body": "Text: {{ data.text }}"}}}	2026-12-26 07:49:58.764448+00	catalog apply
+17	type	fragile	{"retry": {"attempts": 1}, "category": "orders", "channels": ["push"]}	{"retry": {"attempts": 1}, "category": "orders", "channels": ["push"]}	2026-12-26 07:49:58.78326+00	catalog apply
+18	template	fragile	\N	{"en": {"push": {"body": "{{ data.text }}", "title": "Hello"}}}	2026-12-26 07:49:58.824514+00	catalog apply
+19	type	like	{"digest": {"window": "10m"}, "category": "orders", "channels": ["push"]}	{"digest": {"window": "10m"}, "category": "orders", "channels": ["push"]}	2026-12-26 07:49:58.855482+00	catalog apply
+20	template	like	\N	{"en": {"push": {"body": "{{ data.text }}", "title": "Hello"}}}	2026-12-26 07:49:58.884392+00	catalog apply
+21	type	note	{"category": "orders", "channels": ["in_app"]}	{"category": "orders", "channels": ["in_app"]}	2026-12-26 07:49:58.896698+00	catalog apply
+22	template	note	\N	{"en": {"in_app": {"body": "{{ data.text }}", "title": "Hello"}}}	2026-12-26 07:49:58.932098+00	catalog apply
 \.
 COPY public.catalog_revision (id, token) FROM stdin;
-1	625d67ea-3309-4271-9b2b-14179cfb5f96
+1	c291283e-a4cb-4ab3-9b24-be1e0fd12c9b
 \.
 COPY public.console_auditentry (id, at, actor, action, model, object_id, detail) FROM stdin;
 \.
@@ -1454,63 +1480,63 @@ COPY public.delivery_caplock (recipient_id) FROM stdin;
 COPY public.delivery_capuse (delivery_id, type, channel, at, notification_id, recipient_id) FROM stdin;
 \.
 COPY public.delivery_delivery (id, channel, address, queue, lane, region, status, reason, due_at, expires_at, check_at, cancelled, updated_at, step, step_after, offline, lease, lost_leases, attempts, started_at, provider, message_id, locale, content, body_hash, template_version_id, notification_id, run_id) FROM stdin;
-01a2b144-aa80-7103-aa8c-c7558ceba36f	sms	+12022000003	sms.high	1		delivered		2026-12-26 07:33:17.032255+00	\N	\N	f	2026-12-26 07:33:17.834476+00	\N	\N	\N	1	0	1	2026-12-26 07:33:17.736076+00	twilio	SM395be66bcf878e098b65b13f95925c2a	en	{"body": "Text: delivered"}	55e34d59-2892-9928-c78b-91250c5fd3e2	3	01a2b144-aa7f-74d1-8fb3-5df5e1e519ed	\N
-01a2b144-b002-7552-89cb-e90d63d945b6	email	bounce@example.com	email.high	1		failed	invalid_address	2026-12-26 07:33:18.455644+00	\N	\N	f	2026-12-26 07:33:18.559976+00	\N	\N	\N	1	0	1	2026-12-26 07:33:18.526036+00	smtp		en	{"html": "<html><head></head><body><p>failed</p></body></html>", "text": "failed", "subject": "About failed"}	\N	3	01a2b144-b002-7552-89cb-e90ca4c1cff5	\N
-01a2b144-ae00-76eb-ba36-ded03ae3c24b	push	0000000000000000000000000000000000000000000000000000000000000003	push.high	1		sent		2026-12-26 07:33:17.93579+00	\N	\N	f	2026-12-26 07:33:18.075485+00	\N	\N	\N	1	0	1	2026-12-26 07:33:18.008102+00	apns	01a2b144-ae00-76eb-ba36-ded03ae3c24b	en	{"body": "sent", "title": "Hello"}	\N	3	01a2b144-ae00-76eb-ba36-decf00fe13d9	\N
-01a2b144-aef0-7550-b18d-94851830d5e0	in_app	inbox	in_app.high	1		sent		2026-12-26 07:33:18.17688+00	\N	\N	f	2026-12-26 07:33:18.235574+00	\N	\N	\N	1	0	1	2026-12-26 07:33:18.235574+00	inbox		en	{"body": "in the inbox", "title": "Hello"}	\N	9	01a2b144-aef0-7550-b18d-94841558f066	\N
-01a2b144-af84-76fa-89ba-50931ff00801	email	user3@example.com	email.bulk	1		skipped	opted_out	2026-12-26 07:33:18.326035+00	2026-12-27 07:33:18.326035+00	\N	f	2026-12-26 07:33:18.381203+00	\N	\N	\N	1	0	0	\N				\N	\N	\N	01a2b144-af84-76fa-89ba-50925b0ed121	\N
-01a2b144-b0d8-747e-87f2-4893e1b27649	push	0000000000000000000000000000000000000000000000000000000000000003	push.high	1		dead	retries_exhausted	2026-12-26 07:33:18.666122+00	\N	\N	f	2026-12-26 07:33:18.738572+00	\N	\N	\N	1	0	1	2026-12-26 07:33:18.729979+00	apns		en	{"body": "dead", "title": "Hello"}	\N	7	01a2b144-b0d8-747e-87f2-489260cf855b	\N
-01a2b144-b36c-723d-a587-14019c7f1693	push	0000000000000000000000000000000000000000000000000000000000000003	push.high	1		scheduled	digest	2026-12-26 07:43:19.373907+00	\N	\N	f	2026-12-26 07:33:19.417495+00	\N	\N	\N	1	0	0	\N				\N	\N	\N	01a2b144-b36b-740d-b9bc-bdd81b47b3fc	\N
-01a2b144-b2a8-7786-bb0e-bdfc745f7472	email	user3@example.com	email.high	1		unknown		2026-12-26 07:33:19.130044+00	\N	2026-12-26 07:34:19.212278+00	f	2026-12-26 07:33:19.212278+00	\N	\N	\N	1	0	1	2026-12-26 07:33:19.19535+00	smtp		en	{"html": "<html><head></head><body><p>unknown</p></body></html>", "text": "unknown", "subject": "About unknown"}	\N	3	01a2b144-b2a8-7786-bb0e-bdfbb378efc7	\N
-01a2b144-b428-7237-88eb-8addb92e3335	push	0000000000000000000000000000000000000000000000000000000000000003	push.high	1		scheduled	digest	2026-12-26 07:43:19.373907+00	\N	\N	f	2026-12-26 07:33:19.59691+00	\N	\N	\N	1	0	0	\N				\N	\N	\N	01a2b144-b428-7237-88eb-8adce2056fa6	\N
-01a2b144-b4d4-7514-8109-0c3f39e5b104	sms	+12022000003	sms.high	1		scheduled	send_at	2026-12-26 08:03:19.661+00	\N	\N	f	2026-12-26 07:33:19.675395+00	\N	\N	\N	0	0	0	\N				\N	\N	\N	01a2b144-b4d4-7514-8109-0c3eb0983683	\N
-01a2b144-b508-741a-b184-a5f59ab3cba5	push	0000000000000000000000000000000000000000000000000000000000000003	push.high	1		sending		2026-12-26 07:33:19.730622+00	\N	2026-12-26 07:33:49.77216+00	f	2026-12-26 07:33:19.730622+00	\N	\N	\N	1	0	0	\N				\N	\N	\N	01a2b144-b507-7386-a4a9-1a2cb7e87259	\N
-01a2b144-b544-72de-a9da-e28992b7bcf8	sms	+12022000003	sms.high	0		queued		2026-12-26 07:33:19.793204+00	2026-12-27 07:33:19.793204+00	\N	f	2026-12-26 07:33:19.793204+00	\N	\N	\N	0	0	0	\N				\N	\N	\N	01a2b144-b544-72de-a9da-e288782183dd	\N
-01a2b144-b641-732a-8bfc-548e00000001	push	0000000000000000000000000000000000000000000000000000000000000003	push.bulk	1		queued		2026-12-26 07:33:20.092141+00	2026-12-27 07:33:19.903705+00	\N	f	2026-12-26 07:33:20.061936+00	\N	\N	\N	0	0	0	\N				\N	\N	\N	01a2b144-b641-732a-8bfc-548d00000001	1
+01a2b153-fd82-70a6-bb13-d5fa74fd2a14	sms	+12022000003	sms.high	1		delivered		2026-12-26 07:50:01.328617+00	\N	\N	f	2026-12-26 07:50:02.285978+00	\N	\N	\N	1	0	1	2026-12-26 07:50:02.146039+00	twilio	SM807f62ab9a280658b10bae27fd8b9e19	en	{"body": "Text: delivered"}	55e34d59-2892-9928-c78b-91250c5fd3e2	3	01a2b153-fd82-70a6-bb13-d5f9f3c65b4e	\N
+01a2b154-03bd-7244-9528-a29aa4e3c3ee	email	bounce@example.com	email.high	1		failed	invalid_address	2026-12-26 07:50:02.933558+00	\N	\N	f	2026-12-26 07:50:03.056935+00	\N	\N	\N	1	0	1	2026-12-26 07:50:03.01049+00	smtp		en	{"html": "<html><head></head><body><p>failed</p></body></html>", "text": "failed", "subject": "About failed"}	\N	3	01a2b154-03bd-7244-9528-a299587c0d59	\N
+01a2b154-0194-714e-ab12-f2499cabab68	push	0000000000000000000000000000000000000000000000000000000000000003	push.high	1		sent		2026-12-26 07:50:02.375837+00	\N	\N	f	2026-12-26 07:50:02.52952+00	\N	\N	\N	1	0	1	2026-12-26 07:50:02.443607+00	apns	01a2b154-0194-714e-ab12-f2499cabab68	en	{"body": "sent", "title": "Hello"}	\N	3	01a2b154-0194-714e-ab12-f24852ba52b9	\N
+01a2b154-02d5-70fe-a796-2eac4c0f1a09	in_app	inbox	in_app.high	1		sent		2026-12-26 07:50:02.67336+00	\N	\N	f	2026-12-26 07:50:02.776356+00	\N	\N	\N	1	0	1	2026-12-26 07:50:02.776356+00	inbox		en	{"body": "in the inbox", "title": "Hello"}	\N	9	01a2b154-02d5-70fe-a796-2eab386f461a	\N
+01a2b154-0359-701e-a4f1-582d27274f3b	email	user3@example.com	email.bulk	1		skipped	opted_out	2026-12-26 07:50:02.836688+00	2026-12-27 07:50:02.836688+00	\N	f	2026-12-26 07:50:02.871928+00	\N	\N	\N	1	0	0	\N				\N	\N	\N	01a2b154-0359-701e-a4f1-582c29a4c9d2	\N
+01a2b154-04ad-7077-8247-208e3e7c58af	push	0000000000000000000000000000000000000000000000000000000000000003	push.high	1		dead	retries_exhausted	2026-12-26 07:50:03.168226+00	\N	\N	f	2026-12-26 07:50:03.276513+00	\N	\N	\N	1	0	1	2026-12-26 07:50:03.254326+00	apns		en	{"body": "dead", "title": "Hello"}	\N	7	01a2b154-04ad-7077-8247-208ddfd72db4	\N
+01a2b154-07b7-7410-864b-6d6b06112009	push	0000000000000000000000000000000000000000000000000000000000000003	push.high	1		scheduled	digest	2026-12-26 08:00:03.989612+00	\N	\N	f	2026-12-26 07:50:04.033169+00	\N	\N	\N	1	0	0	\N				\N	\N	\N	01a2b154-07b6-77b4-abdb-b7ea2dac53e5	\N
+01a2b154-06f0-71b7-8f9d-a9b185ad27e8	email	user3@example.com	email.high	1		unknown		2026-12-26 07:50:03.74181+00	\N	2026-12-26 07:51:03.839865+00	f	2026-12-26 07:50:03.839865+00	\N	\N	\N	1	0	1	2026-12-26 07:50:03.818959+00	smtp		en	{"html": "<html><head></head><body><p>unknown</p></body></html>", "text": "unknown", "subject": "About unknown"}	\N	3	01a2b154-06f0-71b7-8f9d-a9b017db2cab	\N
+01a2b154-0860-77c5-abe5-beb843eae8e0	push	0000000000000000000000000000000000000000000000000000000000000003	push.high	1		scheduled	digest	2026-12-26 08:00:03.989612+00	\N	\N	f	2026-12-26 07:50:04.19478+00	\N	\N	\N	1	0	0	\N				\N	\N	\N	01a2b154-085f-710e-8c63-e42140ea1b7c	\N
+01a2b154-096c-7748-829e-34bbd93514f6	sms	+12022000003	sms.high	1		scheduled	send_at	2026-12-26 08:20:04.345+00	\N	\N	f	2026-12-26 07:50:04.375144+00	\N	\N	\N	0	0	0	\N				\N	\N	\N	01a2b154-096b-72db-b99b-a69dae1101c7	\N
+01a2b154-09b0-7475-bb1b-03066abb83c8	push	0000000000000000000000000000000000000000000000000000000000000003	push.high	1		sending		2026-12-26 07:50:04.445441+00	\N	2026-12-26 07:50:34.485885+00	f	2026-12-26 07:50:04.445441+00	\N	\N	\N	1	0	0	\N				\N	\N	\N	01a2b154-09b0-7475-bb1b-03058c8c1b0f	\N
+01a2b154-09f0-708d-b7ff-76b2a103f5be	sms	+12022000003	sms.high	0		queued		2026-12-26 07:50:04.507568+00	2026-12-27 07:50:04.507568+00	\N	f	2026-12-26 07:50:04.507568+00	\N	\N	\N	0	0	0	\N				\N	\N	\N	01a2b154-09f0-708d-b7ff-76b1d83747f5	\N
+01a2b154-0a7f-7481-a391-736900000001	push	0000000000000000000000000000000000000000000000000000000000000003	push.bulk	1		queued		2026-12-26 07:50:04.677727+00	2026-12-27 07:50:04.598166+00	\N	f	2026-12-26 07:50:04.668955+00	\N	\N	\N	0	0	0	\N				\N	\N	\N	01a2b154-0a7f-7481-a391-736800000001	1
 \.
 COPY public.delivery_digest (id, "group", closes_at, count, sample, carriers, recipient_id) FROM stdin;
-01a2b144-b3a4-75a5-b283-2da184f9b4cc	cd6b3317-c668-75c2-bed5-c84bb8ae50f1	2026-12-26 07:43:19.373907+00	\N	[]	{}	1
+01a2b154-07e8-7107-942b-41d7dda590c3	cd6b3317-c668-75c2-bed5-c84bb8ae50f1	2026-12-26 08:00:03.989612+00	\N	[]	{}	1
 \.
 COPY public.delivery_event (id, at, kind, status, reason, due_at, provider, result, code, detail, message_id, receipt_key, delivery_id) FROM stdin;
-01a2b144-ad38-7503-a5c4-7d8868f854e0	2026-12-26 07:33:17.748054+00	attempt	sent		\N	twilio	accepted			SM395be66bcf878e098b65b13f95925c2a		01a2b144-aa80-7103-aa8c-c7558ceba36f
-01a2b144-ad80-7609-a244-7e02309c522c	2026-12-26 07:33:17.797232+00	receipt			\N	twilio	accepted	sent		SM395be66bcf878e098b65b13f95925c2a	SM395be66bcf878e098b65b13f95925c2a:sent	01a2b144-aa80-7103-aa8c-c7558ceba36f
-01a2b144-ada0-757c-aea9-9590c0d68a6e	2026-12-26 07:33:17.834476+00	receipt	delivered		\N	twilio	delivered	delivered		SM395be66bcf878e098b65b13f95925c2a	SM395be66bcf878e098b65b13f95925c2a:delivered	01a2b144-aa80-7103-aa8c-c7558ceba36f
-01a2b144-ae81-701a-8a46-9178d80f0116	2026-12-26 07:33:18.075485+00	attempt	sent		\N	apns	accepted			01a2b144-ae00-76eb-ba36-ded03ae3c24b		01a2b144-ae00-76eb-ba36-ded03ae3c24b
-01a2b144-af21-7333-b452-c2cbeb07cacd	2026-12-26 07:33:18.235574+00	attempt	sent		\N	inbox	accepted					01a2b144-aef0-7550-b18d-94851830d5e0
-01a2b144-afac-740e-a5e0-5abababf88b9	2026-12-26 07:33:18.381203+00	decision	skipped	opted_out	\N				No consent to Offers by email.			01a2b144-af84-76fa-89ba-50931ff00801
-01a2b144-b06f-718b-86cc-fffbb1d26446	2026-12-26 07:33:18.559976+00	attempt	failed	invalid_address	\N	smtp	dead_address	5.1.1	550 5.1.1 User unknown			01a2b144-b002-7552-89cb-e90d63d945b6
-01a2b144-b124-74f3-9d84-cb7313258e53	2026-12-26 07:33:18.738572+00	attempt	dead	retries_exhausted	\N	apns	retry	ServiceUnavailable				01a2b144-b0d8-747e-87f2-4893e1b27649
-01a2b144-b2fc-7679-97c3-b53d6a643bc2	2026-12-26 07:33:19.212278+00	attempt	unknown		\N	smtp	unknown	disconnected	Connection unexpectedly closed			01a2b144-b2a8-7786-bb0e-bdfc745f7472
-01a2b144-b3b8-76af-9de8-8e33cde10cd3	2026-12-26 07:33:19.417495+00	decision	scheduled	digest	2026-12-26 07:43:19.373907+00							01a2b144-b36c-723d-a587-14019c7f1693
-01a2b144-b467-712d-877f-738353408cb6	2026-12-26 07:33:19.59691+00	decision	scheduled	digest	2026-12-26 07:43:19.373907+00							01a2b144-b428-7237-88eb-8addb92e3335
-01a2b144-b4dc-76cf-98ca-055e73b48be9	2026-12-26 07:33:19.675395+00	decision	scheduled	send_at	2026-12-26 08:03:19.661+00							01a2b144-b4d4-7514-8109-0c3f39e5b104
+01a2b154-00d5-77c1-8043-e146cccc4338	2026-12-26 07:50:02.188091+00	attempt	sent		\N	twilio	accepted			SM807f62ab9a280658b10bae27fd8b9e19		01a2b153-fd82-70a6-bb13-d5fa74fd2a14
+01a2b154-0124-7688-96a6-9d40c0c852c2	2026-12-26 07:50:02.245251+00	receipt			\N	twilio	accepted	sent		SM807f62ab9a280658b10bae27fd8b9e19	SM807f62ab9a280658b10bae27fd8b9e19:sent	01a2b153-fd82-70a6-bb13-d5fa74fd2a14
+01a2b154-013f-7436-a9e4-655ec5e4fd0a	2026-12-26 07:50:02.285978+00	receipt	delivered		\N	twilio	delivered	delivered		SM807f62ab9a280658b10bae27fd8b9e19	SM807f62ab9a280658b10bae27fd8b9e19:delivered	01a2b153-fd82-70a6-bb13-d5fa74fd2a14
+01a2b154-022b-734b-9d2c-e2bcddd77908	2026-12-26 07:50:02.52952+00	attempt	sent		\N	apns	accepted			01a2b154-0194-714e-ab12-f2499cabab68		01a2b154-0194-714e-ab12-f2499cabab68
+01a2b154-031b-73bd-a7d0-c2fad273a243	2026-12-26 07:50:02.776356+00	attempt	sent		\N	inbox	accepted					01a2b154-02d5-70fe-a796-2eac4c0f1a09
+01a2b154-0373-7580-a489-cf6f82e101f0	2026-12-26 07:50:02.871928+00	decision	skipped	opted_out	\N				No consent to Offers by email.			01a2b154-0359-701e-a4f1-582d27274f3b
+01a2b154-043c-7413-90b8-dba3e9a48133	2026-12-26 07:50:03.056935+00	attempt	failed	invalid_address	\N	smtp	dead_address	5.1.1	550 5.1.1 User unknown			01a2b154-03bd-7244-9528-a29aa4e3c3ee
+01a2b154-0517-76d8-aaec-7b983909bbc6	2026-12-26 07:50:03.276513+00	attempt	dead	retries_exhausted	\N	apns	retry	ServiceUnavailable				01a2b154-04ad-7077-8247-208e3e7c58af
+01a2b154-074f-745c-aa6f-9878c01f11be	2026-12-26 07:50:03.839865+00	attempt	unknown		\N	smtp	unknown	disconnected	Connection unexpectedly closed			01a2b154-06f0-71b7-8f9d-a9b185ad27e8
+01a2b154-0800-76e5-8693-bc31906bed0f	2026-12-26 07:50:04.033169+00	decision	scheduled	digest	2026-12-26 08:00:03.989612+00							01a2b154-07b7-7410-864b-6d6b06112009
+01a2b154-08a1-740a-a12a-1cec9bee6f6a	2026-12-26 07:50:04.19478+00	decision	scheduled	digest	2026-12-26 08:00:03.989612+00							01a2b154-0860-77c5-abe5-beb843eae8e0
+01a2b154-097a-7323-b8f4-dedec00e8597	2026-12-26 07:50:04.375144+00	decision	scheduled	send_at	2026-12-26 08:20:04.345+00							01a2b154-096c-7748-829e-34bbd93514f6
 \.
 COPY public.delivery_hookuptime (id, since, until) FROM stdin;
 \.
 COPY public.delivery_linkkey (id, value) FROM stdin;
-1	0ecd0fc252e050bc1998afdd4594cd49be6dde75b00fd778e8b37ba513595608
+1	a7c8ac63830e21b9cb5334729240e043b057ee97f5f8293a9e4db31c300cbe04
 \.
 COPY public.delivery_notification (id, idempotency_key, key_hash, fingerprint, type, "to", data, secrets, secrets_check_at, locale, collapse_key, attachment_bytes, occurred_at, cleared_at, stale_at, created_at, traceparent, tested_version_id, digest_id, producer_id, recipient_id, run_id) FROM stdin;
-01a2b144-aa7f-74d1-8fb3-5df5e1e519ed	key-4	f5404d68-a86b-01ee-138f-6d135cb9952f	b8e1c3df-7f15-094e-ae73-b2f949d71443	order	\N	{"text": "delivered"}	\N	\N			\N	2026-12-26 07:33:17.032255+00	\N	\N	2026-12-26 07:33:17.032255+00		\N	\N	1	1	\N
-01a2b144-ae00-76eb-ba36-decf00fe13d9	key-5	043e3095-1bc4-eac6-c587-191be09ec641	c869c49a-4bac-5cff-aaa4-2c3a802555cb	order	\N	{"text": "sent"}	\N	\N			\N	2026-12-26 07:33:17.93579+00	\N	\N	2026-12-26 07:33:17.93579+00		\N	\N	1	1	\N
-01a2b144-aef0-7550-b18d-94841558f066	key-6	f3166bdf-439d-0b1d-a048-ef0d3ad2459c	d0fcce17-7ec6-6594-bfc5-20f7ba76c923	note	\N	{"text": "in the inbox"}	\N	\N			\N	2026-12-26 07:33:18.17688+00	\N	\N	2026-12-26 07:33:18.17688+00		\N	\N	1	1	\N
-01a2b144-af84-76fa-89ba-50925b0ed121	key-7	78ed7d2b-f2a8-c4af-4a3d-3652a89fe8b9	94bdf0d4-a322-cb0f-6d7c-e3577cef5e7b	offer	\N	{"text": "skipped"}	\N	\N			\N	2026-12-26 07:33:18.326035+00	\N	\N	2026-12-26 07:33:18.326035+00		\N	\N	1	1	\N
-01a2b144-b002-7552-89cb-e90ca4c1cff5	key-8	2ef94a67-f93c-79a6-fe27-10bb5f290765	23ffd0e5-f891-5ff6-5548-811d981c97d5	order	{"email": "bounce@example.com"}	{"text": "failed"}	\N	\N			\N	2026-12-26 07:33:18.455644+00	\N	\N	2026-12-26 07:33:18.455644+00		\N	\N	1	\N	\N
-01a2b144-b0d8-747e-87f2-489260cf855b	key-9	1a4d5bcb-1c7d-0500-b0f6-566d599bf7a5	32419495-4bc8-8e3c-6768-4d068b78a627	fragile	\N	{"text": "dead"}	\N	\N			\N	2026-12-26 07:33:18.666122+00	\N	\N	2026-12-26 07:33:18.666122+00		\N	\N	1	1	\N
-01a2b144-b2a8-7786-bb0e-bdfbb378efc7	key-11	0e6f3e7f-1be7-ab10-cdbe-06ac405cbbff	cab652d5-6d4e-0492-d2f9-954526990aea	order	\N	{"text": "unknown"}	\N	\N			\N	2026-12-26 07:33:19.130044+00	\N	\N	2026-12-26 07:33:19.130044+00		\N	\N	1	1	\N
-01a2b144-b36b-740d-b9bc-bdd81b47b3fc	key-12	0022cbd1-934a-a946-a5c7-8aed5ec201e1	dd5a604f-df35-83ca-f6a3-11e570f42c1b	like	\N	{"text": "digest"}	\N	\N			\N	2026-12-26 07:33:19.314723+00	\N	\N	2026-12-26 07:33:19.314723+00		\N	01a2b144-b3a4-75a5-b283-2da184f9b4cc	1	1	\N
-01a2b144-b428-7237-88eb-8adce2056fa6	key-13	a826010d-d7b9-8183-0969-edf0a1157dfa	dd5a604f-df35-83ca-f6a3-11e570f42c1b	like	\N	{"text": "digest"}	\N	\N			\N	2026-12-26 07:33:19.506061+00	\N	\N	2026-12-26 07:33:19.506061+00		\N	01a2b144-b3a4-75a5-b283-2da184f9b4cc	1	1	\N
-01a2b144-b4d4-7514-8109-0c3eb0983683	key-14	6270b724-015e-19ea-7a27-c9a085ec99b7	fd321ccf-ba38-d271-81ae-6e427f937ec2	order	\N	{"text": "scheduled"}	\N	\N			\N	2026-12-26 07:33:19.675395+00	\N	\N	2026-12-26 07:33:19.675395+00		\N	\N	1	1	\N
-01a2b144-b507-7386-a4a9-1a2cb7e87259	key-15	17205a40-2de0-ad4b-3294-b961bdac027d	c2522925-cdf5-ab89-3860-08b08910546b	order	\N	{"text": "sending"}	\N	\N			\N	2026-12-26 07:33:19.730622+00	\N	\N	2026-12-26 07:33:19.730622+00		\N	\N	1	1	\N
-01a2b144-b544-72de-a9da-e288782183dd	key-16	4e2edc3b-205b-7397-270d-978c85513804	6b4fa9fc-9761-e2ad-ff3b-b9f625ac0ea8	code	\N	{"text": "[hidden]"}	{"text": "queued secret"}	2026-12-26 07:33:19.793204+00			\N	2026-12-26 07:33:19.793204+00	\N	\N	2026-12-26 07:33:19.793204+00		\N	\N	1	1	\N
-01a2b144-b641-732a-8bfc-548d00000001		00000000-0000-0001-0000-000000000001	\N	news	\N	{}	\N	\N			\N	2026-12-26 07:33:19.903705+00	\N	\N	2026-12-26 07:33:20.061936+00		\N	\N	1	1	1
+01a2b153-fd82-70a6-bb13-d5f9f3c65b4e	key-4	f5404d68-a86b-01ee-138f-6d135cb9952f	b8e1c3df-7f15-094e-ae73-b2f949d71443	order	\N	{"text": "delivered"}	\N	\N			\N	2026-12-26 07:50:01.328617+00	\N	\N	2026-12-26 07:50:01.328617+00		\N	\N	1	1	\N
+01a2b154-0194-714e-ab12-f24852ba52b9	key-5	043e3095-1bc4-eac6-c587-191be09ec641	c869c49a-4bac-5cff-aaa4-2c3a802555cb	order	\N	{"text": "sent"}	\N	\N			\N	2026-12-26 07:50:02.375837+00	\N	\N	2026-12-26 07:50:02.375837+00		\N	\N	1	1	\N
+01a2b154-02d5-70fe-a796-2eab386f461a	key-6	f3166bdf-439d-0b1d-a048-ef0d3ad2459c	d0fcce17-7ec6-6594-bfc5-20f7ba76c923	note	\N	{"text": "in the inbox"}	\N	\N			\N	2026-12-26 07:50:02.67336+00	\N	\N	2026-12-26 07:50:02.67336+00		\N	\N	1	1	\N
+01a2b154-0359-701e-a4f1-582c29a4c9d2	key-7	78ed7d2b-f2a8-c4af-4a3d-3652a89fe8b9	94bdf0d4-a322-cb0f-6d7c-e3577cef5e7b	offer	\N	{"text": "skipped"}	\N	\N			\N	2026-12-26 07:50:02.836688+00	\N	\N	2026-12-26 07:50:02.836688+00		\N	\N	1	1	\N
+01a2b154-03bd-7244-9528-a299587c0d59	key-8	2ef94a67-f93c-79a6-fe27-10bb5f290765	23ffd0e5-f891-5ff6-5548-811d981c97d5	order	{"email": "bounce@example.com"}	{"text": "failed"}	\N	\N			\N	2026-12-26 07:50:02.933558+00	\N	\N	2026-12-26 07:50:02.933558+00		\N	\N	1	\N	\N
+01a2b154-04ad-7077-8247-208ddfd72db4	key-9	1a4d5bcb-1c7d-0500-b0f6-566d599bf7a5	32419495-4bc8-8e3c-6768-4d068b78a627	fragile	\N	{"text": "dead"}	\N	\N			\N	2026-12-26 07:50:03.168226+00	\N	\N	2026-12-26 07:50:03.168226+00		\N	\N	1	1	\N
+01a2b154-06f0-71b7-8f9d-a9b017db2cab	key-11	0e6f3e7f-1be7-ab10-cdbe-06ac405cbbff	cab652d5-6d4e-0492-d2f9-954526990aea	order	\N	{"text": "unknown"}	\N	\N			\N	2026-12-26 07:50:03.74181+00	\N	\N	2026-12-26 07:50:03.74181+00		\N	\N	1	1	\N
+01a2b154-07b6-77b4-abdb-b7ea2dac53e5	key-12	0022cbd1-934a-a946-a5c7-8aed5ec201e1	dd5a604f-df35-83ca-f6a3-11e570f42c1b	like	\N	{"text": "digest"}	\N	\N			\N	2026-12-26 07:50:03.938224+00	\N	\N	2026-12-26 07:50:03.938224+00		\N	01a2b154-07e8-7107-942b-41d7dda590c3	1	1	\N
+01a2b154-085f-710e-8c63-e42140ea1b7c	key-13	a826010d-d7b9-8183-0969-edf0a1157dfa	dd5a604f-df35-83ca-f6a3-11e570f42c1b	like	\N	{"text": "digest"}	\N	\N			\N	2026-12-26 07:50:04.110202+00	\N	\N	2026-12-26 07:50:04.110202+00		\N	01a2b154-07e8-7107-942b-41d7dda590c3	1	1	\N
+01a2b154-096b-72db-b99b-a69dae1101c7	key-14	6270b724-015e-19ea-7a27-c9a085ec99b7	fd321ccf-ba38-d271-81ae-6e427f937ec2	order	\N	{"text": "scheduled"}	\N	\N			\N	2026-12-26 07:50:04.375144+00	\N	\N	2026-12-26 07:50:04.375144+00		\N	\N	1	1	\N
+01a2b154-09b0-7475-bb1b-03058c8c1b0f	key-15	17205a40-2de0-ad4b-3294-b961bdac027d	c2522925-cdf5-ab89-3860-08b08910546b	order	\N	{"text": "sending"}	\N	\N			\N	2026-12-26 07:50:04.445441+00	\N	\N	2026-12-26 07:50:04.445441+00		\N	\N	1	1	\N
+01a2b154-09f0-708d-b7ff-76b1d83747f5	key-16	4e2edc3b-205b-7397-270d-978c85513804	6b4fa9fc-9761-e2ad-ff3b-b9f625ac0ea8	code	\N	{"text": "[hidden]"}	{"text": "queued secret"}	2026-12-26 07:50:04.507568+00			\N	2026-12-26 07:50:04.507568+00	\N	\N	2026-12-26 07:50:04.507568+00		\N	\N	1	1	\N
+01a2b154-0a7f-7481-a391-736800000001		00000000-0000-0001-0000-000000000001	\N	news	\N	{}	\N	\N			\N	2026-12-26 07:50:04.598166+00	\N	\N	2026-12-26 07:50:04.668955+00		\N	\N	1	1	1
 \.
 COPY public.delivery_pause (id, scope, name, actor, note, created_at) FROM stdin;
 \.
 COPY public.delivery_replay (id, filter, actor, created_at, cursor) FROM stdin;
 \.
 COPY public.delivery_run (id, campaign_id, occurrence, type, data, data_by_locale, state, started_at, finished_at) FROM stdin;
-1	01a2b144-b572-7763-8632-8cba50bd648e	2026-12-26 07:33:19.903705+00	news	{"text": "running campaign"}	{}	running	2026-12-26 07:33:19.903705+00	\N
+1	01a2b154-0a1a-726b-a65e-ccc46452365e	2026-12-26 07:50:04.598166+00	news	{"text": "running campaign"}	{}	running	2026-12-26 07:50:04.598166+00	\N
 \.
 COPY public.delivery_tally (id, channel, name, amount, run_id) FROM stdin;
 1	push	queued	1	1
@@ -1520,19 +1546,19 @@ COPY public.delivery_total (id, channel, name, amount, run_id) FROM stdin;
 COPY public.django_admin_log (id, action_time, object_id, object_repr, action_flag, change_message, content_type_id, user_id) FROM stdin;
 \.
 COPY public.django_celery_beat_clockedschedule (id, clocked_time) FROM stdin;
-1	2026-12-26 07:33:19.903705+00
-2	2026-12-26 08:03:19.661887+00
+1	2026-12-26 07:50:04.598166+00
+2	2026-12-26 08:20:04.345029+00
 \.
 COPY public.django_celery_beat_crontabschedule (id, minute, hour, day_of_week, day_of_month, month_of_year, timezone) FROM stdin;
 \.
 COPY public.django_celery_beat_intervalschedule (id, every, period) FROM stdin;
 \.
 COPY public.django_celery_beat_periodictask (id, name, task, args, kwargs, queue, exchange, routing_key, expires, enabled, last_run_at, total_run_count, date_changed, description, crontab_id, interval_id, solar_id, one_off, start_time, priority, headers, clocked_id, expire_seconds) FROM stdin;
-1	campaign 01a2b144-b572-7763-8632-8cba50bd648e e668607f	notifyhub.campaigns.tasks.start	["01a2b144-b572-7763-8632-8cba50bd648e"]	{}	control	\N	\N	\N	t	\N	0	2026-12-26 07:33:19.940294+00	Spring	\N	\N	\N	t	\N	\N	{}	1	\N
-2	campaign 01a2b144-b688-72d7-97bf-ce3173389aa2 44349b2f	notifyhub.campaigns.tasks.start	["01a2b144-b688-72d7-97bf-ce3173389aa2"]	{}	control	\N	\N	\N	t	\N	0	2026-12-26 07:33:20.196339+00	Spring	\N	\N	\N	t	\N	\N	{}	2	\N
+1	campaign 01a2b154-0a1a-726b-a65e-ccc46452365e 50c91e1f	notifyhub.campaigns.tasks.start	["01a2b154-0a1a-726b-a65e-ccc46452365e"]	{}	control	\N	\N	\N	t	\N	0	2026-12-26 07:50:04.613186+00	Spring	\N	\N	\N	t	\N	\N	{}	1	\N
+2	campaign 01a2b154-0a9c-7599-9c13-30c4585335aa 946d8ed8	notifyhub.campaigns.tasks.start	["01a2b154-0a9c-7599-9c13-30c4585335aa"]	{}	control	\N	\N	\N	t	\N	0	2026-12-26 07:50:04.734753+00	Spring	\N	\N	\N	t	\N	\N	{}	2	\N
 \.
 COPY public.django_celery_beat_periodictasks (ident, last_update) FROM stdin;
-1	2026-12-26 07:33:20.199915+00
+1	2026-12-26 07:50:04.735624+00
 \.
 COPY public.django_celery_beat_solarschedule (id, event, latitude, longitude) FROM stdin;
 \.
@@ -1612,59 +1638,59 @@ COPY public.django_content_type (id, app_label, model) FROM stdin;
 73	warehouse	dailytotal
 \.
 COPY public.django_migrations (id, app, name, applied) FROM stdin;
-1	contenttypes	0001_initial	2026-12-26 07:33:02.562899+00
-2	contenttypes	0002_remove_content_type_name	2026-12-26 07:33:02.572824+00
-3	auth	0001_initial	2026-12-26 07:33:02.613103+00
-4	auth	0002_alter_permission_name_max_length	2026-12-26 07:33:02.621891+00
-5	auth	0003_alter_user_email_max_length	2026-12-26 07:33:02.631508+00
-6	auth	0004_alter_user_username_opts	2026-12-26 07:33:02.641255+00
-7	auth	0005_alter_user_last_login_null	2026-12-26 07:33:02.651699+00
-8	auth	0006_require_contenttypes_0002	2026-12-26 07:33:02.653271+00
-9	auth	0007_alter_validators_add_error_messages	2026-12-26 07:33:02.662751+00
-10	auth	0008_alter_user_username_max_length	2026-12-26 07:33:02.672271+00
-11	auth	0009_alter_user_last_name_max_length	2026-12-26 07:33:02.688491+00
-12	auth	0010_alter_group_name_max_length	2026-12-26 07:33:02.710048+00
-13	auth	0011_update_proxy_permissions	2026-12-26 07:33:02.731958+00
-14	auth	0012_alter_user_first_name_max_length	2026-12-26 07:33:02.750216+00
-15	console	0001_initial	2026-12-26 07:33:02.802041+00
-16	admin	0001_initial	2026-12-26 07:33:02.825851+00
-17	admin	0002_logentry_remove_auto_add	2026-12-26 07:33:02.839405+00
-18	admin	0003_logentry_add_action_flag_choices	2026-12-26 07:33:02.854138+00
-19	producers	0001_initial	2026-12-26 07:33:02.878889+00
-20	callbacks	0001_initial	2026-12-26 07:33:03.004299+00
-21	preferences	0001_initial	2026-12-26 07:33:03.074294+00
-22	django_celery_beat	0001_initial	2026-12-26 07:33:03.108971+00
-23	django_celery_beat	0002_auto_20161118_0346	2026-12-26 07:33:03.126249+00
-24	django_celery_beat	0003_auto_20161209_0049	2026-12-26 07:33:03.140944+00
-25	django_celery_beat	0004_auto_20170221_0000	2026-12-26 07:33:03.148479+00
-26	django_celery_beat	0005_add_solarschedule_events_choices	2026-12-26 07:33:03.156102+00
-27	django_celery_beat	0006_auto_20180322_0932	2026-12-26 07:33:03.271266+00
-28	django_celery_beat	0007_auto_20180521_0826	2026-12-26 07:33:03.368597+00
-29	django_celery_beat	0008_auto_20180914_1922	2026-12-26 07:33:03.482804+00
-30	django_celery_beat	0006_auto_20180210_1226	2026-12-26 07:33:03.570907+00
-31	django_celery_beat	0006_periodictask_priority	2026-12-26 07:33:03.622264+00
-32	django_celery_beat	0009_periodictask_headers	2026-12-26 07:33:03.644456+00
-33	django_celery_beat	0010_auto_20190429_0326	2026-12-26 07:33:04.55599+00
-34	django_celery_beat	0011_auto_20190508_0153	2026-12-26 07:33:04.636042+00
-35	django_celery_beat	0012_periodictask_expire_seconds	2026-12-26 07:33:04.685151+00
-36	django_celery_beat	0013_auto_20200609_0727	2026-12-26 07:33:04.730704+00
-37	django_celery_beat	0014_remove_clockedschedule_enabled	2026-12-26 07:33:04.752667+00
-38	django_celery_beat	0015_edit_solarschedule_events_choices	2026-12-26 07:33:04.770585+00
-39	django_celery_beat	0016_alter_crontabschedule_timezone	2026-12-26 07:33:04.804249+00
-40	django_celery_beat	0017_alter_crontabschedule_month_of_year	2026-12-26 07:33:04.826136+00
-41	django_celery_beat	0018_improve_crontab_helptext	2026-12-26 07:33:04.851802+00
-42	django_celery_beat	0019_alter_periodictasks_options	2026-12-26 07:33:04.858476+00
-43	templates	0001_initial	2026-12-26 07:33:04.946761+00
-44	delivery	0001_initial	2026-12-26 07:33:06.999998+00
-45	campaigns	0001_initial	2026-12-26 07:33:07.493873+00
-46	catalog	0001_initial	2026-12-26 07:33:07.524088+00
-47	imports	0001_initial	2026-12-26 07:33:07.564034+00
-48	inbox	0001_initial	2026-12-26 07:33:08.030953+00
-49	monitoring	0001_initial	2026-12-26 07:33:08.093763+00
-50	privacy	0001_initial	2026-12-26 07:33:08.230055+00
-51	providers	0001_initial	2026-12-26 07:33:08.241709+00
-52	sessions	0001_initial	2026-12-26 07:33:08.252684+00
-53	warehouse	0001_initial	2026-12-26 07:33:08.288061+00
+1	contenttypes	0001_initial	2026-12-26 07:49:39.341352+00
+2	contenttypes	0002_remove_content_type_name	2026-12-26 07:49:39.361471+00
+3	auth	0001_initial	2026-12-26 07:49:39.448637+00
+4	auth	0002_alter_permission_name_max_length	2026-12-26 07:49:39.464902+00
+5	auth	0003_alter_user_email_max_length	2026-12-26 07:49:39.486899+00
+6	auth	0004_alter_user_username_opts	2026-12-26 07:49:39.510104+00
+7	auth	0005_alter_user_last_login_null	2026-12-26 07:49:39.530112+00
+8	auth	0006_require_contenttypes_0002	2026-12-26 07:49:39.537062+00
+9	auth	0007_alter_validators_add_error_messages	2026-12-26 07:49:39.55837+00
+10	auth	0008_alter_user_username_max_length	2026-12-26 07:49:39.570719+00
+11	auth	0009_alter_user_last_name_max_length	2026-12-26 07:49:39.585276+00
+12	auth	0010_alter_group_name_max_length	2026-12-26 07:49:39.612738+00
+13	auth	0011_update_proxy_permissions	2026-12-26 07:49:39.639438+00
+14	auth	0012_alter_user_first_name_max_length	2026-12-26 07:49:39.658695+00
+15	console	0001_initial	2026-12-26 07:49:39.745772+00
+16	admin	0001_initial	2026-12-26 07:49:39.797813+00
+17	admin	0002_logentry_remove_auto_add	2026-12-26 07:49:39.871135+00
+18	admin	0003_logentry_add_action_flag_choices	2026-12-26 07:49:39.901647+00
+19	producers	0001_initial	2026-12-26 07:49:39.955392+00
+20	callbacks	0001_initial	2026-12-26 07:49:40.086771+00
+21	preferences	0001_initial	2026-12-26 07:49:40.238292+00
+22	django_celery_beat	0001_initial	2026-12-26 07:49:40.333896+00
+23	django_celery_beat	0002_auto_20161118_0346	2026-12-26 07:49:40.379177+00
+24	django_celery_beat	0003_auto_20161209_0049	2026-12-26 07:49:40.415976+00
+25	django_celery_beat	0004_auto_20170221_0000	2026-12-26 07:49:40.427583+00
+26	django_celery_beat	0005_add_solarschedule_events_choices	2026-12-26 07:49:40.449761+00
+27	django_celery_beat	0006_auto_20180322_0932	2026-12-26 07:49:40.560012+00
+28	django_celery_beat	0007_auto_20180521_0826	2026-12-26 07:49:40.628491+00
+29	django_celery_beat	0008_auto_20180914_1922	2026-12-26 07:49:40.753671+00
+30	django_celery_beat	0006_auto_20180210_1226	2026-12-26 07:49:40.825134+00
+31	django_celery_beat	0006_periodictask_priority	2026-12-26 07:49:40.857085+00
+32	django_celery_beat	0009_periodictask_headers	2026-12-26 07:49:40.906712+00
+33	django_celery_beat	0010_auto_20190429_0326	2026-12-26 07:49:41.887231+00
+34	django_celery_beat	0011_auto_20190508_0153	2026-12-26 07:49:41.933482+00
+35	django_celery_beat	0012_periodictask_expire_seconds	2026-12-26 07:49:41.981981+00
+36	django_celery_beat	0013_auto_20200609_0727	2026-12-26 07:49:42.032131+00
+37	django_celery_beat	0014_remove_clockedschedule_enabled	2026-12-26 07:49:42.06477+00
+38	django_celery_beat	0015_edit_solarschedule_events_choices	2026-12-26 07:49:42.087005+00
+39	django_celery_beat	0016_alter_crontabschedule_timezone	2026-12-26 07:49:42.150284+00
+40	django_celery_beat	0017_alter_crontabschedule_month_of_year	2026-12-26 07:49:42.186143+00
+41	django_celery_beat	0018_improve_crontab_helptext	2026-12-26 07:49:42.207627+00
+42	django_celery_beat	0019_alter_periodictasks_options	2026-12-26 07:49:42.219263+00
+43	templates	0001_initial	2026-12-26 07:49:42.360901+00
+44	delivery	0001_initial	2026-12-26 07:49:45.745333+00
+45	campaigns	0001_initial	2026-12-26 07:49:46.745691+00
+46	catalog	0001_initial	2026-12-26 07:49:46.786247+00
+47	imports	0001_initial	2026-12-26 07:49:46.885589+00
+48	inbox	0001_initial	2026-12-26 07:49:47.638613+00
+49	monitoring	0001_initial	2026-12-26 07:49:47.728577+00
+50	privacy	0001_initial	2026-12-26 07:49:48.06398+00
+51	providers	0001_initial	2026-12-26 07:49:48.084304+00
+52	sessions	0001_initial	2026-12-26 07:49:48.118911+00
+53	warehouse	0001_initial	2026-12-26 07:49:48.184343+00
 \.
 COPY public.django_session (session_key, session_data, expire_date) FROM stdin;
 \.
@@ -1672,7 +1698,7 @@ COPY public.imports_piece (id, content, upload_id) FROM stdin;
 \.
 COPY public.imports_reportedrow (refused, line, reason, cells, upload_id) FROM stdin;
 \.
-COPY public.imports_upload (id, file_name, region, list_name, dry_run, author, created_at, status, error, columns, rows, counts, attempt, fruitless_attempts, leased_until) FROM stdin;
+COPY public.imports_upload (id, file_name, region, list_name, dry_run, readdresses, author, created_at, status, error, columns, rows, counts, attempt, fruitless_attempts, leased_until) FROM stdin;
 \.
 COPY public.inbox_connection (id, app, recipient_id, gateway_id) FROM stdin;
 \.
@@ -1682,7 +1708,7 @@ COPY public.inbox_inbox (recipient_id, seq) FROM stdin;
 1	1
 \.
 COPY public.inbox_message (id, notification_id, type, apps, content, sensitive, collapse_key, seq, changed_seq, occurred_at, created_at, expires_at, read_at, archived_at, withdrawn, recipient_id) FROM stdin;
-01a2b144-aef0-7550-b18d-94851830d5e0	01a2b144-aef0-7550-b18d-94841558f066	note	{}	{"body": "in the inbox", "title": "Hello"}	f		1	\N	2026-12-26 07:33:18.17688+00	2026-12-26 07:33:18.235574+00	\N	\N	\N	f	1
+01a2b154-02d5-70fe-a796-2eac4c0f1a09	01a2b154-02d5-70fe-a796-2eab386f461a	note	{}	{"body": "in the inbox", "title": "Hello"}	f		1	\N	2026-12-26 07:50:02.67336+00	2026-12-26 07:50:02.776356+00	\N	\N	\N	f	1
 \.
 COPY public.monitoring_alert (id, kind, subject, detail, started_at, seen_at, cleared_at) FROM stdin;
 \.
@@ -1702,40 +1728,40 @@ orders	Orders	transactional	[]
 security	Security	critical	[]
 \.
 COPY public.preferences_consentchange (id, address_hash, at, actor, source, setting, before, after, recipient_id) FROM stdin;
-1	\N	2026-12-26 07:33:16.997173+00	producer:shop	api	categories.offers.email	\N	false	1
-2	a52d7eb7-b83c-a7ce-3832-51a1a4bfa334	2026-12-26 07:33:18.56991+00	provider:smtp	send	suppression.email.all	\N	"invalid_address"	\N
-3	\N	2026-12-26 07:33:18.981681+00	producer:shop	api	erased	\N	true	2
+1	\N	2026-12-26 07:50:01.267926+00	producer:shop	api	categories.offers.email	\N	false	1
+2	a52d7eb7-b83c-a7ce-3832-51a1a4bfa334	2026-12-26 07:50:03.064157+00	provider:smtp	send	suppression.email.all	\N	"invalid_address"	\N
+3	\N	2026-12-26 07:50:03.57061+00	producer:shop	api	erased	\N	true	2
 \.
 COPY public.preferences_device (id, token, platform, app, app_version, active, last_seen_at, recipient_id) FROM stdin;
-1	0000000000000000000000000000000000000000000000000000000000000003	apns			t	2026-12-26 07:33:17.002743+00	1
+1	0000000000000000000000000000000000000000000000000000000000000003	apns			t	2026-12-26 07:50:01.283348+00	1
 \.
 COPY public.preferences_recipient (id, external_id, name, email, email_verified, phone, locale, timezone, attributes, choices, unsubscribed, quiet_start, quiet_end, paused_until, created_at, erased_id) FROM stdin;
-1	kim		user3@example.com	t	+12022000003			{}	{"offers": {"email": false}}	f	\N	\N	\N	2026-12-26 07:33:16.997205+00	\N
-2	\N			t				{}	{}	f	\N	\N	\N	2026-12-26 07:33:18.842819+00	283bb9de-ef02-e684-3abf-b538efa1eca7
+1	kim		user3@example.com	t	+12022000003			{}	{"offers": {"email": false}}	f	\N	\N	\N	2026-12-26 07:50:01.267952+00	\N
+2	\N			t				{}	{}	f	\N	\N	\N	2026-12-26 07:50:03.403326+00	283bb9de-ef02-e684-3abf-b538efa1eca7
 \.
 COPY public.preferences_suppression (id, channel, address, address_hash, reason, scope, sender, created_at) FROM stdin;
-1	email	bounce@example.com	a52d7eb7-b83c-a7ce-3832-51a1a4bfa334	invalid_address	all		2026-12-26 07:33:18.568753+00
+1	email	bounce@example.com	a52d7eb7-b83c-a7ce-3832-51a1a4bfa334	invalid_address	all		2026-12-26 07:50:03.060689+00
 \.
 COPY public.privacy_bookmark (name, key, lap_began_at) FROM stdin;
 \.
 COPY public.privacy_erasedaddress (address_hash, erased_at) FROM stdin;
-1cc95683-bbb5-c481-17e3-3ef95a500d22	2026-12-26 07:33:18.949695+00
-8326637d-d164-feac-16ef-e5e1dc8347b4	2026-12-26 07:33:18.949695+00
+1cc95683-bbb5-c481-17e3-3ef95a500d22	2026-12-26 07:50:03.53842+00
+8326637d-d164-feac-16ef-e5e1dc8347b4	2026-12-26 07:50:03.53842+00
 \.
 COPY public.privacy_erasure (recipient_id, began_at, due_at) FROM stdin;
-2	2026-12-26 07:33:18.984506+00	2026-12-26 07:34:18.984506+00
+2	2026-12-26 07:50:03.57296+00	2026-12-26 07:51:03.57296+00
 \.
 COPY public.privacy_holdover (notification_id) FROM stdin;
 \.
 COPY public.producers_apikey (id, prefix, digest, scopes, types, rate, created_at, expires_at, revoked_at, successor_id, producer_id) FROM stdin;
-1	nh_5ef8aa73e425	ab4e958f3ac705173feb351cf04b616dd7714106232f3176debe35053cc09ac5	["send", "users", "campaigns", "read", "operate"]	[]		2026-12-26 07:33:14.264308+00	\N	\N	\N	1
+1	nh_b28a2f57e490	e24f68779294328e5fef79a44d21378ec35a6a1d95ec225ebfb2670800f24f78	["send", "users", "campaigns", "read", "operate"]	[]		2026-12-26 07:49:56.806814+00	\N	\N	\N	1
 \.
 COPY public.producers_producer (id, name, created_at) FROM stdin;
-1	shop	2026-12-26 07:33:14.26033+00
+1	shop	2026-12-26 07:49:56.804676+00
 \.
 COPY public.providers_providerstate (name, streak, opened_at, probe_at, swallowing, answering, throttled_until, last_error, misconfigured_at, configuration_error) FROM stdin;
-apns	[["ac7edb97166f", "01a2b144-b0d8-747e-87f2-4893e1b27649", 1798270398.738572]]	\N	\N	f	f	\N	ServiceUnavailable	\N	
-smtp	[["898628e28890", "01a2b144-b2a8-7786-bb0e-bdfc745f7472", 1798270399.212278]]	\N	\N	t	f	\N	disconnected	\N	
+apns	[["ac7edb97166f", "01a2b154-04ad-7077-8247-208e3e7c58af", 1798271403.276513]]	\N	\N	f	f	\N	ServiceUnavailable	\N	
+smtp	[["898628e28890", "01a2b154-06f0-71b7-8f9d-a9b185ad27e8", 1798271403.839865]]	\N	\N	t	f	\N	disconnected	\N	
 \.
 COPY public.templates_layoutversion (id, number, author, created_at, name, html) FROM stdin;
 \.
@@ -1751,15 +1777,15 @@ like	8
 note	9
 \.
 COPY public.templates_templateversion (id, number, author, created_at, content, note, published_at, default_locale, based_on_id, template_id) FROM stdin;
-1	1	catalog apply	2026-12-26 07:33:14.468837+00	{"en": {"sms": {"body": "Text: {{ data.text }}"}, "push": {"body": "{{ data.text }}", "title": "Hello"}, "email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}		2026-12-26 07:33:14.530123+00	en	\N	alert
-2	1	catalog apply	2026-12-26 07:33:14.493648+00	{"en": {"sms": {"body": "Text: {{ data.text }}"}, "push": {"body": "{{ data.text }}", "title": "Hello"}, "email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}		2026-12-26 07:33:14.546346+00	en	\N	offer
-3	1	catalog apply	2026-12-26 07:33:14.51843+00	{"en": {"sms": {"body": "Text: {{ data.text }}"}, "push": {"body": "{{ data.text }}", "title": "Hello"}, "email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}		2026-12-26 07:33:14.55996+00	en	\N	order
-4	1	catalog apply	2026-12-26 07:33:15.17048+00	{"en": {"email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}		2026-12-26 07:33:15.204063+00	en	\N	letter
-5	1	catalog apply	2026-12-26 07:33:15.194328+00	{"en": {"push": {"body": "{{ data.text }}", "title": "Hello"}}}		2026-12-26 07:33:15.215161+00	en	\N	news
-6	1	catalog apply	2026-12-26 07:33:15.307124+00	{"en": {"sms": {"body": "Text: {{ data.text }}"}}}		2026-12-26 07:33:15.357591+00	en	\N	code
-7	1	catalog apply	2026-12-26 07:33:15.324602+00	{"en": {"push": {"body": "{{ data.text }}", "title": "Hello"}}}		2026-12-26 07:33:15.363351+00	en	\N	fragile
-8	1	catalog apply	2026-12-26 07:33:15.338412+00	{"en": {"push": {"body": "{{ data.text }}", "title": "Hello"}}}		2026-12-26 07:33:15.368443+00	en	\N	like
-9	1	catalog apply	2026-12-26 07:33:15.352241+00	{"en": {"in_app": {"body": "{{ data.text }}", "title": "Hello"}}}		2026-12-26 07:33:15.377517+00	en	\N	note
+1	1	catalog apply	2026-12-26 07:49:57.104209+00	{"en": {"sms": {"body": "Text: {{ data.text }}"}, "push": {"body": "{{ data.text }}", "title": "Hello"}, "email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}		2026-12-26 07:49:57.194912+00	en	\N	alert
+2	1	catalog apply	2026-12-26 07:49:57.145358+00	{"en": {"sms": {"body": "Text: {{ data.text }}"}, "push": {"body": "{{ data.text }}", "title": "Hello"}, "email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}		2026-12-26 07:49:57.23613+00	en	\N	offer
+3	1	catalog apply	2026-12-26 07:49:57.184884+00	{"en": {"sms": {"body": "Text: {{ data.text }}"}, "push": {"body": "{{ data.text }}", "title": "Hello"}, "email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}		2026-12-26 07:49:57.260145+00	en	\N	order
+4	1	catalog apply	2026-12-26 07:49:58.511139+00	{"en": {"email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}		2026-12-26 07:49:58.564135+00	en	\N	letter
+5	1	catalog apply	2026-12-26 07:49:58.544757+00	{"en": {"push": {"body": "{{ data.text }}", "title": "Hello"}}}		2026-12-26 07:49:58.576156+00	en	\N	news
+6	1	catalog apply	2026-12-26 07:49:58.752816+00	{"en": {"sms": {"body": "Text: {{ data.text }}"}}}		2026-12-26 07:49:58.950308+00	en	\N	code
+7	1	catalog apply	2026-12-26 07:49:58.805316+00	{"en": {"push": {"body": "{{ data.text }}", "title": "Hello"}}}		2026-12-26 07:49:58.984915+00	en	\N	fragile
+8	1	catalog apply	2026-12-26 07:49:58.874504+00	{"en": {"push": {"body": "{{ data.text }}", "title": "Hello"}}}		2026-12-26 07:49:58.995956+00	en	\N	like
+9	1	catalog apply	2026-12-26 07:49:58.917124+00	{"en": {"in_app": {"body": "{{ data.text }}", "title": "Hello"}}}		2026-12-26 07:49:59.013695+00	en	\N	note
 \.
 COPY public.templates_templateversion_layouts (id, templateversion_id, layoutversion_id) FROM stdin;
 \.
@@ -1773,25 +1799,25 @@ COPY public.warehouse_dailytotal (id, day, type, producer, campaign_id, channel,
 7	2026-12-26	order	shop	\N	sms	twilio	sent		1
 \.
 COPY public.warehouse_entry (id, event_ids, size, at, "position") FROM stdin;
-1	{01a2b144-ad38-7503-a5c4-7d8868f854e0}	1	2026-12-26 07:33:17.753145+00	1798270399052387
-2	{01a2b144-ad80-7609-a244-7e02309c522c}	1	2026-12-26 07:33:17.813235+00	1798270399052388
-3	{01a2b144-ada0-757c-aea9-9590c0d68a6e}	1	2026-12-26 07:33:17.84697+00	1798270399052389
-4	{01a2b144-ae81-701a-8a46-9178d80f0116}	1	2026-12-26 07:33:18.082166+00	1798270399052390
-5	{01a2b144-af21-7333-b452-c2cbeb07cacd}	1	2026-12-26 07:33:18.240088+00	1798270399052391
-6	{01a2b144-afac-740e-a5e0-5abababf88b9}	1	2026-12-26 07:33:18.381516+00	1798270399052392
-7	{01a2b144-b06f-718b-86cc-fffbb1d26446}	1	2026-12-26 07:33:18.575833+00	1798270399052393
-8	{01a2b144-b124-74f3-9d84-cb7313258e53}	1	2026-12-26 07:33:18.75656+00	1798270399052394
-9	{01a2b144-b2fc-7679-97c3-b53d6a643bc2}	1	2026-12-26 07:33:19.231724+00	\N
-10	{01a2b144-b3b8-76af-9de8-8e33cde10cd3}	1	2026-12-26 07:33:19.4178+00	\N
-11	{01a2b144-b467-712d-877f-738353408cb6}	1	2026-12-26 07:33:19.59729+00	\N
-12	{01a2b144-b4dc-76cf-98ca-055e73b48be9}	1	2026-12-26 07:33:19.681359+00	\N
+1	{01a2b154-00d5-77c1-8043-e146cccc4338}	1	2026-12-26 07:50:02.199722+00	1798271403636823
+2	{01a2b154-0124-7688-96a6-9d40c0c852c2}	1	2026-12-26 07:50:02.265347+00	1798271403636824
+3	{01a2b154-013f-7436-a9e4-655ec5e4fd0a}	1	2026-12-26 07:50:02.294224+00	1798271403636825
+4	{01a2b154-022b-734b-9d2c-e2bcddd77908}	1	2026-12-26 07:50:02.5401+00	1798271403636826
+5	{01a2b154-031b-73bd-a7d0-c2fad273a243}	1	2026-12-26 07:50:02.776678+00	1798271403636827
+6	{01a2b154-0373-7580-a489-cf6f82e101f0}	1	2026-12-26 07:50:02.872278+00	1798271403636828
+7	{01a2b154-043c-7413-90b8-dba3e9a48133}	1	2026-12-26 07:50:03.068841+00	1798271403636829
+8	{01a2b154-0517-76d8-aaec-7b983909bbc6}	1	2026-12-26 07:50:03.287583+00	1798271403636830
+9	{01a2b154-074f-745c-aa6f-9878c01f11be}	1	2026-12-26 07:50:03.856313+00	\N
+10	{01a2b154-0800-76e5-8693-bc31906bed0f}	1	2026-12-26 07:50:04.033419+00	\N
+11	{01a2b154-08a1-740a-a12a-1cec9bee6f6a}	1	2026-12-26 07:50:04.195029+00	\N
+12	{01a2b154-097a-7323-b8f4-dedec00e8597}	1	2026-12-26 07:50:04.381344+00	\N
 \.
 COPY public.warehouse_journal (id, numbered, counted, forgotten) FROM stdin;
-1	1798270399052394	1798270399052394	0
+1	1798271403636830	1798271403636830	0
 \.
 SELECT pg_catalog.setval('public.auth_group_id_seq', 3, true);
-SELECT pg_catalog.setval('public.auth_group_permissions_id_seq', 17, true);
-SELECT pg_catalog.setval('public.auth_permission_id_seq', 293, true);
+SELECT pg_catalog.setval('public.auth_group_permissions_id_seq', 41, true);
+SELECT pg_catalog.setval('public.auth_permission_id_seq', 294, true);
 SELECT pg_catalog.setval('public.campaigns_listmember_id_seq', 1, false);
 SELECT pg_catalog.setval('public.campaigns_location_id_seq', 1, false);
 SELECT pg_catalog.setval('public.campaigns_pacer_id_seq', 1, false);
