@@ -1,6 +1,5 @@
 """The console's pages over five million deliveries: how long each takes, and what it reads."""
 
-import os
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -47,8 +46,10 @@ def measure(rig: Rig) -> Figures:
     count = max(rig.scaled(DELIVERIES), 1000)
     rig.apply_catalog(messages.CATALOG)
     _fill(count)
-    with Meter({"postgres": [rig.pid("postgres")], "task": [os.getpid()]}) as meter:
+    before = time.process_time()
+    with Meter({"postgres": [rig.pid("postgres")]}) as meter:
         _sum_up(count)
+    summing_cpu = meter.cpu_seconds["postgres"] + time.process_time() - before
     rig.stack.start("web")
     inside = Client(headers={"Authorization": f"Bearer {create_key('prometheus', ['read'])}"})
     inside.force_login(Staff.objects.create(username="bench", is_staff=True, is_superuser=True))
@@ -69,7 +70,7 @@ def measure(rig: Rig) -> Figures:
         "each page, ms": times,
         "rows read of the big tables": rows,
         "sequential scans of them": Target(Spread.of([scans]), 0, at_most=True),
-        "CPU to sum up an event, µs": meter.microseconds_each(count),
+        "CPU to sum up an event, µs": 1e6 * summing_cpu / count,
     }
 
 

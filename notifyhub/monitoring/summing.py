@@ -21,9 +21,12 @@ from notifyhub.providers.outcomes import Result
 SETTLE = timedelta(seconds=10)  # an event gets its id a little before it is committed
 CHUNK = 100_000  # events in one transaction
 WORK_FOR = 5.0  # seconds, after which other background tasks get their turn
-TIMED = 1000  # of each priority in a chunk. Each stands for those that follow it
+# Latency takes look-ups, so a chunk with more messages than this is sampled, at even strides.
+SORTED = 10_000  # by priority
+TIMED = 1000  # of each priority
 MOST_CODES = 30  # for each provider
 OTHER = "other"
+ACCEPTED = (Name.ATTEMPTS, Result.ACCEPTED)
 # Someone asked for these waits, so they are not latency.
 HOLDS = [Reason.SEND_AT, Reason.QUIET_HOURS, Reason.DIGEST, Reason.FALLBACK, Reason.PAUSED]
 
@@ -37,10 +40,13 @@ TIME = """
     WITH accepted AS MATERIALIZED (
         SELECT at, delivery_id,
             (SELECT queue LIKE '%%.high' FROM delivery_delivery WHERE id = delivery_id) AS urgent
-        FROM delivery_event
-        WHERE id >= %(first)s AND id < %(end)s AND kind = 'attempt' AND result = 'accepted'
+        FROM (
+            SELECT at, delivery_id, row_number() OVER () - 1 AS place FROM delivery_event
+            WHERE id >= %(first)s AND id < %(end)s AND kind = 'attempt' AND result = 'accepted'
+        ) AS attempt
+        WHERE place %% %(stride)s = 0
     ), timed AS MATERIALIZED (
-        SELECT at, urgent, least(stride, total - place) AS weight, (
+        SELECT at, urgent, %(stride)s * least(stride, total - place) AS weight, (
             SELECT greatest(extract(epoch FROM sample.at - greatest(
                 (SELECT created_at FROM delivery_notification WHERE id = notification_id),
                 (
@@ -96,8 +102,9 @@ def _sum_chunk(now: datetime) -> bool:
     ids = Event.objects.filter(id__gte=progress.next_event, id__lt=settled).order_by("id")
     beyond = next(iter(ids.values_list("id", flat=True)[CHUNK : CHUNK + 1]), None)
     end = beyond or settled
-    if counted := _run(COUNT, progress.next_event, end):
-        rollups.add([*_counts(counted), *_latencies(_run(TIME, progress.next_event, end))])
+    if counts := list(_counts(_run(COUNT, first=progress.next_event, end=end))):
+        sent = sum(n for _, (name, _, result), n in counts if (name, result) == ACCEPTED)
+        rollups.add([*counts, *_latencies(progress.next_event, end, sent)])
     reached = EPOCH + timedelta(milliseconds=end.int >> 80)
     if f"{reached:%F %H}" != f"{progress.at:%F %H}":
         rollups.prune(now)
@@ -106,12 +113,11 @@ def _sum_chunk(now: datetime) -> bool:
     return beyond is not None
 
 
-def _run(statement: str, first: UUID, end: UUID) -> list[tuple[Any, ...]]:
-    constants: dict[str, Any] = {"timed": TIMED, "holds": HOLDS, "buckets": list(BUCKETS)}
+def _run(statement: str, **parameters: Any) -> list[tuple[Any, ...]]:
     with connection.cursor() as cursor:
         # Compiling would take longer than the query, and helpers would take the senders' cores.
         cursor.execute("SET LOCAL jit = off; SET LOCAL max_parallel_workers_per_gather = 0")
-        cursor.execute(statement, {"first": first, "end": end} | constants)
+        cursor.execute(statement, parameters)
         return list(cursor.fetchall())
 
 
@@ -133,7 +139,9 @@ def _counts(rows: list[tuple[Any, ...]]) -> Amounts:
             yield at, error if error in codes else error._replace(label=OTHER), count
 
 
-def _latencies(rows: list[tuple[Any, ...]]) -> Amounts:
+def _latencies(first: UUID, end: UUID, sent: int) -> Amounts:
+    sampling = {"stride": sent // SORTED + 1, "timed": TIMED}
+    rows = _run(TIME, first=first, end=end, holds=HOLDS, buckets=list(BUCKETS), **sampling)
     for at, urgent, bucket, count, milliseconds in rows:
         priority = "high" if urgent else "bulk"
         yield at, Series(Name.LATENCY, priority, str(bucket)), count

@@ -101,6 +101,14 @@ def test_a_flood_is_sampled_without_losing_count_or_the_few_urgent_ones(hub, met
     assert metric("latency_seconds_count", priority="bulk") == 10
     assert metric("latency_seconds_count", priority="high") == 1
 
+    monkeypatch.setattr(summing, "SORTED", 4)
+    for _ in range(9):
+        hub.post("offer", user, "push")
+    hub.drain()
+    sum_up_all()
+
+    assert metric("latency_seconds_count", priority="bulk") == 19
+
 
 def test_a_vendor_cannot_make_labels_without_end(hub, metric):
     delivery = hub.send("order", hub.user(), "sms")
