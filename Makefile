@@ -8,7 +8,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 COMPILE := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 \
 	--no-annotate --custom-compile-command "make lock"
 
-.PHONY: help demo dev test lint bench chaos lock
+.PHONY: help demo dev test lint bench chaos screenshots lock
 
 help:
 	@sed -n 's/^\([a-z]*\):.*## /make \1	/p' Makefile
@@ -35,6 +35,9 @@ bench: .venv/installed-dev ## benchmarks
 
 chaos: .venv/installed-dev ## fault runs
 	$(BIN)/python -m chaos $(ARGS)
+
+screenshots: .venv/installed-dev ## draw docs/images again, from sample data
+	$(BIN)/python -m docs.screenshots
 
 lock: | $(BIN)/python ## pin pyproject.toml's dependencies; ARGS=--upgrade takes the newest
 	$(INSTALL) uv

@@ -1,0 +1,55 @@
+"""Draws docs/images from a throwaway stack with the sample data. `make screenshots` runs it."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from playwright.sync_api import Page
+
+from notifyhub.local.sample.target import fill
+from notifyhub.local.stack import Stack
+from tests.support.browser import open_page
+
+IMAGES = Path(__file__).with_name("images")
+WIDTH = 1360
+SUMMED_UP_MS = 12_000  # the home page's figures are summed every ten seconds
+DRAWN_MS = 2_000  # plots are animated
+
+
+def log_in(page: Page, stack: Stack, name: str) -> None:
+    page.context.clear_cookies()
+    page.goto(f"{stack.url}/admin/")
+    page.locator("[name=username]").fill(name)
+    page.locator("[name=password]").fill(stack.admin_password)
+    page.get_by_role("button", name="Log in").click()
+    page.wait_for_url(f"{stack.url}/admin/")
+
+
+def save(page: Page, name: str, height: int) -> None:
+    page.set_viewport_size({"width": WIDTH, "height": height})
+    page.wait_for_timeout(DRAWN_MS)
+    page.screenshot(path=IMAGES / f"{name}.png")
+    print(IMAGES / f"{name}.png")
+
+
+def draw(page: Page, stack: Stack) -> None:
+    page.set_default_timeout(120_000)
+    page.wait_for_timeout(SUMMED_UP_MS)
+    log_in(page, stack, "ops")
+    save(page, "ops", 900)
+
+    log_in(page, stack, "support")
+    page.locator("#q").fill("ada.sample@example.com")  # for whom it is night
+    page.get_by_role("button", name="Find").click()
+    page.wait_for_url("**/recipient/*/change/")
+    save(page, "person", 800)
+
+    log_in(page, stack, "marketing")
+    page.goto(f"{stack.url}/admin/templates/template/order_shipped/change/")
+    save(page, "editor", 1000)
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as folder, Stack(Path(folder)) as running:
+        fill(running.state_dir)
+        with open_page() as opened:
+            draw(opened, running)
