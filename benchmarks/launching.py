@@ -14,6 +14,7 @@ from benchmarks.sink import Arrival
 from notifyhub.campaigns import editing, lifecycle
 from notifyhub.campaigns.counts import with_counts
 from notifyhub.campaigns.models import Campaign, CampaignStatus
+from notifyhub.delivery import sql
 from notifyhub.delivery.models import Delivery
 from notifyhub.delivery.statuses import OPEN
 from notifyhub.producers.models import Producer
@@ -62,12 +63,16 @@ def launch(rig: Rig, campaign: Campaign, users: int) -> Launched:
         lifecycle.launch(campaign.pk)
         # Other messages may be reaching the sink too, so then the wait goes on in the database.
         rig.sink.wait_for(users)
-        waiting = Delivery.objects.filter(run__isnull=False, status__in=OPEN)
-        wait_until(lambda: not waiting.exists(), "every outcome to be recorded", every=0.1)
+        wait_until(_is_all_recorded, "every outcome to be recorded", every=0.1)
     finished = Campaign.objects.filter(pk=campaign.pk, status=CampaignStatus.FINISHED)
     wait_until(finished.exists, "the campaign to finish", every=0.1)
     with_counts([campaign])
     return launched
+
+
+@sql.by_index()
+def _is_all_recorded() -> bool:
+    return not Delivery.objects.filter(run__isnull=False, status__in=OPEN).exists()
 
 
 def result(launched: Launched, offers: Sequence[Arrival], users: range) -> Drained:

@@ -12,7 +12,7 @@ from notifyhub.local.launch import Launch
 from notifyhub.local.state import inherited_env
 from notifyhub.local.supervision import Process, Supervisor, same_code_env
 
-PATIENCE = 120.0  # seconds
+PATIENCE = 60.0  # seconds
 
 
 @contextmanager

@@ -23,11 +23,20 @@ def run_case(case: Case, scale: float, runs: int) -> Figures:
         return process.submit(_run, case, scale, runs).result()
 
 
+def _empty_catalog(folder: str) -> Path:
+    """The starter catalog's cap would stay, since applying a catalog deletes nothing."""
+    path = Path(folder, "empty.yaml")
+    path.write_text("types: {}")
+    return path
+
+
 def _run(case: Case, scale: float, runs: int) -> Figures:
     with (
         tempfile.TemporaryDirectory(prefix="notifyhub-bench-") as folder,
         running_sink(Path(folder, "sink")) as sink,
-        Stack(Path(folder, "stack"), providers=sink.providers_file, only=()) as stack,
+        Stack(
+            Path(folder, "stack"), None, _empty_catalog(folder), sink.providers_file, ()
+        ) as stack,
     ):
         env = inherited_env() | stack.env | {"DJANGO_SETTINGS_MODULE": "notifyhub.settings"}
         os.environ.clear()

@@ -14,7 +14,7 @@ from django.utils.crypto import salted_hmac
 
 from notifyhub.catalog.current import catalog_with
 from notifyhub.catalog.snapshot import Catalog
-from notifyhub.delivery import chains
+from notifyhub.delivery import chains, instances
 from notifyhub.delivery.announcing import Move, announce_final
 from notifyhub.delivery.models import Attachment, Delivery, Event, EventKind, Notification
 from notifyhub.delivery.rules import news
@@ -70,10 +70,11 @@ def _store(
     urgent_only: bool,
 ) -> list[Accepted | Refused]:
     keys = [text_hash(submission.idempotency_key) for submission in submissions]
-    stored = Notification.objects.filter(producer=producer, key_hash__in=keys)
-    known = {notification.key_hash: notification for notification in stored}
+    stored = instances.matching(Notification, "key_hash", keys)
+    known = {each.key_hash: each for each in stored if each.producer_id == producer.pk}
     user_ids = {submission.user_id for submission in submissions} - {None}
-    recipients = Recipient.objects.in_bulk(user_ids, field_name="external_id")
+    found = instances.matching(Recipient, "external_id", user_ids)
+    recipients = {str(recipient.external_id): recipient for recipient in found}
 
     # A repeat is answered before anything is checked or changed: the catalog and the user may
     # have moved on since, and its inline `user` would undo that.
@@ -120,8 +121,9 @@ def _insert(
     now: datetime,
 ) -> dict[UUID, Accepted]:
     devices = defaultdict(list)
-    if submissions:
-        for device in Device.objects.filter(recipient__in=recipients.values(), active=True):
+    owners = [recipient.pk for recipient in recipients.values()] if submissions else []
+    for device in sorted(instances.matching(Device, "recipient_id", owners), key=lambda d: d.pk):
+        if device.active:
             devices[device.recipient_id].append(device)
     created = {}
     for key, submission in submissions.items():
@@ -135,8 +137,9 @@ def _insert(
         created[key] = Accepted(notification, deliveries)
 
     # In key order, so that two batches that share keys wait for each other and cannot deadlock.
-    Notification.objects.bulk_create(created[key].notification for key in sorted(created))
-    deliveries = Delivery.objects.bulk_create(d for new in created.values() for d in new.deliveries)
+    instances.insert(Notification, [created[key].notification for key in sorted(created)])
+    deliveries = [delivery for new in created.values() for delivery in new.deliveries]
+    instances.insert(Delivery, deliveries)
     Event.objects.bulk_create(
         Event(
             delivery=delivery,

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from notifyhub.delivery import hook_uptime, verdicts
+from notifyhub.delivery import hook_uptime, sql, verdicts
 from notifyhub.delivery.changes import Change, locked, write
 from notifyhub.delivery.models import Delivery
 from notifyhub.delivery.receipts import store_receipts
@@ -52,7 +52,7 @@ def seek() -> None:
                     silent.add(provider.name)
 
 
-@transaction.atomic
+@sql.by_index()
 def _take(now: datetime) -> Sequence[Delivery]:
     due = overdue(now).select_for_update(of=["self"], skip_locked=True).defer("content")
     due = due.select_related("notification").order_by("check_at")

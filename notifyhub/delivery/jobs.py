@@ -11,12 +11,12 @@ from django.db.models.functions import Lower
 
 from notifyhub.catalog.current import template_version
 from notifyhub.catalog.snapshot import Catalog, MessageType
+from notifyhub.delivery import instances
 from notifyhub.delivery.models import Delivery, Digest, Notification
 from notifyhub.delivery.runs import attach_runs
 from notifyhub.delivery.submissions import ADDRESS_FIELDS, current_address
 from notifyhub.providers.adapter import Adapter
-from notifyhub.providers.config import configured_providers
-from notifyhub.providers.routing import route
+from notifyhub.providers.routing import channel_providers, route
 from preferences.models import Channel, Device, Kind, Recipient, Suppression
 from preferences.suppressions import suppressions_by_address
 
@@ -55,10 +55,14 @@ class Job:
 def load_notifications(deliveries: Sequence[Delivery]) -> None:
     """Attach each delivery's notification and its recipient, and for a campaign its run."""
     wanted = {delivery.notification_id for delivery in deliveries}
-    notifications = Notification.objects.select_related("recipient").in_bulk(wanted)
+    notifications = {each.id: each for each in instances.matching(Notification, "id", wanted)}
+    people = {notification.recipient_id for notification in notifications.values()} - {None}
+    recipients = {each.id: each for each in instances.matching(Recipient, "id", people)}
+    for notification in notifications.values():
+        instances.attach(notification, "recipient", recipients.get(notification.recipient_id or 0))
     attach_runs(notifications.values())
     for delivery in deliveries:
-        delivery.notification = notifications[delivery.notification_id]
+        instances.attach(delivery, "notification", notifications[delivery.notification_id])
 
 
 def make_jobs(
@@ -70,7 +74,9 @@ def make_jobs(
     """Addresses and consent are read now, and never from a cache. A preview brings `devices`."""
     if devices is None:
         tokens = [delivery.address for delivery in deliveries if delivery.channel == Channel.PUSH]
-        devices = list(Device.objects.filter(token__in=tokens, active=True).order_by())
+        devices = [
+            device for device in instances.matching(Device, "token", tokens) if device.active
+        ]
     by_token = {device.token: device for device in devices}
     jobs = []
     for delivery in deliveries:
@@ -92,12 +98,11 @@ def make_jobs(
     owners = _owners({job.address.lower() for job in given} - {""})
     for job in given:
         job.owners = owners[job.address.lower()]
-    providers = configured_providers()
+    providers = {channel: channel_providers(channel) for channel in {job.channel for job in jobs}}
     for job in jobs:
         if job.address:
             job.suppressions = suppressions.get(job.address, ())
-            ours = [provider for provider in providers if provider.channel == job.channel]
-            job.route = route(ours, job.kind, job.address, job.device)
+            job.route = route(providers[job.channel], job.kind, job.address, job.device)
     return jobs
 
 

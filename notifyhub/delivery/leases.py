@@ -7,7 +7,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Case, F, When
 
-from notifyhub.delivery import sql, verdicts
+from notifyhub.delivery import instances, sql, verdicts
 from notifyhub.delivery.changes import Change, locked, write
 from notifyhub.delivery.models import Delivery, EventKind, Lane
 from notifyhub.delivery.statuses import Reason, Status
@@ -25,13 +25,13 @@ def claim(
 ) -> list[Delivery]:
     parameters = {
         "queue": queue,
-        "ids": list(ids),
+        "ids": sql.array(ids),
         "limit": limit,
         "suspects": suspects,
         "now": now,
         "until": now + LEASE,
     }
-    claimed = Delivery.objects.raw(sql.statement("claim"), parameters)
+    claimed = instances.returned(Delivery, sql.statement("claim"), **parameters)
     return sorted(claimed, key=lambda delivery: (delivery.lane, delivery.due_at))
 
 
@@ -48,7 +48,7 @@ def release(delivery: Delivery) -> Change:
     return Change(delivery, Status.QUEUED, logged=False)
 
 
-@transaction.atomic
+@sql.by_index()
 def recover(now: datetime) -> None:
     expired = Delivery.objects.filter(status=Status.SENDING, check_at__lte=now)
     expired = expired.select_for_update(of=["self"], skip_locked=True).defer("content")

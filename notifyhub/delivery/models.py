@@ -148,7 +148,7 @@ class Delivery(models.Model):
     queue = models.CharField(max_length=20)
     lane = models.SmallIntegerField(choices=Lane.choices, default=Lane.ORDINARY)
     run = models.ForeignKey(Run, null=True, related_name="+", **UNCHECKED)
-    region = models.CharField(max_length=100, db_default="", blank=True)  # if it has a rate
+    region = models.CharField(max_length=100, default="", db_default="", blank=True)  # if rated
 
     status = models.CharField(max_length=10, choices=Status.choices, default=Status.QUEUED)
     reason = models.CharField(max_length=20, choices=Reason.choices, blank=True)

@@ -4,8 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 from uuid import UUID
 
-from django.db.models import prefetch_related_objects
-
+from notifyhub.delivery import instances
 from notifyhub.delivery.models import Notification, Run
 from templates.locales import fallbacks
 
@@ -14,7 +13,7 @@ def localised(
     data: dict[str, Any], by_locale: Mapping[str, dict[str, Any]], locale: str
 ) -> dict[str, Any]:
     """`data`, overlaid with the keys of `pt` and then those of `pt-BR`."""
-    for name in reversed(fallbacks(locale)):
+    for name in reversed(fallbacks(locale)) if by_locale else ():
         if name in by_locale:
             data = data | by_locale[name]
     return data
@@ -22,10 +21,12 @@ def localised(
 
 def attach_runs(notifications: Collection[Notification]) -> Collection[Notification]:
     """Give those of a campaign their run and, in memory, its data. One query at most."""
-    members = [notification for notification in notifications if notification.run_id]
-    prefetch_related_objects(members, "run")
-    for notification in members:
-        if run := notification.run:
+    wanted = {notification.run_id for notification in notifications} - {None}
+    runs = {run.pk: run for run in instances.matching(Run, "id", wanted)}
+    for notification in notifications:
+        run = runs.get(notification.run_id or 0)
+        instances.attach(notification, "run", run)
+        if run:
             locale = notification.recipient.locale if notification.recipient else ""
             notification.data = localised(run.data, run.data_by_locale, locale)
     return notifications

@@ -5,10 +5,10 @@ from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
 
-from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 from django.utils.crypto import salted_hmac
 
+from notifyhub.delivery import sql
 from notifyhub.delivery.models import Delivery, Notification
 from notifyhub.delivery.statuses import OPEN, Status
 from preferences.models import Channel
@@ -46,7 +46,7 @@ def scrub(text: str, notification: Notification) -> str:
     return text
 
 
-@transaction.atomic
+@sql.by_index()
 def erase_unneeded(now: datetime) -> None:
     """They are needed while a delivery is open or could be reopened, by a replay or a receipt."""
     unconfirmed = Q(

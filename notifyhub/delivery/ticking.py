@@ -18,6 +18,8 @@ def tick() -> None:
         wake(queue)
     wake_for_coming_steps(now)
     dispatching.wake_if_due()
-    if breaker.tend(now) or evidence.overdue(now).exists():  # asking vendors is too slow for here
+    with sql.by_index():
+        questions = evidence.overdue(now).exists()
+    if breaker.tend(now) or questions:  # asking vendors is too slow for here
         broker.nudge(queues.BACKGROUND, "notifyhub.delivery.tasks.seek_evidence")
     sensitive.erase_unneeded(now)

@@ -66,7 +66,7 @@ class Migration(migrations.Migration):
                         default=1,
                     ),
                 ),
-                ("region", models.CharField(blank=True, db_default="", max_length=100)),
+                ("region", models.CharField(blank=True, db_default="", default="", max_length=100)),
                 (
                     "status",
                     models.CharField(

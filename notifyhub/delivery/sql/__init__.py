@@ -1,12 +1,17 @@
 """Named SQL, for the statements that work on a whole batch in ways the ORM cannot."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from django.db import connection
+from django.db import connection, transaction
 from pydantic_core import to_json
+
+# A queue's statistics are always stale, and lead the planner to scan it. A bitmap scan is little
+# better: only a plain index scan marks dead entries, so that the next need not visit their rows.
+BY_INDEX = "SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off;\n"
 
 
 @cache
@@ -16,8 +21,17 @@ def statement(name: str) -> str:
 
 def run(name: str, /, **parameters: Any) -> list[tuple[Any, ...]]:
     with connection.cursor() as cursor:
-        cursor.execute(statement(name), parameters)
+        cursor.execute(BY_INDEX + statement(name), parameters)
         return cursor.fetchall() if cursor.description else []
+
+
+@contextmanager
+def by_index() -> Iterator[None]:
+    """A transaction in which the ORM's queries are planned as the named ones are."""
+    with transaction.atomic():
+        with connection.cursor() as cursor:
+            cursor.execute(BY_INDEX)
+        yield
 
 
 def rows(records: Iterable[Mapping[str, Any]]) -> str:
@@ -26,5 +40,5 @@ def rows(records: Iterable[Mapping[str, Any]]) -> str:
 
 
 def array(values: Iterable[object]) -> str:
-    """Ids as one parameter, for `= ANY(...)`."""
-    return f"{{{','.join(map(str, values))}}}"
+    """Ids or numbers as one parameter, for `= ANY(...)`."""
+    return f"{{{to_json(list(values)).decode()[1:-1]}}}"

@@ -1,0 +1,70 @@
+"""Model instances to and from PostgreSQL by the hundred.
+
+The ORM treats each field of each row on its own, which was a third of a worker's CPU. These serve
+the models on a message's path, whose columns are named as their attributes are.
+"""
+
+from collections.abc import Collection
+from functools import cache
+from typing import Any, TypeVar
+
+from django.db import DEFAULT_DB_ALIAS, connection
+from django.db.models import CharField, JSONField, Model
+from django.db.models.base import ModelState
+from pydantic_core import from_json
+
+from notifyhub.delivery import sql
+
+M = TypeVar("M", bound=Model)
+
+
+def matching(model: type[M], column: str, values: Collection[object]) -> list[M]:
+    """`filter(column__in=values)`, in no order."""
+    if not values:
+        return []
+    query = f"SELECT * FROM {model._meta.db_table} WHERE {column} = ANY(%(values)s)"
+    is_text = isinstance(model._meta.get_field(column), CharField)
+    return returned(model, query, values=list(values) if is_text else sql.array(values))
+
+
+def returned(model: type[M], query: str, /, **parameters: Any) -> list[M]:
+    with connection.cursor() as cursor:
+        cursor.execute(sql.BY_INDEX + query, parameters)
+        columns, rows = [column.name for column in cursor.description], cursor.fetchall()
+    instances = []
+    json_columns = _json_columns(model)
+    for row in rows:
+        instance, state = model.__new__(model), ModelState()
+        state.adding, state.db, state.fields_cache = False, DEFAULT_DB_ALIAS, {}
+        instance.__dict__ = fields = dict(zip(columns, row, strict=True), _state=state)
+        for column in json_columns:
+            fields[column] = fields[column] and from_json(fields[column])
+        instances.append(instance)
+    return instances
+
+
+def attach(instance: Model, relation: str, related: Model | None) -> None:
+    """As `select_related` would have."""
+    instance._state.fields_cache[relation] = related
+
+
+def insert(model: type[M], instances: Collection[M]) -> None:
+    """`bulk_create`, in the order given, for instances that have their ids."""
+    if not instances:
+        return
+    table, columns = model._meta.db_table, [field.attname for field in model._meta.fields]
+    names = ", ".join(f'"{column}"' for column in columns)
+    rows = sql.rows({column: each.__dict__[column] for column in columns} for each in instances)
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"INSERT INTO {table} ({names})"
+            f" SELECT {names} FROM jsonb_populate_recordset(NULL::{table}, %s)",
+            [rows],
+        )
+    for instance in instances:
+        instance._state.adding, instance._state.db = False, DEFAULT_DB_ALIAS
+
+
+@cache
+def _json_columns(model: type[Model]) -> list[str]:
+    return [field.attname for field in model._meta.fields if isinstance(field, JSONField)]
