@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from email.utils import unquote
+from functools import lru_cache
 from typing import Annotated
 from urllib.parse import quote
 
@@ -40,17 +41,23 @@ def one_line(text: str) -> str:
     return CONTROLS.sub(" ", text).strip()
 
 
+@lru_cache(maxsize=4096)
+def _in_ascii(domain: str) -> str:
+    return idna.encode(domain, uts46=True).decode()
+
+
 def parse_address(text: str) -> str:
     """One bare address, with its domain in ASCII."""
     local, _, domain = text.rpartition("@")
     try:
         if LOCAL_PART.fullmatch(local) and local.isprintable() and len(text) <= 254:
-            return f"{local}@{idna.encode(domain, uts46=True).decode()}"
+            return f"{local}@{_in_ascii(domain)}"
     except UnicodeError:
         pass
     raise ValueError("is not one address, such as Example <hello@example.com>")
 
 
+@lru_cache(maxsize=256)
 def parse_mailbox(text: str) -> Mailbox:
     """An address with an optional name, which people seldom quote: `Acme, Inc. <a@acme.com>`."""
     named = re.fullmatch(r"(.*)<([^<>]*)>", one_line(text))

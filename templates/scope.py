@@ -20,7 +20,7 @@ class RenderError(Exception):
     """A message could not be rendered. The text never holds a value from its data."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Context:
     data: Mapping[str, Any]
     user: Mapping[str, Any]

@@ -12,9 +12,10 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
+from notifyhub import instances
 from notifyhub.catalog.current import catalog_with
 from notifyhub.catalog.snapshot import Catalog
-from notifyhub.delivery import chains, instances
+from notifyhub.delivery import chains
 from notifyhub.delivery.announcing import Move, announce_final
 from notifyhub.delivery.models import Attachment, Delivery, Event, EventKind, Notification
 from notifyhub.delivery.rules import news

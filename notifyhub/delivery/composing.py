@@ -71,7 +71,7 @@ def message_for(job: Job, content: dict[str, Any], attachments: Sequence[Attachm
 def load_attachments(jobs: Sequence[Job]) -> dict[UUID, list[Attachment]]:
     wanted = [job.notification.id for job in jobs if attachment_bytes(job) is not None]
     files = defaultdict(list)
-    for row in models.Attachment.objects.filter(notification__in=wanted):
+    for row in models.Attachment.objects.filter(notification__in=wanted) if wanted else ():
         file = Attachment(row.filename, row.content_type, bytes(row.content))
         files[row.notification_id].append(file)
     return files

@@ -9,9 +9,9 @@ from zoneinfo import ZoneInfo
 from django.db.models import Q
 from django.db.models.functions import Lower
 
+from notifyhub import instances
 from notifyhub.catalog.current import template_version
 from notifyhub.catalog.snapshot import Catalog, MessageType
-from notifyhub.delivery import instances
 from notifyhub.delivery.models import Delivery, Digest, Notification
 from notifyhub.delivery.runs import attach_runs
 from notifyhub.delivery.submissions import ADDRESS_FIELDS, current_address
@@ -93,9 +93,9 @@ def make_jobs(
         jobs.append(job)
 
     addresses = {job.address for job in jobs if job.address and job.channel in ADDRESS_FIELDS}
-    suppressions = suppressions_by_address(addresses)
+    suppressions = suppressions_by_address(addresses) if addresses else {}
     given = [job for job in jobs if job.notification.to and job.kind != Kind.CRITICAL]
-    owners = _owners({job.address.lower() for job in given} - {""})
+    owners = _owners({job.address.lower() for job in given} - {""}) if given else {}
     for job in given:
         job.owners = owners[job.address.lower()]
     providers = {channel: channel_providers(channel) for channel in {job.channel for job in jobs}}

@@ -7,7 +7,8 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Case, F, When
 
-from notifyhub.delivery import instances, sql, verdicts
+from notifyhub import instances
+from notifyhub.delivery import sql, verdicts
 from notifyhub.delivery.changes import Change, locked, write
 from notifyhub.delivery.models import Delivery, EventKind, Lane
 from notifyhub.delivery.statuses import Reason, Status

@@ -7,10 +7,12 @@ None of them expires.
 import secrets
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 from uuid import UUID
 
 from django.conf import settings
-from django.core.signing import Signer
+from django.core.signing import Signer, b64_encode
+from django.utils.crypto import salted_hmac
 
 from notifyhub.delivery.models import LinkKey
 
@@ -64,6 +66,17 @@ def link_key() -> str:
     return key.value
 
 
-@cache
-def _signer(purpose: str) -> Signer:
-    return Signer(key=link_key(), salt=purpose, sep=".", fallback_keys=[])
+class _KeyedOnce(Signer):
+    """Django's signatures, without deriving the key again for each."""
+
+    def __init__(self, purpose: str) -> None:
+        super().__init__(key=link_key(), salt=purpose, sep=".", fallback_keys=[])
+        self._keyed = salted_hmac(f"{purpose}signer", b"", link_key(), algorithm="sha256")
+
+    def signature(self, value: Any, key: Any = None) -> str:
+        digest = self._keyed.copy()
+        digest.update(value.encode(errors="replace"))
+        return b64_encode(digest.digest()).decode()
+
+
+_signer = cache(_KeyedOnce)

@@ -45,7 +45,8 @@ def send(self: "Task[Any, None]", ids: list[str], *, queue_name: str) -> None:
     """Send these deliveries, and whatever else is due on their queue."""
     sender = Sender(queue_name, stopping=lambda: bool(_stopping.value))
     sender.run(ids)
-    waiting, countdown = _retries({*sender.retrying, *(ids if self.request.retries else ())})
+    failed = {*sender.retrying, *(ids if self.request.retries else ())}
+    waiting, countdown = _retries(failed) if failed else ([], 0)
     if waiting:
         raise self.retry(args=(waiting,), countdown=countdown, queue=queue_name)
 

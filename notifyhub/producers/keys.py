@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.utils import timezone
 
+from notifyhub import instances
 from notifyhub.durations import parse_allowance
 from notifyhub.producers.models import ApiKey, KeyScope, Producer
 
@@ -52,8 +53,10 @@ def check_producer_name(name: str) -> None:
 
 
 def find_key(secret: str) -> ApiKey | None:
-    key = ApiKey.objects.select_related("producer").filter(digest=_digest(secret)).first()
-    return key if key and key.works else None
+    for key in instances.matching(ApiKey, "digest", [_digest(secret)]):
+        [key.producer] = instances.matching(Producer, "id", [key.producer_id])
+        return key if key.works else None
+    return None
 
 
 def key_named(key_or_prefix: str) -> ApiKey:

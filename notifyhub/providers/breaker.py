@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Q
 
+from notifyhub import instances
 from notifyhub.providers.adapter import Adapter
 from notifyhub.providers.config import configured_providers
 from notifyhub.providers.models import ProviderState
@@ -36,12 +36,14 @@ class Health:
 
 
 def states(names: Collection[str]) -> dict[str, ProviderState]:
-    return ProviderState.objects.defer("streak").in_bulk(names)
+    return {state.name: state for state in instances.matching(ProviderState, "name", names)}
 
 
 def succeeded(names: Collection[str]) -> None:
-    troubled = ProviderState.objects.filter(~Q(streak=[]) | Q(opened_at__isnull=False))
-    troubled.filter(name__in=names).update(streak=[], opened_at=None, probe_at=None)
+    if troubled := [name for name, s in states(names).items() if s.streak or s.opened_at]:
+        ProviderState.objects.filter(name__in=troubled).update(
+            streak=[], opened_at=None, probe_at=None
+        )
 
 
 @transaction.atomic(savepoint=False)

@@ -1,4 +1,7 @@
-"""What an adapter is given: a finished message for one address."""
+"""What an adapter is given: a finished message for one address.
+
+They are not frozen, which would triple the cost of making one.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -7,7 +10,7 @@ from typing import Any
 from uuid import UUID
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)
 class Message:
     id: UUID  # the delivery's id, the same on every attempt
     address: str  # a device token, an email address or an E.164 number
@@ -15,7 +18,7 @@ class Message:
     expires_at: datetime | None = None
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)
 class Push(Message):
     collapse_id: str  # ASCII, at most 64 bytes; a resend under it replaces the first copy
     receipt: str  # travels in the custom data; the app posts it back
@@ -39,7 +42,7 @@ class Attachment:
     content: bytes
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)
 class Email(Message):
     subject: str
     text: str
@@ -50,6 +53,6 @@ class Email(Message):
     attachments: tuple[Attachment, ...] = ()
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)
 class Sms(Message):
     body: str

@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
+from functools import cache
 from itertools import islice
 from typing import Any
 
@@ -18,6 +19,12 @@ CLEARABLE: dict[str, Any] = OPTIONAL | {"allow_blank": True}
 
 class Strict(serializers.Serializer[Any]):
     """Refuses unknown fields: a misspelt `send_at` must not send a message a week early."""
+
+    @classmethod
+    @cache
+    def shared(cls) -> "Strict":
+        """Building one costs more than using it, and reading or showing keeps no state in it."""
+        return cls()
 
     def to_internal_value(self, data: Any) -> Any:
         if isinstance(data, Mapping):

@@ -89,8 +89,8 @@ class TracedNotificationSerializer(NotificationHeadSerializer):
 
 def just_accepted(notification: Notification, deliveries: Sequence[Delivery]) -> dict[str, Any]:
     """From memory: the commonest request makes no further query."""
-    shown = {"deliveries": DeliverySerializer(deliveries, many=True).data}
-    return NotificationHeadSerializer(notification).data | shown
+    shown = {"deliveries": [DeliverySerializer.shared().to_representation(d) for d in deliveries]}
+    return NotificationHeadSerializer.shared().to_representation(notification) | shown
 
 
 class NotificationQuerySerializer(Strict):

@@ -36,7 +36,7 @@ class View(APIView):
     reading_scopes: Sequence[str] = ()  # for GET, one of these will also do
 
     def read(self, serializer: type[Strict]) -> Any:
-        return serializer().run_validation(self.request.data)
+        return serializer.shared().run_validation(self.request.data)
 
     def query(self, serializer: type[Strict]) -> Any:
         given = self.request.query_params.dict()

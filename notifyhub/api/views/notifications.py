@@ -44,7 +44,7 @@ class Notifications(ProducerView):
     )
     def post(self, request: Request) -> Response:
         """Accept a notification. A repeat gets the same `id` and `Idempotent-Replayed: true`."""
-        submission = SubmissionSerializer().run_validation(_keyed(request))
+        submission = SubmissionSerializer.shared().run_validation(_keyed(request))
         if problem := submission_problem(self.key, submission):
             raise problem
         [result] = accept(self.producer, [submission], urgent_only=is_overloaded())
@@ -85,7 +85,7 @@ class NotificationBatch(ProducerView):
     def post(self, request: Request) -> Response:
         """Accept up to 1,000 notifications. Each has its own result, in order."""
         items = self.read(SubmissionBatchSerializer)["notifications"]
-        return batch_response(items, SubmissionSerializer(), self._accept)
+        return batch_response(items, SubmissionSerializer.shared(), self._accept)
 
     def _accept(self, submissions: list[Submission]) -> Iterator[dict[str, Any] | Problem]:
         checked = [submission_problem(self.key, one) or one for one in submissions]

@@ -16,7 +16,7 @@ from django.utils import timezone
 from notifyhub.campaigns import background, counts, expansion, guard, runs, sweeping
 from notifyhub.campaigns.models import Pacer
 from notifyhub.campaigns.pacing.releasing import Released, release
-from notifyhub.campaigns.pacing.sharing import STEP, Memory
+from notifyhub.campaigns.pacing.sharing import Memory
 from notifyhub.delivery.models import Run, RunState, new_id
 from notifyhub.delivery.waking import wake
 
@@ -31,10 +31,10 @@ def pace() -> None:
         return
     try:
         tend(timezone.now())
-        next_step = time.monotonic() + STEP
+        began = time.monotonic()
         while (busy := step(holder)) and time.monotonic() < stop_at:
-            time.sleep(max(0.0, next_step - time.monotonic()))
-            next_step = time.monotonic() + STEP
+            time.sleep(max(0.0, began + busy - time.monotonic()))
+            began = time.monotonic()
     finally:
         Pacer.objects.filter(holder=holder).update(holder=None, held_until=None)
     if busy:
@@ -59,13 +59,13 @@ def tend(now: datetime) -> None:
         runs.review(run, now)
 
 
-def step(holder: UUID) -> bool:
-    """Release what may go now. Returns whether another step should follow at once."""
+def step(holder: UUID) -> float:
+    """Release what may go now. Returns the seconds until the next step, or 0 if none is needed."""
     now = timezone.now()
     unfinished = _runs().filter(finished_at=None, state=RunState.RUNNING)
     running = [run for run in unfinished if not sweeping.is_over(run, now)]
     if not running or not (released := _release(holder, running, now)):
-        return False
+        return 0
     for queue in released.queues:
         wake(queue)
     # The background workers may be busy with an import. A small chunk here keeps sending going.
@@ -73,7 +73,7 @@ def step(holder: UUID) -> bool:
     for run in starved:
         if expansion.expand(run, expansion.SMALL_CHUNK):
             background.wake()  # one that found the run locked just now has given up
-    return bool(released.busy or starved)
+    return released.memory.pause if released.busy or starved else 0
 
 
 def _runs() -> QuerySet[Run]:

@@ -11,10 +11,12 @@ from dataclasses import dataclass, field
 
 # In seconds:
 STEP = 0.1
+LONG_STEP = 0.4
 AHEAD = 1.0  # of work, at most, is released and not yet claimed
 BURST = 0.5  # of a rate can be made up after a late step
 # In deliveries on one queue:
 LEAST_AHEAD = 25  # from which the amount doubles each time the workers empty the queue
+PLENTY_AHEAD = 1000
 MOST_AHEAD = 10_000
 
 
@@ -40,6 +42,12 @@ class Memory:
     taken: dict[str, float] = field(default_factory=dict)  # by queue, in about the last second
     ahead: dict[str, int] = field(default_factory=dict)  # by queue
     turns: list[str] = field(default_factory=list)  # campaigns and streams, last served last
+
+    @property
+    def pause(self) -> float:
+        """Until the next step, which costs as much as sending twenty messages."""
+        waiting = [amount for amount in self.ahead.values() if amount]
+        return LONG_STEP if waiting and min(waiting) >= PLENTY_AHEAD else STEP
 
 
 class Step:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from notifyhub import instances
 from notifyhub.delivery.jobs import Job
 from notifyhub.delivery.models import Pause, PauseScope
 from notifyhub.delivery.rules.decisions import Decision
@@ -12,7 +13,7 @@ from notifyhub.producers.models import Producer
 
 def enforce(jobs: Sequence[Job]) -> dict[Job, Decision]:
     """A paused provider leaves the route, so its messages wait only if they have no other."""
-    pauses = {(p.scope, p.name): p for p in Pause.objects.all()} if jobs else {}
+    pauses = {(p.scope, p.name): p for p in instances.everything(Pause)} if jobs else {}
     if not pauses:
         return {}
     producers = dict(Producer.objects.values_list("id", "name"))

@@ -9,9 +9,9 @@ from typing import Any
 from django.db import connection, transaction
 from pydantic_core import to_json
 
-# A queue's statistics are always stale, and lead the planner to scan it. A bitmap scan is little
-# better: only a plain index scan marks dead entries, so that the next need not visit their rows.
-BY_INDEX = "SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off;\n"
+from notifyhub.instances import BY_INDEX, array
+
+__all__ = ["array", "by_index", "rows", "run", "statement"]
 
 
 @cache
@@ -37,8 +37,3 @@ def by_index() -> Iterator[None]:
 def rows(records: Iterable[Mapping[str, Any]]) -> str:
     """Many rows as one parameter, for `jsonb_to_recordset`."""
     return to_json(list(records)).decode()
-
-
-def array(values: Iterable[object]) -> str:
-    """Ids or numbers as one parameter, for `= ANY(...)`."""
-    return f"{{{to_json(list(values)).decode()[1:-1]}}}"

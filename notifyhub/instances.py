@@ -1,19 +1,21 @@
 """Model instances to and from PostgreSQL by the hundred.
 
-The ORM treats each field of each row on its own, which was a third of a worker's CPU. These serve
-the models on a message's path, whose columns are named as their attributes are.
+The ORM compiles each query anew and treats each field of each row on its own, which was a third of
+the CPU on a message's path. These serve its models, whose columns are named as their attributes.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import cache
 from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connection
 from django.db.models import CharField, JSONField, Model
 from django.db.models.base import ModelState
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 
-from notifyhub.delivery import sql
+# A queue's statistics are always stale, and lead the planner to scan it. A bitmap scan is little
+# better: only a plain index scan marks dead entries, so that the next need not visit their rows.
+BY_INDEX = "SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off;\n"
 
 M = TypeVar("M", bound=Model)
 
@@ -23,13 +25,23 @@ def matching(model: type[M], column: str, values: Collection[object]) -> list[M]
     if not values:
         return []
     query = f"SELECT * FROM {model._meta.db_table} WHERE {column} = ANY(%(values)s)"
-    is_text = isinstance(model._meta.get_field(column), CharField)
-    return returned(model, query, values=list(values) if is_text else sql.array(values))
+    if isinstance(model._meta.get_field(column), CharField):
+        return returned(model, query, values=list(values))
+    return returned(model, query, values=array(values))
+
+
+def everything(model: type[M]) -> list[M]:
+    return returned(model, f"SELECT * FROM {model._meta.db_table}")
+
+
+def array(values: Iterable[object]) -> str:
+    """Ids or numbers as one parameter, for `= ANY(...)`."""
+    return f"{{{to_json(list(values)).decode()[1:-1]}}}"
 
 
 def returned(model: type[M], query: str, /, **parameters: Any) -> list[M]:
     with connection.cursor() as cursor:
-        cursor.execute(sql.BY_INDEX + query, parameters)
+        cursor.execute(BY_INDEX + query, parameters)
         columns, rows = [column.name for column in cursor.description], cursor.fetchall()
     instances = []
     json_columns = _json_columns(model)
@@ -54,12 +66,12 @@ def insert(model: type[M], instances: Collection[M]) -> None:
         return
     table, columns = model._meta.db_table, [field.attname for field in model._meta.fields]
     names = ", ".join(f'"{column}"' for column in columns)
-    rows = sql.rows({column: each.__dict__[column] for column in columns} for each in instances)
+    rows = to_json([{column: each.__dict__[column] for column in columns} for each in instances])
     with connection.cursor() as cursor:
         cursor.execute(
             f"INSERT INTO {table} ({names})"
             f" SELECT {names} FROM jsonb_populate_recordset(NULL::{table}, %s)",
-            [rows],
+            [rows.decode()],
         )
     for instance in instances:
         instance._state.adding, instance._state.db = False, DEFAULT_DB_ALIAS
