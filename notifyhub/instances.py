@@ -15,7 +15,10 @@ from pydantic_core import from_json, to_json
 
 # A queue's statistics are always stale, and lead the planner to scan it. A bitmap scan is little
 # better: only a plain index scan marks dead entries, so that the next need not visit their rows.
-BY_INDEX = "SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off;\n"
+BY_INDEX = """
+    SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off;
+    SET LOCAL random_page_cost = 1;
+"""
 
 M = TypeVar("M", bound=Model)
 
