@@ -1,43 +1,44 @@
 """An email as the bytes that SMTP carries.
 
-It uses the standard library's older classes on purpose. The modern policy turns a long
-List-Unsubscribe into encoded words, and decodes any that a user put in a subject.
+The standard library encodes the headers and bodies, and they are joined here: its generator costs
+more than all the rest of a send. Its modern policy would also turn a long List-Unsubscribe into
+encoded words, and decode any that a user put in a subject.
 """
 
-from email.charset import QP, Charset
-from email.encoders import encode_base64
+from base64 import encodebytes
+from binascii import b2a_qp
+from collections.abc import Mapping
 from email.header import Header
-from email.message import Message
-from email.mime.multipart import MIMEMultipart
-from email.mime.text import MIMEText
-from email.policy import compat32
-from email.utils import formataddr, formatdate
+from email.utils import encode_rfc2231, formataddr, formatdate, quote
 
 from channels_email import headers
 from notifyhub.providers.messages import Attachment, Email
 
-POLICY = compat32.clone(linesep="\r\n", max_line_length=998, mangle_from_=False)
-UTF8 = Charset("utf-8")
-UTF8.body_encoding = QP
 LONGEST_PLAIN_HEADER = 900
 
 
 def compose(email: Email, parties: headers.Parties, message_id: str) -> bytes:
-    message: Message = _text(email.text, "plain")
+    """Lines end in LF until the last step. No body holds a CR, since each is encoded."""
+    content = _text(email.text, "plain")
     if email.html:
-        message = MIMEMultipart("alternative", None, [message, _text(email.html, "html")])
+        content = _multipart("alternative", content, _text(email.html, "html"))
     if email.attachments:
-        message = MIMEMultipart("mixed", None, [message, *map(_attachment, email.attachments)])
-    message["From"] = _mailbox(parties.sender)
-    message["To"] = parties.to.address
-    if parties.reply_to:
-        message["Reply-To"] = _mailbox(parties.reply_to)
-    message["Subject"] = _words(headers.one_line(email.subject))
-    message["Date"] = formatdate(usegmt=True)
-    message["Message-ID"] = message_id
-    for name, value in headers.unsubscribe_headers(email).items():
-        message[name] = value
-    return message.as_bytes(policy=POLICY)
+        content = _multipart("mixed", content, *map(_attachment, email.attachments))
+    fields = {
+        "From": _mailbox(parties.sender),
+        "To": parties.to.address,
+        **({"Reply-To": _mailbox(parties.reply_to)} if parties.reply_to else {}),
+        "Subject": _words(headers.one_line(email.subject)),
+        "Date": formatdate(usegmt=True),
+        "Message-ID": message_id,
+        **headers.unsubscribe_headers(email),
+        "MIME-Version": "1.0",
+    }
+    return (_header(fields) + content).replace(b"\n", b"\r\n")
+
+
+def _header(fields: Mapping[str, str]) -> bytes:
+    return "".join(f"{name}: {value}\n" for name, value in fields.items()).encode("ascii")
 
 
 def _is_plain(text: str) -> bool:
@@ -54,19 +55,28 @@ def _mailbox(mailbox: headers.Mailbox) -> str:
     return f"{_words(mailbox.name)} <{mailbox.address}>"
 
 
-def _text(text: str, subtype: str) -> Message:
-    return MIMEText(text.encode(errors="replace").decode(), subtype, UTF8)  # type: ignore[arg-type]
+def _text(text: str, subtype: str) -> bytes:
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").encode(errors="replace")
+    fields = {
+        "Content-Type": f'text/{subtype}; charset="utf-8"',
+        "Content-Transfer-Encoding": "quoted-printable",
+    }
+    return _header(fields) + b"\n" + b2a_qp(lines)
 
 
-def _attachment(attachment: Attachment) -> Message:
+def _attachment(attachment: Attachment) -> bytes:
     name = headers.filename(attachment)
-    part = Message()
-    part["Content-Type"] = headers.content_type(attachment)
-    part.add_header(
-        "Content-Disposition",
-        "attachment",
-        filename=name if _is_plain(name) else ("utf-8", "", name),
-    )
-    part.set_payload(attachment.content)
-    encode_base64(part)
-    return part
+    named = f'="{quote(name)}"' if _is_plain(name) else f"*={encode_rfc2231(name, 'utf-8')}"
+    fields = {
+        "Content-Type": headers.content_type(attachment),
+        "Content-Disposition": f"attachment; filename{named}",
+        "Content-Transfer-Encoding": "base64",
+    }
+    return _header(fields) + b"\n" + encodebytes(attachment.content)
+
+
+def _multipart(subtype: str, *parts: bytes) -> bytes:
+    boundary = f"=_{subtype}"  # neither quoted-printable nor base64 can hold "=_"
+    header = _header({"Content-Type": f'multipart/{subtype}; boundary="{boundary}"'})
+    line = f"\n--{boundary}".encode()
+    return header + b"".join(line + b"\n" + part for part in parts) + line + b"--\n"

@@ -52,6 +52,7 @@ class SmtpSession:
         self._smtp: smtplib.SMTP | None = None
         self._stage = Stage.CONNECT
         self._until = 0.0
+        self._pipelining = False
 
     def send(self, payload: Envelope, until: float) -> Outcome:
         self._until = until
@@ -61,7 +62,9 @@ class SmtpSession:
         except smtplib.SMTPResponseException as refusal:
             is_stale = refusal.smtp_code in STALE
             outcome = _refused(refusal, self._stage, own_sender=payload.own_sender)
-            self._reset(keep=not is_stale and self._stage is not Stage.CONNECT)
+            # Replies to pipelined commands may be unread, and one of them may be 354.
+            unread = self._pipelining and self._stage in (Stage.MAIL, Stage.RCPT)
+            self._reset(keep=not (is_stale or unread or self._stage is Stage.CONNECT))
         except OSError as error:  # which smtplib's other errors extend
             is_stale = self._has_time()
             outcome = _broken(error, self._stage, timed_out=not is_stale)
@@ -77,7 +80,9 @@ class SmtpSession:
         self._until = until
         try:
             self._connect()
-            self._command(Stage.MAIL, f"MAIL FROM:<{sender}>", 250)
+            self._stage = Stage.MAIL
+            self._timed().putcmd(f"MAIL FROM:<{sender}>")
+            self._expect(250)
         except smtplib.SMTPResponseException as refusal:
             return _refused(refusal, self._stage, own_sender=True)
         except OSError as error:
@@ -95,10 +100,20 @@ class SmtpSession:
         if self._smtp is None:
             self._stage = Stage.CONNECT
             self._connect()
-        self._command(Stage.MAIL, f"MAIL FROM:<{envelope.sender}>", 250)
-        self._command(Stage.RCPT, f"RCPT TO:<{envelope.recipient}>", 250, 251)
-        self._command(Stage.DATA, "DATA", 354)
-        content = re.sub(rb"(?m)^\.", b"..", envelope.content).removesuffix(b"\r\n")
+        commands: dict[Stage, tuple[str, *tuple[int, ...]]] = {
+            Stage.MAIL: (f"MAIL FROM:<{envelope.sender}>", 250),
+            Stage.RCPT: (f"RCPT TO:<{envelope.recipient}>", 250, 251),
+            Stage.DATA: ("DATA", 354),
+        }
+        self._stage = Stage.MAIL
+        if self._pipelining:
+            self._timed().send("".join(f"{line}\r\n" for line, *_ in commands.values()))
+        for stage, (line, *expected) in commands.items():
+            self._stage = stage
+            if not self._pipelining:
+                self._timed().putcmd(line)
+            self._expect(*expected)
+        content = envelope.content.replace(b"\n.", b"\n..").removesuffix(b"\r\n")
         smtp = self._timed()
         self._stage = Stage.SENT
         smtp.send(content + b"\r\n.\r\n")
@@ -114,13 +129,9 @@ class SmtpSession:
             if relay.tls:
                 self._timed().starttls(context=relay.tls)
         self._timed().ehlo_or_helo_if_needed()
+        self._pipelining = self._timed().has_extn("pipelining")
         if relay.login:
             self._timed().login(*relay.login)
-
-    def _command(self, stage: Stage, line: str, *expected: int) -> None:
-        self._stage = stage
-        self._timed().putcmd(line)
-        self._expect(*expected)
 
     def _expect(self, *expected: int) -> None:
         code, text = self._timed().getreply()

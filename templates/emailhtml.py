@@ -52,7 +52,7 @@ class _SlottedOutput(Output):
 
     def write(self, text: str, /) -> int:
         # Liquid writes values as Markup, and the template's own text as str.
-        if isinstance(text, Markup) and text.strip() and not _STRUCTURE.search(text):
+        if type(text) is Markup and str.strip(text) and not _STRUCTURE.search(text):
             self.scope.spend(len(text))
             text = f"{_OPEN}{self.slots.setdefault(str(text), str(len(self.slots)))}{_CLOSE}"
         return super().write(text)

@@ -19,6 +19,7 @@ from liquid.exceptions import LiquidError, LocalNamespaceLimitError
 from liquid.expression import Expression
 from liquid.stringify import to_liquid_string
 from liquid.token import Token
+from markupsafe import escape
 
 from templates import filters, formats
 from templates.scope import MAX_CHARACTERS, MAX_ITEMS, VARIABLES, RenderError, Scope, too_long
@@ -48,6 +49,13 @@ class Field:
         self._template = _parse(source, _HTML if html else _TEXT)
         self.variables = _prepare(self._template, VARIABLES.union(extra))
         pieces = [_plain_piece(node) for node in self._template.nodes]
+        # An assignment could hide a variable from the shortcut below.
+        assigns = any(isinstance(part, Node) and [*part.template_scope()] for part in self._parts())
+        self._steps = [
+            (None if assigns and isinstance(piece, tuple) else piece, node)
+            for piece, node in zip(pieces, self._template.nodes, strict=True)
+        ]
+        self._as_written = escape if html else str
         self._pieces = None if html or None in pieces else [p for p in pieces if p is not None]
         texts = [piece for piece in pieces if isinstance(piece, str)]
         self.constant = "".join(texts) if len(texts) == len(pieces) else None
@@ -60,8 +68,13 @@ class Field:
     def render_to(self, output: Output) -> str:
         context = _BoundedContext(self._template, output.scope)
         try:
-            for node in self._template.nodes:
-                node.render(context, output)
+            for piece, node in self._steps:
+                if isinstance(piece, str):
+                    output.write(piece)
+                elif piece and isinstance(value := _look_up(piece, output.scope), str):
+                    output.write(self._as_written(value))
+                else:
+                    node.render(context, output)
         except RenderError:
             raise
         except LocalNamespaceLimitError:
@@ -71,6 +84,9 @@ class Field:
             line = _line(error.token) if isinstance(error, LiquidError) else ""
             raise RenderError(f"cannot be rendered with this data{line}") from None
         return output.getvalue()
+
+    def _parts(self) -> Iterator[Node | Expression]:
+        return _walk(self._template.nodes, RenderContext(self._template))
 
 
 def _plain_piece(node: Node) -> str | tuple[str, ...] | None:
@@ -85,21 +101,26 @@ def _plain_piece(node: Node) -> str | tuple[str, ...] | None:
     return None
 
 
+def _look_up(path: tuple[str, ...], scope: Scope) -> Any:
+    value: Any = scope
+    try:
+        for name in path:
+            value = value[name]
+    except (KeyError, TypeError):
+        return None
+    return value
+
+
 def _fill(pieces: Sequence[str | tuple[str, ...]], scope: Scope) -> str | None:
     """None when a path needs Liquid's rules after all, as `.size` and `.first` do."""
     texts = []
     room = scope.room
     for piece in pieces:
-        value: Any = piece
-        if isinstance(piece, tuple):
-            value = scope
-            try:
-                for name in piece:
-                    value = value[name]
-            except (KeyError, TypeError):
-                return None
-            if type(value) is not str:
-                value = to_liquid_string(value, autoescape=False)
+        value = _look_up(piece, scope) if isinstance(piece, tuple) else piece
+        if value is None:
+            return None
+        if type(value) is not str:
+            value = to_liquid_string(value, autoescape=False)
         room -= len(value)
         if room < 0:
             raise too_long()

@@ -21,11 +21,12 @@ from notifyhub.delivery.models import Delivery, Lane
 from notifyhub.delivery.statuses import Reason
 from notifyhub.delivery.waking import wake
 from notifyhub.providers.capacity import Capacity
-from notifyhub.providers.outcomes import Outcome
+from notifyhub.providers.outcomes import Outcome, Result
 from notifyhub.providers.wire import Wire
 from preferences.models import Channel
 
 BATCH = 500
+MOST_QUEUED = 250  # bulk messages that wait in this process for one of a provider's connections
 ATTACHMENT_BYTES = 16 * 1024 * 1024  # in flight in one process
 # In seconds:
 CLAIM_FOR = 20.0  # no less than a timeout, so one process claims while the other waits one out
@@ -61,6 +62,7 @@ class Sender:
         self._suspects_turn = True
         self._called_for_help = False
         self._in_flight: dict[Attempt, float] = {}  # with the time at which each started
+        self._just_taken: Counter[str] = Counter()  # by provider, since the last step
         self._silence_reported = 0.0
         self._finished: list[recording.Finished] = []
         self._unrecorded: list[Change] = []
@@ -104,6 +106,8 @@ class Sender:
         deadline = time.monotonic() + leases.LEASE.total_seconds() - LEASE_MARGIN
         load = Counter(attempt.row["provider"] for attempt in self._in_flight)
         urgent = self.queue in queues.HIGH
+        if not urgent:  # a narrow window would mean small batches, however quick the vendor
+            load.subtract({name: min(2 * n, MOST_QUEUED) for name, n in self._just_taken.items()})
         with closing(Capacity(self._channel, load, BATCH, now, urgent=urgent)) as capacity:
             if not capacity.room:
                 return self._idle()
@@ -191,7 +195,9 @@ class Sender:
             time.sleep(seconds)
 
     def _collect(self, seconds: float) -> None:
+        self._just_taken.clear()
         for key, outcome in self._wire.collect(seconds):
             attempt = cast(Attempt, key)
+            self._just_taken[attempt.row["provider"]] += outcome.result == Result.ACCEPTED
             self._in_flight.pop(attempt, None)
             self._finished.append((attempt, outcome))

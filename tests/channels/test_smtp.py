@@ -1,13 +1,19 @@
-from email import message_from_string, policy
+import re
+from email import message_from_bytes, message_from_string, policy
+from uuid import uuid4
 
 import pytest
 from aiosmtpd.controller import Controller
+from hypothesis import example, given
+from hypothesis import strategies as st
 
+from channels_email.headers import Mailbox, Parties
+from channels_email.mime import compose
 from notifyhub.local.ports import free_port
-from notifyhub.providers.messages import Attachment
+from notifyhub.providers.messages import Attachment, Email
 from notifyhub.providers.outcomes import Result
 from tests.channels.samples import arrival, carry, message_for, send
-from tests.providers.servers import private_authority
+from tests.providers.servers import private_authority, serving
 
 
 @pytest.fixture
@@ -139,3 +145,38 @@ def test_a_relay_without_starttls_is_told_no_password(make, sandbox):
     outcome = send(make("smtp", url=url))
     assert (outcome.result, outcome.provider_wide) == (Result.MISCONFIGURED, True)
     assert sandbox.messages() == []
+
+
+@given(st.text(st.sampled_from("a.=_- \t\n\r\0é漢") | st.characters(codec="utf-8"), max_size=300))
+@example("--=_alternative--\n.\n" + "x" * 75 + " \n")
+def test_any_text_comes_back_as_it_was_written(text):
+    email = Email(id=uuid4(), address="a@example.com", subject="Hi", text=text, html=f"<p>{text}")
+    someone = Mailbox("a@example.com")
+    source = compose(email, Parties(someone, someone, None), "<id@example.com>")
+    parts = message_from_bytes(source, policy=policy.default).iter_parts()
+    expected = re.sub("\r\n?|\n", "\r\n", text)
+    assert [part.get_content() for part in parts] == [expected, f"<p>{expected}"]
+
+
+def test_commands_are_pipelined_and_a_refused_recipient_spoils_no_other_message(make, wire):
+    taken = []
+
+    def talk(connection):
+        connection.sendall(b"220 relay\r\n")
+        with connection.makefile("rb") as lines:
+            lines.readline()
+            connection.sendall(b"250-relay\r\n250 PIPELINING\r\n")
+            while lines.readline():  # it answers nothing until it has all three commands
+                recipient, _data = lines.readline(), lines.readline()
+                answer = b"550 5.1.1 Who?" if b"ana1@" in recipient else b"250 OK"
+                connection.sendall(b"250 OK\r\n" + answer + b"\r\n354 Go on\r\n")
+                if b".\r\n" in lines:
+                    taken.append(recipient.strip().decode())
+                    connection.sendall(b"250 OK\r\n")
+
+    with serving(talk) as port:
+        smtp = make("smtp", url=f"smtp://127.0.0.1:{port}", username=None, password=None)
+        results = [carry(wire, smtp, number=number).result for number in range(3)]
+
+    assert results == ["accepted", "dead_address", "accepted"]
+    assert taken == ["RCPT TO:<ana0@example.com>", "RCPT TO:<ana2@example.com>"]
