@@ -51,7 +51,8 @@ def returned(model: type[M], query: str, /, **parameters: Any) -> list[M]:
     for row in rows:
         instance, state = model.__new__(model), ModelState()
         state.adding, state.db, state.fields_cache = False, DEFAULT_DB_ALIAS, {}
-        instance.__dict__ = fields = dict(zip(columns, row, strict=True), _state=state)
+        fields: dict[str, Any] = dict(zip(columns, row, strict=True), _state=state)
+        instance.__dict__ = fields
         for column in json_columns:
             fields[column] = fields[column] and from_json(fields[column])
         instances.append(instance)
