@@ -1,4 +1,5 @@
 import argparse
+import os
 import shutil
 import signal
 import sys
@@ -6,12 +7,15 @@ import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+from chaos.network import isolate
 from chaos.producer import Broken
 from chaos.report import report
 from chaos.rig import Plan, running
 from chaos.run import FAULTS, run
 from notifyhub.cli.arguments import positive
+from notifyhub.local import programs
 from notifyhub.local.errors import StackError
 
 SHORT = Plan(
@@ -36,7 +40,10 @@ SHORT = Plan(
 
 
 def main() -> int:
-    plan = _plan()
+    options = _options()
+    if options.pop("hosts", False):
+        return _on_two_hosts()
+    plan = replace(SHORT if options.pop("short", False) else Plan(), **options)
     began = time.monotonic()
 
     def tell(news: str) -> None:
@@ -63,7 +70,15 @@ def main() -> int:
     return 0
 
 
-def _plan() -> Plan:
+def _on_two_hosts() -> int:
+    if os.geteuid() or not (shutil.which("ip") and shutil.which("unshare")):
+        sys.exit("--hosts needs Linux, root, and the programs ip and unshare.")
+    programs.postgres_folder(), programs.program("redis-server")  # while they can be fetched
+    command = isolate([sys.executable, "-m", "chaos.hosts"])
+    os.execvp(command[0], command)
+
+
+def _options() -> dict[str, Any]:
     parser = argparse.ArgumentParser(
         "make chaos ARGS=",
         description="Send through the real stack while it fails. Exit 1 if a promise breaks.",
@@ -77,8 +92,8 @@ def _plan() -> Plan:
     add("--hold", type=positive, metavar="SECONDS", help="how long each fault lasts")
     add("--patience", type=positive, metavar="SECONDS", help="give up after so long stuck")
     add("--break-recovery", action="store_true", help="run without the tick, which must fail")
-    given = vars(parser.parse_args())
-    return replace(SHORT if given.pop("short", False) else Plan(), **given)
+    add("--hosts", action="store_true", help="instead, cut off one of two hosts; needs root")
+    return vars(parser.parse_args())
 
 
 if __name__ == "__main__":

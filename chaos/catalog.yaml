@@ -37,3 +37,10 @@ types:
         push: { title: Offer, body: "{{ data.key }}" }
         email: { subject: "{{ data.key }}", html: "<p>{{ data.key }}</p>" }
         sms: { body: "{{ data.key }}" }
+  letter:
+    category: offers
+    channels: [email]
+    retry: { max_wait: 8s }
+    templates:
+      en:
+        email: { subject: "{{ data.key }}", html: "<p>{{ data.key }}</p>" }

@@ -105,14 +105,14 @@ def running(plan: Plan, state_dir: Path) -> Iterator[Rig]:
     }
     catalog = Path(__file__).with_name("catalog.yaml")
     with Stack(state_dir, catalog=catalog, only=["sandbox"], env=env) as stack:
-        _tune_providers(Path(stack.env["NOTIFYHUB_PROVIDERS"]), plan)
+        tune_providers(Path(stack.env["NOTIFYHUB_PROVIDERS"]), plan)
         stack.start("web", "beat", queues.CONTROL, queues.BACKGROUND, *QUEUES)
         with closing(Rig(stack, plan)) as rig:
             rig.producer.register(rig.traffic.users)
             yield rig
 
 
-def _tune_providers(file: Path, plan: Plan) -> None:
+def tune_providers(file: Path, plan: Plan) -> None:
     channels = yaml.safe_load(file.read_text())
     for providers in channels.values():
         for provider in providers:

@@ -28,7 +28,7 @@ def need_program(name, package=None):
         unavailable(f"{name}. {error}")
 
 
-def debian_program(name):
+def debian_program(name, package=None):
     """The path of one that conda-forge lacks: the installed one, or else, as root, Debian's."""
 
     def installed():
@@ -39,5 +39,7 @@ def debian_program(name):
         with Path(tempfile.gettempdir(), "notifyhub-apt.lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)  # tests run side by side, and apt does not wait
             subprocess.run(["apt-get", "update"], env=env)
-            subprocess.run(["apt-get", "install", "-y", "--no-install-recommends", name], env=env)
+            subprocess.run(
+                ["apt-get", "install", "-y", "--no-install-recommends", package or name], env=env
+            )
     return installed()
