@@ -351,7 +351,7 @@ CREATE TABLE public.delivery_delivery (
     CONSTRAINT delivery_delivery_lost_leases_check CHECK ((lost_leases >= 0)),
     CONSTRAINT delivery_delivery_step_check CHECK ((step >= 0))
 )
-WITH (autovacuum_analyze_scale_factor='0', autovacuum_vacuum_insert_threshold='500000', autovacuum_vacuum_insert_scale_factor='0', autovacuum_analyze_threshold='500000', autovacuum_vacuum_threshold='50000', fillfactor='45', autovacuum_vacuum_scale_factor='0');
+WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='50000', autovacuum_vacuum_insert_scale_factor='0', fillfactor='45', autovacuum_vacuum_insert_threshold='500000', autovacuum_analyze_threshold='500000', autovacuum_analyze_scale_factor='0');
 CREATE TABLE public.delivery_digest (
     id uuid NOT NULL,
     "group" uuid NOT NULL,
@@ -377,7 +377,7 @@ CREATE TABLE public.delivery_event (
     receipt_key character varying(255) NOT NULL,
     delivery_id uuid NOT NULL
 )
-WITH (autovacuum_analyze_scale_factor='0', autovacuum_vacuum_insert_threshold='500000', autovacuum_vacuum_insert_scale_factor='0', autovacuum_analyze_threshold='500000', autovacuum_vacuum_threshold='50000', autovacuum_vacuum_scale_factor='0');
+WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='50000', autovacuum_vacuum_insert_scale_factor='0', autovacuum_vacuum_insert_threshold='500000', autovacuum_analyze_threshold='500000', autovacuum_analyze_scale_factor='0');
 CREATE TABLE public.delivery_hookuptime (
     id bigint NOT NULL,
     since timestamp with time zone NOT NULL,
@@ -428,7 +428,7 @@ CREATE TABLE public.delivery_notification (
     run_id bigint,
     CONSTRAINT delivery_notification_attachment_bytes_check CHECK ((attachment_bytes >= 0))
 )
-WITH (autovacuum_analyze_scale_factor='0', autovacuum_vacuum_insert_threshold='500000', autovacuum_vacuum_insert_scale_factor='0', autovacuum_analyze_threshold='500000', autovacuum_vacuum_threshold='50000', autovacuum_vacuum_scale_factor='0');
+WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='50000', autovacuum_vacuum_insert_scale_factor='0', autovacuum_vacuum_insert_threshold='500000', autovacuum_analyze_threshold='500000', autovacuum_analyze_scale_factor='0');
 CREATE TABLE public.delivery_pause (
     id bigint NOT NULL,
     scope character varying(10) NOT NULL,
@@ -1412,17 +1412,17 @@ COPY public.auth_permission (id, name, content_type_id, codename) FROM stdin;
 294	Can view daily total	73	view_dailytotal
 \.
 COPY public.callbacks_entry (id, type, at, data, subject, status, attempts, due_at, give_up_at, last_error, subscription_id) FROM stdin;
-01a2b154-00ea-7080-af52-9bd110760d9c	delivery.sent	2026-12-26 07:50:02.188091+00	{"code": null, "reason": null, "status": "sent", "address": "+12022000003", "channel": "sms", "user_id": "kim", "attempts": 1, "provider": "twilio", "delivery_id": "01a2b153-fd82-70a6-bb13-d5fa74fd2a14", "idempotency_key": "key-4", "notification_id": "01a2b153-fd82-70a6-bb13-d5f9f3c65b4e", "notification_type": "order"}	01a2b153-fd82-70a6-bb13-d5f9f3c65b4e	pending	0	2026-12-26 07:50:02.188091+00	2026-12-27 07:50:02.188091+00		01a2b153-fc5f-762d-8454-abe9f36062b5
-01a2b154-023a-735d-8474-f204b1a575d3	delivery.sent	2026-12-26 07:50:02.52952+00	{"code": null, "reason": null, "status": "sent", "address": "0000000000000000000000000000000000000000000000000000000000000003", "channel": "push", "user_id": "kim", "attempts": 1, "provider": "apns", "delivery_id": "01a2b154-0194-714e-ab12-f2499cabab68", "idempotency_key": "key-5", "notification_id": "01a2b154-0194-714e-ab12-f24852ba52b9", "notification_type": "order"}	01a2b154-0194-714e-ab12-f24852ba52b9	pending	0	2026-12-26 07:50:02.52952+00	2026-12-27 07:50:02.52952+00		01a2b153-fc5f-762d-8454-abe9f36062b5
-01a2b154-0324-7651-9b35-bfbff834e8a2	delivery.sent	2026-12-26 07:50:02.776356+00	{"code": null, "reason": null, "status": "sent", "address": "inbox", "channel": "in_app", "user_id": "kim", "attempts": 1, "provider": "inbox", "delivery_id": "01a2b154-02d5-70fe-a796-2eac4c0f1a09", "idempotency_key": "key-6", "notification_id": "01a2b154-02d5-70fe-a796-2eab386f461a", "notification_type": "note"}	01a2b154-02d5-70fe-a796-2eab386f461a	pending	0	2026-12-26 07:50:02.776356+00	2026-12-27 07:50:02.776356+00		01a2b153-fc5f-762d-8454-abe9f36062b5
+01a2b160-99b2-7040-827e-975aaea629ce	delivery.sent	2026-12-26 08:03:47.739546+00	{"code": null, "reason": null, "status": "sent", "address": "+12022000003", "channel": "sms", "user_id": "kim", "attempts": 1, "provider": "twilio", "delivery_id": "01a2b160-9782-7551-9a56-22e960c2d9c4", "idempotency_key": "key-4", "notification_id": "01a2b160-9782-7551-9a56-22e80e66212f", "notification_type": "order"}	01a2b160-9782-7551-9a56-22e80e66212f	pending	0	2026-12-26 08:03:47.739546+00	2026-12-27 08:03:47.739546+00		01a2b160-9691-74ea-9f6e-b84c6f6f813a
+01a2b160-9a87-70ab-b21f-11c372c24d18	delivery.sent	2026-12-26 08:03:47.963998+00	{"code": null, "reason": null, "status": "sent", "address": "0000000000000000000000000000000000000000000000000000000000000003", "channel": "push", "user_id": "kim", "attempts": 1, "provider": "apns", "delivery_id": "01a2b160-9a2c-7143-acca-3b9c19fc4850", "idempotency_key": "key-5", "notification_id": "01a2b160-9a2c-7143-acca-3b9bac02187d", "notification_type": "order"}	01a2b160-9a2c-7143-acca-3b9bac02187d	pending	0	2026-12-26 08:03:47.963998+00	2026-12-27 08:03:47.963998+00		01a2b160-9691-74ea-9f6e-b84c6f6f813a
+01a2b160-9b02-7027-867e-38ce704664bc	delivery.sent	2026-12-26 08:03:48.093376+00	{"code": null, "reason": null, "status": "sent", "address": "inbox", "channel": "in_app", "user_id": "kim", "attempts": 1, "provider": "inbox", "delivery_id": "01a2b160-9ad7-70e5-98b9-6ec427db3246", "idempotency_key": "key-6", "notification_id": "01a2b160-9ad7-70e5-98b9-6ec396eaccbb", "notification_type": "note"}	01a2b160-9ad7-70e5-98b9-6ec396eaccbb	pending	0	2026-12-26 08:03:48.093376+00	2026-12-27 08:03:48.093376+00		01a2b160-9691-74ea-9f6e-b84c6f6f813a
 \.
 COPY public.callbacks_subscription (id, url, topic, events, description, paused, created_at, secret, old_secret, old_secret_until, concurrency, failures, last_error, resting_until, producer_id) FROM stdin;
-01a2b153-fc5f-762d-8454-abe9f36062b5	http://127.0.0.1:9/notifyhub		["delivery.sent"]		f	2026-12-26 07:50:01.056537+00	whsec_UrPyUDFNAoTQ2hTcIEVpBQHXIr4W/zOPTDSiAs7/lVo=		\N	4	0		\N	1
+01a2b160-9691-74ea-9f6e-b84c6f6f813a	http://127.0.0.1:9/notifyhub		["delivery.sent"]		f	2026-12-26 08:03:46.962105+00	whsec_PvLfw9D1rBnpHoPjUUDP3TSv0n/7QRdR3s1dkzsXdXE=		\N	4	0		\N	1
 \.
 COPY public.campaigns_campaign (id, name, type, data, data_by_locale, audience, schedule, rate, expires_at, guard, status, status_detail, halted, next_run_at, created_at, launched_at, beat_entry_id, producer_id) FROM stdin;
-01a2b154-0a1a-726b-a65e-ccc46452365e	Spring	news	{"text": "running campaign"}	{}	{"all": true}	\N		\N	{}	running		f	\N	2026-12-26 07:50:04.570769+00	2026-12-26 07:50:04.598166+00	1	1
-01a2b154-0a9c-7599-9c13-30c4585335aa	Spring	news	{"text": "scheduled campaign"}	{}	{"all": true}	{"at": "2026-12-26T08:20:04.345029+00:00"}		\N	{}	scheduled		f	2026-12-26 08:20:04.345029+00	2026-12-26 07:50:04.700153+00	2026-12-26 07:50:04.713607+00	2	1
-01a2b154-0ae9-747b-a7ee-34861dae5789	Spring	news	{"text": "draft"}	{}	{"all": true}	\N		\N	{}	draft		f	\N	2026-12-26 07:50:04.777248+00	\N	\N	1
+01a2b160-9e51-7790-a8af-e6070c055d14	Spring	news	{"text": "running campaign"}	{}	{"all": true}	\N		\N	{}	running		f	\N	2026-12-26 08:03:48.945196+00	2026-12-26 08:03:48.996859+00	1	1
+01a2b160-9f4f-76e0-9aea-b49a27b33626	Spring	news	{"text": "scheduled campaign"}	{}	{"all": true}	{"at": "2026-12-26T08:33:48.805334+00:00"}		\N	{}	scheduled		f	2026-12-26 08:33:48.805334+00	2026-12-26 08:03:49.200085+00	2026-12-26 08:03:49.226255+00	2	1
+01a2b160-9fbf-73d1-b021-f44aa4859d6f	Spring	news	{"text": "draft"}	{}	{"all": true}	\N		\N	{}	draft		f	\N	2026-12-26 08:03:49.311146+00	\N	\N	1
 \.
 COPY public.campaigns_expansion (run_id, audience, schedule, channels, apps, regions, lifetime, deadline, goes_stale, collapse_key, cursor, last_id) FROM stdin;
 1	{"all": true}	\N	["push"]	[]	[]	1 day	\N	f		2	2
@@ -1432,38 +1432,38 @@ COPY public.campaigns_listmember (id, recipient_id, list_id) FROM stdin;
 COPY public.campaigns_location (id, kind, lat, lon, at, cell, recipient_id) FROM stdin;
 \.
 COPY public.campaigns_pacer (id, holder, held_until, memory) FROM stdin;
-1	01a2b153-f205-7786-9355-ef2a59a64586	2026-12-26 07:50:06.688952+00	{"at": 1798271404.677727, "ahead": {"push.bulk": 1}, "taken": {"push.bulk": 0.0}, "turns": ["01a2b154-0a1a-726b-a65e-ccc46452365e", "1 push.bulk "], "tokens": {}}
+1	01a2b160-8d9a-777d-8fa9-2de1dcb3c899	2026-12-26 08:03:51.162088+00	{"at": 1798272229.140781, "ahead": {"push.bulk": 1}, "taken": {"push.bulk": 0.0}, "turns": ["01a2b160-9e51-7790-a8af-e6070c055d14", "1 push.bulk "], "tokens": {}}
 \.
 COPY public.campaigns_recipientlist (id, name, created_at) FROM stdin;
 \.
 COPY public.campaigns_tolerance (id, channel, report, share, run_id) FROM stdin;
 \.
 COPY public.catalog_entry (id, section, key, definition, applied, changed_at, changed_by) FROM stdin;
-1	category	offers	\N	{"kind": "marketing", "name": "Offers", "opt_in": ["sms"]}	2026-12-26 07:49:57.033291+00	catalog apply
-2	category	orders	\N	{"kind": "transactional", "name": "Orders"}	2026-12-26 07:49:57.05212+00	catalog apply
-3	category	security	\N	{"kind": "critical", "name": "Security"}	2026-12-26 07:49:57.077067+00	catalog apply
-4	type	alert	{"category": "security", "channels": ["push", "email", "sms"]}	{"category": "security", "channels": ["push", "email", "sms"]}	2026-12-26 07:49:57.081555+00	catalog apply
-5	template	alert	\N	{"en": {"sms": {"body": "Text: {{ data.text }}"}, "push": {"body": "{{ data.text }}", "title": "Hello"}, "email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}	2026-12-26 07:49:57.116636+00	catalog apply
-6	type	offer	{"category": "offers", "channels": ["push", "email", "sms"]}	{"category": "offers", "channels": ["push", "email", "sms"]}	2026-12-26 07:49:57.129636+00	catalog apply
-7	template	offer	\N	{"en": {"sms": {"body": "Text: {{ data.text }}"}, "push": {"body": "{{ data.text }}", "title": "Hello"}, "email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}	2026-12-26 07:49:57.155081+00	catalog apply
-8	type	order	{"category": "orders", "channels": ["push", "email", "sms"]}	{"category": "orders", "channels": ["push", "email", "sms"]}	2026-12-26 07:49:57.163143+00	catalog apply
-9	template	order	\N	{"en": {"sms": {"body": "Text: {{ data.text }}"}, "push": {"body": "{{ data.text }}", "title": "Hello"}, "email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}	2026-12-26 07:49:57.192319+00	catalog apply
-10	type	letter	{"category": "offers", "channels": ["email"]}	{"category": "offers", "channels": ["email"]}	2026-12-26 07:49:58.488235+00	catalog apply
-11	template	letter	\N	{"en": {"email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}	2026-12-26 07:49:58.524452+00	catalog apply
-12	type	news	{"category": "offers", "channels": ["push"]}	{"category": "offers", "channels": ["push"]}	2026-12-26 07:49:58.532406+00	catalog apply
-13	template	news	\N	{"en": {"push": {"body": "{{ data.text }}", "title": "Hello"}}}	2026-12-26 07:49:58.556403+00	catalog apply
-14	cap	kind=marketing	[{"per": "1d", "kind": "marketing", "limit": 5}]	[{"per": "1d", "kind": "marketing", "limit": 5}]	2026-12-26 07:49:58.703387+00	catalog apply
-15	type	code	{"category": "security", "channels": ["sms"], "sensitive": ["text"]}	{"category": "security", "channels": ["sms"], "sensitive": ["text"]}	2026-12-26 07:49:58.718312+00	catalog apply
-16	template	code	\N	{"en": {"sms": {"body": "Text: {{ data.text }}"}}}	2026-12-26 07:49:58.764448+00	catalog apply
-17	type	fragile	{"retry": {"attempts": 1}, "category": "orders", "channels": ["push"]}	{"retry": {"attempts": 1}, "category": "orders", "channels": ["push"]}	2026-12-26 07:49:58.78326+00	catalog apply
-18	template	fragile	\N	{"en": {"push": {"body": "{{ data.text }}", "title": "Hello"}}}	2026-12-26 07:49:58.824514+00	catalog apply
-19	type	like	{"digest": {"window": "10m"}, "category": "orders", "channels": ["push"]}	{"digest": {"window": "10m"}, "category": "orders", "channels": ["push"]}	2026-12-26 07:49:58.855482+00	catalog apply
-20	template	like	\N	{"en": {"push": {"body": "{{ data.text }}", "title": "Hello"}}}	2026-12-26 07:49:58.884392+00	catalog apply
-21	type	note	{"category": "orders", "channels": ["in_app"]}	{"category": "orders", "channels": ["in_app"]}	2026-12-26 07:49:58.896698+00	catalog apply
-22	template	note	\N	{"en": {"in_app": {"body": "{{ data.text }}", "title": "Hello"}}}	2026-12-26 07:49:58.932098+00	catalog apply
+1	category	offers	\N	{"kind": "marketing", "name": "Offers", "opt_in": ["sms"]}	2026-12-26 08:03:44.546596+00	catalog apply
+2	category	orders	\N	{"kind": "transactional", "name": "Orders"}	2026-12-26 08:03:44.550915+00	catalog apply
+3	category	security	\N	{"kind": "critical", "name": "Security"}	2026-12-26 08:03:44.554836+00	catalog apply
+4	type	alert	{"category": "security", "channels": ["push", "email", "sms"]}	{"category": "security", "channels": ["push", "email", "sms"]}	2026-12-26 08:03:44.557294+00	catalog apply
+5	template	alert	\N	{"en": {"sms": {"body": "Text: {{ data.text }}"}, "push": {"body": "{{ data.text }}", "title": "Hello"}, "email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}	2026-12-26 08:03:44.565181+00	catalog apply
+6	type	offer	{"category": "offers", "channels": ["push", "email", "sms"]}	{"category": "offers", "channels": ["push", "email", "sms"]}	2026-12-26 08:03:44.567312+00	catalog apply
+7	template	offer	\N	{"en": {"sms": {"body": "Text: {{ data.text }}"}, "push": {"body": "{{ data.text }}", "title": "Hello"}, "email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}	2026-12-26 08:03:44.573214+00	catalog apply
+8	type	order	{"category": "orders", "channels": ["push", "email", "sms"]}	{"category": "orders", "channels": ["push", "email", "sms"]}	2026-12-26 08:03:44.575279+00	catalog apply
+9	template	order	\N	{"en": {"sms": {"body": "Text: {{ data.text }}"}, "push": {"body": "{{ data.text }}", "title": "Hello"}, "email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}	2026-12-26 08:03:44.580993+00	catalog apply
+10	type	letter	{"category": "offers", "channels": ["email"]}	{"category": "offers", "channels": ["email"]}	2026-12-26 08:03:44.712285+00	catalog apply
+11	template	letter	\N	{"en": {"email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}	2026-12-26 08:03:44.725494+00	catalog apply
+12	type	news	{"category": "offers", "channels": ["push"]}	{"category": "offers", "channels": ["push"]}	2026-12-26 08:03:44.73246+00	catalog apply
+13	template	news	\N	{"en": {"push": {"body": "{{ data.text }}", "title": "Hello"}}}	2026-12-26 08:03:44.742025+00	catalog apply
+14	cap	kind=marketing	[{"per": "1d", "kind": "marketing", "limit": 5}]	[{"per": "1d", "kind": "marketing", "limit": 5}]	2026-12-26 08:03:44.858431+00	catalog apply
+15	type	code	{"category": "security", "channels": ["sms"], "sensitive": ["text"]}	{"category": "security", "channels": ["sms"], "sensitive": ["text"]}	2026-12-26 08:03:44.866323+00	catalog apply
+16	template	code	\N	{"en": {"sms": {"body": "Text: {{ data.text }}"}}}	2026-12-26 08:03:44.886734+00	catalog apply
+17	type	fragile	{"retry": {"attempts": 1}, "category": "orders", "channels": ["push"]}	{"retry": {"attempts": 1}, "category": "orders", "channels": ["push"]}	2026-12-26 08:03:44.895222+00	catalog apply
+18	template	fragile	\N	{"en": {"push": {"body": "{{ data.text }}", "title": "Hello"}}}	2026-12-26 08:03:44.918232+00	catalog apply
+19	type	like	{"digest": {"window": "10m"}, "category": "orders", "channels": ["push"]}	{"digest": {"window": "10m"}, "category": "orders", "channels": ["push"]}	2026-12-26 08:03:44.933783+00	catalog apply
+20	template	like	\N	{"en": {"push": {"body": "{{ data.text }}", "title": "Hello"}}}	2026-12-26 08:03:44.944085+00	catalog apply
+21	type	note	{"category": "orders", "channels": ["in_app"]}	{"category": "orders", "channels": ["in_app"]}	2026-12-26 08:03:44.94654+00	catalog apply
+22	template	note	\N	{"en": {"in_app": {"body": "{{ data.text }}", "title": "Hello"}}}	2026-12-26 08:03:44.956267+00	catalog apply
 \.
 COPY public.catalog_revision (id, token) FROM stdin;
-1	c291283e-a4cb-4ab3-9b24-be1e0fd12c9b
+1	76fb2fe3-e503-42f3-b79b-116973113b30
 \.
 COPY public.console_auditentry (id, at, actor, action, model, object_id, detail) FROM stdin;
 \.
@@ -1480,63 +1480,63 @@ COPY public.delivery_caplock (recipient_id) FROM stdin;
 COPY public.delivery_capuse (delivery_id, type, channel, at, notification_id, recipient_id) FROM stdin;
 \.
 COPY public.delivery_delivery (id, channel, address, queue, lane, region, status, reason, due_at, expires_at, check_at, cancelled, updated_at, step, step_after, offline, lease, lost_leases, attempts, started_at, provider, message_id, locale, content, body_hash, template_version_id, notification_id, run_id) FROM stdin;
-01a2b153-fd82-70a6-bb13-d5fa74fd2a14	sms	+12022000003	sms.high	1		delivered		2026-12-26 07:50:01.328617+00	\N	\N	f	2026-12-26 07:50:02.285978+00	\N	\N	\N	1	0	1	2026-12-26 07:50:02.146039+00	twilio	SM807f62ab9a280658b10bae27fd8b9e19	en	{"body": "Text: delivered"}	55e34d59-2892-9928-c78b-91250c5fd3e2	3	01a2b153-fd82-70a6-bb13-d5f9f3c65b4e	\N
-01a2b154-03bd-7244-9528-a29aa4e3c3ee	email	bounce@example.com	email.high	1		failed	invalid_address	2026-12-26 07:50:02.933558+00	\N	\N	f	2026-12-26 07:50:03.056935+00	\N	\N	\N	1	0	1	2026-12-26 07:50:03.01049+00	smtp		en	{"html": "<html><head></head><body><p>failed</p></body></html>", "text": "failed", "subject": "About failed"}	\N	3	01a2b154-03bd-7244-9528-a299587c0d59	\N
-01a2b154-0194-714e-ab12-f2499cabab68	push	0000000000000000000000000000000000000000000000000000000000000003	push.high	1		sent		2026-12-26 07:50:02.375837+00	\N	\N	f	2026-12-26 07:50:02.52952+00	\N	\N	\N	1	0	1	2026-12-26 07:50:02.443607+00	apns	01a2b154-0194-714e-ab12-f2499cabab68	en	{"body": "sent", "title": "Hello"}	\N	3	01a2b154-0194-714e-ab12-f24852ba52b9	\N
-01a2b154-02d5-70fe-a796-2eac4c0f1a09	in_app	inbox	in_app.high	1		sent		2026-12-26 07:50:02.67336+00	\N	\N	f	2026-12-26 07:50:02.776356+00	\N	\N	\N	1	0	1	2026-12-26 07:50:02.776356+00	inbox		en	{"body": "in the inbox", "title": "Hello"}	\N	9	01a2b154-02d5-70fe-a796-2eab386f461a	\N
-01a2b154-0359-701e-a4f1-582d27274f3b	email	user3@example.com	email.bulk	1		skipped	opted_out	2026-12-26 07:50:02.836688+00	2026-12-27 07:50:02.836688+00	\N	f	2026-12-26 07:50:02.871928+00	\N	\N	\N	1	0	0	\N				\N	\N	\N	01a2b154-0359-701e-a4f1-582c29a4c9d2	\N
-01a2b154-04ad-7077-8247-208e3e7c58af	push	0000000000000000000000000000000000000000000000000000000000000003	push.high	1		dead	retries_exhausted	2026-12-26 07:50:03.168226+00	\N	\N	f	2026-12-26 07:50:03.276513+00	\N	\N	\N	1	0	1	2026-12-26 07:50:03.254326+00	apns		en	{"body": "dead", "title": "Hello"}	\N	7	01a2b154-04ad-7077-8247-208ddfd72db4	\N
-01a2b154-07b7-7410-864b-6d6b06112009	push	0000000000000000000000000000000000000000000000000000000000000003	push.high	1		scheduled	digest	2026-12-26 08:00:03.989612+00	\N	\N	f	2026-12-26 07:50:04.033169+00	\N	\N	\N	1	0	0	\N				\N	\N	\N	01a2b154-07b6-77b4-abdb-b7ea2dac53e5	\N
-01a2b154-06f0-71b7-8f9d-a9b185ad27e8	email	user3@example.com	email.high	1		unknown		2026-12-26 07:50:03.74181+00	\N	2026-12-26 07:51:03.839865+00	f	2026-12-26 07:50:03.839865+00	\N	\N	\N	1	0	1	2026-12-26 07:50:03.818959+00	smtp		en	{"html": "<html><head></head><body><p>unknown</p></body></html>", "text": "unknown", "subject": "About unknown"}	\N	3	01a2b154-06f0-71b7-8f9d-a9b017db2cab	\N
-01a2b154-0860-77c5-abe5-beb843eae8e0	push	0000000000000000000000000000000000000000000000000000000000000003	push.high	1		scheduled	digest	2026-12-26 08:00:03.989612+00	\N	\N	f	2026-12-26 07:50:04.19478+00	\N	\N	\N	1	0	0	\N				\N	\N	\N	01a2b154-085f-710e-8c63-e42140ea1b7c	\N
-01a2b154-096c-7748-829e-34bbd93514f6	sms	+12022000003	sms.high	1		scheduled	send_at	2026-12-26 08:20:04.345+00	\N	\N	f	2026-12-26 07:50:04.375144+00	\N	\N	\N	0	0	0	\N				\N	\N	\N	01a2b154-096b-72db-b99b-a69dae1101c7	\N
-01a2b154-09b0-7475-bb1b-03066abb83c8	push	0000000000000000000000000000000000000000000000000000000000000003	push.high	1		sending		2026-12-26 07:50:04.445441+00	\N	2026-12-26 07:50:34.485885+00	f	2026-12-26 07:50:04.445441+00	\N	\N	\N	1	0	0	\N				\N	\N	\N	01a2b154-09b0-7475-bb1b-03058c8c1b0f	\N
-01a2b154-09f0-708d-b7ff-76b2a103f5be	sms	+12022000003	sms.high	0		queued		2026-12-26 07:50:04.507568+00	2026-12-27 07:50:04.507568+00	\N	f	2026-12-26 07:50:04.507568+00	\N	\N	\N	0	0	0	\N				\N	\N	\N	01a2b154-09f0-708d-b7ff-76b1d83747f5	\N
-01a2b154-0a7f-7481-a391-736900000001	push	0000000000000000000000000000000000000000000000000000000000000003	push.bulk	1		queued		2026-12-26 07:50:04.677727+00	2026-12-27 07:50:04.598166+00	\N	f	2026-12-26 07:50:04.668955+00	\N	\N	\N	0	0	0	\N				\N	\N	\N	01a2b154-0a7f-7481-a391-736800000001	1
+01a2b160-9782-7551-9a56-22e960c2d9c4	sms	+12022000003	sms.high	1		delivered		2026-12-26 08:03:47.195795+00	\N	\N	f	2026-12-26 08:03:47.8114+00	\N	\N	\N	1	0	1	2026-12-26 08:03:47.726273+00	twilio	SM8fd905e41aa6f61d73ea640ee262ce16	en	{"body": "Text: delivered"}	55e34d59-2892-9928-c78b-91250c5fd3e2	3	01a2b160-9782-7551-9a56-22e80e66212f	\N
+01a2b160-9b7a-728c-86d7-f13fef1dfc25	email	bounce@example.com	email.high	1		failed	invalid_address	2026-12-26 08:03:48.215308+00	\N	\N	f	2026-12-26 08:03:48.248053+00	\N	\N	\N	1	0	1	2026-12-26 08:03:48.241163+00	smtp		en	{"html": "<html><head></head><body><p>failed</p></body></html>", "text": "failed", "subject": "About failed"}	\N	3	01a2b160-9b7a-728c-86d7-f13e976b038c	\N
+01a2b160-9a2c-7143-acca-3b9c19fc4850	push	0000000000000000000000000000000000000000000000000000000000000003	push.high	1		sent		2026-12-26 08:03:47.876347+00	\N	\N	f	2026-12-26 08:03:47.963998+00	\N	\N	\N	1	0	1	2026-12-26 08:03:47.925735+00	apns	01a2b160-9a2c-7143-acca-3b9c19fc4850	en	{"body": "sent", "title": "Hello"}	\N	3	01a2b160-9a2c-7143-acca-3b9bac02187d	\N
+01a2b160-9ad7-70e5-98b9-6ec427db3246	in_app	inbox	in_app.high	1		sent		2026-12-26 08:03:48.036661+00	\N	\N	f	2026-12-26 08:03:48.093376+00	\N	\N	\N	1	0	1	2026-12-26 08:03:48.093376+00	inbox		en	{"body": "in the inbox", "title": "Hello"}	\N	9	01a2b160-9ad7-70e5-98b9-6ec396eaccbb	\N
+01a2b160-9b3a-727b-9d18-aea657354f56	email	user3@example.com	email.bulk	1		skipped	opted_out	2026-12-26 08:03:48.143362+00	2026-12-27 08:03:48.143362+00	\N	f	2026-12-26 08:03:48.183167+00	\N	\N	\N	1	0	0	\N				\N	\N	\N	01a2b160-9b3a-727b-9d18-aea5f31d87cb	\N
+01a2b160-9bc1-719a-918d-e271c79d67f7	push	0000000000000000000000000000000000000000000000000000000000000003	push.high	1		dead	retries_exhausted	2026-12-26 08:03:48.284646+00	\N	\N	f	2026-12-26 08:03:48.310023+00	\N	\N	\N	1	0	1	2026-12-26 08:03:48.306919+00	apns		en	{"body": "dead", "title": "Hello"}	\N	7	01a2b160-9bc1-719a-918d-e2703330484a	\N
+01a2b160-9cfb-75aa-a495-640379e57eb3	push	0000000000000000000000000000000000000000000000000000000000000003	push.high	1		scheduled	digest	2026-12-26 08:13:48.621779+00	\N	\N	f	2026-12-26 08:03:48.642262+00	\N	\N	\N	1	0	0	\N				\N	\N	\N	01a2b160-9cfa-7492-8933-3f9dee0ad9f6	\N
+01a2b160-9c84-76e3-b8a1-13a21755f43a	email	user3@example.com	email.high	1		unknown		2026-12-26 08:03:48.475249+00	\N	2026-12-26 08:04:48.534838+00	f	2026-12-26 08:03:48.534838+00	\N	\N	\N	1	0	1	2026-12-26 08:03:48.525934+00	smtp		en	{"html": "<html><head></head><body><p>unknown</p></body></html>", "text": "unknown", "subject": "About unknown"}	\N	3	01a2b160-9c84-76e3-b8a1-13a10a3a45ee	\N
+01a2b160-9d65-745f-a846-cccaba01b2dc	push	0000000000000000000000000000000000000000000000000000000000000003	push.high	1		scheduled	digest	2026-12-26 08:13:48.621779+00	\N	\N	f	2026-12-26 08:03:48.745402+00	\N	\N	\N	1	0	0	\N				\N	\N	\N	01a2b160-9d64-749f-949d-7f2c2ba7dffb	\N
+01a2b160-9de8-7316-a3b7-43be95238630	sms	+12022000003	sms.high	1		scheduled	send_at	2026-12-26 08:33:48.805+00	\N	\N	f	2026-12-26 08:03:48.822121+00	\N	\N	\N	0	0	0	\N				\N	\N	\N	01a2b160-9de7-71e3-b5b8-ef252bee1aa6	\N
+01a2b160-9e14-725f-a9aa-ce5a619e549d	push	0000000000000000000000000000000000000000000000000000000000000003	push.high	1		sending		2026-12-26 08:03:48.86648+00	\N	2026-12-26 08:04:18.891015+00	f	2026-12-26 08:03:48.86648+00	\N	\N	\N	1	0	0	\N				\N	\N	\N	01a2b160-9e14-725f-a9aa-ce598e68224b	\N
+01a2b160-9e35-77d3-aa64-da584255bf3e	sms	+12022000003	sms.high	0		queued		2026-12-26 08:03:48.908005+00	2026-12-27 08:03:48.908005+00	\N	f	2026-12-26 08:03:48.908005+00	\N	\N	\N	0	0	0	\N				\N	\N	\N	01a2b160-9e34-7216-9e09-7632f86758d5	\N
+01a2b160-9f06-7356-bed0-e1be00000001	push	0000000000000000000000000000000000000000000000000000000000000003	push.bulk	1		queued		2026-12-26 08:03:49.140781+00	2026-12-27 08:03:48.996859+00	\N	f	2026-12-26 08:03:49.118636+00	\N	\N	\N	0	0	0	\N				\N	\N	\N	01a2b160-9f06-7356-bed0-e1bd00000001	1
 \.
 COPY public.delivery_digest (id, "group", closes_at, count, sample, carriers, recipient_id) FROM stdin;
-01a2b154-07e8-7107-942b-41d7dda590c3	cd6b3317-c668-75c2-bed5-c84bb8ae50f1	2026-12-26 08:00:03.989612+00	\N	[]	{}	1
+01a2b160-9d17-7669-922a-0d51e5fc7952	cd6b3317-c668-75c2-bed5-c84bb8ae50f1	2026-12-26 08:13:48.621779+00	\N	[]	{}	1
 \.
 COPY public.delivery_event (id, at, kind, status, reason, due_at, provider, result, code, detail, message_id, receipt_key, delivery_id) FROM stdin;
-01a2b154-00d5-77c1-8043-e146cccc4338	2026-12-26 07:50:02.188091+00	attempt	sent		\N	twilio	accepted			SM807f62ab9a280658b10bae27fd8b9e19		01a2b153-fd82-70a6-bb13-d5fa74fd2a14
-01a2b154-0124-7688-96a6-9d40c0c852c2	2026-12-26 07:50:02.245251+00	receipt			\N	twilio	accepted	sent		SM807f62ab9a280658b10bae27fd8b9e19	SM807f62ab9a280658b10bae27fd8b9e19:sent	01a2b153-fd82-70a6-bb13-d5fa74fd2a14
-01a2b154-013f-7436-a9e4-655ec5e4fd0a	2026-12-26 07:50:02.285978+00	receipt	delivered		\N	twilio	delivered	delivered		SM807f62ab9a280658b10bae27fd8b9e19	SM807f62ab9a280658b10bae27fd8b9e19:delivered	01a2b153-fd82-70a6-bb13-d5fa74fd2a14
-01a2b154-022b-734b-9d2c-e2bcddd77908	2026-12-26 07:50:02.52952+00	attempt	sent		\N	apns	accepted			01a2b154-0194-714e-ab12-f2499cabab68		01a2b154-0194-714e-ab12-f2499cabab68
-01a2b154-031b-73bd-a7d0-c2fad273a243	2026-12-26 07:50:02.776356+00	attempt	sent		\N	inbox	accepted					01a2b154-02d5-70fe-a796-2eac4c0f1a09
-01a2b154-0373-7580-a489-cf6f82e101f0	2026-12-26 07:50:02.871928+00	decision	skipped	opted_out	\N				No consent to Offers by email.			01a2b154-0359-701e-a4f1-582d27274f3b
-01a2b154-043c-7413-90b8-dba3e9a48133	2026-12-26 07:50:03.056935+00	attempt	failed	invalid_address	\N	smtp	dead_address	5.1.1	550 5.1.1 User unknown			01a2b154-03bd-7244-9528-a29aa4e3c3ee
-01a2b154-0517-76d8-aaec-7b983909bbc6	2026-12-26 07:50:03.276513+00	attempt	dead	retries_exhausted	\N	apns	retry	ServiceUnavailable				01a2b154-04ad-7077-8247-208e3e7c58af
-01a2b154-074f-745c-aa6f-9878c01f11be	2026-12-26 07:50:03.839865+00	attempt	unknown		\N	smtp	unknown	disconnected	Connection unexpectedly closed			01a2b154-06f0-71b7-8f9d-a9b185ad27e8
-01a2b154-0800-76e5-8693-bc31906bed0f	2026-12-26 07:50:04.033169+00	decision	scheduled	digest	2026-12-26 08:00:03.989612+00							01a2b154-07b7-7410-864b-6d6b06112009
-01a2b154-08a1-740a-a12a-1cec9bee6f6a	2026-12-26 07:50:04.19478+00	decision	scheduled	digest	2026-12-26 08:00:03.989612+00							01a2b154-0860-77c5-abe5-beb843eae8e0
-01a2b154-097a-7323-b8f4-dedec00e8597	2026-12-26 07:50:04.375144+00	decision	scheduled	send_at	2026-12-26 08:20:04.345+00							01a2b154-096c-7748-829e-34bbd93514f6
+01a2b160-999d-7459-8f15-cdc4ec2b8aa7	2026-12-26 08:03:47.739546+00	attempt	sent		\N	twilio	accepted			SM8fd905e41aa6f61d73ea640ee262ce16		01a2b160-9782-7551-9a56-22e960c2d9c4
+01a2b160-99dc-7586-9e03-d9873557073b	2026-12-26 08:03:47.777228+00	receipt			\N	twilio	accepted	sent		SM8fd905e41aa6f61d73ea640ee262ce16	SM8fd905e41aa6f61d73ea640ee262ce16:sent	01a2b160-9782-7551-9a56-22e960c2d9c4
+01a2b160-99f7-7731-9a5d-ea9c2d9afc87	2026-12-26 08:03:47.8114+00	receipt	delivered		\N	twilio	delivered	delivered		SM8fd905e41aa6f61d73ea640ee262ce16	SM8fd905e41aa6f61d73ea640ee262ce16:delivered	01a2b160-9782-7551-9a56-22e960c2d9c4
+01a2b160-9a7f-7194-83bf-1258ade14a2e	2026-12-26 08:03:47.963998+00	attempt	sent		\N	apns	accepted			01a2b160-9a2c-7143-acca-3b9c19fc4850		01a2b160-9a2c-7143-acca-3b9c19fc4850
+01a2b160-9afe-74c5-9ccd-deb53d6bd3df	2026-12-26 08:03:48.093376+00	attempt	sent		\N	inbox	accepted					01a2b160-9ad7-70e5-98b9-6ec427db3246
+01a2b160-9b56-718a-83c4-52604c28e5a6	2026-12-26 08:03:48.183167+00	decision	skipped	opted_out	\N				No consent to Offers by email.			01a2b160-9b3a-727b-9d18-aea657354f56
+01a2b160-9b9c-7172-9d2f-2c8fb55781b5	2026-12-26 08:03:48.248053+00	attempt	failed	invalid_address	\N	smtp	dead_address	5.1.1	550 5.1.1 User unknown			01a2b160-9b7a-728c-86d7-f13fef1dfc25
+01a2b160-9bda-70a3-a0a4-f015155b97fa	2026-12-26 08:03:48.310023+00	attempt	dead	retries_exhausted	\N	apns	retry	ServiceUnavailable				01a2b160-9bc1-719a-918d-e271c79d67f7
+01a2b160-9cbd-7483-a9f4-d54b449457aa	2026-12-26 08:03:48.534838+00	attempt	unknown		\N	smtp	unknown	disconnected	Connection unexpectedly closed			01a2b160-9c84-76e3-b8a1-13a21755f43a
+01a2b160-9d21-73e6-99db-a882d56c1942	2026-12-26 08:03:48.642262+00	decision	scheduled	digest	2026-12-26 08:13:48.621779+00							01a2b160-9cfb-75aa-a495-640379e57eb3
+01a2b160-9d88-7470-add6-5e05435c3633	2026-12-26 08:03:48.745402+00	decision	scheduled	digest	2026-12-26 08:13:48.621779+00							01a2b160-9d65-745f-a846-cccaba01b2dc
+01a2b160-9df1-761a-87c3-5c1c6f15ca83	2026-12-26 08:03:48.822121+00	decision	scheduled	send_at	2026-12-26 08:33:48.805+00							01a2b160-9de8-7316-a3b7-43be95238630
 \.
 COPY public.delivery_hookuptime (id, since, until) FROM stdin;
 \.
 COPY public.delivery_linkkey (id, value) FROM stdin;
-1	a7c8ac63830e21b9cb5334729240e043b057ee97f5f8293a9e4db31c300cbe04
+1	dc59dbec2ae86bcc255a0229d4d7f968ba9a085fbcfe0a003ff95d63fc45c275
 \.
 COPY public.delivery_notification (id, idempotency_key, key_hash, fingerprint, type, "to", data, secrets, secrets_check_at, locale, collapse_key, attachment_bytes, occurred_at, cleared_at, stale_at, created_at, traceparent, tested_version_id, digest_id, producer_id, recipient_id, run_id) FROM stdin;
-01a2b153-fd82-70a6-bb13-d5f9f3c65b4e	key-4	f5404d68-a86b-01ee-138f-6d135cb9952f	b8e1c3df-7f15-094e-ae73-b2f949d71443	order	\N	{"text": "delivered"}	\N	\N			\N	2026-12-26 07:50:01.328617+00	\N	\N	2026-12-26 07:50:01.328617+00		\N	\N	1	1	\N
-01a2b154-0194-714e-ab12-f24852ba52b9	key-5	043e3095-1bc4-eac6-c587-191be09ec641	c869c49a-4bac-5cff-aaa4-2c3a802555cb	order	\N	{"text": "sent"}	\N	\N			\N	2026-12-26 07:50:02.375837+00	\N	\N	2026-12-26 07:50:02.375837+00		\N	\N	1	1	\N
-01a2b154-02d5-70fe-a796-2eab386f461a	key-6	f3166bdf-439d-0b1d-a048-ef0d3ad2459c	d0fcce17-7ec6-6594-bfc5-20f7ba76c923	note	\N	{"text": "in the inbox"}	\N	\N			\N	2026-12-26 07:50:02.67336+00	\N	\N	2026-12-26 07:50:02.67336+00		\N	\N	1	1	\N
-01a2b154-0359-701e-a4f1-582c29a4c9d2	key-7	78ed7d2b-f2a8-c4af-4a3d-3652a89fe8b9	94bdf0d4-a322-cb0f-6d7c-e3577cef5e7b	offer	\N	{"text": "skipped"}	\N	\N			\N	2026-12-26 07:50:02.836688+00	\N	\N	2026-12-26 07:50:02.836688+00		\N	\N	1	1	\N
-01a2b154-03bd-7244-9528-a299587c0d59	key-8	2ef94a67-f93c-79a6-fe27-10bb5f290765	23ffd0e5-f891-5ff6-5548-811d981c97d5	order	{"email": "bounce@example.com"}	{"text": "failed"}	\N	\N			\N	2026-12-26 07:50:02.933558+00	\N	\N	2026-12-26 07:50:02.933558+00		\N	\N	1	\N	\N
-01a2b154-04ad-7077-8247-208ddfd72db4	key-9	1a4d5bcb-1c7d-0500-b0f6-566d599bf7a5	32419495-4bc8-8e3c-6768-4d068b78a627	fragile	\N	{"text": "dead"}	\N	\N			\N	2026-12-26 07:50:03.168226+00	\N	\N	2026-12-26 07:50:03.168226+00		\N	\N	1	1	\N
-01a2b154-06f0-71b7-8f9d-a9b017db2cab	key-11	0e6f3e7f-1be7-ab10-cdbe-06ac405cbbff	cab652d5-6d4e-0492-d2f9-954526990aea	order	\N	{"text": "unknown"}	\N	\N			\N	2026-12-26 07:50:03.74181+00	\N	\N	2026-12-26 07:50:03.74181+00		\N	\N	1	1	\N
-01a2b154-07b6-77b4-abdb-b7ea2dac53e5	key-12	0022cbd1-934a-a946-a5c7-8aed5ec201e1	dd5a604f-df35-83ca-f6a3-11e570f42c1b	like	\N	{"text": "digest"}	\N	\N			\N	2026-12-26 07:50:03.938224+00	\N	\N	2026-12-26 07:50:03.938224+00		\N	01a2b154-07e8-7107-942b-41d7dda590c3	1	1	\N
-01a2b154-085f-710e-8c63-e42140ea1b7c	key-13	a826010d-d7b9-8183-0969-edf0a1157dfa	dd5a604f-df35-83ca-f6a3-11e570f42c1b	like	\N	{"text": "digest"}	\N	\N			\N	2026-12-26 07:50:04.110202+00	\N	\N	2026-12-26 07:50:04.110202+00		\N	01a2b154-07e8-7107-942b-41d7dda590c3	1	1	\N
-01a2b154-096b-72db-b99b-a69dae1101c7	key-14	6270b724-015e-19ea-7a27-c9a085ec99b7	fd321ccf-ba38-d271-81ae-6e427f937ec2	order	\N	{"text": "scheduled"}	\N	\N			\N	2026-12-26 07:50:04.375144+00	\N	\N	2026-12-26 07:50:04.375144+00		\N	\N	1	1	\N
-01a2b154-09b0-7475-bb1b-03058c8c1b0f	key-15	17205a40-2de0-ad4b-3294-b961bdac027d	c2522925-cdf5-ab89-3860-08b08910546b	order	\N	{"text": "sending"}	\N	\N			\N	2026-12-26 07:50:04.445441+00	\N	\N	2026-12-26 07:50:04.445441+00		\N	\N	1	1	\N
-01a2b154-09f0-708d-b7ff-76b1d83747f5	key-16	4e2edc3b-205b-7397-270d-978c85513804	6b4fa9fc-9761-e2ad-ff3b-b9f625ac0ea8	code	\N	{"text": "[hidden]"}	{"text": "queued secret"}	2026-12-26 07:50:04.507568+00			\N	2026-12-26 07:50:04.507568+00	\N	\N	2026-12-26 07:50:04.507568+00		\N	\N	1	1	\N
-01a2b154-0a7f-7481-a391-736800000001		00000000-0000-0001-0000-000000000001	\N	news	\N	{}	\N	\N			\N	2026-12-26 07:50:04.598166+00	\N	\N	2026-12-26 07:50:04.668955+00		\N	\N	1	1	1
+01a2b160-9782-7551-9a56-22e80e66212f	key-4	f5404d68-a86b-01ee-138f-6d135cb9952f	b8e1c3df-7f15-094e-ae73-b2f949d71443	order	\N	{"text": "delivered"}	\N	\N			\N	2026-12-26 08:03:47.195795+00	\N	\N	2026-12-26 08:03:47.195795+00		\N	\N	1	1	\N
+01a2b160-9a2c-7143-acca-3b9bac02187d	key-5	043e3095-1bc4-eac6-c587-191be09ec641	c869c49a-4bac-5cff-aaa4-2c3a802555cb	order	\N	{"text": "sent"}	\N	\N			\N	2026-12-26 08:03:47.876347+00	\N	\N	2026-12-26 08:03:47.876347+00		\N	\N	1	1	\N
+01a2b160-9ad7-70e5-98b9-6ec396eaccbb	key-6	f3166bdf-439d-0b1d-a048-ef0d3ad2459c	d0fcce17-7ec6-6594-bfc5-20f7ba76c923	note	\N	{"text": "in the inbox"}	\N	\N			\N	2026-12-26 08:03:48.036661+00	\N	\N	2026-12-26 08:03:48.036661+00		\N	\N	1	1	\N
+01a2b160-9b3a-727b-9d18-aea5f31d87cb	key-7	78ed7d2b-f2a8-c4af-4a3d-3652a89fe8b9	94bdf0d4-a322-cb0f-6d7c-e3577cef5e7b	offer	\N	{"text": "skipped"}	\N	\N			\N	2026-12-26 08:03:48.143362+00	\N	\N	2026-12-26 08:03:48.143362+00		\N	\N	1	1	\N
+01a2b160-9b7a-728c-86d7-f13e976b038c	key-8	2ef94a67-f93c-79a6-fe27-10bb5f290765	23ffd0e5-f891-5ff6-5548-811d981c97d5	order	{"email": "bounce@example.com"}	{"text": "failed"}	\N	\N			\N	2026-12-26 08:03:48.215308+00	\N	\N	2026-12-26 08:03:48.215308+00		\N	\N	1	\N	\N
+01a2b160-9bc1-719a-918d-e2703330484a	key-9	1a4d5bcb-1c7d-0500-b0f6-566d599bf7a5	32419495-4bc8-8e3c-6768-4d068b78a627	fragile	\N	{"text": "dead"}	\N	\N			\N	2026-12-26 08:03:48.284646+00	\N	\N	2026-12-26 08:03:48.284646+00		\N	\N	1	1	\N
+01a2b160-9c84-76e3-b8a1-13a10a3a45ee	key-11	0e6f3e7f-1be7-ab10-cdbe-06ac405cbbff	cab652d5-6d4e-0492-d2f9-954526990aea	order	\N	{"text": "unknown"}	\N	\N			\N	2026-12-26 08:03:48.475249+00	\N	\N	2026-12-26 08:03:48.475249+00		\N	\N	1	1	\N
+01a2b160-9cfa-7492-8933-3f9dee0ad9f6	key-12	0022cbd1-934a-a946-a5c7-8aed5ec201e1	dd5a604f-df35-83ca-f6a3-11e570f42c1b	like	\N	{"text": "digest"}	\N	\N			\N	2026-12-26 08:03:48.593562+00	\N	\N	2026-12-26 08:03:48.593562+00		\N	01a2b160-9d17-7669-922a-0d51e5fc7952	1	1	\N
+01a2b160-9d64-749f-949d-7f2c2ba7dffb	key-13	a826010d-d7b9-8183-0969-edf0a1157dfa	dd5a604f-df35-83ca-f6a3-11e570f42c1b	like	\N	{"text": "digest"}	\N	\N			\N	2026-12-26 08:03:48.701848+00	\N	\N	2026-12-26 08:03:48.701848+00		\N	01a2b160-9d17-7669-922a-0d51e5fc7952	1	1	\N
+01a2b160-9de7-71e3-b5b8-ef252bee1aa6	key-14	6270b724-015e-19ea-7a27-c9a085ec99b7	fd321ccf-ba38-d271-81ae-6e427f937ec2	order	\N	{"text": "scheduled"}	\N	\N			\N	2026-12-26 08:03:48.822121+00	\N	\N	2026-12-26 08:03:48.822121+00		\N	\N	1	1	\N
+01a2b160-9e14-725f-a9aa-ce598e68224b	key-15	17205a40-2de0-ad4b-3294-b961bdac027d	c2522925-cdf5-ab89-3860-08b08910546b	order	\N	{"text": "sending"}	\N	\N			\N	2026-12-26 08:03:48.86648+00	\N	\N	2026-12-26 08:03:48.86648+00		\N	\N	1	1	\N
+01a2b160-9e34-7216-9e09-7632f86758d5	key-16	4e2edc3b-205b-7397-270d-978c85513804	6b4fa9fc-9761-e2ad-ff3b-b9f625ac0ea8	code	\N	{"text": "[hidden]"}	{"text": "queued secret"}	2026-12-26 08:03:48.908005+00			\N	2026-12-26 08:03:48.908005+00	\N	\N	2026-12-26 08:03:48.908005+00		\N	\N	1	1	\N
+01a2b160-9f06-7356-bed0-e1bd00000001		00000000-0000-0001-0000-000000000001	\N	news	\N	{}	\N	\N			\N	2026-12-26 08:03:48.996859+00	\N	\N	2026-12-26 08:03:49.118636+00		\N	\N	1	1	1
 \.
 COPY public.delivery_pause (id, scope, name, actor, note, created_at) FROM stdin;
 \.
 COPY public.delivery_replay (id, filter, actor, created_at, cursor) FROM stdin;
 \.
 COPY public.delivery_run (id, campaign_id, occurrence, type, data, data_by_locale, state, started_at, finished_at) FROM stdin;
-1	01a2b154-0a1a-726b-a65e-ccc46452365e	2026-12-26 07:50:04.598166+00	news	{"text": "running campaign"}	{}	running	2026-12-26 07:50:04.598166+00	\N
+1	01a2b160-9e51-7790-a8af-e6070c055d14	2026-12-26 08:03:48.996859+00	news	{"text": "running campaign"}	{}	running	2026-12-26 08:03:48.996859+00	\N
 \.
 COPY public.delivery_tally (id, channel, name, amount, run_id) FROM stdin;
 1	push	queued	1	1
@@ -1546,19 +1546,19 @@ COPY public.delivery_total (id, channel, name, amount, run_id) FROM stdin;
 COPY public.django_admin_log (id, action_time, object_id, object_repr, action_flag, change_message, content_type_id, user_id) FROM stdin;
 \.
 COPY public.django_celery_beat_clockedschedule (id, clocked_time) FROM stdin;
-1	2026-12-26 07:50:04.598166+00
-2	2026-12-26 08:20:04.345029+00
+1	2026-12-26 08:03:48.996859+00
+2	2026-12-26 08:33:48.805334+00
 \.
 COPY public.django_celery_beat_crontabschedule (id, minute, hour, day_of_week, day_of_month, month_of_year, timezone) FROM stdin;
 \.
 COPY public.django_celery_beat_intervalschedule (id, every, period) FROM stdin;
 \.
 COPY public.django_celery_beat_periodictask (id, name, task, args, kwargs, queue, exchange, routing_key, expires, enabled, last_run_at, total_run_count, date_changed, description, crontab_id, interval_id, solar_id, one_off, start_time, priority, headers, clocked_id, expire_seconds) FROM stdin;
-1	campaign 01a2b154-0a1a-726b-a65e-ccc46452365e 50c91e1f	notifyhub.campaigns.tasks.start	["01a2b154-0a1a-726b-a65e-ccc46452365e"]	{}	control	\N	\N	\N	t	\N	0	2026-12-26 07:50:04.613186+00	Spring	\N	\N	\N	t	\N	\N	{}	1	\N
-2	campaign 01a2b154-0a9c-7599-9c13-30c4585335aa 946d8ed8	notifyhub.campaigns.tasks.start	["01a2b154-0a9c-7599-9c13-30c4585335aa"]	{}	control	\N	\N	\N	t	\N	0	2026-12-26 07:50:04.734753+00	Spring	\N	\N	\N	t	\N	\N	{}	2	\N
+1	campaign 01a2b160-9e51-7790-a8af-e6070c055d14 57426991	notifyhub.campaigns.tasks.start	["01a2b160-9e51-7790-a8af-e6070c055d14"]	{}	control	\N	\N	\N	t	\N	0	2026-12-26 08:03:49.032705+00	Spring	\N	\N	\N	t	\N	\N	{}	1	\N
+2	campaign 01a2b160-9f4f-76e0-9aea-b49a27b33626 caa80062	notifyhub.campaigns.tasks.start	["01a2b160-9f4f-76e0-9aea-b49a27b33626"]	{}	control	\N	\N	\N	t	\N	0	2026-12-26 08:03:49.257518+00	Spring	\N	\N	\N	t	\N	\N	{}	2	\N
 \.
 COPY public.django_celery_beat_periodictasks (ident, last_update) FROM stdin;
-1	2026-12-26 07:50:04.735624+00
+1	2026-12-26 08:03:49.259909+00
 \.
 COPY public.django_celery_beat_solarschedule (id, event, latitude, longitude) FROM stdin;
 \.
@@ -1638,59 +1638,59 @@ COPY public.django_content_type (id, app_label, model) FROM stdin;
 73	warehouse	dailytotal
 \.
 COPY public.django_migrations (id, app, name, applied) FROM stdin;
-1	contenttypes	0001_initial	2026-12-26 07:49:39.341352+00
-2	contenttypes	0002_remove_content_type_name	2026-12-26 07:49:39.361471+00
-3	auth	0001_initial	2026-12-26 07:49:39.448637+00
-4	auth	0002_alter_permission_name_max_length	2026-12-26 07:49:39.464902+00
-5	auth	0003_alter_user_email_max_length	2026-12-26 07:49:39.486899+00
-6	auth	0004_alter_user_username_opts	2026-12-26 07:49:39.510104+00
-7	auth	0005_alter_user_last_login_null	2026-12-26 07:49:39.530112+00
-8	auth	0006_require_contenttypes_0002	2026-12-26 07:49:39.537062+00
-9	auth	0007_alter_validators_add_error_messages	2026-12-26 07:49:39.55837+00
-10	auth	0008_alter_user_username_max_length	2026-12-26 07:49:39.570719+00
-11	auth	0009_alter_user_last_name_max_length	2026-12-26 07:49:39.585276+00
-12	auth	0010_alter_group_name_max_length	2026-12-26 07:49:39.612738+00
-13	auth	0011_update_proxy_permissions	2026-12-26 07:49:39.639438+00
-14	auth	0012_alter_user_first_name_max_length	2026-12-26 07:49:39.658695+00
-15	console	0001_initial	2026-12-26 07:49:39.745772+00
-16	admin	0001_initial	2026-12-26 07:49:39.797813+00
-17	admin	0002_logentry_remove_auto_add	2026-12-26 07:49:39.871135+00
-18	admin	0003_logentry_add_action_flag_choices	2026-12-26 07:49:39.901647+00
-19	producers	0001_initial	2026-12-26 07:49:39.955392+00
-20	callbacks	0001_initial	2026-12-26 07:49:40.086771+00
-21	preferences	0001_initial	2026-12-26 07:49:40.238292+00
-22	django_celery_beat	0001_initial	2026-12-26 07:49:40.333896+00
-23	django_celery_beat	0002_auto_20161118_0346	2026-12-26 07:49:40.379177+00
-24	django_celery_beat	0003_auto_20161209_0049	2026-12-26 07:49:40.415976+00
-25	django_celery_beat	0004_auto_20170221_0000	2026-12-26 07:49:40.427583+00
-26	django_celery_beat	0005_add_solarschedule_events_choices	2026-12-26 07:49:40.449761+00
-27	django_celery_beat	0006_auto_20180322_0932	2026-12-26 07:49:40.560012+00
-28	django_celery_beat	0007_auto_20180521_0826	2026-12-26 07:49:40.628491+00
-29	django_celery_beat	0008_auto_20180914_1922	2026-12-26 07:49:40.753671+00
-30	django_celery_beat	0006_auto_20180210_1226	2026-12-26 07:49:40.825134+00
-31	django_celery_beat	0006_periodictask_priority	2026-12-26 07:49:40.857085+00
-32	django_celery_beat	0009_periodictask_headers	2026-12-26 07:49:40.906712+00
-33	django_celery_beat	0010_auto_20190429_0326	2026-12-26 07:49:41.887231+00
-34	django_celery_beat	0011_auto_20190508_0153	2026-12-26 07:49:41.933482+00
-35	django_celery_beat	0012_periodictask_expire_seconds	2026-12-26 07:49:41.981981+00
-36	django_celery_beat	0013_auto_20200609_0727	2026-12-26 07:49:42.032131+00
-37	django_celery_beat	0014_remove_clockedschedule_enabled	2026-12-26 07:49:42.06477+00
-38	django_celery_beat	0015_edit_solarschedule_events_choices	2026-12-26 07:49:42.087005+00
-39	django_celery_beat	0016_alter_crontabschedule_timezone	2026-12-26 07:49:42.150284+00
-40	django_celery_beat	0017_alter_crontabschedule_month_of_year	2026-12-26 07:49:42.186143+00
-41	django_celery_beat	0018_improve_crontab_helptext	2026-12-26 07:49:42.207627+00
-42	django_celery_beat	0019_alter_periodictasks_options	2026-12-26 07:49:42.219263+00
-43	templates	0001_initial	2026-12-26 07:49:42.360901+00
-44	delivery	0001_initial	2026-12-26 07:49:45.745333+00
-45	campaigns	0001_initial	2026-12-26 07:49:46.745691+00
-46	catalog	0001_initial	2026-12-26 07:49:46.786247+00
-47	imports	0001_initial	2026-12-26 07:49:46.885589+00
-48	inbox	0001_initial	2026-12-26 07:49:47.638613+00
-49	monitoring	0001_initial	2026-12-26 07:49:47.728577+00
-50	privacy	0001_initial	2026-12-26 07:49:48.06398+00
-51	providers	0001_initial	2026-12-26 07:49:48.084304+00
-52	sessions	0001_initial	2026-12-26 07:49:48.118911+00
-53	warehouse	0001_initial	2026-12-26 07:49:48.184343+00
+1	contenttypes	0001_initial	2026-12-26 08:03:35.935709+00
+2	contenttypes	0002_remove_content_type_name	2026-12-26 08:03:35.950613+00
+3	auth	0001_initial	2026-12-26 08:03:36.010082+00
+4	auth	0002_alter_permission_name_max_length	2026-12-26 08:03:36.022888+00
+5	auth	0003_alter_user_email_max_length	2026-12-26 08:03:36.03739+00
+6	auth	0004_alter_user_username_opts	2026-12-26 08:03:36.053304+00
+7	auth	0005_alter_user_last_login_null	2026-12-26 08:03:36.069843+00
+8	auth	0006_require_contenttypes_0002	2026-12-26 08:03:36.071498+00
+9	auth	0007_alter_validators_add_error_messages	2026-12-26 08:03:36.080873+00
+10	auth	0008_alter_user_username_max_length	2026-12-26 08:03:36.099097+00
+11	auth	0009_alter_user_last_name_max_length	2026-12-26 08:03:36.117958+00
+12	auth	0010_alter_group_name_max_length	2026-12-26 08:03:36.13414+00
+13	auth	0011_update_proxy_permissions	2026-12-26 08:03:36.146555+00
+14	auth	0012_alter_user_first_name_max_length	2026-12-26 08:03:36.161867+00
+15	console	0001_initial	2026-12-26 08:03:36.22317+00
+16	admin	0001_initial	2026-12-26 08:03:36.259096+00
+17	admin	0002_logentry_remove_auto_add	2026-12-26 08:03:36.282344+00
+18	admin	0003_logentry_add_action_flag_choices	2026-12-26 08:03:36.32283+00
+19	producers	0001_initial	2026-12-26 08:03:36.375538+00
+20	callbacks	0001_initial	2026-12-26 08:03:36.469891+00
+21	preferences	0001_initial	2026-12-26 08:03:36.565539+00
+22	django_celery_beat	0001_initial	2026-12-26 08:03:36.619085+00
+23	django_celery_beat	0002_auto_20161118_0346	2026-12-26 08:03:36.649211+00
+24	django_celery_beat	0003_auto_20161209_0049	2026-12-26 08:03:36.669582+00
+25	django_celery_beat	0004_auto_20170221_0000	2026-12-26 08:03:36.680192+00
+26	django_celery_beat	0005_add_solarschedule_events_choices	2026-12-26 08:03:36.687708+00
+27	django_celery_beat	0006_auto_20180322_0932	2026-12-26 08:03:36.767961+00
+28	django_celery_beat	0007_auto_20180521_0826	2026-12-26 08:03:36.828834+00
+29	django_celery_beat	0008_auto_20180914_1922	2026-12-26 08:03:36.966071+00
+30	django_celery_beat	0006_auto_20180210_1226	2026-12-26 08:03:37.033317+00
+31	django_celery_beat	0006_periodictask_priority	2026-12-26 08:03:37.064012+00
+32	django_celery_beat	0009_periodictask_headers	2026-12-26 08:03:37.092322+00
+33	django_celery_beat	0010_auto_20190429_0326	2026-12-26 08:03:37.633375+00
+34	django_celery_beat	0011_auto_20190508_0153	2026-12-26 08:03:37.666548+00
+35	django_celery_beat	0012_periodictask_expire_seconds	2026-12-26 08:03:37.682923+00
+36	django_celery_beat	0013_auto_20200609_0727	2026-12-26 08:03:37.69956+00
+37	django_celery_beat	0014_remove_clockedschedule_enabled	2026-12-26 08:03:37.708752+00
+38	django_celery_beat	0015_edit_solarschedule_events_choices	2026-12-26 08:03:37.718106+00
+39	django_celery_beat	0016_alter_crontabschedule_timezone	2026-12-26 08:03:37.755104+00
+40	django_celery_beat	0017_alter_crontabschedule_month_of_year	2026-12-26 08:03:37.77796+00
+41	django_celery_beat	0018_improve_crontab_helptext	2026-12-26 08:03:37.797432+00
+42	django_celery_beat	0019_alter_periodictasks_options	2026-12-26 08:03:37.801512+00
+43	templates	0001_initial	2026-12-26 08:03:37.861037+00
+44	delivery	0001_initial	2026-12-26 08:03:39.450462+00
+45	campaigns	0001_initial	2026-12-26 08:03:40.40011+00
+46	catalog	0001_initial	2026-12-26 08:03:40.415384+00
+47	imports	0001_initial	2026-12-26 08:03:40.439892+00
+48	inbox	0001_initial	2026-12-26 08:03:40.615006+00
+49	monitoring	0001_initial	2026-12-26 08:03:40.651858+00
+50	privacy	0001_initial	2026-12-26 08:03:40.781811+00
+51	providers	0001_initial	2026-12-26 08:03:40.79134+00
+52	sessions	0001_initial	2026-12-26 08:03:40.800717+00
+53	warehouse	0001_initial	2026-12-26 08:03:40.824231+00
 \.
 COPY public.django_session (session_key, session_data, expire_date) FROM stdin;
 \.
@@ -1708,7 +1708,7 @@ COPY public.inbox_inbox (recipient_id, seq) FROM stdin;
 1	1
 \.
 COPY public.inbox_message (id, notification_id, type, apps, content, sensitive, collapse_key, seq, changed_seq, occurred_at, created_at, expires_at, read_at, archived_at, withdrawn, recipient_id) FROM stdin;
-01a2b154-02d5-70fe-a796-2eac4c0f1a09	01a2b154-02d5-70fe-a796-2eab386f461a	note	{}	{"body": "in the inbox", "title": "Hello"}	f		1	\N	2026-12-26 07:50:02.67336+00	2026-12-26 07:50:02.776356+00	\N	\N	\N	f	1
+01a2b160-9ad7-70e5-98b9-6ec427db3246	01a2b160-9ad7-70e5-98b9-6ec396eaccbb	note	{}	{"body": "in the inbox", "title": "Hello"}	f		1	\N	2026-12-26 08:03:48.036661+00	2026-12-26 08:03:48.093376+00	\N	\N	\N	f	1
 \.
 COPY public.monitoring_alert (id, kind, subject, detail, started_at, seen_at, cleared_at) FROM stdin;
 \.
@@ -1728,40 +1728,40 @@ orders	Orders	transactional	[]
 security	Security	critical	[]
 \.
 COPY public.preferences_consentchange (id, address_hash, at, actor, source, setting, before, after, recipient_id) FROM stdin;
-1	\N	2026-12-26 07:50:01.267926+00	producer:shop	api	categories.offers.email	\N	false	1
-2	a52d7eb7-b83c-a7ce-3832-51a1a4bfa334	2026-12-26 07:50:03.064157+00	provider:smtp	send	suppression.email.all	\N	"invalid_address"	\N
-3	\N	2026-12-26 07:50:03.57061+00	producer:shop	api	erased	\N	true	2
+1	\N	2026-12-26 08:03:47.176028+00	producer:shop	api	categories.offers.email	\N	false	1
+2	a52d7eb7-b83c-a7ce-3832-51a1a4bfa334	2026-12-26 08:03:48.251292+00	provider:smtp	send	suppression.email.all	\N	"invalid_address"	\N
+3	\N	2026-12-26 08:03:48.417601+00	producer:shop	api	erased	\N	true	2
 \.
 COPY public.preferences_device (id, token, platform, app, app_version, active, last_seen_at, recipient_id) FROM stdin;
-1	0000000000000000000000000000000000000000000000000000000000000003	apns			t	2026-12-26 07:50:01.283348+00	1
+1	0000000000000000000000000000000000000000000000000000000000000003	apns			t	2026-12-26 08:03:47.180489+00	1
 \.
 COPY public.preferences_recipient (id, external_id, name, email, email_verified, phone, locale, timezone, attributes, choices, unsubscribed, quiet_start, quiet_end, paused_until, created_at, erased_id) FROM stdin;
-1	kim		user3@example.com	t	+12022000003			{}	{"offers": {"email": false}}	f	\N	\N	\N	2026-12-26 07:50:01.267952+00	\N
-2	\N			t				{}	{}	f	\N	\N	\N	2026-12-26 07:50:03.403326+00	283bb9de-ef02-e684-3abf-b538efa1eca7
+1	kim		user3@example.com	t	+12022000003			{}	{"offers": {"email": false}}	f	\N	\N	\N	2026-12-26 08:03:47.176053+00	\N
+2	\N			t				{}	{}	f	\N	\N	\N	2026-12-26 08:03:48.343991+00	283bb9de-ef02-e684-3abf-b538efa1eca7
 \.
 COPY public.preferences_suppression (id, channel, address, address_hash, reason, scope, sender, created_at) FROM stdin;
-1	email	bounce@example.com	a52d7eb7-b83c-a7ce-3832-51a1a4bfa334	invalid_address	all		2026-12-26 07:50:03.060689+00
+1	email	bounce@example.com	a52d7eb7-b83c-a7ce-3832-51a1a4bfa334	invalid_address	all		2026-12-26 08:03:48.250147+00
 \.
 COPY public.privacy_bookmark (name, key, lap_began_at) FROM stdin;
 \.
 COPY public.privacy_erasedaddress (address_hash, erased_at) FROM stdin;
-1cc95683-bbb5-c481-17e3-3ef95a500d22	2026-12-26 07:50:03.53842+00
-8326637d-d164-feac-16ef-e5e1dc8347b4	2026-12-26 07:50:03.53842+00
+1cc95683-bbb5-c481-17e3-3ef95a500d22	2026-12-26 08:03:48.406069+00
+8326637d-d164-feac-16ef-e5e1dc8347b4	2026-12-26 08:03:48.406069+00
 \.
 COPY public.privacy_erasure (recipient_id, began_at, due_at) FROM stdin;
-2	2026-12-26 07:50:03.57296+00	2026-12-26 07:51:03.57296+00
+2	2026-12-26 08:03:48.418345+00	2026-12-26 08:04:48.418345+00
 \.
 COPY public.privacy_holdover (notification_id) FROM stdin;
 \.
 COPY public.producers_apikey (id, prefix, digest, scopes, types, rate, created_at, expires_at, revoked_at, successor_id, producer_id) FROM stdin;
-1	nh_b28a2f57e490	e24f68779294328e5fef79a44d21378ec35a6a1d95ec225ebfb2670800f24f78	["send", "users", "campaigns", "read", "operate"]	[]		2026-12-26 07:49:56.806814+00	\N	\N	\N	1
+1	nh_24623c1b0e50	6567f1d3e483d063c94e03ad14385bde9f44a007dc16c1a44991e0aceb7473b1	["send", "users", "campaigns", "read", "operate"]	[]		2026-12-26 08:03:44.490645+00	\N	\N	\N	1
 \.
 COPY public.producers_producer (id, name, created_at) FROM stdin;
-1	shop	2026-12-26 07:49:56.804676+00
+1	shop	2026-12-26 08:03:44.489371+00
 \.
 COPY public.providers_providerstate (name, streak, opened_at, probe_at, swallowing, answering, throttled_until, last_error, misconfigured_at, configuration_error) FROM stdin;
-apns	[["ac7edb97166f", "01a2b154-04ad-7077-8247-208e3e7c58af", 1798271403.276513]]	\N	\N	f	f	\N	ServiceUnavailable	\N	
-smtp	[["898628e28890", "01a2b154-06f0-71b7-8f9d-a9b185ad27e8", 1798271403.839865]]	\N	\N	t	f	\N	disconnected	\N	
+apns	[["ac7edb97166f", "01a2b160-9bc1-719a-918d-e271c79d67f7", 1798272228.310023]]	\N	\N	f	f	\N	ServiceUnavailable	\N	
+smtp	[["898628e28890", "01a2b160-9c84-76e3-b8a1-13a21755f43a", 1798272228.534838]]	\N	\N	t	f	\N	disconnected	\N	
 \.
 COPY public.templates_layoutversion (id, number, author, created_at, name, html) FROM stdin;
 \.
@@ -1777,15 +1777,15 @@ like	8
 note	9
 \.
 COPY public.templates_templateversion (id, number, author, created_at, content, note, published_at, default_locale, based_on_id, template_id) FROM stdin;
-1	1	catalog apply	2026-12-26 07:49:57.104209+00	{"en": {"sms": {"body": "Text: {{ data.text }}"}, "push": {"body": "{{ data.text }}", "title": "Hello"}, "email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}		2026-12-26 07:49:57.194912+00	en	\N	alert
-2	1	catalog apply	2026-12-26 07:49:57.145358+00	{"en": {"sms": {"body": "Text: {{ data.text }}"}, "push": {"body": "{{ data.text }}", "title": "Hello"}, "email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}		2026-12-26 07:49:57.23613+00	en	\N	offer
-3	1	catalog apply	2026-12-26 07:49:57.184884+00	{"en": {"sms": {"body": "Text: {{ data.text }}"}, "push": {"body": "{{ data.text }}", "title": "Hello"}, "email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}		2026-12-26 07:49:57.260145+00	en	\N	order
-4	1	catalog apply	2026-12-26 07:49:58.511139+00	{"en": {"email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}		2026-12-26 07:49:58.564135+00	en	\N	letter
-5	1	catalog apply	2026-12-26 07:49:58.544757+00	{"en": {"push": {"body": "{{ data.text }}", "title": "Hello"}}}		2026-12-26 07:49:58.576156+00	en	\N	news
-6	1	catalog apply	2026-12-26 07:49:58.752816+00	{"en": {"sms": {"body": "Text: {{ data.text }}"}}}		2026-12-26 07:49:58.950308+00	en	\N	code
-7	1	catalog apply	2026-12-26 07:49:58.805316+00	{"en": {"push": {"body": "{{ data.text }}", "title": "Hello"}}}		2026-12-26 07:49:58.984915+00	en	\N	fragile
-8	1	catalog apply	2026-12-26 07:49:58.874504+00	{"en": {"push": {"body": "{{ data.text }}", "title": "Hello"}}}		2026-12-26 07:49:58.995956+00	en	\N	like
-9	1	catalog apply	2026-12-26 07:49:58.917124+00	{"en": {"in_app": {"body": "{{ data.text }}", "title": "Hello"}}}		2026-12-26 07:49:59.013695+00	en	\N	note
+1	1	catalog apply	2026-12-26 08:03:44.56244+00	{"en": {"sms": {"body": "Text: {{ data.text }}"}, "push": {"body": "{{ data.text }}", "title": "Hello"}, "email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}		2026-12-26 08:03:44.582647+00	en	\N	alert
+2	1	catalog apply	2026-12-26 08:03:44.571208+00	{"en": {"sms": {"body": "Text: {{ data.text }}"}, "push": {"body": "{{ data.text }}", "title": "Hello"}, "email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}		2026-12-26 08:03:44.596886+00	en	\N	offer
+3	1	catalog apply	2026-12-26 08:03:44.578941+00	{"en": {"sms": {"body": "Text: {{ data.text }}"}, "push": {"body": "{{ data.text }}", "title": "Hello"}, "email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}		2026-12-26 08:03:44.605963+00	en	\N	order
+4	1	catalog apply	2026-12-26 08:03:44.72079+00	{"en": {"email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}		2026-12-26 08:03:44.745973+00	en	\N	letter
+5	1	catalog apply	2026-12-26 08:03:44.736872+00	{"en": {"push": {"body": "{{ data.text }}", "title": "Hello"}}}		2026-12-26 08:03:44.755423+00	en	\N	news
+6	1	catalog apply	2026-12-26 08:03:44.87886+00	{"en": {"sms": {"body": "Text: {{ data.text }}"}}}		2026-12-26 08:03:44.958213+00	en	\N	code
+7	1	catalog apply	2026-12-26 08:03:44.912323+00	{"en": {"push": {"body": "{{ data.text }}", "title": "Hello"}}}		2026-12-26 08:03:44.964854+00	en	\N	fragile
+8	1	catalog apply	2026-12-26 08:03:44.938185+00	{"en": {"push": {"body": "{{ data.text }}", "title": "Hello"}}}		2026-12-26 08:03:44.969287+00	en	\N	like
+9	1	catalog apply	2026-12-26 08:03:44.951192+00	{"en": {"in_app": {"body": "{{ data.text }}", "title": "Hello"}}}		2026-12-26 08:03:44.974793+00	en	\N	note
 \.
 COPY public.templates_templateversion_layouts (id, templateversion_id, layoutversion_id) FROM stdin;
 \.
@@ -1799,21 +1799,21 @@ COPY public.warehouse_dailytotal (id, day, type, producer, campaign_id, channel,
 7	2026-12-26	order	shop	\N	sms	twilio	sent		1
 \.
 COPY public.warehouse_entry (id, event_ids, size, at, "position") FROM stdin;
-1	{01a2b154-00d5-77c1-8043-e146cccc4338}	1	2026-12-26 07:50:02.199722+00	1798271403636823
-2	{01a2b154-0124-7688-96a6-9d40c0c852c2}	1	2026-12-26 07:50:02.265347+00	1798271403636824
-3	{01a2b154-013f-7436-a9e4-655ec5e4fd0a}	1	2026-12-26 07:50:02.294224+00	1798271403636825
-4	{01a2b154-022b-734b-9d2c-e2bcddd77908}	1	2026-12-26 07:50:02.5401+00	1798271403636826
-5	{01a2b154-031b-73bd-a7d0-c2fad273a243}	1	2026-12-26 07:50:02.776678+00	1798271403636827
-6	{01a2b154-0373-7580-a489-cf6f82e101f0}	1	2026-12-26 07:50:02.872278+00	1798271403636828
-7	{01a2b154-043c-7413-90b8-dba3e9a48133}	1	2026-12-26 07:50:03.068841+00	1798271403636829
-8	{01a2b154-0517-76d8-aaec-7b983909bbc6}	1	2026-12-26 07:50:03.287583+00	1798271403636830
-9	{01a2b154-074f-745c-aa6f-9878c01f11be}	1	2026-12-26 07:50:03.856313+00	\N
-10	{01a2b154-0800-76e5-8693-bc31906bed0f}	1	2026-12-26 07:50:04.033419+00	\N
-11	{01a2b154-08a1-740a-a12a-1cec9bee6f6a}	1	2026-12-26 07:50:04.195029+00	\N
-12	{01a2b154-097a-7323-b8f4-dedec00e8597}	1	2026-12-26 07:50:04.381344+00	\N
+1	{01a2b160-999d-7459-8f15-cdc4ec2b8aa7}	1	2026-12-26 08:03:47.742465+00	1798272228434324
+2	{01a2b160-99dc-7586-9e03-d9873557073b}	1	2026-12-26 08:03:47.795072+00	1798272228434325
+3	{01a2b160-99f7-7731-9a5d-ea9c2d9afc87}	1	2026-12-26 08:03:47.81859+00	1798272228434326
+4	{01a2b160-9a7f-7194-83bf-1258ade14a2e}	1	2026-12-26 08:03:47.967587+00	1798272228434327
+5	{01a2b160-9afe-74c5-9ccd-deb53d6bd3df}	1	2026-12-26 08:03:48.093689+00	1798272228434328
+6	{01a2b160-9b56-718a-83c4-52604c28e5a6}	1	2026-12-26 08:03:48.184993+00	1798272228434329
+7	{01a2b160-9b9c-7172-9d2f-2c8fb55781b5}	1	2026-12-26 08:03:48.252976+00	1798272228434330
+8	{01a2b160-9bda-70a3-a0a4-f015155b97fa}	1	2026-12-26 08:03:48.3147+00	1798272228434331
+9	{01a2b160-9cbd-7483-a9f4-d54b449457aa}	1	2026-12-26 08:03:48.541344+00	\N
+10	{01a2b160-9d21-73e6-99db-a882d56c1942}	1	2026-12-26 08:03:48.642455+00	\N
+11	{01a2b160-9d88-7470-add6-5e05435c3633}	1	2026-12-26 08:03:48.74559+00	\N
+12	{01a2b160-9df1-761a-87c3-5c1c6f15ca83}	1	2026-12-26 08:03:48.826644+00	\N
 \.
 COPY public.warehouse_journal (id, numbered, counted, forgotten) FROM stdin;
-1	1798271403636830	1798271403636830	0
+1	1798272228434331	1798272228434331	0
 \.
 SELECT pg_catalog.setval('public.auth_group_id_seq', 3, true);
 SELECT pg_catalog.setval('public.auth_group_permissions_id_seq', 41, true);
