@@ -2,7 +2,6 @@
 
 import logging
 import math
-import select
 import time
 from collections import deque
 from collections.abc import Hashable, Sequence
@@ -10,6 +9,7 @@ from collections.abc import Hashable, Sequence
 import pycurl
 
 from notifyhub.providers.calls import NOT_STARTED, Endpoint, HttpCall
+from notifyhub.providers.multi import Sockets, ready
 from notifyhub.providers.outcomes import Outcome, Result
 from notifyhub.providers.replies import Reply, by_status
 from notifyhub.providers.transfer import Transfer
@@ -31,6 +31,7 @@ class HttpLane:
         self._endpoint = endpoint
         self.multi = pycurl.CurlMulti()
         self.multi.setopt(pycurl.M_MAXCONNECTS, endpoint.concurrency)
+        self.sockets = Sockets(self.multi)
         # Calls wait here and not in libcurl, where waiting would use up their timeout.
         self._queued: deque[tuple[Hashable, HttpCall, float]] = deque()
         self._running: dict[pycurl.Curl, tuple[Hashable, HttpCall, Transfer]] = {}
@@ -47,7 +48,7 @@ class HttpLane:
         """Do what can be done without waiting."""
         finished = self._admit()
         if self._running:
-            self.multi.perform()
+            self.sockets.perform()
             _, answered, failed = self.multi.info_read()
             finished += [self._finish(curl) for curl in answered]
             finished += [self._finish(*failure) for failure in failed]
@@ -119,10 +120,4 @@ def _read(call: HttpCall, reply: Reply) -> Outcome:
 def wait_for_sockets(lanes: Sequence[HttpLane], timeout: float) -> None:
     timeout = min(timeout, *(lane.longest_wait() for lane in lanes))
     if timeout > 0:
-        readers, writers, _ = zip(*(lane.multi.fdset() for lane in lanes), strict=True)
-        select.select(
-            [fd for fds in readers for fd in fds],
-            [fd for fds in writers for fd in fds],
-            [],
-            timeout,
-        )
+        ready((lane.sockets for lane in lanes), timeout)

@@ -1,8 +1,9 @@
 import math
+import resource
 import socket
 import threading
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 from h2 import events
@@ -12,6 +13,7 @@ from h2.errors import ErrorCodes
 
 from notifyhub.local.ports import free_port
 from notifyhub.providers.calls import Endpoint, HttpCall, HttpRequest, SessionCall
+from notifyhub.providers.multi import ready
 from notifyhub.providers.outcomes import Outcome, Result
 from notifyhub.providers.transfer import LARGEST_REPLY
 from notifyhub.providers.wire import Wire
@@ -242,3 +244,26 @@ def test_a_stuck_session_is_answered_for_once_and_its_queue_never_starts(wire, r
     assert codes == {"stuck": "timeout", "queued": "not_started"}
     assert carry(wire, SessionCall(endpoint, Runs, lambda: ACCEPTED)) == ACCEPTED
     assert not started
+
+
+def test_an_answer_wakes_the_wire_on_a_descriptor_past_1023(wire, release):
+    def talk(connection):
+        release.wait()
+        answer_all(connection)
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with ExitStack() as stack:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 2048), hard))
+        stack.callback(resource.setrlimit, resource.RLIMIT_NOFILE, (soft, hard))
+        port = stack.enter_context(serving(talk))
+        while stack.enter_context(socket.socket()).fileno() < 1024:
+            pass
+        wire.start("key", post(Endpoint(10, 1), port), math.inf)
+        [lane] = wire._http.values()
+        assert not lane.advance()
+        assert min(lane.sockets.awaited) > 1023
+
+        release.set()
+
+        assert ready([lane.sockets], 20)
+        assert [outcome.code for _, outcome in wire.collect(20)] == ["200"]
