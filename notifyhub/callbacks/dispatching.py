@@ -1,6 +1,5 @@
 """The loop that posts due webhooks, all endpoints side by side."""
 
-import select
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -12,6 +11,7 @@ from django.utils import timezone
 from notifyhub import broker, queues
 from notifyhub.callbacks import attempts
 from notifyhub.callbacks.posting import Answer, Post
+from notifyhub.providers.multi import Sockets, ready
 
 TASK = "notifyhub.callbacks.tasks.post_webhooks"
 # Longer than a request's timeout: one process has drained before the other's turn is over.
@@ -47,14 +47,21 @@ class Flight:
         self.posts: dict[pycurl.Curl, Post] = {}
         self._multi = pycurl.CurlMulti()
         self._multi.setopt(pycurl.M_MAXCONNECTS, 4 * attempts.MOST_AT_ONCE)
+        self._sockets = Sockets(self._multi)
 
     def top_up(self) -> None:
         now = timezone.now()
         busy = Counter(post.entry.subscription_id for post in self.posts.values())
+        unsigned = []
         for entry, subscription in attempts.claim(busy, now):
-            post = Post(entry, subscription, now)
-            self.posts[post.curl] = post
-            self._multi.add_handle(post.curl)
+            if secrets := subscription.signing_secrets(now):
+                post = Post(entry, subscription.url, secrets, now)
+                self.posts[post.curl] = post
+                self._multi.add_handle(post.curl)
+            else:
+                unsigned.append(Answer(entry, "secret_unreadable"))
+        if unsigned:
+            attempts.record(unsigned, now)
 
     def settle(self) -> None:
         """Wait a moment for answers, and record those that came."""
@@ -62,7 +69,7 @@ class Flight:
         while not (answers := self._answers()) and time.monotonic() < until:
             milliseconds = self._multi.timeout()
             wait = POLL if milliseconds < 0 else min(milliseconds / 1000, POLL)
-            select.select(*self._multi.fdset(), wait)
+            ready([self._sockets], wait)
         if answers:
             attempts.record(answers, timezone.now())
 
@@ -72,7 +79,7 @@ class Flight:
         self._multi.close()
 
     def _answers(self) -> list[Answer]:
-        self._multi.perform()
+        self._sockets.perform()
         _, answered, failed = self._multi.info_read()
         return [*map(self._finish, answered), *(self._finish(c, error) for c, error, _ in failed)]
 

@@ -5,6 +5,7 @@ from django.db import models
 from django.db.models import Q
 from uuid_utils.compat import uuid7
 
+from notifyhub.callbacks.sealing import unseal
 from notifyhub.producers.models import Producer
 
 
@@ -37,8 +38,8 @@ class Subscription(models.Model):
     paused = models.BooleanField(default=False)  # its events are kept, and wait
     created_at = models.DateTimeField(auto_now_add=True)
 
-    secret = models.CharField(max_length=100, blank=True)
-    old_secret = models.CharField(max_length=100, blank=True)
+    sealed_secret = models.TextField(blank=True)
+    sealed_old_secret = models.TextField(blank=True)
     old_secret_until = models.DateTimeField(null=True)
 
     concurrency = models.PositiveSmallIntegerField(default=4)  # follows how the endpoint copes
@@ -55,6 +56,16 @@ class Subscription(models.Model):
 
     def __str__(self) -> str:
         return self.topic or f"webhook {self.id}"  # a URL may hold a token
+
+    @property
+    def secret(self) -> str | None:
+        return unseal(self.sealed_secret)
+
+    def signing_secrets(self, now: datetime) -> list[str]:
+        """Those that can still be read: none, if the secret key was replaced and not kept."""
+        overlapping = self.old_secret_until and now < self.old_secret_until
+        secrets = [self.secret, unseal(self.sealed_old_secret) if overlapping else None]
+        return [secret for secret in secrets if secret]
 
 
 class State(models.TextChoices):

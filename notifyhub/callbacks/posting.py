@@ -2,6 +2,7 @@
 
 import os
 import socket
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -11,7 +12,7 @@ import pycurl
 from standardwebhooks import Webhook
 
 from notifyhub.callbacks.guard import is_allowed
-from notifyhub.callbacks.models import Entry, Subscription
+from notifyhub.callbacks.models import Entry
 from notifyhub.callbacks.outbox import body_of
 
 TIMEOUT = 10.0
@@ -37,16 +38,16 @@ class Answer:
 class Post:
     """Only the status of the reply is read, so a webhook cannot be used to fetch anything."""
 
-    def __init__(self, entry: Entry, subscription: Subscription, now: datetime) -> None:
+    def __init__(self, entry: Entry, url: str, secrets: Sequence[str], now: datetime) -> None:
         self.entry = entry
         self._refused = False
         self._received = 0
         body = body_of(entry)
         self.curl = pycurl.Curl()
         for option, value in (
-            (pycurl.URL, subscription.url),
+            (pycurl.URL, url),
             (pycurl.POSTFIELDS, body),
-            (pycurl.HTTPHEADER, _headers(str(entry.id), body, subscription, now)),
+            (pycurl.HTTPHEADER, _headers(str(entry.id), body, secrets, now)),
             (pycurl.USERAGENT, "NotifyHub"),
             (pycurl.NOSIGNAL, True),
             (pycurl.TIMEOUT_MS, round(TIMEOUT * 1000)),
@@ -84,10 +85,7 @@ class Post:
         return len(chunk) if self._received <= LARGEST_REPLY else 0  # 0 ends the transfer
 
 
-def _headers(id: str, body: bytes, subscription: Subscription, now: datetime) -> list[str]:
-    secrets = [subscription.secret]
-    if subscription.old_secret_until and now < subscription.old_secret_until:
-        secrets.append(subscription.old_secret)
+def _headers(id: str, body: bytes, secrets: Sequence[str], now: datetime) -> list[str]:
     signatures = (Webhook(secret).sign(id, now, body.decode()) for secret in secrets)
     return [
         "Content-Type: application/json",

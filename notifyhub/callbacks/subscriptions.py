@@ -13,6 +13,7 @@ from django.utils import timezone
 from notifyhub.callbacks import upkeep
 from notifyhub.callbacks.models import Entry, State, Subscription
 from notifyhub.callbacks.outbox import TRY_FOR, wait_for_writers
+from notifyhub.callbacks.sealing import seal
 from notifyhub.producers.models import Producer
 
 MOST_WEBHOOKS = 20
@@ -36,7 +37,7 @@ def subscribe(producer: Producer, url: str, events: Collection[str], **more: Any
         if webhooks_of(producer).count() >= MOST_WEBHOOKS:
             raise TooManyWebhooks
         webhook = Subscription.objects.create(
-            producer=producer, url=url, events=list(events), secret=_new_secret(), **more
+            producer=producer, url=url, events=list(events), sealed_secret=_new_secret(), **more
         )
     wait_for_writers()
     return webhook
@@ -52,7 +53,12 @@ def change(webhook: Subscription, **fields: Any) -> None:
 
 def rotate_secret(webhook: Subscription) -> None:
     until = timezone.now() + OVERLAP
-    _update(webhook, secret=_new_secret(), old_secret=F("secret"), old_secret_until=until)
+    _update(
+        webhook,
+        sealed_secret=_new_secret(),
+        sealed_old_secret=F("sealed_secret"),
+        old_secret_until=until,
+    )
 
 
 def send_test(webhook: Subscription) -> Entry:
@@ -82,4 +88,4 @@ def _update(webhook: Subscription, **fields: Any) -> None:
 
 
 def _new_secret() -> str:
-    return f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}"
+    return seal(f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}")

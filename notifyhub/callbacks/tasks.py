@@ -21,4 +21,5 @@ def post_webhooks() -> None:
 
 @shared_task
 def tidy_outbox() -> None:
+    upkeep.reseal_secrets()
     upkeep.tidy(timezone.now())

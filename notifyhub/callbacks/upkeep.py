@@ -1,4 +1,4 @@
-"""Keeping the outbox small, and free of people who were erased."""
+"""Keeping the outbox small and free of people who were erased, and its secrets readable."""
 
 import math
 import time
@@ -11,6 +11,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from notifyhub.callbacks.models import Entry, State, Subscription
+from notifyhub.callbacks.sealing import resealed
 
 KEPT_FOR = timedelta(days=7)
 BATCH = 1000
@@ -27,6 +28,15 @@ def tidy(now: datetime) -> None:
     # An id begins with its time in milliseconds, so age needs no index of its own.
     oldest_kept = UUID(int=int((now - KEPT_FOR).timestamp() * 1000) << 80)
     delete(Entry.objects.filter(id__lt=oldest_kept, give_up_at__lt=now), deadline)
+
+
+def reseal_secrets() -> None:
+    """After a change of the secret key, so that the old one can be dropped."""
+    for field in ("sealed_secret", "sealed_old_secret"):
+        for id, sealed in Subscription.objects.exclude(**{field: ""}).values_list("id", field):
+            if (fresh := resealed(sealed)) != sealed:
+                unchanged = Subscription.objects.filter(id=id, **{field: sealed})
+                unchanged.update(**{field: fresh})
 
 
 def update(entries: QuerySet[Entry], **values: Any) -> int:

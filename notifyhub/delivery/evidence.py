@@ -13,7 +13,7 @@ from notifyhub.delivery import hook_uptime, sql, verdicts
 from notifyhub.delivery.changes import Change, locked, write
 from notifyhub.delivery.models import Delivery
 from notifyhub.delivery.receipts import store_receipts
-from notifyhub.delivery.sensitive import keyed_hash
+from notifyhub.delivery.sensitive import earlier_hashes, keyed_hash
 from notifyhub.delivery.statuses import Reason, Status
 from notifyhub.delivery.waking import wake
 from notifyhub.durations import format_duration
@@ -84,11 +84,15 @@ def _settle(delivery: Delivery, provider: Adapter, now: datetime) -> None:
     wake(delivery.queue)
 
 
+def _says(delivery: Delivery, body: str) -> bool:
+    return delivery.body_hash in (keyed_hash(body), *earlier_hashes(body))
+
+
 def _find(delivery: Delivery, provider: Adapter, since: datetime, now: datetime) -> Receipt | None:
     """The same text to the same number at that time, which is no other delivery's."""
     listed = provider.find(delivery.address, since - CLOCK_SKEW, now + CLOCK_SKEW)
     # A vendor that is told not to keep bodies lists them empty.
-    alike = [f.receipt for f in listed if not f.body or keyed_hash(f.body) == delivery.body_hash]
+    alike = [f.receipt for f in listed if not f.body or _says(delivery, f.body)]
     taken = Delivery.objects.filter(message_id__in=[receipt.message_id for receipt in alike])
     others = set(taken.exclude(message_id="").values_list("message_id", flat=True))
     others |= set(delivery.events.values_list("message_id", flat=True))  # its earlier attempts

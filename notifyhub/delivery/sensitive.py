@@ -5,6 +5,8 @@ from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
 
+from django.conf import settings
+from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 from django.utils.crypto import salted_hmac
 
@@ -36,6 +38,11 @@ def secrets_erased(notification: Notification) -> bool:
 def keyed_hash(text: str, secret: str | None = None) -> UUID:
     """For text that may hold a secret: a plain hash of a six-digit code would give it away."""
     return UUID(bytes=salted_hmac("sensitive", text, secret, algorithm="sha256").digest()[:16])
+
+
+def earlier_hashes(text: str) -> list[UUID]:
+    """What `keyed_hash` gave before the secret key was changed."""
+    return [keyed_hash(text, str(secret)) for secret in settings.SECRET_KEY_FALLBACKS]
 
 
 def scrub(text: str, notification: Notification) -> str:

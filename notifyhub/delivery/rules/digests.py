@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import chain
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -11,7 +12,7 @@ from notifyhub.delivery.composing import context_for
 from notifyhub.delivery.jobs import Job
 from notifyhub.delivery.models import Digest, new_id
 from notifyhub.delivery.rules.decisions import Decision, hold, park, skip
-from notifyhub.delivery.sensitive import full_data, keyed_hash
+from notifyhub.delivery.sensitive import earlier_hashes, full_data, keyed_hash
 from notifyhub.delivery.statuses import Reason
 from preferences.clock import next_time
 from templates.rendering import RenderError
@@ -56,20 +57,27 @@ def _closing_time(job: Job) -> datetime:
 
 def _join(jobs: Sequence[Job]) -> dict[Job, Decision]:
     """Set each notification's digest. Returns decisions for those whose key fails to render."""
-    failures, joining = {}, {}
+    failures, joining, earlier = {}, {}, {}
     for job in jobs:
         try:
             key = job.type.digest_key(context_for(job, full_data(job.notification)))
         except RenderError as error:
             failures[job] = park(Reason.RENDER_ERROR, str(error))
             continue
+        group = f"{job.notification.recipient_id} {job.type.key} {key}"
+        earlier[job.notification.id] = earlier_hashes(group)
         joining[job.notification.id] = {
             "notification_id": job.notification.id,
             "id": new_id(),
             "recipient_id": job.notification.recipient_id,
-            "group": keyed_hash(f"{job.notification.recipient_id} {job.type.key} {key}"),
+            "group": keyed_hash(group),
             "closes_at": _closing_time(job),
         }
+    # A digest that was opened before the secret key changed still takes its group's events.
+    opened = Digest.objects.filter(count=None, group__in=[*chain.from_iterable(earlier.values())])
+    still_open = set(opened.values_list("group", flat=True))
+    for id, row in joining.items():
+        row["group"] = next((group for group in earlier[id] if group in still_open), row["group"])
     joined = dict(sql.run("join_digests", rows=sql.rows(joining.values()), now=jobs[0].now))
     for job in jobs:
         job.notification.digest_id = joined.get(job.notification.id)
