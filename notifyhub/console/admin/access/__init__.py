@@ -1,6 +1,6 @@
 """Who may use NotifyHub."""
 
-from notifyhub.console.admin.access import producers, staff  # noqa: F401
+from notifyhub.console.admin.access import keys, producers, staff  # noqa: F401
 
 MENU = {
     "Access": {
@@ -10,4 +10,11 @@ MENU = {
         "auth.Group": ("Groups", "group"),
     },
 }
-GRANTS: dict[str, list[str]] = {}
+GRANTS = {
+    "Ops": [
+        "producers.view_producer",
+        "producers.view_apikey",
+        "producers.add_apikey",
+        "producers.change_apikey",
+    ],
+}

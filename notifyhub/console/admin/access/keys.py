@@ -1,0 +1,178 @@
+"""API keys: making, rotating and revoking them. A key is on one page, once, and never stored."""
+
+from datetime import timedelta
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.urls import URLPattern, path
+from django.utils import timezone
+from unfold import widgets
+from unfold.decorators import display
+
+from notifyhub.catalog.current import current_catalog
+from notifyhub.console import audit
+from notifyhub.console.admin.base import ReadOnlyAdmin
+from notifyhub.durations import parse_allowance
+from notifyhub.producers import keys
+from notifyhub.producers.models import ApiKey, KeyScope, Producer
+
+LIFETIMES = [("", "Never"), (30, "In 30 days"), (90, "In 90 days"), (365, "In a year")]
+OVERLAPS = [(0, "No time at all"), (1, "An hour"), (24, "A day"), (168, "A week")]
+STATES = {"Active": "success", "Replaced": "warning", "Expired": "danger", "Revoked": "danger"}
+
+
+class KeyForm(forms.Form):
+    producer = forms.CharField(
+        widget=widgets.UnfoldAdminTextInputWidget({"list": "producers", "autocomplete": "off"}),
+        help_text="The service that will use the key. A new name makes a new producer.",
+    )
+    scopes = forms.MultipleChoiceField(
+        choices=[(scope.value, f"{scope.value}: {scope.label}") for scope in KeyScope],
+        initial=keys.USUAL_SCOPES,
+        widget=widgets.UnfoldAdminCheckboxSelectMultipleWidget,
+    )
+    types = forms.MultipleChoiceField(
+        label="Only these types",
+        choices=lambda: [(type, type) for type in sorted(current_catalog().types)],
+        required=False,
+        widget=widgets.UnfoldAdminCheckboxSelectMultipleWidget,
+        help_text="With none ticked, the key is for every type.",
+    )
+    rate = forms.CharField(
+        required=False,
+        widget=widgets.UnfoldAdminTextInputWidget,
+        help_text="The most requests, such as 100/s or 600/m. Empty for no limit.",
+    )
+    expires = forms.TypedChoiceField(
+        choices=LIFETIMES, coerce=int, required=False, widget=widgets.UnfoldAdminSelectWidget
+    )
+
+    def clean(self) -> None:
+        for field, check in (("producer", keys.check_producer_name), ("rate", parse_allowance)):
+            try:
+                if text := self.cleaned_data.get(field):
+                    check(text)
+            except ValueError as error:
+                self.add_error(field, str(error))
+
+    def create(self) -> str:
+        given = self.cleaned_data
+        expires_at = timezone.now() + timedelta(days=given["expires"]) if given["expires"] else None
+        return keys.create_key(
+            given["producer"],
+            given["scopes"],
+            types=given["types"],
+            rate=given["rate"],
+            expires_at=expires_at,
+        )
+
+
+class RotationForm(forms.Form):
+    overlap = forms.TypedChoiceField(
+        label="The old key goes on working for",
+        choices=OVERLAPS,
+        coerce=int,
+        initial=24,
+        widget=widgets.UnfoldAdminSelectWidget,
+        help_text="Leave time to deploy the new key, which has the same rights.",
+    )
+
+
+@admin.register(ApiKey)
+class ApiKeyAdmin(ReadOnlyAdmin):
+    page_template = "console/keys/key.html"
+    list_display = ["prefix", "producer", "state", "may", "only_types", "rate", "expires_at"]
+    list_select_related = ["producer"]
+    lookups = ["producer"]
+    search_fields = ["prefix", "producer__name"]
+    search_help_text = "Prefix or producer"
+    actions = ["revoke"]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return self.granted(request, "add")
+
+    def has_revoke_permission(self, request: HttpRequest) -> bool:
+        return self.granted(request, "change")
+
+    def may_rotate(self, request: HttpRequest) -> bool:
+        return self.has_add_permission(request) and self.has_revoke_permission(request)
+
+    @display(label=STATES)  # type: ignore[untyped-decorator]
+    def state(self, key: ApiKey) -> str:
+        if not key.works:
+            return "Revoked" if key.revoked_at else "Expired"
+        return "Replaced" if key.successor_id else "Active"
+
+    @admin.display(description="Scopes")
+    def may(self, key: ApiKey) -> str:
+        return ", ".join(key.scopes)
+
+    @admin.display(description="Types")
+    def only_types(self, key: ApiKey) -> str:
+        return ", ".join(key.types) or "All"
+
+    def page_context(self, request: HttpRequest, obj: ApiKey) -> dict[str, Any]:
+        return {
+            "state": self.state(obj),
+            "scopes": [KeyScope(scope) for scope in obj.scopes],
+            "may_rotate": self.may_rotate(request) and not obj.successor_id,
+            "may_revoke": self.has_revoke_permission(request) and obj.works,
+        }
+
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(self.rotate_view)
+        return [path("<int:id>/rotate/", view, name="rotate_key"), *super().get_urls()]
+
+    def add_view(self, request: HttpRequest, **_: Any) -> HttpResponse:
+        if not self.has_add_permission(request):
+            raise PermissionDenied
+        form = KeyForm(request.POST if request.method == "POST" else None)
+        if form.is_valid():
+            with transaction.atomic():
+                return self._hand_over(request, form.create(), "created API key")
+        producers = Producer.objects.order_by("name")
+        context = {"title": "New API key", "verb": "Create", "form": form, "producers": producers}
+        return self.render(request, "console/keys/form.html", context)
+
+    def rotate_view(self, request: HttpRequest, id: int) -> HttpResponse:
+        if not self.may_rotate(request):
+            raise PermissionDenied
+        old = get_object_or_404(ApiKey, pk=id)
+        form = RotationForm(request.POST if request.method == "POST" else None)
+        if form.is_valid():
+            overlap = timedelta(hours=form.cleaned_data["overlap"])
+            try:
+                with transaction.atomic():
+                    secret = keys.rotate_key(old.prefix, overlap)
+                    return self._hand_over(request, secret, "rotated API key", f", replacing {old}")
+            except ValueError as error:
+                form.add_error(None, str(error))
+        context = {"title": f"Rotate {old}, a key of {old.producer}", "verb": "Rotate"}
+        return self.render(request, "console/keys/form.html", context | {"form": form})
+
+    @admin.action(description="Revoke", permissions=["revoke"])
+    def revoke(self, request: HttpRequest, chosen: QuerySet[ApiKey]) -> HttpResponse | None:
+        consequence = "Requests with a revoked key are refused at once. This cannot be undone."
+        if question := self.unconfirmed(request, chosen, "Revoke", consequence):
+            return question
+        for key in chosen.filter(revoked_at=None):
+            with transaction.atomic():
+                keys.revoke_key(key.prefix)
+                audit.record(request, "revoked API key", key, f"{key} of {key.producer}")
+            self.message_user(request, f"Revoked {key}, a key of {key.producer}.", messages.SUCCESS)
+        return None
+
+    def _hand_over(
+        self, request: HttpRequest, secret: str, action: str, more: str = ""
+    ) -> HttpResponse:
+        """In the answer to the POST: a redirect would have to keep the key somewhere."""
+        key = keys.key_named(secret)
+        audit.record(request, action, key, f"{key} of {key.producer} ({self.may(key)}){more}")
+        context = {"title": str(key), "original": key, "secret": secret}
+        return self.render(request, self.page_template, context | self.page_context(request, key))
