@@ -1,0 +1,21 @@
+"""A client for producers. It imports neither Django nor anything else of NotifyHub's."""
+
+from notifyhub.client.api import Client
+from notifyhub.client.errors import BadWebhook, NotifyHubError, Refused, Unavailable
+from notifyhub.client.shapes import Delivery, Event, Notification, Options, Result, Submission
+from notifyhub.client.webhooks import verify_webhook
+
+__all__ = [
+    "BadWebhook",
+    "Client",
+    "Delivery",
+    "Event",
+    "Notification",
+    "NotifyHubError",
+    "Options",
+    "Refused",
+    "Result",
+    "Submission",
+    "Unavailable",
+    "verify_webhook",
+]

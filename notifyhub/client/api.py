@@ -1,0 +1,151 @@
+"""Every call here is safe to repeat, so each is retried with the very same bytes."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Self, Unpack, cast
+from urllib.parse import quote
+
+import httpx
+
+from notifyhub.client.errors import Refused, Unavailable
+from notifyhub.client.shapes import Notification, Options, Result, Submission
+from notifyhub.client.transport import Patience, attempt, encode, failure
+
+MOST_ITEMS = 1000
+MOST_BYTES = 10 * 1024 * 1024 - 100  # less room for the brackets around the items
+
+
+class Client:
+    """Keep one: it reuses connections, and threads may share it.
+
+    `timeout` is the seconds for each step of an attempt. After a failure there are up to
+    `retries` more attempts, none of which starts later than `retry_for` seconds into the call.
+    """
+
+    def __init__(
+        self,
+        url: str,
+        api_key: str,
+        *,
+        timeout: float = 10,
+        retries: int = 4,
+        retry_for: float = 30,
+        transport: httpx.BaseTransport | None = None,
+    ) -> None:
+        if not url.startswith(("http://", "https://")):
+            raise ValueError("The URL starts with https:// or http://.")
+        if not (key := api_key.strip()) or not (key.isascii() and key.isprintable()):
+            raise ValueError("That is not an API key.")
+        self._patience = (retries, retry_for)
+        self._http = httpx.Client(
+            base_url=f"{url.rstrip('/').removesuffix('/api/v1')}/api/v1",
+            headers={"Authorization": f"Bearer {key}", "Content-Type": "application/json"},
+            timeout=timeout,
+            transport=transport,
+        )
+
+    def send(
+        self,
+        type: str,
+        user_id: str | int | None = None,
+        *,
+        idempotency_key: str,
+        **options: Unpack[Options],
+    ) -> Notification:
+        """Name the event in the key, as `order-8812:shipped`, so that your own retries are safe."""
+        body = {"type": type, "user_id": user_id, "idempotency_key": idempotency_key, **options}
+        return cast(Notification, self._call("POST", "/notifications", body))
+
+    def send_batch(self, notifications: Iterable[Submission]) -> list[Result]:
+        """Any number of them, with a result for each, in order."""
+        return self._batch("/notifications/batch", "notifications", notifications)
+
+    def get(self, notification_id: str) -> Notification:
+        return cast(Notification, self._call("GET", f"/notifications/{_part(notification_id)}"))
+
+    def cancel(self, notification_id: str) -> Notification:
+        path = f"/notifications/{_part(notification_id)}/cancel"
+        return cast(Notification, self._call("POST", path))
+
+    def put_user(self, user_id: str | int, **fields: Any) -> dict[str, Any]:
+        """Create a user, or change the fields given."""
+        return cast(dict[str, Any], self._call("PUT", f"/users/{_part(user_id)}", fields))
+
+    def put_users(self, users: Iterable[Mapping[str, Any]]) -> list[Result]:
+        """Any number of them, each with its `id`."""
+        return self._batch("/users/batch", "users", users)
+
+    def user_token(self, user_id: str | int, app: str | None = None) -> dict[str, str]:
+        """What the user's own app needs to reach its inbox and preferences."""
+        path = f"/users/{_part(user_id)}/token"
+        return cast(dict[str, str], self._call("POST", path, {"app": app}))
+
+    def close(self) -> None:
+        self._http.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _call(self, method: str, path: str, body: object = None) -> Any:
+        content, patience = None if body is None else encode(body), Patience(*self._patience)
+        while True:
+            try:
+                return attempt(self._http, method, path, content)[0]
+            except Unavailable as error:
+                if not patience.wait_after(error):
+                    raise
+
+    def _batch(self, path: str, name: str, items: Iterable[object]) -> list[Result]:
+        encoded = [encode(item) for item in items]  # all first: one that cannot be sends nothing
+        results: list[Result] = []
+        for chunk in _chunks(encoded):
+            results += self._post_chunk(path, name, chunk)
+            last = results[-1].error
+            if isinstance(last, Unavailable) and last.status != 429:  # spare the rest the wait
+                return results + [Result(error=last)] * (len(encoded) - len(results))
+        return results
+
+    def _post_chunk(self, path: str, name: str, chunk: list[bytes]) -> list[Result]:
+        """Only the items that were told to come back are sent again."""
+        results, waiting = [Result()] * len(chunk), list(range(len(chunk)))
+        patience = Patience(*self._patience)
+        while True:
+            body = b'{"%b":[%b]}' % (name.encode(), b",".join(chunk[place] for place in waiting))
+            try:
+                answer, wait = attempt(self._http, "POST", path, body)
+                answers = [_result(entry, wait) for entry in answer["results"]]
+            except (Refused, Unavailable) as error:
+                answers = [Result(error=error)] * len(waiting)
+            for place, result in zip(waiting, answers, strict=True):
+                results[place] = result
+            waiting = [place for place in waiting if isinstance(results[place].error, Unavailable)]
+            if not (waiting and patience.wait_after(cast(Unavailable, results[waiting[0]].error))):
+                return results
+
+
+def _result(entry: Mapping[str, Any], wait: float) -> Result:
+    if "error" in entry:
+        return Result(error=failure(entry["status"], entry["error"], wait))
+    return Result(entry["id"], entry.get("replayed", False))
+
+
+def _chunks(items: list[bytes]) -> Iterator[list[bytes]]:
+    chunk: list[bytes] = []
+    size = 0
+    for item in items:
+        if chunk and (len(chunk) == MOST_ITEMS or size + len(item) > MOST_BYTES):
+            yield chunk
+            chunk, size = [], 0
+        chunk.append(item)
+        size += len(item) + 1
+    if chunk:
+        yield chunk
+
+
+def _part(id: str | int) -> str:
+    """One step of a path, whatever it holds. Dots too, or `..` would lead to another route."""
+    if id == "":
+        raise ValueError("An id cannot be empty.")
+    return quote(str(id), safe="").replace(".", "%2E")

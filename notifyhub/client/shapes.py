@@ -1,0 +1,71 @@
+"""What goes to the API and comes back, as plain dictionaries with the API's own names."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal, Required, TypedDict
+
+from notifyhub.client.errors import Refused, Unavailable
+
+Channel = Literal["push", "email", "sms", "in_app"]
+
+
+class Attachment(TypedDict):
+    filename: str
+    content_type: str
+    content: bytes
+
+
+class Options(TypedDict, total=False):
+    data: Mapping[str, Any]
+    user: Mapping[str, Any]
+    to: Mapping[str, str]
+    channels: Sequence[Channel]
+    occurred_at: datetime
+    send_at: datetime
+    expires_at: datetime
+    collapse_key: str
+    locale: str
+    attachments: Sequence[Attachment]
+
+
+class Submission(Options, total=False):
+    type: Required[str]
+    idempotency_key: Required[str]
+    user_id: str | int | None
+
+
+class Delivery(TypedDict):
+    id: str
+    channel: Channel
+    address: str | None
+    status: str
+    reason: str | None
+    due_at: str
+    provider: str | None
+    attempts: int
+
+
+class Notification(TypedDict):
+    id: str
+    type: str
+    user_id: str | None
+    idempotency_key: str | None
+    created_at: str
+    deliveries: list[Delivery]
+
+
+class Event(TypedDict):
+    id: str
+    type: str
+    timestamp: str
+    data: dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """Of one item of a batch: either an `id` or an `error`."""
+
+    id: str | None = None
+    replayed: bool = False
+    error: Refused | Unavailable | None = None
