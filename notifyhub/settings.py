@@ -1,6 +1,6 @@
 """Settings, all from the environment. docs/configuration.md lists the variables."""
 
-from ipaddress import ip_network
+from ipaddress import IPv4Network, IPv6Network, ip_network
 
 import django_stubs_ext
 import environ
@@ -13,9 +13,22 @@ from notifyhub.telemetry import logs
 django_stubs_ext.monkeypatch()  # lets ModelAdmin[Model] and the like be written at run time
 env = environ.Env()
 
+
+def _items(name: str) -> list[str]:
+    return [item.strip() for item in env.list(name, default=[]) if item.strip()]
+
+
+def _networks(name: str) -> list[IPv4Network | IPv6Network]:
+    try:
+        return [ip_network(text) for text in _items(name)]
+    except ValueError as error:
+        raise ImproperlyConfigured(f"{name}: {error}") from None
+
+
 SECRET_KEY = env.str("NOTIFYHUB_SECRET_KEY", default="")
-SECRET_KEY_FALLBACKS = env.list("NOTIFYHUB_OLD_SECRET_KEYS", default=[])
+SECRET_KEY_FALLBACKS = _items("NOTIFYHUB_OLD_SECRET_KEYS")
 DEBUG = env.bool("NOTIFYHUB_DEBUG", default=False)
+DEV_STACK = env.bool("NOTIFYHUB_DEV_STACK", default=False)  # `notifyhub dev` started this process
 REDIS_URL = env.str("REDIS_URL", default="")
 PUBLIC_URL = env.str("NOTIFYHUB_PUBLIC_URL", default="http://127.0.0.1:8000").rstrip("/")
 SOCKET_URL = env.str("NOTIFYHUB_SOCKET_URL", default=f"ws{PUBLIC_URL.removeprefix('http')}/socket")
@@ -25,12 +38,7 @@ KAFKA_FILE = env.str("NOTIFYHUB_KAFKA", default="")
 
 QUIET_SPREAD = parse_duration(env.str("NOTIFYHUB_QUIET_SPREAD", default="1m"))
 
-try:
-    WEBHOOK_NETWORKS = [
-        ip_network(text.strip()) for text in env.list("NOTIFYHUB_WEBHOOK_NETWORKS", default=[])
-    ]
-except ValueError as error:
-    raise ImproperlyConfigured(f"NOTIFYHUB_WEBHOOK_NETWORKS: {error}") from None
+WEBHOOK_NETWORKS = _networks("NOTIFYHUB_WEBHOOK_NETWORKS")
 
 _backlog = env.str("NOTIFYHUB_BULK_BACKLOG", default="") or "1000000"
 if not (_backlog.isdecimal() and 0 < int(_backlog) < 10**12):
@@ -65,6 +73,7 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.messages",
     "django.contrib.staticfiles",
+    "corsheaders",
     "django_celery_beat",
     "rest_framework",
     "drf_spectacular",
@@ -83,6 +92,7 @@ INSTALLED_APPS = [
     "notifyhub.privacy",
     "notifyhub.warehouse",
     "notifyhub.public",
+    "notifyhub.security",
 ]
 
 DATABASES = {"default": connections.database()}
@@ -93,17 +103,13 @@ TIME_ZONE = "UTC"
 # Web
 
 ROOT_URLCONF = "notifyhub.urls"
-# Every URL that we hand out is built from PUBLIC_URL, so a Host header can poison nothing,
-# and probes and proxies may use whatever name they know us by.
-ALLOWED_HOSTS = env.list("NOTIFYHUB_ALLOWED_HOSTS", default=["*"])
-CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
 DATA_UPLOAD_MAX_MEMORY_SIZE = 10 * 1024 * 1024
 MIDDLEWARE = [
     "notifyhub.telemetry.web.traced",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "notifyhub.api.cors.open_to_web_apps",
+    "corsheaders.middleware.CorsMiddleware",
+    "csp.middleware.CSPMiddleware",
     "notifyhub.api.transport.optional_trailing_slash",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -132,6 +138,7 @@ UNFOLD = {
     "SITE_HEADER": "NotifyHub",
     "SITE_SYMBOL": "notifications",
     "SITE_URL": None,
+    "LOGIN": {"form": "notifyhub.security.login.LoginForm"},
     "STYLES": [
         f"{STATIC_URL}console/{sheet}.css" for sheet in ("support", "editor", "campaigns", "ops")
     ],
@@ -164,6 +171,43 @@ SPECTACULAR_SETTINGS = {
 }
 
 LOGGING = logs.configuration()
+
+# Security
+
+# Every URL that we hand out is built from PUBLIC_URL, so a Host header can poison nothing,
+# and probes and proxies may use whatever name they know us by.
+ALLOWED_HOSTS = _items("NOTIFYHUB_ALLOWED_HOSTS") or ["*"]
+TRUSTED_PROXIES = _networks("NOTIFYHUB_TRUSTED_PROXIES")
+CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
+SECURE_HSTS_SECONDS = 365 * 86400 if SESSION_COOKIE_SECURE else 0
+SILENCED_SYSTEM_CHECKS = [
+    "security.W005",  # HSTS for subdomains, and
+    "security.W021",  # its preloading, are for the domain's owner to decide
+    "security.W008",  # the proxy redirects to HTTPS; probes and producers may call us directly
+]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+# The preference pages send a stricter policy of their own.
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'self'"],
+        "script-src": ["'self'", "'unsafe-eval'"],  # unfold's Alpine.js compiles its attributes
+        "style-src": ["'self'", "'unsafe-inline'"],  # unfold's theme, and previews of emails
+        "img-src": ["'self'", "data:"],
+        "object-src": ["'none'"],
+        "base-uri": ["'none'"],
+        "form-action": ["'self'"],
+        "frame-ancestors": ["'none'"],
+    }
+}
+# `/me` takes a bearer token and no cookie, so a page that does not hold the token gains nothing.
+_origins = [origin.rstrip("/") for origin in _items("NOTIFYHUB_CORS_ORIGINS")] or ["*"]
+CORS_URLS_REGEX = r"^/api/v1/me/"
+CORS_ALLOW_ALL_ORIGINS = "*" in _origins
+CORS_ALLOWED_ORIGINS = [origin for origin in _origins if origin not in ("*", "none")]
 
 # Celery
 

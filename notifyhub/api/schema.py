@@ -3,6 +3,7 @@
 from typing import Any
 
 from drf_spectacular.openapi import AutoSchema
+from drf_spectacular.utils import Direction
 
 from notifyhub.api.access import either, scopes_for
 from notifyhub.api.serializers.common import ProblemSerializer
@@ -21,3 +22,7 @@ class Schema(AutoSchema):
                 "content": {"application/problem+json": {"schema": problem}},
             }
         return operation
+
+    def _map_basic_serializer(self, serializer: Any, direction: Direction) -> dict[str, Any]:
+        shape: dict[str, Any] = super()._map_basic_serializer(serializer, direction)  # type: ignore[no-untyped-call]
+        return shape | {"additionalProperties": False} if direction == "request" else shape

@@ -1,5 +1,6 @@
 """What happens to a request before a view sees it: its path, its length and its JSON."""
 
+import gc
 import json
 from collections.abc import Callable, Iterable, Mapping
 from io import BytesIO
@@ -29,12 +30,15 @@ class JsonParser(BaseParser):
         body = stream.read(LARGEST_BODY + 1)
         if len(body) > LARGEST_BODY:
             raise RequestDataTooBig
+        gc.disable()  # or it would walk millions of tiny arrays, again and again
         try:
             return json.loads(body)
         except RecursionError:
             message = "It is nested too deeply: the limit for `data` is 20 levels."
         except ValueError as error:
             message = f"It is not valid JSON: {error}"
+        finally:
+            gc.enable()
         raise Problem(400, "malformed_json", errors={"body": message})
 
 

@@ -16,7 +16,9 @@ NEED_NOTHING = {
     "sandbox",
     "spectacular",
 }
-NEED_EVERYTHING = {"beat", "consume", "dead", "flower", "send", "serve", "socket", "worker"}
+SENDING = {"consume", "serve", "worker"}
+PRODUCTION = {*SENDING, "beat", "flower", "socket"}
+NEED_EVERYTHING = {*PRODUCTION, "dead", "send"}
 SCHEMES = {
     "DATABASE_URL": ("postgres://", "postgresql://"),
     "REDIS_URL": ("redis://", "rediss://"),

@@ -9,6 +9,7 @@ from django.core.management import execute_from_command_line, get_commands
 from django.db import InterfaceError, OperationalError
 
 from notifyhub.cli import environment
+from notifyhub.security.startup import refuse_if_unsafe
 
 
 def main() -> None:
@@ -35,4 +36,6 @@ def _run(arguments: list[str]) -> None:
                 f"Set {', '.join(missing)} to run `notifyhub {command}`, "
                 "or start `notifyhub dev` in this folder."
             )
+    if command in environment.PRODUCTION:
+        refuse_if_unsafe(sends=command in environment.SENDING)
     execute_from_command_line(["notifyhub", *arguments])

@@ -180,7 +180,7 @@ class Stack:
 
     def _process_env(self) -> dict[str, str]:
         own = {"DJANGO_SETTINGS_MODULE": "notifyhub.settings", **same_code_env()}
-        return state.inherited_env() | own | self.env
+        return state.inherited_env() | own | self.env | {"NOTIFYHUB_DEV_STACK": "1"}
 
     def _describe(self) -> dict[str, object]:
         fields = ("url", "api_key", "admin_user", "admin_password", "sandbox_url", "flower_url")

@@ -13,9 +13,14 @@ from notifyhub.public.layout import layout
 from notifyhub.public.pages import page, see_other, words_for
 from notifyhub.public.saving import save_preferences
 from notifyhub.public.shown import Shown
+from notifyhub.security.proxies import caller
+from notifyhub.security.throttling import Throttle
 from preferences.models import Recipient
 
 METHODS = ["GET", "HEAD", "POST"]
+# For each good link, and for the bad ones of each address. Thousands of people may share an
+# address, and one mail provider posts the one-click unsubscribes of millions.
+RATE = "60/m"
 NOTICES = ("saved", "overtaken")
 
 
@@ -23,11 +28,13 @@ NOTICES = ("saved", "overtaken")
 @require_http_methods(METHODS)
 def unsubscribe(request: HttpRequest, token: str) -> HttpResponse:
     """RFC 8058. Any POST counts, whatever its body: an opt-out must not fail on a formality."""
+    done = request.method == "POST"
     try:
         link = links.read_unsubscription(token)
     except BadSignature:
-        return _dead_end(request, "bad_link", 404)
-    done = request.method == "POST"
+        return _dead_end(request, "bad_link", 404) if done else _bad_link(request)
+    if not done and (refusal := _too_often(request, "link", token)):
+        return refusal
     target = unsubscribing.unsubscribe(link) if done else unsubscribing.target_of(link)
     words = words_for(request, target.recipient)
     step = "cannot_unsubscribe" if target.always_on else "unsubscribed" if done else "confirm"
@@ -49,12 +56,14 @@ def unsubscribe(request: HttpRequest, token: str) -> HttpResponse:
 @require_http_methods(METHODS)
 def preferences(request: HttpRequest, token: str) -> HttpResponse:
     try:
-        users = Recipient.objects.exclude(external_id=None)
-        recipient = users.get(pk=links.read_preferences_token(token))
+        recipient_id = links.read_preferences_token(token)
+        if refusal := _too_often(request, "link", token):
+            return refusal
+        recipient = Recipient.objects.exclude(external_id=None).get(pk=recipient_id)
         if request.method == "POST":
             return _save(request, recipient)
     except BadSignature:
-        return _dead_end(request, "bad_link", 404)
+        return _bad_link(request)
     except Recipient.DoesNotExist:
         return _dead_end(request, "gone", 410)
     return _show(request, recipient, next((n for n in NOTICES if n in request.GET), ""))
@@ -80,6 +89,18 @@ def _save(request: HttpRequest, recipient: Recipient) -> HttpResponse:
         return page("preferences", words, layout(form, recipient, catalog), 400)
     notice = "saved" if save_preferences(recipient, form, catalog) else "overtaken"
     return see_other(f"?lang={words['language']}&{notice}")
+
+
+def _bad_link(request: HttpRequest) -> HttpResponse:
+    return _too_often(request, "bad-links", caller(request)) or _dead_end(request, "bad_link", 404)
+
+
+def _too_often(request: HttpRequest, name: str, who: str) -> HttpResponse | None:
+    if not (wait := Throttle(RATE, name, who).hit()):
+        return None
+    response = _dead_end(request, "too_many", 429)
+    response["Retry-After"] = str(wait)
+    return response
 
 
 def _dead_end(request: HttpRequest, cause: str, status: int) -> HttpResponse:

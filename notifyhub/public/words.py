@@ -70,6 +70,8 @@ ENGLISH = {
         "It may have been cut short or altered. Nothing has changed. "
         "Open it straight from the message, or copy the whole address."
     ),
+    "too_many": "Too many requests",
+    "too_many_advice": "Nothing has changed. Please try again in a minute.",
     "gone": "These settings no longer exist",
     "gone_advice": "The account that this link belonged to has been deleted.",
 }
@@ -140,6 +142,8 @@ SPANISH = {
         "Puede que esté incompleto o alterado. No se ha cambiado nada. "
         "Ábrelo directamente desde el mensaje o copia la dirección entera."
     ),
+    "too_many": "Demasiadas solicitudes",
+    "too_many_advice": "No se ha cambiado nada. Vuelve a intentarlo en un minuto.",
     "gone": "Estas preferencias ya no existen",
     "gone_advice": "La cuenta a la que pertenecía este enlace se ha eliminado.",
 }

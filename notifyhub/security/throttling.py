@@ -28,14 +28,13 @@ class Throttle:
 
     def hit(self) -> int:
         """Count a request. Returns 0 if it may go on, or else the seconds to wait."""
+        allowed = _with_limiter(lambda limiter: limiter.hit(self._limit, *self._identifiers))
+        return 0 if allowed else max(1, self.wait())
 
-        def count(limiter: RateLimiter) -> int:
-            if limiter.hit(self._limit, *self._identifiers):
-                return 0
-            ends_at = limiter.get_window_stats(self._limit, *self._identifiers).reset_time
-            return max(1, math.ceil(ends_at - time.time()))
-
-        return _with_limiter(count)
+    def wait(self) -> int:
+        """The same, without counting."""
+        window = _with_limiter(lambda it: it.get_window_stats(self._limit, *self._identifiers))
+        return 0 if window.remaining else max(1, math.ceil(window.reset_time - time.time()))
 
     def clear(self) -> None:
         _with_limiter(lambda limiter: limiter.clear(self._limit, *self._identifiers))

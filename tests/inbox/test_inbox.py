@@ -102,10 +102,11 @@ def test_a_token_opens_one_users_inbox_for_one_app(hub):
 
 
 def test_only_the_users_own_routes_are_open_to_other_origins(hub):
-    asked = hub.client.options("/api/v1/me/inbox")
+    headers = {"Origin": "https://app.example.com", "Access-Control-Request-Method": "GET"}
+    asked = hub.client.options("/api/v1/me/inbox", headers=headers)
 
-    assert (asked.status_code, asked["Access-Control-Allow-Origin"]) == (204, "*")
-    assert "Access-Control-Allow-Origin" not in hub.api("GET", "/notifications")
+    assert (asked.status_code, asked["Access-Control-Allow-Origin"]) == (200, "*")
+    assert "Access-Control-Allow-Origin" not in hub.api("GET", "/notifications", **headers)
 
 
 def test_it_passes_the_same_rules_but_never_waits_for_quiet_hours(hub):
