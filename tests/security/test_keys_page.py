@@ -1,5 +1,5 @@
 import pytest
-from playwright.sync_api import expect
+from playwright.sync_api import Error, expect
 
 from notifyhub.console.models import AuditEntry
 from notifyhub.producers.keys import create_key, find_key, key_named
@@ -52,10 +52,8 @@ def test_ops_make_rotate_and_revoke_a_key_under_the_content_security_policy(hub,
     page.goto(f"{origin}/api/docs")
     expect(page.get_by_text("/api/v1/notifications/batch").first).to_be_visible(timeout=30_000)
     assert blocked == []
-    page.evaluate("document.body.innerHTML = '<img src=/nothing onerror=window.ran=1>'")
-    with page.expect_console_message(lambda said: "inline event handler" in said.text):
-        page.evaluate("document.querySelector('img').dispatchEvent(new Event('error'))")
-    assert page.evaluate("window.ran") is None
+    with pytest.raises(Error, match="Content Security Policy"):
+        page.add_script_tag(content="window.ran = true")
 
 
 @pytest.mark.parametrize("role", ["Support", "Marketing"])
