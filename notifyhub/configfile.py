@@ -160,12 +160,23 @@ class _Builder:
     def __init__(self, document: Document) -> None:
         self.document = document
         self.errors: list[ConfigError] = []
-        self.values = self.text = 0
+        self.text = 0
+        self.sizes: dict[yaml.Node, int] = {}
+
+    def size(self, node: yaml.Node) -> int:
+        """Its values with aliases expanded, counted without expanding them."""
+        if isinstance(node, yaml.ScalarNode):
+            return 1
+        if node not in self.sizes:
+            self.sizes[node] = MAX_VALUES  # which a node that holds itself will find
+            is_mapping = isinstance(node, yaml.MappingNode)
+            inner = [value for _, value in node.value] if is_mapping else node.value
+            self.sizes[node] = 1 + min(sum(map(self.size, inner)), MAX_VALUES)
+        return self.sizes[node]
 
     def build(self, node: yaml.Node, at: Place, merges: int = 0) -> Any:
-        self.values += 1
         too_deep = len(at) + merges > MAX_DEPTH
-        if too_deep or self.values > MAX_VALUES or self.text > MAX_EXPANDED_TEXT:
+        if too_deep or self.size(node) > MAX_VALUES or self.text > MAX_EXPANDED_TEXT:
             raise self.document.error(
                 at[:3],
                 f"with aliases expanded, the file is past the limit of {MAX_DEPTH} levels, "
