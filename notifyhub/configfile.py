@@ -118,6 +118,9 @@ def parse_yaml(content: str | bytes, name: str = "") -> Document:
         root = loader.get_single_node()
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(name, error) from None
+    except (OverflowError, ValueError):  # PyYAML does not check what a \U escape stands for
+        cause = "has a \\U escape that is no character; use single quotes"
+        raise document.error((), f"line {loader.get_mark().line + 1} {cause}") from None
     except yaml.reader.ReaderError as error:
         cause = "has a control character" if error.encoding == "unicode" else "is not UTF-8"
         raise document.error(

@@ -69,6 +69,8 @@ def test_every_mistake_is_listed_with_its_place():
         ("a: año".encode("cp1252"), "not UTF-8"),
         ("a: !!python/object/apply:os.getpid []", "tags are not supported"),
         ("a: &a [*a]", "limit"),
+        ('a: "\\UFFFFFFFF"', "no character"),
+        ('a: "\\U00110000"', "no character"),
         pytest.param("[" * 5000, "limit", id="deep"),
         pytest.param("#" * (MAX_BYTES + 1), "limit of 4 MB", id="large"),
         pytest.param(
