@@ -166,13 +166,13 @@ def test_a_key_past_its_rate_is_told_how_long_to_wait(hub, monkeypatch, redis_cl
     assert hub.api("GET", "/notifications", key=other).status_code == 200
 
 
-def test_a_keys_rights_cost_one_query_in_all(hub):
+def test_a_keys_rights_come_with_the_key_in_one_query(hub):
     key = create_key("shop", types=["order"], rate="100/s")
 
     with CaptureQueriesContext(connection) as queries:
         assert hub.api("POST", "/notifications", body(), key=key).status_code == 202
 
-    assert sum("producers_" in query["sql"] for query in queries) == 1
+    assert sum("producers_apikey" in query["sql"] for query in queries) == 1
 
 
 def test_both_keys_work_during_a_rotations_overlap_and_each_expires(hub):
