@@ -1,5 +1,6 @@
 """`make chaos ARGS=--hosts`: two hosts share an email campaign, and one is cut off during it."""
 
+import signal
 import sys
 import tempfile
 from collections import Counter
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from chaos import network
 from chaos.audit import FINAL
+from chaos.producer import Broken
 from chaos.rig import Plan, Rig, tune_providers, wait_for
 from notifyhub.local.demo.api import Api
 from notifyhub.local.services import NOTIFYHUB
@@ -33,6 +35,7 @@ def main() -> int:
         stack = Stack(folder, catalog=catalog, only=["sandbox"], env=SETTINGS)
         cleanup.enter_context(stack)
         tune_providers(Path(stack.env["NOTIFYHUB_PROVIDERS"]), PLAN)
+        _admit_hosts(stack)
         stack.start("web", "beat", "control", "background")
         env = inherited_env() | same_code_env() | stack.env | {"NOTIFYHUB_LOG_LEVEL": "INFO"}
         hosts = []
@@ -42,7 +45,20 @@ def main() -> int:
             host = network.host(number, worker, env, ready.with_suffix(".log"))
             hosts.append(cleanup.enter_context(host))
             wait_for(f"the worker on host {number}", ready.exists)
-        return _play(cleanup.enter_context(closing(Rig(stack, PLAN))), *hosts)
+        rig = cleanup.enter_context(closing(Rig(stack, PLAN)))
+        try:
+            return _play(rig, *hosts)
+        except Broken as error:
+            standing = "SELECT status, reason, count(*) FROM delivery_delivery GROUP BY 1, 2"
+            logs = [host.log.read_text()[-2000:] for host in hosts]
+            print(f"FAILED: {error}", rig.query(standing), *logs, sep="\n")
+            return 1
+
+
+def _admit_hosts(stack: Stack) -> None:
+    with (stack.state_dir / "postgres/data/pg_hba.conf").open("a") as rules:
+        rules.write("host all all samenet scram-sha-256\n")
+    stack.signal("postgres", signal.SIGHUP)
 
 
 def _play(rig: Rig, steady: network.Host, unlucky: network.Host) -> int:

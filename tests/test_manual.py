@@ -1,0 +1,116 @@
+"""The manual: its links, and the commands of the README and the tutorial as they are printed."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+from notifyhub.local.ports import free_port
+from notifyhub.local.supervision import end_all_leftovers
+from tests.support.needs import need_program
+from tests.support.processes import bare_env
+from tests.support.waiting import wait_for
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page):
+    return re.findall(r"(?ms)^```sh\n(.*?)^```", (ROOT / page).read_text())
+
+
+def prose(page):
+    return re.sub(r"(?ms)^ *```.*?^ *```", "", page.read_text())
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", prose(page))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
+    broken, listed = [], set()
+    for page in PAGES:
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose(page)):
+            target = (page.parent / path).resolve() if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {path}#{anchor}")
+            if page == PAGES[0]:
+                listed.add(target)
+    assert broken == []
+    assert [page.name for page in PAGES[1:] if page not in listed] == []
+
+
+class Terminal:
+    """In a checkout that `make` has installed already: its .venv leads to this Python."""
+
+    def __init__(self, folder, **variables):
+        self.folder, self.port = folder, free_port()
+        self.env = bare_env(MAKEFLAGS="", **variables)
+        for name in ("Makefile", "pyproject.toml", "requirements.txt", "requirements-dev.txt"):
+            shutil.copy(ROOT / name, folder)
+        (folder / ".venv/bin").mkdir(parents=True)
+        for name, module in (("python", ""), ("notifyhub", "-m notifyhub")):
+            script = folder / ".venv/bin" / name
+            script.write_text(f'#!/bin/sh\nexec "{sys.executable}" {module} "$@"\n')
+            script.chmod(0o755)
+        for stamp in ("installed", "installed-dev"):
+            (folder / ".venv" / stamp).touch()
+
+    def run(self, script):
+        script = script.replace("127.0.0.1:8000", f"127.0.0.1:{self.port}")
+        done = subprocess.run(
+            ["sh", "-ec", script], cwd=self.folder, env=self.env, capture_output=True, text=True
+        )
+        assert done.returncode == 0, script + done.stdout + done.stderr
+        return done.stdout
+
+    @contextmanager
+    def dev(self, command):
+        arguments = re.fullmatch(r'make dev(?: ARGS="(.*)")?\s*', command)[1] or ""
+        make = ["make", "dev", f"ARGS={arguments} --port {self.port}"]
+        output = self.folder / "dev.log"
+        with output.open("w") as log:
+            options = {"cwd": self.folder, "env": self.env, "stdout": log, "stderr": log}
+            process = subprocess.Popen(make, start_new_session=True, **options)
+        try:
+            wait_for(lambda: "Ctrl-C" in output.read_text() or process.poll(), timeout=300)
+            assert process.poll() is None, output.read_text()
+            yield output.read_text()
+        finally:
+            os.killpg(process.pid, signal.SIGINT)
+            process.wait(120)
+            end_all_leftovers(self.folder / ".notifyhub")
+
+
+def test_the_readme_and_the_tutorial_work_as_printed(tmp_path, sandbox):
+    need_program("make"), need_program("curl")
+    relay = sandbox.options("smtp")
+    terminal = Terminal(tmp_path, SMTP_PASSWORD=relay["password"])
+    first_screen, send, *_ = blocks("README.md")
+    demo, dev, describe, post, trace, providers, dev_again, for_real = blocks("docs/tutorial.md")
+
+    # The demo is run from a wheel by another test, and this one is part of `make test`.
+    planned = terminal.run((first_screen + demo).replace("make ", "make --dry-run "))
+    assert re.findall(r"-m (notifyhub demo|notifyhub dev|pytest)", planned) == [
+        "notifyhub demo",
+        "notifyhub dev",
+        "pytest",
+        "notifyhub demo",
+    ]
+    with terminal.dev(dev) as welcome:
+        terminal.run(re.search(r"(?m)^curl .*", welcome)[0])
+        assert "sendgrid" in terminal.run(send)
+        terminal.run(describe)
+        assert '"status":"queued"' in terminal.run(post)
+        wait_for(lambda: "sendgrid" in terminal.run(trace), timeout=60)
+    terminal.run(providers.replace("smtp+tls://smtp.example.com:587", relay["url"]))
+    with terminal.dev(dev_again):
+        terminal.run(for_real)
+
+    [email] = sandbox.messages("smtp")
+    assert (email.to, email.subject) == ("you@example.com", "Invoice 1002 is ready")
