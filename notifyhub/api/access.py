@@ -1,5 +1,6 @@
 """What an API key may do: its scopes, its rate, its types, and whose notifications it sees."""
 
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
 from django.db.models import Q
@@ -13,6 +14,8 @@ from notifyhub.security.throttling import Throttle
 
 if TYPE_CHECKING:
     from rest_framework.views import APIView
+
+READING_ALL = (KeyScope.READ, KeyScope.OPERATE)
 
 
 class KeyMayCall(BasePermission):
@@ -60,8 +63,10 @@ def submission_problem(key: ApiKey, submission: Submission) -> Problem | None:
     return type_problem(key, submission.type)
 
 
-def within_reach(key: ApiKey, *, changing: bool = False, via: str = "") -> Q:
-    """The notifications or campaigns of a key. `via` leads to them from another model."""
-    wider = (KeyScope.OPERATE,) if changing else (KeyScope.READ, KeyScope.OPERATE)
+def within_reach(key: ApiKey, wider: Collection[str] = READING_ALL, *, via: str = "") -> Q:
+    """Its producer's notifications or campaigns, or with a `wider` scope those of every producer.
+
+    `via` leads to them from another model.
+    """
     reach = Q() if key.has_any(*wider) else Q(**{f"{via}producer": key.producer_id})
     return reach & Q(**{f"{via}type__in": key.types}) if key.types else reach

@@ -107,6 +107,17 @@ def test_campaigns_belong_to_their_producer_too(hub):
     assert hub.api("POST", f"{path}/cancel", key=create_key("ops", ["operate"])).status_code == 200
 
 
+def test_operating_stops_another_producers_campaign_but_cannot_edit_or_send_it(hub):
+    path = f"/campaigns/{Desk(hub).post().json()['id']}"
+    key, testers = create_key("ops", ["campaigns", "operate"]), {"user_ids": [hub.user()["id"]]}
+
+    assert hub.api("PATCH", path, {"name": "Mine"}, key=key).status_code == 404
+    assert hub.api("POST", f"{path}/test", testers, key=key).status_code == 404
+    assert hub.api("POST", f"{path}/launch", key=key).status_code == 404
+    assert hub.api("GET", path, key=key).json()["status"] == "draft"
+    assert hub.api("POST", f"{path}/cancel", key=key).status_code == 200
+
+
 def test_a_list_of_types_binds_every_route(hub):
     key = create_key("shop", KeyScope.values, types=["order"])
     alert = hub.post("alert", hub.user(), "sms")

@@ -4,11 +4,10 @@ from uuid import UUID
 
 from django.http import StreamingHttpResponse
 from drf_spectacular.utils import extend_schema
-from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from notifyhub.api.access import type_problem, within_reach
+from notifyhub.api.access import scopes_for, type_problem, within_reach
 from notifyhub.api.serializers import campaigns as shapes
 from notifyhub.api.serializers.notifications import just_accepted
 from notifyhub.api.views.base import Pages, ProducerView
@@ -28,8 +27,9 @@ class CampaignView(ProducerView):
     reading_scopes = (KeyScope.READ, KeyScope.OPERATE)
 
     def campaign(self, id: UUID) -> Campaign:
-        changing = self.request.method not in SAFE_METHODS
-        return Campaign.objects.get(within_reach(self.key, changing=changing), id=id)
+        # Only a scope that opens this route widens it: `operate` may stop a campaign, not edit it.
+        wider = {*scopes_for(self, self.request.method or "")} - {KeyScope.CAMPAIGNS}
+        return Campaign.objects.get(within_reach(self.key, wider), id=id)
 
     def check_type(self, fields: dict[str, Any]) -> None:
         if "type" in fields and (problem := type_problem(self.key, fields["type"])):

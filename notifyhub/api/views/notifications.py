@@ -131,7 +131,7 @@ class NotificationCancel(ProducerView):
     @extend_schema(request=None, responses=shapes.TracedNotificationSerializer)
     def post(self, request: Request, id: UUID) -> Response:
         """Stop whatever of this notification has not left."""
-        reach = within_reach(self.key, changing=True)
+        reach = within_reach(self.key, [KeyScope.OPERATE])
         notification = Notification.objects.get(reach, id=id)
         cancel(Delivery.objects.filter(notification=notification), self.origin.actor)
         return _traced(id, reach)
@@ -145,7 +145,7 @@ class NotificationsCancel(ProducerView):
     def post(self, request: Request) -> Response:
         """Stop every matching delivery that has not left."""
         chosen = matching(self.read(shapes.CancelSerializer)["filter"])
-        reach = within_reach(self.key, changing=True, via="notification__")
+        reach = within_reach(self.key, [KeyScope.OPERATE], via="notification__")
         return Response({"cancelled": cancel(chosen.filter(reach), self.origin.actor)})
 
 
