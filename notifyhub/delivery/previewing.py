@@ -13,6 +13,7 @@ from notifyhub.delivery.models import Delivery
 from notifyhub.delivery.rules.decisions import Decision, hold, park
 from notifyhub.delivery.statuses import Reason, Status
 from notifyhub.delivery.submissions import Refused, Submission, plan, refusal, unknown_user
+from notifyhub.delivery.tracing import without_links
 from preferences.consent import Origin
 from preferences.models import Channel, Device, Recipient
 from preferences.recipients import new_recipients, patch_in_memory
@@ -78,7 +79,8 @@ def _preview(job: Job, decision: Decision | None) -> Preview:
         if not decision or decision.status != Status.SKIPPED:
             decision = park(Reason.RENDER_ERROR, str(error))
     else:
-        result.locale, result.content = rendered.locale, composing.shown_content(job, rendered)
+        result.locale = rendered.locale
+        result.content = without_links(composing.shown_content(job, rendered))
         if job.channel == Channel.SMS:
             size = count_parts(rendered.content["body"])
             result.content = (result.content or {}) | {

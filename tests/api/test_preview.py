@@ -63,3 +63,15 @@ def test_it_masks_secrets_and_shows_a_template_that_fails(hub):
     assert preview(hub, "code")["sms"]["content"]["body"] == "Text: [hidden]"
     failed = preview(hub, "sum", data={"n": 0})["sms"]
     assert (failed["decision"], failed["reason"]) == ("error", "render_error")
+
+
+def test_a_preview_gives_no_link_that_could_change_the_users_consent(hub):
+    templates = {"en": {"sms": {"body": "{{ preferences_url }} {{ unsubscribe_url }}"}}}
+    hub.catalog(link={"category": "orders", "channels": ["sms"], "templates": templates})
+    body = {"type": "link", "user_id": hub.user()["id"]}
+
+    [shown] = hub.api("POST", "/notifications/preview", body).json()["deliveries"]
+
+    links = [link.split("/", 3)[3] for link in shown["content"]["body"].split()]
+    assert links == ["preferences/[hidden]", "unsubscribe/[hidden]"]
+    assert shown["content"]["parts"] == 2  # of the message as it would be sent
