@@ -25,13 +25,13 @@ def export(path: Path) -> Exported:
     """Raises BadFolder or OSError, having lost nothing."""
     with opened(path) as folder:
         state, result = journal.number_entries(), Exported()
-        is_new = not folder.position
+        is_new = folder.is_new
         result.gap = folder.position < state.forgotten
         while journal.next_stretch(folder.position, state.numbered):
             if file := folder.add_events(_pieces(folder.position, state.numbered, result)):
                 result.files.append(file)
-        if folder.position < state.forgotten:
-            folder.add_events([(state.forgotten, [])])  # so that a gap is reported once
+        if folder.is_new or folder.position < state.forgotten:
+            folder.add_events([(state.forgotten, [])])  # so that each gap is reported, and once
         result.gap &= not is_new
         totals.catch_up()
         folder.replace(TOTALS, _totals())

@@ -36,6 +36,10 @@ class Folder:
             else:
                 draft.unlink()
 
+    @property
+    def is_new(self) -> bool:
+        return not (self.path / PLACE).exists()
+
     def add_events(self, pieces: Iterable[tuple[int, list[str]]]) -> Path | None:
         """One file of these lines. Each piece comes with the position that it reaches."""
         reached, count = self.position, 0

@@ -123,6 +123,15 @@ def test_events_that_retention_took_first_are_reported_once_and_still_counted(hu
     assert totals(folder) == {("order", "sent", None): 2}
 
 
+def test_a_gap_is_reported_though_the_first_export_found_nothing(hub, run, folder):
+    assert run("export", folder).code == 0
+    hub.send("order", hub.user(), "sms")
+    with time_machine.travel(timezone.now() + timedelta(days=91)):
+        apply_retention()
+
+    assert "NOTIFYHUB_KEEP_LOG" in run("export", folder).err
+
+
 def test_two_exports_do_not_share_a_folder(db, run, folder):
     with opened(folder):
         assert "Another export" in run("export", folder).err
