@@ -12,6 +12,7 @@ from django.db.models import Q, QuerySet
 
 from notifyhub.callbacks.models import Entry, State, Subscription
 from notifyhub.callbacks.sealing import resealed
+from notifyhub.ids import first_id_at
 
 KEPT_FOR = timedelta(days=7)
 BATCH = 1000
@@ -25,9 +26,7 @@ def tidy(now: datetime) -> None:
     for webhook in Subscription.objects.filter(Q(paused=True) | Q(failures__gt=0), topic=""):
         late = webhook.entries.filter(status=State.PENDING, due_at__lt=now)
         update(late.filter(give_up_at__lt=now - timedelta(minutes=1)), status=State.FAILED)
-    # An id begins with its time in milliseconds, so age needs no index of its own.
-    oldest_kept = UUID(int=int((now - KEPT_FOR).timestamp() * 1000) << 80)
-    delete(Entry.objects.filter(id__lt=oldest_kept, give_up_at__lt=now), deadline)
+    delete(Entry.objects.filter(id__lt=first_id_at(now - KEPT_FOR), give_up_at__lt=now), deadline)
 
 
 def reseal_secrets() -> None:

@@ -15,6 +15,7 @@ from django.db.models import Model, QuerySet
 from notifyhub.campaigns.models import Location, LocationKind
 from notifyhub.catalog.current import current_catalog
 from notifyhub.delivery.models import CapUse, Digest, Notification
+from notifyhub.ids import first_id_at
 from notifyhub.inbox.models import Message
 from notifyhub.privacy import ageing
 from notifyhub.privacy.models import Holdover
@@ -44,8 +45,7 @@ class Period:
         return min(self.length / 10, timedelta(days=1))
 
     def older(self, model: type[Model]) -> QuerySet[Any]:
-        first_kept = UUID(int=int(self.start.timestamp() * 1000) << 80)
-        return model._default_manager.filter(pk__lt=first_kept)
+        return model._default_manager.filter(pk__lt=first_id_at(self.start))
 
 
 def apply(now: datetime) -> None:
