@@ -4,6 +4,7 @@ from django_celery_beat.models import IntervalSchedule, PeriodicTask
 from unfold.admin import ModelAdmin
 
 from notifyhub.console import navigation
+from notifyhub.console.models import AuditEntry
 from notifyhub.producers.keys import create_key, find_key
 
 pytestmark = pytest.mark.django_db
@@ -68,7 +69,7 @@ def test_a_new_staff_member_can_log_in(staff, client, settings):
     assert "no permissions yet" in client.get("/admin/").text
 
 
-def test_a_viewer_cannot_switch_off_a_periodic_task(staff, log_in):
+def test_switching_off_a_periodic_task_needs_permission_and_is_logged(staff, log_in):
     interval = IntervalSchedule.objects.create(every=1, period="seconds")
     task = PeriodicTask.objects.create(name="tick", task="tick", interval=interval)
     tasks = "/admin/django_celery_beat/periodictask/"
@@ -78,4 +79,6 @@ def test_a_viewer_cannot_switch_off_a_periodic_task(staff, log_in):
     staff.act(tasks, "disable_tasks", task.pk)
 
     assert not PeriodicTask.objects.get().enabled
+    logged = AuditEntry.objects.values_list("actor", "action", "detail")
+    assert list(logged) == [("sam", "disabled periodic task", "tick")]
     assert "notifyhub.delivery.tasks.tick" in staff.text(f"{tasks}{task.pk}/change/")

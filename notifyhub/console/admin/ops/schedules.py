@@ -1,11 +1,18 @@
 """django-celery-beat's pages, in unfold's dress."""
 
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
 from django.contrib import admin
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from django_celery_beat import admin as beat
 from django_celery_beat import models
 from unfold.admin import ModelAdmin, TabularInline
 from unfold.widgets import UnfoldAdminSelectWidget, UnfoldAdminTextInputWidget
+
+from notifyhub.console import audit
 
 SCHEDULES = {
     models.IntervalSchedule: beat.IntervalScheduleAdmin,
@@ -28,15 +35,29 @@ class PeriodicTaskForm(beat.PeriodicTaskForm):  # type: ignore[misc]
         self.fields["regtask"].widget = TaskSelect()
 
 
+def _logged(action: Callable[..., None], verb: str) -> Callable[..., None]:
+    """Beat's own actions write no log and ask for no permission."""
+
+    @admin.action(permissions=["change"])
+    @wraps(action)
+    def logged(page: Any, request: HttpRequest, chosen: QuerySet[Any]) -> None:
+        for task in chosen:
+            audit.record(request, f"{verb} periodic task", task, task.name)
+        action(page, request, chosen)
+
+    return logged
+
+
 @admin.register(models.PeriodicTask)
 class PeriodicTaskAdmin(beat.PeriodicTaskAdmin, ModelAdmin):  # type: ignore[misc]
     form = PeriodicTaskForm
     list_display = ["name", "enabled", "scheduler", "queue", "last_run_at"]
     date_hierarchy = None
 
-    def get_actions(self, request: HttpRequest) -> dict[str, object]:
-        """Beat's own actions ask for no permission, so a viewer could switch off the tick."""
-        return super().get_actions(request) if self.has_change_permission(request) else {}
+    enable_tasks = _logged(beat.PeriodicTaskAdmin.enable_tasks, "enabled")
+    disable_tasks = _logged(beat.PeriodicTaskAdmin.disable_tasks, "disabled")
+    toggle_tasks = _logged(beat.PeriodicTaskAdmin.toggle_tasks, "toggled")
+    run_tasks = _logged(beat.PeriodicTaskAdmin.run_tasks, "asked to run")
 
 
 class PeriodicTaskInline(beat.PeriodicTaskInline, TabularInline):  # type: ignore[misc]
