@@ -75,10 +75,15 @@ def test_a_bad_edit_is_refused_beside_its_field_and_keeps_what_was_typed(client,
     assert "its sms in the template editor first" in reply.text
 
 
-def test_an_edit_of_something_changed_since_is_refused(client, staff):
+def test_an_edit_of_something_changed_since_warns_first(client, staff):
     opened = client.get(page_of("defaults"))
     apply_text("defaults: {timezone: Asia/Tokyo}")
-    assert "Someone changed this" in submit(client, opened).text
+
+    warned = submit(client, opened, {"timezone": "Europe/Madrid"})
+    assert "Someone changed this" in warned.text
+    assert current_catalog(fresh=True).defaults.timezone == "Asia/Tokyo"
+    submit(client, warned)
+    assert current_catalog(fresh=True).defaults.timezone == "Europe/Madrid"
 
 
 def test_entries_can_be_added_and_a_cap_lifted(client, marketer):

@@ -244,3 +244,8 @@ def test_only_marketing_acts_and_it_exports_nobodys_messages(marketer, member, s
     assert staff.get(url(campaign, "results"))["Content-Type"].startswith("text/csv")
     logged = AuditEntry.objects.order_by("id").values_list("actor", "action")
     assert list(logged) == [("marketing", "drafted campaign"), ("sam", "exported campaign results")]
+
+
+def test_leaving_a_form_that_came_back_unsaved_asks_first(marketer):
+    assert "data-unsaved" not in marketer.get(ADD).text
+    assert "data-unsaved" in submit(marketer, ADD, USUAL | {"rate": "fast"}).text

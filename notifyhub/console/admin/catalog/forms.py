@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from copy import copy
 from typing import Any
 
 from django import forms
@@ -63,8 +64,14 @@ class CatalogForm(forms.ModelForm[Any]):
         self.key_of_entry = name[1]
         if self.adding and name in stored:
             raise ConfigError("That exists already; open it from the list to change it.")
-        if not self.adding and self.cleaned_data["seen"] != _fingerprint(stored.get(name)):
-            raise ConfigError("Someone changed this after you opened it. Reload, then edit again.")
+        now = _fingerprint(stored.get(name))
+        if not self.adding and self.cleaned_data["seen"] != now:
+            self.data = copy(self.data)  # which makes it writable
+            self.data["seen"] = now  # type: ignore[index]
+            raise ConfigError(
+                "Someone changed this after you opened it. "
+                "Look at it in another tab; saving again replaces their version with yours."
+            )
         critical = touches_critical(stored, [name]) or touches_critical(stored | wanted, [name])
         if critical and not self.may_change_critical:
             raise ConfigError("This would change critical messages, which you may not do.")
