@@ -76,3 +76,12 @@ def test_a_suppression_cannot_be_lifted_unlogged_or_without_permission(db, staff
     assert staff.post(f"{SUPPRESSIONS}{pk}/delete/", {"post": "yes"}).status_code == 403
     assert suppress(viewer, "ben@example.com").status_code == 403
     assert Suppression.objects.get().pk == pk
+
+
+def test_the_heading_gives_a_user_id_as_it_is(db, staff):
+    person = Recipient.objects.create(external_id="ada")
+
+    page = staff.text(f"{USERS}{person.pk}/change/")
+
+    assert "Users chevron_right ada " in page
+    assert "Preferences chevron_right Users" not in page
