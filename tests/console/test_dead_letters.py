@@ -33,7 +33,9 @@ def test_the_list_shows_causes_and_leads_to_the_story(staff, letters):
 
 
 def test_actions_ask_first_and_log_who_acted(hub, staff, letters):
-    assert "Discard 1 delivery?" in words(staff.act(LIST, "discard", letters[1], confirmed=""))
+    question = words(staff.act(LIST, "discard", letters[1], confirmed=""))
+    assert "Discard 1 dead letter?" in question
+    assert "once to u1, by push" in question
     assert statuses() == ["dead", "dead", "dead", "sent"]
 
     assert "Replayed 1 dead letter." in words(staff.act(LIST, "replay", letters[0]))

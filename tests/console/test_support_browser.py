@@ -38,8 +38,7 @@ def test_a_caller_who_got_no_text_is_helped_and_later_forgotten(hub, console):
     press(page, "Lift")
     expect(page.get_by_text("Lifted 1 suppression.")).to_be_visible()
 
-    find(page, "ada")
-    press(page, "order")
+    press(page, "order")  # on her page again
     press(page, "Resend")
     page.get_by_label("SMS to +447911123456").check()
     press(page, "Resend")

@@ -18,6 +18,7 @@ from unfold.paginator import InfinitePaginator
 from preferences.consent import Origin
 
 MOST_NAMED = 20
+NOT_REPEATED = ("csrfmiddlewaretoken", "confirmed", "index")  # index: which of the list's menus
 
 
 class ReadOnlyAdmin(ModelAdmin):  # type: ignore[misc]
@@ -30,6 +31,7 @@ class ReadOnlyAdmin(ModelAdmin):  # type: ignore[misc]
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
     lookups: Sequence[str] = ()  # what a list's address may filter on, beside its own filters
+    nouns: tuple[str, str] | None = None  # for one row and for many, if not the model's
     page_template = ""  # with `page_context`, takes the place of the form
     # What can be done to one row, with the permissions that each needs beside viewing.
     # "erase" is served at ID/erase/ by `erase_view(request, row)`.
@@ -112,23 +114,26 @@ class ReadOnlyAdmin(ModelAdmin):  # type: ignore[misc]
         return redirect(self.page_of(obj))
 
     def unconfirmed(
-        self, request: HttpRequest, chosen: QuerySet[Any], verb: str, consequence: str
+        self, request: HttpRequest, chosen: QuerySet[Any], verb: str, consequence: str, **more: Any
     ) -> HttpResponse | None:
         """The page that asks whether to run an action, unless this request is its answer."""
         if request.POST.get("confirmed"):
             return None
         count = chosen.count()
-        noun = self.opts.verbose_name if count == 1 else self.opts.verbose_name_plural
-        repeated = ("action", "select_across", "_selected_action")
+        one, many = self.nouns or (self.opts.verbose_name, self.opts.verbose_name_plural)
+        came = [(name, value) for name, values in request.POST.lists() for value in values]
         context = {
-            "title": f"{verb} {count:,} {noun}?",
+            "title": f"{verb} {count:,} {one if count == 1 else many}?",
             "verb": verb,
             "consequence": consequence,
-            "named": chosen[:MOST_NAMED],
+            "named": [self.describe(row) for row in chosen[:MOST_NAMED]],
             "unnamed": max(count - MOST_NAMED, 0),
-            "repeated": [(n, value) for n in repeated for value in request.POST.getlist(n)],
+            "repeated": [pair for pair in came if pair[0] not in NOT_REPEATED],
         }
-        return self.render(request, "console/confirm.html", context)
+        return self.render(request, "console/confirm.html", context | more)
+
+    def describe(self, row: Any) -> str:
+        return str(row)
 
     def render(self, request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:
         site = self.admin_site.each_context(request) | {"opts": self.opts, "show_history": False}

@@ -43,6 +43,7 @@ class DeadLetterAdmin(HugeTableAdmin):
     search_fields = ["id"]  # only so that the box is shown
     search_help_text = "Id, key, user id, email or phone"
     actions = ["replay", "discard"]
+    nouns = ("dead letter", "dead letters")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Delivery]:
         """Filtered by a join, a rare type would be sought through every notification."""
@@ -99,6 +100,9 @@ class DeadLetterAdmin(HugeTableAdmin):
 
     def cause(self, letter: Delivery) -> str:
         return truncatechars(tracing.cause_of(letter), 140)
+
+    def describe(self, row: Delivery) -> str:
+        return f"{self.type(row)} to {self.user(row)}, by {row.channel}"
 
     @admin.action(description="Replay", permissions=["operate"])
     def replay(self, request: HttpRequest, chosen: QuerySet[Delivery]) -> HttpResponse | None:

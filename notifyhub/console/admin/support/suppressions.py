@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.defaultfilters import pluralize
+from django.urls import reverse
 
 from notifyhub.console import audit
 from notifyhub.console.admin.base import HugeTableAdmin, choice_filter, origin
@@ -110,7 +111,8 @@ class SuppressionAdmin(HugeTableAdmin):
             "Messages will go there again. Lift a STOP or a spam complaint only if the person "
             "has asked for that. Vendors keep lists of their own, which this does not change."
         )
-        if question := self.unconfirmed(request, chosen, "Lift", consequence):
+        back = _person_page(request)
+        if question := self.unconfirmed(request, chosen, "Lift", consequence, back=back):
             return question
         with transaction.atomic():
             for entry in chosen.select_for_update().order_by("id"):
@@ -118,7 +120,13 @@ class SuppressionAdmin(HugeTableAdmin):
             count = suppressions.lift(chosen, origin(request))
         lifted = f"Lifted {count:,} suppression{pluralize(count)}."
         self.message_user(request, lifted, messages.SUCCESS)
-        return None
+        return redirect(back) if back else None
+
+
+def _person_page(request: HttpRequest) -> str:
+    """If Lift was pressed there: the caller is still on the line, and a resend comes next."""
+    pk = request.POST.get("person", "")
+    return reverse("admin:preferences_recipient_change", args=[pk]) if pk.isdecimal() else ""
 
 
 def _kind(entry: Suppression) -> str:
