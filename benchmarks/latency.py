@@ -13,7 +13,7 @@ from benchmarks.tables import Written
 from notifyhub import queues
 
 URGENT = load.Stream(70, lambda _: ("code", "push"))
-USERS = 100_000
+USERS = 50_000
 SECONDS = 15
 LATER = 1_000_000
 IDLE_SECONDS = 20

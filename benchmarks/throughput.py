@@ -12,8 +12,8 @@ from benchmarks.rig import Rig
 from benchmarks.tables import Written
 from preferences.models import Device
 
-PUSHES = 100_000
-EMAILS = 40_000
+PUSHES = 50_000
+EMAILS = 20_000
 
 Peer = AbstractContextManager[tuple[object, Callable[[], Drained]]]
 

@@ -18,7 +18,7 @@ from benchmarks.processes import supervised
 from benchmarks.rig import Rig
 from notifyhub.local.launch import Launch
 
-MESSAGES = 3000
+MESSAGES = 2000
 TRIAL = 1000  # messages, for each size of pool
 PROCESSES_A_CORE = (1, 2, 4)
 WARM_UP = 100

@@ -17,8 +17,8 @@ from benchmarks.rig import Rig
 from notifyhub.local.ports import HOST
 from templates.rendering import CompiledTemplate, Context
 
-MESSAGES = 5000
-TRIAL = 2000  # messages, for each setting
+MESSAGES = 4000
+TRIAL = 1500  # messages, for each setting
 WARM_UP = 100
 
 Setting = tuple[int, int]

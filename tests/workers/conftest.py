@@ -17,6 +17,7 @@ PROCESSES = [
     "web",
     "beat",
     "control",
+    "background",
     "push.high",
     "push.bulk",
     "email.high",

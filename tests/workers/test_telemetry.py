@@ -116,11 +116,16 @@ def test_nothing_planted_reaches_logs_tasks_metrics_or_traces(live):
     places = {name: live.stack.log(name) for name in live.stack.names if name != "postgres"}
     places["tasks"] = "\n".join(tasks)
     places["traces"] = b"".join(live.collector.bodies).decode("latin-1")
-    places["metrics"] = ""
+    places["metrics"] = wait_for(lambda: summed_up(live), timeout=90, what="the error in /metrics")
     assert delivery["id"] in places["tasks"]
     assert "CheckViolation" in places["web"] or "IntegrityError" in places["web"]
     leaks = [(what, where) for what, v in planted.items() for where, t in places.items() if v in t]
     assert leaks == []
+
+
+def summed_up(live):
+    text = live.http.get(f"{live.stack.url}/metrics").text
+    return "http_400" in text and text
 
 
 def exercise(live, planted, parent):
