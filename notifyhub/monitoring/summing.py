@@ -13,6 +13,7 @@ from django.db import connection, transaction
 from notifyhub.delivery.models import Event, EventKind
 from notifyhub.delivery.receipts import FAILURES
 from notifyhub.delivery.statuses import OPEN, Reason
+from notifyhub.ids import first_id_at
 from notifyhub.monitoring import backlogs, rollups
 from notifyhub.monitoring.models import Progress
 from notifyhub.monitoring.rollups import BUCKETS, EPOCH, Name, Series
@@ -85,11 +86,6 @@ def sum_up(now: datetime) -> None:
     while _sum_chunk(now) and time.monotonic() < stop_at:
         pass
     rollups.set_levels(backlogs.levels(now), now)
-
-
-def first_id_at(moment: datetime) -> UUID:
-    """A UUIDv7 starts with its time in milliseconds."""
-    return UUID(int=(moment - EPOCH) // timedelta(milliseconds=1) << 80)
 
 
 @transaction.atomic

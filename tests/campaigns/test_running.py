@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 
 import pytest
@@ -342,7 +343,7 @@ def test_a_batch_reads_its_runs_in_one_query(desk):
         desk.release()
         with CaptureQueriesContext(connection) as captured:
             Sender("push.bulk").run()
-        return [q["sql"] for q in captured if '"delivery_run"' in q["sql"]]
+        return [q["sql"] for q in captured if re.search(r"\bdelivery_run\b", q["sql"])]
 
     desk.people(8)
     for _ in range(3):
