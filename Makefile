@@ -24,7 +24,7 @@ dev: .venv/installed ## run the stack until Ctrl-C
 
 # Three at a time even on two cores: much of the suite waits for processes and leases.
 test: lint ## every check and every test
-	$(BIN)/python -m pytest --numprocesses=3 --dist=loadfile $(ARGS)
+	$(BIN)/python -m pytest --numprocesses=3 --dist=loadgroup $(ARGS)
 
 lint: .venv/installed-dev ## format, lint, types, import layers and migration drift
 	$(BIN)/ruff format --check .

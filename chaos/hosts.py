@@ -1,5 +1,6 @@
 """`make chaos ARGS=--hosts`: two hosts share an email campaign, and one is cut off during it."""
 
+import os
 import signal
 import sys
 import tempfile
@@ -66,10 +67,10 @@ def _play(rig: Rig, steady: network.Host, unlucky: network.Host) -> int:
     users = [{"id": n, "email": f"user{n}@example.com"} for n in range(USERS)]
     for start in range(0, USERS, 1000):
         api.call("POST", "/users/batch", {"users": users[start : start + 1000]})
-    rig.sandbox.fail("sendgrid", times=None, delay=0.5)  # so that the cut finds requests in flight
+    rig.sandbox.fail("sendgrid", times=None, delay=0.5)  # or the first host might do it all
     _launch(api)
     wait_for("both hosts to send", lambda: _sent(steady) and _sent(unlucky), pause=0.02)
-    unlucky.cut_off()
+    _cut_in_mid_request(rig, steady, unlucky)
     before = _sent(unlucky)
     wait_for("the campaign to end", lambda: rig.count(EMAILS, FINAL) == USERS, pause=0.5)
     reported = _attempts(unlucky)
@@ -89,6 +90,22 @@ def _play(rig: Rig, steady: network.Host, unlucky: network.Host) -> int:
     for name, figure in figures.items():
         print(f"{name:36}{figure:6,}")
     return int(any(figures[name] for name in ("lost", "duplicated", "not logged as sent")))
+
+
+def _cut_in_mid_request(rig: Rig, steady: network.Host, unlucky: network.Host) -> None:
+    """The other host is held still meanwhile, so that the request is surely this one's."""
+    os.killpg(steady.pid, signal.SIGSTOP)
+    try:
+        sent = _sent(unlucky)
+        wait_for("one host to send alone", lambda: _sent(unlucky) > sent + 100, pause=0.02)
+        rig.sandbox.clear_faults()
+        rig.sandbox.fail("sendgrid", mode="accept_then_hang", times=None)
+        asked = len(rig.sandbox.requests())
+        wait_for("a request", lambda: len(rig.sandbox.requests()) > asked, pause=0.02)
+        unlucky.cut_off()
+        rig.sandbox.clear_faults()
+    finally:
+        os.killpg(steady.pid, signal.SIGCONT)
 
 
 def _launch(api: Api) -> None:

@@ -14,6 +14,7 @@ from notifyhub.local.ports import HOST
 
 @dataclass(frozen=True)
 class Host:
+    pid: int
     link: str  # this end of its one cable
     log: Path
 
@@ -58,7 +59,7 @@ def host(number: int, command: Sequence[str], env: Mapping[str, str], log: Path)
             )
             assert process.stdin
             os.write(process.stdin.fileno(), b"\n")
-            yield Host(link, log)
+            yield Host(process.pid, link, log)
         finally:
             os.killpg(process.pid, signal.SIGKILL)
 

@@ -34,7 +34,17 @@ class Context:
 class Scope(dict[str, Any]):
     """Variables by name. The costly ones are worked out when first read."""
 
-    __slots__ = ("channel", "context", "deadline", "default_zone", "loops", "room", "written_in")
+    __slots__ = (
+        "channel",
+        "checked_at",
+        "context",
+        "default_zone",
+        "longest_step",
+        "loops",
+        "room",
+        "spent",
+        "written_in",
+    )
 
     def __init__(
         self, context: Context, channel: str = "", written_in: str = "en", default_zone: str = "UTC"
@@ -48,7 +58,7 @@ class Scope(dict[str, Any]):
         self.default_zone = default_zone
         self.room = MAX_CHARACTERS
         self.loops = 0
-        self.deadline = 0.0
+        self.checked_at = self.spent = self.longest_step = 0.0
 
     def __missing__(self, name: str) -> object:
         if name in ("unsubscribe_url", "preferences_url"):
@@ -74,9 +84,11 @@ class Scope(dict[str, Any]):
     def check_time(self) -> None:
         # CPU time, so that a starved worker does not blame the template.
         now = time.thread_time()
-        if not self.deadline:
-            self.deadline = now + MAX_CPU_SECONDS
-        elif now > self.deadline:
+        step, self.checked_at = now - (self.checked_at or now), now
+        # The longest step is free: it may be a garbage collection, or a locale's first loading.
+        self.spent += min(step, self.longest_step)
+        self.longest_step = max(step, self.longest_step)
+        if self.spent > MAX_CPU_SECONDS:
             raise RenderError(f"takes more than the limit of {MAX_CPU_SECONDS}s to render")
 
 

@@ -5,6 +5,29 @@ from notifyhub.local.stack import Stack
 
 pytest_plugins = ["tests.support.sandbox", "tests.support.hub", "tests.support.gateway"]
 
+# These start many processes. Side by side they would starve each other of CPU, and time out.
+STACKS = (
+    "tests/benchmarks/",
+    "tests/campaigns/test_stack.py",
+    "tests/chaos/",
+    "tests/deploy/test_compose.py",
+    "tests/deploy/test_install.py",
+    "tests/deploy/test_production.py",
+    "tests/imports/test_stack.py",
+    "tests/local/",
+    "tests/test_manual.py",
+    "tests/workers/",
+)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One process runs a whole file, and one runs all the stacks in turn."""
+    for item in items:
+        file = item.nodeid.partition("::")[0]
+        is_stack = file.startswith(STACKS) or "stack" in item.fixturenames
+        item.add_marker(pytest.mark.xdist_group("stacks" if is_stack else file))
+
 
 @pytest.fixture(scope="session")
 def django_db_modify_db_settings(servers):

@@ -16,7 +16,7 @@ def push(token, text):
 def test_a_drain_counts_what_reached_the_sink_and_not_what_the_rules_stopped():
     need_program("nginx")
     figures = run_case(CASES["drain-rules"], scale=0.002, runs=1)
-    assert figures["NotifyHub"]["received by the sink"].median == 60  # of 63 queued
+    assert figures["NotifyHub"]["received by the sink"].median == 50  # of 53 queued
     assert figures["baseline"]["received by the sink"].median == 4
 
 

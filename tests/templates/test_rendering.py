@@ -1,3 +1,7 @@
+import itertools
+from contextlib import nullcontext
+from types import SimpleNamespace
+
 import pytest
 
 from templates.locales import normalise_locale
@@ -225,3 +229,12 @@ def test_a_failure_names_its_field_and_no_value(source):
 
 def test_python_attributes_are_out_of_reach():
     assert body("{{ data.__class__ }}{{ data.items }}{{ now.tzinfo }}") == ""
+
+
+@pytest.mark.parametrize(("pauses", "refused"), [([9], False), ([9, 0.3], True), ([0.1] * 4, True)])
+def test_one_long_pause_does_not_count_as_the_templates_time(monkeypatch, pauses, refused):
+    readings = itertools.accumulate(itertools.chain([1], pauses, itertools.repeat(0)))
+    monkeypatch.setattr("templates.scope.time", SimpleNamespace(thread_time=lambda: next(readings)))
+    template = CompiledTemplate({"en": {"sms": {"body": "{% for n in (1..9) %}.{% endfor %}"}}})
+    with pytest.raises(RenderError, match="limit of") if refused else nullcontext():
+        assert template.render("sms", Context({}, {}, "en", "UTC")).content == {"body": "." * 9}
