@@ -306,6 +306,7 @@ def test_the_database_refuses_a_recipient_twice_in_one_run(desk):
 
 def test_a_sparse_audience_is_found_across_empty_stretches(desk, monkeypatch):
     monkeypatch.setattr(expansion, "SPAN", 3)
+    connection.cursor().execute("ALTER SEQUENCE preferences_recipient_id_seq RESTART")
     people = desk.people(20)
     add_to_list("few", [people[1].pk, people[18].pk])
     desk.launch(type="letter", audience={"list": "few"})
