@@ -25,6 +25,7 @@ from notifyhub.delivery.accepting import accept
 from notifyhub.delivery.models import Delivery, Event, Notification
 from notifyhub.delivery.sender import Sender
 from notifyhub.delivery.submissions import Submission
+from notifyhub.instances import BY_INDEX
 from notifyhub.monitoring import rollups, summing
 from notifyhub.monitoring.models import Progress
 from notifyhub.producers.keys import create_key
@@ -124,7 +125,8 @@ def _reads(browser: Client, path: str) -> Iterator[tuple[str, float]]:
         raise Invalid(f"No query of {path} was seen.")
     for query in queries:
         with connection.cursor() as cursor:
-            cursor.execute(f"EXPLAIN (ANALYZE, TIMING OFF, FORMAT JSON) {query}")
+            hints, statement = BY_INDEX * query.startswith(BY_INDEX), query.removeprefix(BY_INDEX)
+            cursor.execute(f"{hints}EXPLAIN (ANALYZE, TIMING OFF, FORMAT JSON) {statement}")
             nodes: list[dict[str, Any]] = [cursor.fetchone()[0][0]["Plan"]]
         for node in nodes:
             nodes += node.get("Plans", [])
