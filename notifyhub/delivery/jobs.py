@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from zoneinfo import ZoneInfo
 
 from django.db.models import Q
@@ -78,12 +79,13 @@ def make_jobs(
             device for device in instances.matching(Device, "token", tokens) if device.active
         ]
     by_token = {device.token: device for device in devices}
+    tested = cache(template_version)  # for this batch only
     jobs = []
     for delivery in deliveries:
         notification = delivery.notification
         message_type = catalog.types[notification.type]
         if notification.tested_version_id:
-            message_type = message_type.for_test(template_version(notification.tested_version_id))
+            message_type = message_type.for_test(tested(notification.tested_version_id))
         job = Job(delivery, notification, notification.recipient, message_type, catalog, now)
         device = by_token.get(delivery.address)
         if delivery.channel != Channel.PUSH:

@@ -1,3 +1,6 @@
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
 from notifyhub.catalog import publishing
 from notifyhub.configfile import Document
 from notifyhub.delivery.models import Delivery
@@ -42,3 +45,14 @@ def test_a_test_neither_joins_nor_replaces_nor_silences_real_messages(hub):
     assert send_draft(hub, "ride", user, sms={"body": "Before"})[0]["status"] == "sent"
     assert hub.send("ride", user)["status"] == "sent"
     assert send_draft(hub, "ride", user, sms={"body": "After"})[0]["status"] == "sent"
+
+
+def test_a_batch_reads_the_tested_version_once(hub):
+    draft = publishing.draft("order", Document(data={"en": {"sms": {"body": "New"}}}), author="kim")
+    for _ in range(3):
+        send_test(draft, hub.user()["id"], {"text": "sample"}, channels=["sms"])
+    with CaptureQueriesContext(connection) as made:
+        hub.drain()
+    by_id = f'"templates_templateversion"."id" = {draft.pk} '
+    assert sum(by_id in query["sql"] for query in made) == 1
+    assert [message.body for message in hub.sandbox.messages()] == ["New"] * 3
