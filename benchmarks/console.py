@@ -21,11 +21,11 @@ from benchmarks.meter import Meter
 from benchmarks.rig import Rig
 from benchmarks.tables import copy_row, vacuum
 from notifyhub.console.models import Staff
+from notifyhub.database.planning import BY_INDEX
 from notifyhub.delivery.accepting import accept
 from notifyhub.delivery.models import Delivery, Event, Notification
 from notifyhub.delivery.sender import Sender
 from notifyhub.delivery.submissions import Submission
-from notifyhub.instances import BY_INDEX
 from notifyhub.monitoring import rollups, summing
 from notifyhub.monitoring.models import Progress
 from notifyhub.producers.keys import create_key

@@ -62,8 +62,11 @@ def session(rig: Rig) -> aiohttp.ClientSession:
 
 
 async def post(web: aiohttp.ClientSession, route: str, body: bytes) -> None:
-    async with web.post(route, data=body) as response:
-        answer = await response.json()
+    try:
+        async with web.post(route, data=body) as response:
+            answer = await response.json()
+    except TimeoutError:
+        raise Invalid(f"{route} had not answered after {PATIENCE:.0f} s.") from None
     statuses = {item["status"] for item in answer.get("results", [{"status": response.status}])}
     if statuses != {202}:
         raise Invalid(f"{route} answered {str(answer)[:300]}")

@@ -21,11 +21,10 @@ MIX = (
     ("news", "email"),
     ("order", "sms"),
 )
-STEADY = (
-    load.Stream(70, lambda number: ("code", MIX[number % len(MIX)][1])),
-    load.Stream(530, lambda number: MIX[number % len(MIX)], batch=100),
-)
-STEADY_SECONDS = 600
+STEADY_RATES = (600, 500, 400, 300, 200, 100)  # the target, and then what is tried in its place
+STEADY_SINGLES = 70
+STEADY_SECONDS, TRIAL_SECONDS = 600, 20
+TRIAL_P99 = 1200  # ms; a backlog that grows slowly has no time to reach the target's 2 s
 BURST = load.Stream(3000, lambda _: ("news", "push"), batch=500)
 BURST_SECONDS = 10
 SINGLES, BATCHED = 1500, 20_000
@@ -51,14 +50,18 @@ def accept(rig: Rig) -> Figures:
 
 
 def steady(rig: Rig) -> Figures:
-    """One run. Its latency includes the 200 ms that the vendor takes to answer."""
+    """One run, at the highest rate that passes a trial. Latency includes the vendor's 200 ms."""
     rig.sink.serve("apns", "sendgrid", "twilio", slowly=True)
     users = _prepare(rig, *SENDERS, *launching.SCHEDULING)
-    _play(rig, [load.Stream(100, STEADY[1].kind, batch=20)], users, 2)
-    waits, figures = _play(rig, STEADY, users, STEADY_SECONDS * rig.scale)
+    _play(rig, _mix(STEADY_RATES[-1]), users, 3)
+    for rate in STEADY_RATES:
+        if _play(rig, _mix(rate), users, TRIAL_SECONDS * rig.scale)[1]["p99, ms"] < TRIAL_P99:
+            break
+    waits, figures = _play(rig, _mix(rate), users, STEADY_SECONDS * rig.scale)
     tenth = len(waits) // 10 + 1
     first, last = statistics.median(waits[:tenth]), statistics.median(waits[-tenth:])
     return {
+        "a second": Target(Spread.of([rate]), STEADY_RATES[0]),
         **with_limits(medians([figures]), {"p99, ms": 2000}),
         "median in the first tenth, ms": first,
         "median in the last tenth, ms": Target(Spread.of([last]), round(1.5 * first), at_most=True),
@@ -70,6 +73,13 @@ def burst(rig: Rig) -> Figures:
     _play(rig, [BURST], users, 0.3)
     seconds = BURST_SECONDS * rig.scale
     return medians([_play(rig, [BURST], users, seconds)[1] for _ in range(rig.runs)])
+
+
+def _mix(rate: int) -> list[load.Stream]:
+    return [
+        load.Stream(STEADY_SINGLES, lambda number: ("code", MIX[number % len(MIX)][1])),
+        load.Stream(rate - STEADY_SINGLES, lambda number: MIX[number % len(MIX)], batch=100),
+    ]
 
 
 def _prepare(rig: Rig, *processes: str) -> int:

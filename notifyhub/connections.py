@@ -23,7 +23,7 @@ def database() -> dict[str, Any]:
     url = env.str("DATABASE_URL", default="")
     # With no URL there is no database, rather than whichever one listens on the default port.
     nothing = {"ENGINE": "django.db.backends.dummy"}
-    given: dict[str, Any] = env.db_url_config(url) if url else nothing
+    given: dict[str, Any] = env.db_url_config(url, "notifyhub.database") if url else nothing
     options = {
         "connect_timeout": 3,
         # Without these, a connection to a host that vanished blocks for a quarter of an hour.

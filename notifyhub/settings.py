@@ -80,6 +80,7 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
     "preferences",
     "templates",
+    "notifyhub.database",
     "notifyhub.producers",
     "notifyhub.providers",
     "notifyhub.callbacks",

@@ -1,6 +1,8 @@
+import gc
 import os
 
 from django.core.wsgi import get_wsgi_application
+from django.urls import reverse
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "notifyhub.settings")
 django_application = get_wsgi_application()
@@ -15,3 +17,7 @@ application = behind_trusted_proxies(with_chunked_bodies(django_application))
 hook_uptime.start_reporting()
 overload.start_measuring()
 watcher.start_watching()
+
+# A full collection that walked Django and every view would stop all requests for 0.1 s.
+reverse("admin:index")  # imports them
+gc.freeze()

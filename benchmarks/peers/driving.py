@@ -75,6 +75,7 @@ def _running(rig: Rig, script: str, setting: Setting) -> Iterator[Callable[[int]
         "SMTP_HOST": HOST,
         "SMTP_PORT": str(rig.sink.ports["smtp"]),
         "LETTER": str(write_letter(rig.folder)),
+        "PYTHONWARNINGS": "ignore::DeprecationWarning",
         "PYTHONPATH": str(Path(__file__).parents[2]),
     }
     command = [sys.executable, "-m", f"benchmarks.peers.{script}", *map(str, setting)]

@@ -1,5 +1,6 @@
 """django-post-office: `send_many` queues rendered emails, and `send_queued` sends and logs them."""
 
+import logging
 import os
 import sys
 
@@ -32,6 +33,7 @@ def main(processes: int, threads: int) -> None:
     configure(threads)
     from post_office import mail
 
+    logging.disable(logging.INFO)
     for count in map(int, sys.stdin):
         print("ready", flush=True)
         input()
@@ -40,6 +42,7 @@ def main(processes: int, threads: int) -> None:
         while mail.get_queued().exists():
             connection.close()
             mail.send_queued(processes)
+            connection.close()  # its forked processes have closed it at the server
         print("done", flush=True)
 
 

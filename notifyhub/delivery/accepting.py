@@ -12,9 +12,9 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from notifyhub import instances
 from notifyhub.catalog.current import catalog_with
 from notifyhub.catalog.snapshot import Catalog
+from notifyhub.database import instances
 from notifyhub.delivery import chains
 from notifyhub.delivery.announcing import Move, announce_final
 from notifyhub.delivery.models import Attachment, Delivery, Event, EventKind, Notification
@@ -138,34 +138,35 @@ def _insert(
         created[key] = Accepted(notification, deliveries)
 
     # In key order, so that two batches that share keys wait for each other and cannot deadlock.
-    instances.insert(Notification, [created[key].notification for key in sorted(created)])
+    notifications = [created[key].notification for key in sorted(created)]
     deliveries = [delivery for new in created.values() for delivery in new.deliveries]
-    instances.insert(Delivery, deliveries)
-    Event.objects.bulk_create(
-        Event(
-            delivery=delivery,
-            at=now,
-            kind=EventKind.DECISION,
-            status=delivery.status,
-            reason=delivery.reason,
-            detail=chains.terms(delivery),
-            due_at=delivery.due_at if delivery.status == Status.SCHEDULED else None,
-        )
-        for delivery in deliveries
-        if delivery.reason
-    )
+    events = [_explanation(delivery, now) for delivery in deliveries if delivery.reason]
+    instances.insert(notifications, deliveries, events)
     announce_final([Move(d.id, d.status, d.reason) for d in deliveries], now)
-    Attachment.objects.bulk_create(
-        Attachment(
-            notification=created[key].notification,
-            filename=file.filename,
-            content_type=file.content_type,
-            content=file.content,
+    if files := [(key, file) for key, one in submissions.items() for file in one.attachments]:
+        Attachment.objects.bulk_create(
+            Attachment(
+                notification=created[key].notification,
+                filename=file.filename,
+                content_type=file.content_type,
+                content=file.content,
+            )
+            for key, file in files
         )
-        for key, submission in submissions.items()
-        for file in submission.attachments
-    )
     return created
+
+
+def _explanation(delivery: Delivery, now: datetime) -> Event:
+    return instances.new(
+        Event,
+        delivery_id=delivery.id,
+        at=now,
+        kind=EventKind.DECISION,
+        status=delivery.status,
+        reason=delivery.reason,
+        detail=chains.terms(delivery),
+        due_at=delivery.due_at if delivery.status == Status.SCHEDULED else None,
+    )
 
 
 def _repeats(submission: Submission, notification: Notification) -> bool:

@@ -10,9 +10,9 @@ from zoneinfo import ZoneInfo
 from django.db.models import Q
 from django.db.models.functions import Lower
 
-from notifyhub import instances
 from notifyhub.catalog.current import template_version
 from notifyhub.catalog.snapshot import Catalog, MessageType
+from notifyhub.database import instances
 from notifyhub.delivery.models import Delivery, Digest, Notification
 from notifyhub.delivery.runs import attach_runs
 from notifyhub.delivery.submissions import ADDRESS_FIELDS, current_address

@@ -7,7 +7,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Case, F, When
 
-from notifyhub import instances
+from notifyhub.database import instances
 from notifyhub.delivery import sql, verdicts
 from notifyhub.delivery.changes import Change, locked, write
 from notifyhub.delivery.models import Delivery, EventKind, Lane
@@ -32,7 +32,8 @@ def claim(
         "now": now,
         "until": now + LEASE,
     }
-    claimed = instances.returned(Delivery, sql.statement("claim"), **parameters)
+    query = sql.statement("claim").format(columns=instances.columns(Delivery))
+    claimed = instances.returned(Delivery, query, **parameters)
     return sorted(claimed, key=lambda delivery: (delivery.lane, delivery.due_at))
 
 

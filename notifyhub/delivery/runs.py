@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 from uuid import UUID
 
-from notifyhub import instances
+from notifyhub.database import instances
 from notifyhub.delivery.models import Notification, Run
 from templates.locales import fallbacks
 

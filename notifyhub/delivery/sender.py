@@ -17,6 +17,7 @@ from notifyhub.delivery import attempts, in_app, leases, recording
 from notifyhub.delivery.attempts import Attempt
 from notifyhub.delivery.changes import Change
 from notifyhub.delivery.composing import attachment_bytes
+from notifyhub.delivery.lookout import Lookout
 from notifyhub.delivery.models import Delivery, Lane
 from notifyhub.delivery.statuses import Reason
 from notifyhub.delivery.waking import wake
@@ -27,10 +28,12 @@ from preferences.models import Channel
 
 BATCH = 500
 MOST_QUEUED = 250  # bulk messages that wait in this process for one of a provider's connections
+STEP_COST = 25  # a step's round trips cost about as much as this many messages
 ATTACHMENT_BYTES = 16 * 1024 * 1024  # in flight in one process
 # In seconds:
 CLAIM_FOR = 20.0  # no less than a timeout, so one process claims while the other waits one out
-POLL = {"high": 0.02, "bulk": 0.05}  # the longest that finished or new work goes unnoticed
+POLL = {"high": 0.03, "bulk": 0.05}  # for which finished or new work goes unnoticed
+SLOW_POLL = 0.35  # the same at most: when short of CPU, or while another sender is the lookout
 SILENCE = 3.0  # after which an unanswered request counts against its provider
 LEASE_MARGIN = 1.0  # for recording the last outcome before the lease ends
 DATABASE_PAUSE = 0.25
@@ -58,6 +61,9 @@ class Sender:
         self._wire = process_wire()
         self._claim_until = time.monotonic() + CLAIM_FOR
         self._linger_until = 0.0
+        self._lookout = Lookout(queue)
+        self._has_claimed = False
+        self._gather = self._poll  # from the start of one step to the next
         self._named: Sequence[str] = ()
         self._suspects_turn = True
         self._called_for_help = False
@@ -74,6 +80,7 @@ class Sender:
             while (more or self._busy) and self._may_claim():
                 more = self._step(claim=True)
             if more:
+                self._lookout.leave()
                 wake(self.queue)
         finally:
             while self._busy:
@@ -88,6 +95,7 @@ class Sender:
 
     def _step(self, *, claim: bool) -> bool:
         """Returns whether there may be more to claim."""
+        began = time.monotonic()
         try:
             self._record()
             more = claim and self._take_work()
@@ -98,12 +106,14 @@ class Sender:
             self._wait(DATABASE_PAUSE)
             return claim
         if self._in_flight:
-            self._wait(self._poll)
+            self._wait(SLOW_POLL if self._lookout.is_anothers else self._gather)
+        if began < self._lookout.until:  # a few gather meanwhile, and share the next step's cost
+            time.sleep(max(0.0, began + self._gather - time.monotonic()))
         return more
 
     def _take_work(self) -> bool:
-        now = timezone.now()
-        deadline = time.monotonic() + leases.LEASE.total_seconds() - LEASE_MARGIN
+        now, began = timezone.now(), time.monotonic()
+        deadline = began + leases.LEASE.total_seconds() - LEASE_MARGIN
         load = Counter(attempt.row["provider"] for attempt in self._in_flight)
         urgent = self.queue in queues.HIGH
         if not urgent:  # a narrow window would mean small batches, however quick the vendor
@@ -117,12 +127,24 @@ class Sender:
             # Suspects take turns with batches, so that neither starves the other.
             self._suspects_turn = not (claimed and claimed[0].lane == Lane.SUSPECT)
             if not claimed:
-                return not suspects or (time.monotonic() < self._linger_until and self._idle())
-            if len(claimed) == capacity.room and not self._called_for_help:
-                self._called_for_help = True
-                wake(self.queue)
+                lingering = began < max(self._linger_until, self._lookout.until)
+                return not suspects or (lingering and self._idle())
+            if behind := len(claimed) == capacity.room:
+                self._call_for_help()
             self._send(claimed, capacity, deadline)
+        # A step's fixed cost gets a quarter of the time at most, so on a busy host batches grow.
+        fixed_cost = (time.monotonic() - began) * STEP_COST / (STEP_COST + len(claimed))
+        self._gather = self._poll if behind else min(max(self._poll, 4 * fixed_cost), SLOW_POLL)
+        if self._has_claimed and not behind:  # so more has come since this task began
+            self._lookout.keep(self._gather)
+        self._has_claimed = True
         return True
+
+    def _call_for_help(self) -> None:
+        self._lookout.leave()
+        if not self._called_for_help:
+            self._called_for_help = True
+            wake(self.queue)
 
     def _send(self, claimed: Sequence[Delivery], capacity: Capacity, deadline: float) -> None:
         carried = sum(attachment_bytes(attempt.job) or 0 for attempt in self._in_flight)

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from notifyhub.catalog.snapshot import Catalog, MessageType
+from notifyhub.database import instances
 from notifyhub.delivery import chains, sensitive
 from notifyhub.delivery.models import Delivery, Lane, Notification
 from notifyhub.delivery.statuses import Reason, Status
@@ -89,9 +90,10 @@ def plan(
     shown = sensitive.masked(submission.data, message_type.sensitive)
     has_secrets = shown != submission.data
     occurred_at = submission.occurred_at or now
-    notification = Notification(
+    notification = instances.new(
+        Notification,
         type=submission.type,
-        recipient=recipient,
+        recipient_id=recipient.pk if recipient else None,
         to=submission.to,
         data=shown,
         secrets=submission.data if has_secrets else None,
@@ -104,6 +106,7 @@ def plan(
         created_at=now,
         traceparent=submission.traceparent or traces.current.get(),
     )
+    instances.attach(notification, "recipient", recipient)
     if submission.attachments:
         notification.attachment_bytes = sum(len(file.content) for file in submission.attachments)
     due_at = max(submission.send_at or now, now)
@@ -116,8 +119,9 @@ def plan(
         if submission.channels and channel not in submission.channels:
             continue
         for address in addresses_for(notification, message_type, channel, devices) or [""]:
-            delivery = Delivery(
-                notification=notification,
+            delivery = instances.new(
+                Delivery,
+                notification_id=notification.id,
                 channel=channel,
                 address=address,
                 queue=f"{channel}.{priority}",
@@ -130,6 +134,7 @@ def plan(
                 step=step,
                 step_after=after,
             )
+            instances.attach(delivery, "notification", notification)
             if not address:
                 delivery.status, delivery.reason = Status.SKIPPED, Reason.NO_ADDRESS
             elif due_at > now:

@@ -10,8 +10,8 @@ from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Prefetch, QuerySet
-from django.db.models.functions import Lower
+from django.db.models import Prefetch, QuerySet, TextField
+from django.db.models.functions import Cast, Lower
 from django.utils import timezone
 
 from notifyhub.catalog.current import current_catalog, template_version
@@ -75,8 +75,10 @@ def search(text: str) -> QuerySet[Notification]:
     addressed = Delivery.objects.filter(channel__in=[Channel.EMAIL, Channel.SMS])
     addressed = addressed.annotate(to=Lower("address")).order_by("-updated_at")
     ids = _ids_named(text)
-    # Sorted on columns with no index, so that the planner cannot choose to walk the primary key.
-    ids += theirs.order_by("-created_at").values_list("id", flat=True)[:MOST_MATCHES]
+    # Sorted on what has no index, so that the planner cannot choose to walk the primary key.
+    ids += theirs.order_by(Cast("id", TextField()).desc()).values_list("id", flat=True)[
+        :MOST_MATCHES
+    ]
     for (address,) in sql.run("addresses_used", addresses=as_addresses(text)):
         ids += addressed.filter(to=address).values_list("notification", flat=True)[:MOST_MATCHES]
     return _newest_first(ids)

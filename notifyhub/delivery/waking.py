@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from django.utils import timezone
 
 from notifyhub import broker
-from notifyhub.delivery import sql
+from notifyhub.delivery import lookout, sql
 from notifyhub.delivery.models import Delivery
 from notifyhub.delivery.statuses import Reason, Status
 
@@ -27,7 +27,8 @@ def wake_for(deliveries: Iterable[Delivery]) -> None:
         if delivery.status == Status.QUEUED:
             by_queue[delivery.queue].append(delivery.id)
     for queue, ids in by_queue.items():
-        wake(queue, ids[:MOST_IDS])
+        if not lookout.is_kept(queue):
+            wake(queue, ids[:MOST_IDS])
 
 
 def wake_for_coming_steps(now: datetime) -> None:

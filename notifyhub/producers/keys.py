@@ -9,13 +9,18 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from notifyhub import instances
+from notifyhub.database import instances
 from notifyhub.durations import parse_allowance
 from notifyhub.producers.models import ApiKey, KeyScope, Producer
 
 PREFIX_LENGTH = 15
 USUAL_SCOPES = (KeyScope.SEND, KeyScope.USERS)
 USUAL_OVERLAP = timedelta(days=1)
+WITH_PRODUCER = f"""
+    SELECT {instances.columns(ApiKey)},
+        (SELECT name FROM producers_producer WHERE id = producer_id) AS producer_name
+    FROM producers_apikey WHERE digest = %(digest)s
+"""
 
 
 @transaction.atomic
@@ -53,8 +58,9 @@ def check_producer_name(name: str) -> None:
 
 
 def find_key(secret: str) -> ApiKey | None:
-    for key in instances.matching(ApiKey, "digest", [_digest(secret)]):
-        [key.producer] = instances.matching(Producer, "id", [key.producer_id])
+    for key in instances.returned(ApiKey, WITH_PRODUCER, digest=_digest(secret)):
+        known = [key.producer_id, vars(key).pop("producer_name")]
+        instances.attach(key, "producer", Producer.from_db(key._state.db, ["id", "name"], known))
         return key if key.works else None
     return None
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from django.db import transaction
 
-from notifyhub import instances
+from notifyhub.database import instances
 from notifyhub.providers.adapter import Adapter
 from notifyhub.providers.config import configured_providers
 from notifyhub.providers.models import ProviderState

@@ -8,11 +8,12 @@ from django.db.models import Count
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from notifyhub.campaigns import expansion, sweeping
+from notifyhub.campaigns import background, expansion, sweeping
 from notifyhub.campaigns.lists import add_to_list
 from notifyhub.campaigns.models import Expansion, RecipientList
 from notifyhub.campaigns.pacing import pacer
 from notifyhub.delivery import leases
+from notifyhub.delivery.lookout import Lookout
 from notifyhub.delivery.models import Delivery, Lane, Notification, Run, Tally
 from notifyhub.delivery.sender import Sender
 from notifyhub.delivery.tracing import content_of
@@ -367,3 +368,17 @@ def test_notifications_are_listed_and_cancelled_by_campaign(desk, hub):
     desk.work()
     assert (desk.counts(first), desk.counts(second)) == ({"sent": 3}, {"skipped": 3})
     assert "campaign" in errors(hub.api("GET", "/notifications?campaign=spring"))
+
+
+@pytest.mark.parametrize(("urgent_flow", "sizes"), [(False, [5]), (True, [2, 2, 1])])
+def test_expansion_takes_small_chunks_while_urgent_messages_flow(
+    desk, monkeypatch, urgent_flow, sizes
+):
+    monkeypatch.setattr(expansion, "SMALL_CHUNK", 2)
+    desk.people(5)
+    desk.launch()
+    if urgent_flow:
+        Lookout("sms.high").keep(next_look_in=60)
+    background.advance()
+    chunks = Notification.objects.values_list("created_at").annotate(Count("id"))
+    assert [size for _, size in chunks.order_by("created_at")] == sizes

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from notifyhub.campaigns.pacing.sharing import LEAST_AHEAD, STEP, Memory, Step, Stream
+from notifyhub.campaigns.pacing.sharing import LEAST_AHEAD, LONG_STEP, STEP, Memory, Step, Stream
 
 
 def stream(campaign, queue="push.bulk", region="", **rates):
@@ -85,3 +85,11 @@ def test_stalled_workers_neither_hold_up_another_channel_nor_come_back_to_a_burs
     simulation = Simulation(stream("a", own=10), stream("a", "sms.bulk", own=10))
     assert simulation.run(60, sms=0) == pytest.approx([590, 0], abs=1)
     assert len(simulation.queues["sms.bulk"]) == 10
+
+
+def test_steps_are_long_only_while_the_workers_are_behind():
+    simulation = Simulation(stream("a"))
+    simulation.run(0.5, speed=5000)
+    assert simulation.memory.pause == STEP
+    simulation.run(3, speed=5000)
+    assert simulation.memory.pause == LONG_STEP

@@ -14,9 +14,10 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from notifyhub.campaigns import background, counts, expansion, guard, runs, sweeping
-from notifyhub.campaigns.models import Pacer
+from notifyhub.campaigns.models import ACTIVE, Pacer
 from notifyhub.campaigns.pacing.releasing import Released, release
 from notifyhub.campaigns.pacing.sharing import Memory
+from notifyhub.delivery import sql
 from notifyhub.delivery.models import Run, RunState, new_id
 from notifyhub.delivery.waking import wake
 
@@ -27,7 +28,7 @@ PACE_FOR = 1.0  # seconds, after which the tick gets its turn even in a worker o
 def pace() -> None:
     """Steps for as long as anything is due, and then leaves it to beat to call again."""
     holder, stop_at = new_id(), time.monotonic() + PACE_FOR
-    if not _take_lease(holder):
+    if not (_is_needed() and _take_lease(holder)):
         return
     try:
         tend(timezone.now())
@@ -79,6 +80,12 @@ def step(holder: UUID) -> float:
 def _runs() -> QuerySet[Run]:
     unneeded = ("data", "data_by_locale", "expansion__audience")
     return Run.objects.select_related("expansion").defer(*unneeded).order_by("id")
+
+
+def _is_needed() -> bool:
+    """Most seconds it is not, and then this is all that it costs."""
+    [(needed,)] = sql.run("pacer_needed", active=list(ACTIVE), now=timezone.now())
+    return bool(needed)
 
 
 def _take_lease(holder: UUID) -> bool:

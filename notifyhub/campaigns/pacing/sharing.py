@@ -16,7 +16,6 @@ AHEAD = 1.0  # of work, at most, is released and not yet claimed
 BURST = 0.5  # of a rate can be made up after a late step
 # In deliveries on one queue:
 LEAST_AHEAD = 25  # from which the amount doubles each time the workers empty the queue
-PLENTY_AHEAD = 1000
 MOST_AHEAD = 10_000
 
 
@@ -42,12 +41,7 @@ class Memory:
     taken: dict[str, float] = field(default_factory=dict)  # by queue, in about the last second
     ahead: dict[str, int] = field(default_factory=dict)  # by queue
     turns: list[str] = field(default_factory=list)  # campaigns and streams, last served last
-
-    @property
-    def pause(self) -> float:
-        """Until the next step, which costs as much as sending twenty messages."""
-        waiting = [amount for amount in self.ahead.values() if amount]
-        return LONG_STEP if waiting and min(waiting) >= PLENTY_AHEAD else STEP
+    pause: float = STEP  # until the next step, which costs as much as sending twenty messages
 
 
 class Step:
@@ -70,6 +64,7 @@ class Step:
             queue: memory.taken.get(queue, 0) * fading + max(0, memory.ahead.get(queue, 0) - left)
             for queue, left in self._ahead.items()
         }
+        self._left = Counter(self._ahead)
         names = {name for stream in streams for name in (stream.campaign, stream.name)}
         self._turns = {name: turn for turn, name in enumerate(memory.turns) if name in names}
         self._last_turn = len(memory.turns)
@@ -77,7 +72,10 @@ class Step:
     @property
     def memory(self) -> Memory:
         turns = sorted(self._turns, key=self._turn)
-        return Memory(self._now, self._tokens, self._taken, dict(self._ahead), turns)
+        # Workers that have left a third of what is ahead will not run out soon.
+        stocked = [3 * self._left[queue] >= ahead for queue, ahead in self._ahead.items() if ahead]
+        pause = LONG_STEP if stocked and all(stocked) else STEP
+        return Memory(self._now, self._tokens, self._taken, dict(self._ahead), turns, pause)
 
     def room(self, stream: Stream) -> int:
         window = min(max(self._taken[stream.queue], LEAST_AHEAD), MOST_AHEAD)

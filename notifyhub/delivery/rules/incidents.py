@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from notifyhub import instances
+from notifyhub.database import instances
 from notifyhub.delivery.jobs import Job
 from notifyhub.delivery.models import Pause, PauseScope
 from notifyhub.delivery.rules.decisions import Decision

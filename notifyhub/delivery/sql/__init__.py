@@ -9,9 +9,13 @@ from typing import Any
 from django.db import connection, transaction
 from pydantic_core import to_json
 
-from notifyhub.instances import BY_INDEX, array
+from notifyhub.database.instances import array
+from notifyhub.database.planning import BY_INDEX, prepared
 
 __all__ = ["array", "by_index", "rows", "run", "statement"]
+
+# These run for every message or every second, and their best plan is the same for any parameters.
+PREPARED = {"start", "lock", "write", "due_queues", "pacer_needed"}
 
 
 @cache
@@ -20,8 +24,9 @@ def statement(name: str) -> str:
 
 
 def run(name: str, /, **parameters: Any) -> list[tuple[Any, ...]]:
+    query = prepared(statement(name)) if name in PREPARED else BY_INDEX + statement(name)
     with connection.cursor() as cursor:
-        cursor.execute(BY_INDEX + statement(name), parameters)
+        cursor.execute(query, parameters)
         return cursor.fetchall() if cursor.description else []
 
 

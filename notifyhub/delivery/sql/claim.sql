@@ -38,4 +38,4 @@ WHERE id = ANY(ARRAY(
     SELECT id FROM suspect
     UNION ALL SELECT id FROM batch WHERE NOT EXISTS (SELECT FROM suspect)
 ))
-RETURNING *
+RETURNING {columns}

@@ -1,0 +1,1 @@
+"""Reaching PostgreSQL cheaply, for the statements on every message's path."""

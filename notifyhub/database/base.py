@@ -1,0 +1,17 @@
+"""Django's backend, with a check of the connection that needs no round trip."""
+
+import select
+
+from django.db.backends.postgresql import base
+
+
+class DatabaseWrapper(base.DatabaseWrapper):
+    def is_usable(self) -> bool:
+        """A server that has gone leaves an error or an end on the socket, so silence is health."""
+        if self.connection is None or self.connection.closed:
+            return False
+        if self.errors_occurred:
+            return super().is_usable()
+        poll = select.poll()
+        poll.register(self.connection, select.POLLIN)
+        return not poll.poll(0) or super().is_usable()

@@ -1,0 +1,107 @@
+"""Model instances to and from PostgreSQL by the hundred.
+
+The ORM compiles each query anew and treats each field of each row on its own, which was a third of
+the CPU on a message's path. These serve its models, whose columns are named as their attributes.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cache
+from itertools import chain
+from typing import Any, TypeVar
+
+from django.db import DEFAULT_DB_ALIAS, connection
+from django.db.models import CharField, JSONField, Model
+from django.db.models.base import ModelState
+from pydantic_core import from_json, to_json
+
+from notifyhub.database.planning import prepared
+
+M = TypeVar("M", bound=Model)
+
+
+def matching(model: type[M], column: str, values: Collection[object]) -> list[M]:
+    """`filter(column__in=values)`, in no order."""
+    if not values:
+        return []
+    query = f"SELECT {columns(model)} FROM {model._meta.db_table} WHERE {column} = ANY(%(values)s)"
+    if isinstance(model._meta.get_field(column), CharField):
+        return returned(model, query, values=list(values))
+    return returned(model, query, values=array(values))
+
+
+def everything(model: type[M]) -> list[M]:
+    return returned(model, f"SELECT {columns(model)} FROM {model._meta.db_table}")
+
+
+@cache
+def columns(model: type[Model]) -> str:
+    """In place of `*`, which would fail in a prepared statement once a migration adds a column."""
+    return ", ".join(f'"{field.attname}"' for field in model._meta.fields)
+
+
+def array(values: Iterable[object]) -> str:
+    """Ids or numbers as one parameter, for `= ANY(...)`."""
+    return f"{{{to_json(list(values)).decode()[1:-1]}}}"
+
+
+def returned(model: type[M], query: str, /, **parameters: Any) -> list[M]:
+    with connection.cursor() as cursor:
+        cursor.execute(prepared(query), parameters)
+        names, rows = [column.name for column in cursor.description], cursor.fetchall()
+    instances = []
+    json_columns = _json_columns(model)
+    for row in rows:
+        instance, state = model.__new__(model), ModelState()
+        state.adding, state.db, state.fields_cache = False, DEFAULT_DB_ALIAS, {}
+        fields: dict[str, Any] = dict(zip(names, row, strict=True), _state=state)
+        instance.__dict__ = fields
+        for column in json_columns:
+            fields[column] = fields[column] and from_json(fields[column])
+        instances.append(instance)
+    return instances
+
+
+def new(model: type[M], /, **values: Any) -> M:
+    """`model(**values)`, with relations given by their columns."""
+    instance = model.__new__(model)
+    fixed, made = _defaults(model)
+    fresh = {name: make() for name, make in made.items() if name not in values}
+    instance.__dict__ = fixed | fresh | values | {"_state": ModelState()}
+    return instance
+
+
+def attach(instance: Model, relation: str, related: Model | None) -> None:
+    """As `select_related` would have."""
+    instance._state.fields_cache[relation] = related
+
+
+def insert(*groups: Sequence[Model]) -> None:
+    """`bulk_create` for each group, in the order given and in one round trip. They have ids."""
+    with connection.cursor() as cursor:
+        statements = []
+        for group in filter(None, groups):
+            model = type(group[0])
+            table, names = model._meta.db_table, [field.attname for field in model._meta.fields]
+            rows = to_json([{name: each.__dict__[name] for name in names} for each in group])
+            query = (
+                f"INSERT INTO {table} ({columns(model)})"
+                f" SELECT {columns(model)} FROM jsonb_populate_recordset(NULL::{table}, %(rows)s)"
+            )
+            statements.append(cursor.mogrify(prepared(query), {"rows": rows.decode()}))
+        if statements:
+            cursor.execute(b";".join(statements).decode())
+    for instance in chain(*groups):
+        instance._state.adding, instance._state.db = False, DEFAULT_DB_ALIAS
+
+
+@cache
+def _defaults(model: type[Model]) -> tuple[dict[str, Any], dict[str, Callable[[], Any]]]:
+    """Those that every instance shares, and those that are made for each."""
+    fields = model._meta.fields
+    made = {f.attname: f.default for f in fields if f.has_default() and callable(f.default)}
+    return {f.attname: f.get_default() for f in fields if f.attname not in made}, made
+
+
+@cache
+def _json_columns(model: type[Model]) -> list[str]:
+    return [field.attname for field in model._meta.fields if isinstance(field, JSONField)]

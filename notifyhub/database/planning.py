@@ -1,0 +1,26 @@
+"""How the queue's statements are planned: by index, and the most frequent ones seldom."""
+
+import hashlib
+import re
+from functools import cache
+
+# A queue's statistics are always stale, and lead the planner to scan it. A bitmap scan is little
+# better: only a plain index scan marks dead entries, so that the next need not visit their rows.
+BY_INDEX = """
+    SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off;
+    SET LOCAL random_page_cost = 1;
+"""
+
+
+@cache
+def prepared(query: str) -> str:
+    """The same query, by index, under a plan that the server keeps for a few seconds.
+
+    Planning costs more than running it for one message. The text goes with every call, since
+    behind PgBouncer each may reach another session. The migration has `prepare_by_index`.
+    """
+    names = list(dict.fromkeys(re.findall(r"%\((\w+)\)s", query)))
+    text = re.sub(r"%\((\w+)\)s", lambda match: f"${names.index(match[1]) + 1}", query)
+    name = f"notifyhub_{hashlib.sha256(text.encode()).hexdigest()[:16]}"
+    arguments = f"({', '.join(f'%({each})s' for each in names)})" if names else ""
+    return f"SELECT prepare_by_index('{name}', $text${text}$text$); EXECUTE {name}{arguments}"
