@@ -29,11 +29,12 @@ from preferences.models import Channel
 BATCH = 500
 MOST_QUEUED = 250  # bulk messages that wait in this process for one of a provider's connections
 STEP_COST = 25  # a step's round trips cost about as much as this many messages
+GROWTH = 1.2  # of the time between steps, each step: one slow step is no shortage of CPU
+SLOWEST = 5  # polls between steps: when short of CPU, or while another sender is the lookout
 ATTACHMENT_BYTES = 16 * 1024 * 1024  # in flight in one process
 # In seconds:
 CLAIM_FOR = 20.0  # no less than a timeout, so one process claims while the other waits one out
-POLL = {"high": 0.03, "bulk": 0.05}  # for which finished or new work goes unnoticed
-SLOW_POLL = 0.35  # the same at most: when short of CPU, or while another sender is the lookout
+POLL = {"high": 0.025, "bulk": 0.05}  # for which finished or new work goes unnoticed
 SILENCE = 3.0  # after which an unanswered request counts against its provider
 LEASE_MARGIN = 1.0  # for recording the last outcome before the lease ends
 DATABASE_PAUSE = 0.25
@@ -106,7 +107,7 @@ class Sender:
             self._wait(DATABASE_PAUSE)
             return claim
         if self._in_flight:
-            self._wait(SLOW_POLL if self._lookout.is_anothers else self._gather)
+            self._wait(self._poll * SLOWEST if self._lookout.is_anothers else self._gather)
         if began < self._lookout.until:  # a few gather meanwhile, and share the next step's cost
             time.sleep(max(0.0, began + self._gather - time.monotonic()))
         return more
@@ -132,9 +133,10 @@ class Sender:
             if behind := len(claimed) == capacity.room:
                 self._call_for_help()
             self._send(claimed, capacity, deadline)
-        # A step's fixed cost gets a quarter of the time at most, so on a busy host batches grow.
+        # A step's fixed cost gets a third of the time, so on a busy host batches grow.
         fixed_cost = (time.monotonic() - began) * STEP_COST / (STEP_COST + len(claimed))
-        self._gather = self._poll if behind else min(max(self._poll, 4 * fixed_cost), SLOW_POLL)
+        wanted = 0 if behind else min(3 * fixed_cost, self._gather * GROWTH, self._poll * SLOWEST)
+        self._gather = max(self._poll, wanted)
         if self._has_claimed and not behind:  # so more has come since this task began
             self._lookout.keep(self._gather)
         self._has_claimed = True
