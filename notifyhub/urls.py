@@ -3,6 +3,7 @@ from django.urls import include, path
 from django.views.generic import RedirectView
 
 from notifyhub.api import health, metrics, problems, reference
+from notifyhub.console.audit import change_own_password
 from notifyhub.security.login import login
 
 handler404 = problems.not_found
@@ -15,6 +16,7 @@ urlpatterns = [
     path("api/docs", reference.page),
     path("hooks/", include("notifyhub.hooks.urls")),
     path("admin/login/", login),
+    path("admin/password_change/", change_own_password),
     path("admin/", admin.site.urls),
     path("", include("notifyhub.public.urls")),
     path("healthz", health.alive),

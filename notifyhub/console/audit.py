@@ -6,7 +6,7 @@ from django.contrib import admin
 from django.contrib.admin import actions
 from django.contrib.admin.models import ADDITION, CHANGE, DELETION, LogEntry
 from django.db.models import Model, QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 
 from notifyhub.console.models import AuditEntry
@@ -41,6 +41,15 @@ def copy_log_entry(instance: LogEntry, created: bool, **_: Any) -> None:
         object_id=instance.object_id or "",
         detail=f"{instance.object_repr}: {what}" if what else instance.object_repr,
     )
+
+
+@admin.site.admin_view
+def change_own_password(request: HttpRequest) -> HttpResponse:
+    """Django's page for it writes nothing down."""
+    response: HttpResponse = admin.site.password_change(request)
+    if response.status_code == 302:
+        record(request, "changed own password")
+    return response
 
 
 @admin.action(permissions=["delete"], description="Delete selected %(verbose_name_plural)s")

@@ -1,7 +1,7 @@
 import pytest
 from django.contrib.auth.models import Group
 
-from notifyhub.console.models import AuditEntry
+from notifyhub.console.models import AuditEntry, Staff
 
 pytestmark = pytest.mark.django_db
 GROUPS = "/admin/auth/group/"
@@ -25,3 +25,12 @@ def test_what_djangos_own_forms_change_is_logged(staff):
         ("sam", "changed group", "d: Changed Name."),
         *(("sam", "deleted group", name) for name in "dbc"),
     ]
+
+
+def test_changing_ones_own_password_is_logged_and_a_refused_try_is_not(client, settings):
+    settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]  # for speed
+    client.force_login(Staff.objects.create_user("kim", password="old", is_staff=True))
+    new = dict.fromkeys(["new_password1", "new_password2"], "correct horse battery")
+    for old in ("wrong", "old"):
+        client.post("/admin/password_change/", new | {"old_password": old})
+    assert logged() == [("kim", "changed own password", "")]
