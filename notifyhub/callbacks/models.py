@@ -1,16 +1,11 @@
 from datetime import datetime
-from uuid import UUID
 
 from django.db import models
 from django.db.models import Q
-from uuid_utils.compat import uuid7
 
 from notifyhub.callbacks.sealing import unseal
+from notifyhub.ids import new_id
 from notifyhub.producers.models import Producer
-
-
-def new_id() -> UUID:
-    return uuid7()
 
 
 class EventType(models.TextChoices):

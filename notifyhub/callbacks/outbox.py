@@ -10,7 +10,8 @@ from uuid import UUID
 
 from django.db import connection
 
-from notifyhub.callbacks.models import Entry, new_id
+from notifyhub.callbacks.models import Entry
+from notifyhub.ids import new_id
 
 TRY_FOR = timedelta(days=1)
 LONGEST_TRANSACTION = 25  # seconds; PostgreSQL ends one that has been idle for 20

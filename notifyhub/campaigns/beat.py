@@ -14,7 +14,7 @@ from django_celery_beat.models import ClockedSchedule, CrontabSchedule, Periodic
 from notifyhub import queues
 from notifyhub.campaigns.models import Campaign
 from notifyhub.campaigns.schedules import Cron, Schedule
-from notifyhub.delivery.models import new_id
+from notifyhub.ids import new_id
 
 START_TASK = "notifyhub.campaigns.tasks.start"
 

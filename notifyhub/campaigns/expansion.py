@@ -19,7 +19,8 @@ from notifyhub.campaigns.schedules import parse_schedule
 from notifyhub.catalog.current import current_catalog
 from notifyhub.delivery import sql
 from notifyhub.delivery.announcing import Move, announce_final
-from notifyhub.delivery.models import Run, RunState, new_id
+from notifyhub.delivery.models import Run, RunState
+from notifyhub.ids import new_id
 from notifyhub.providers.routing import app_of
 from preferences.models import Device, Platform
 

@@ -8,9 +8,9 @@ from notifyhub.campaigns import checks
 from notifyhub.campaigns.errors import InvalidCampaign
 from notifyhub.campaigns.models import Campaign
 from notifyhub.delivery.accepting import Accepted, accept
-from notifyhub.delivery.models import new_id
 from notifyhub.delivery.runs import localised
 from notifyhub.delivery.submissions import Submission
+from notifyhub.ids import new_id
 from preferences.models import Recipient
 
 

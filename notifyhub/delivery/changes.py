@@ -11,10 +11,11 @@ from django.db.models import QuerySet
 
 from notifyhub.delivery import chains, sql
 from notifyhub.delivery.announcing import Move, announce_final
-from notifyhub.delivery.models import Delivery, EventKind, new_id
+from notifyhub.delivery.models import Delivery, EventKind
 from notifyhub.delivery.narrating import narrate
 from notifyhub.delivery.statuses import Status
 from notifyhub.delivery.waking import wake_for
+from notifyhub.ids import new_id
 
 LONGEST_DETAIL = 1000
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from notifyhub.delivery.accepting import Accepted, accept
-from notifyhub.delivery.models import new_id
 from notifyhub.delivery.submissions import Refused, Submission
+from notifyhub.ids import new_id
 from notifyhub.producers.models import Producer
 from templates.models import TemplateVersion
 

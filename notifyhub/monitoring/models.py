@@ -1,6 +1,6 @@
 from django.db import models
 
-from notifyhub.delivery.models import new_id
+from notifyhub.ids import new_id
 
 
 class Heartbeat(models.Model):

@@ -6,7 +6,8 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from notifyhub.delivery import dead_letters
-from notifyhub.delivery.models import Delivery, new_id
+from notifyhub.delivery.models import Delivery
+from notifyhub.ids import new_id
 from notifyhub.monitoring.findings import findings
 from notifyhub.providers import breaker
 from notifyhub.providers.outcomes import Outcome, Result

@@ -7,7 +7,8 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from notifyhub import broker
-from notifyhub.delivery.models import Delivery, Notification, new_id
+from notifyhub.delivery.models import Delivery, Notification
+from notifyhub.ids import new_id
 from notifyhub.producers.keys import create_key, key_named, rotate_key
 from notifyhub.producers.models import KeyScope
 from tests.campaigns.desk import Desk

@@ -1,7 +1,7 @@
 import django.db.models.deletion
 from django.db import migrations, models
 
-import notifyhub.callbacks.models
+import notifyhub.ids
 
 
 class Migration(migrations.Migration):
@@ -18,7 +18,7 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.UUIDField(
-                        default=notifyhub.callbacks.models.new_id,
+                        default=notifyhub.ids.new_id,
                         editable=False,
                         primary_key=True,
                         serialize=False,
@@ -53,7 +53,7 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.UUIDField(
-                        default=notifyhub.callbacks.models.new_id,
+                        default=notifyhub.ids.new_id,
                         editable=False,
                         primary_key=True,
                         serialize=False,

@@ -2,7 +2,7 @@ import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
-import notifyhub.delivery.models
+import notifyhub.ids
 
 
 class Migration(migrations.Migration):
@@ -100,7 +100,7 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.UUIDField(
-                        default=notifyhub.delivery.models.new_id,
+                        default=notifyhub.ids.new_id,
                         editable=False,
                         primary_key=True,
                         serialize=False,

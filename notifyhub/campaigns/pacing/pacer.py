@@ -18,8 +18,9 @@ from notifyhub.campaigns.models import ACTIVE, Pacer
 from notifyhub.campaigns.pacing.releasing import Released, release
 from notifyhub.campaigns.pacing.sharing import Memory
 from notifyhub.delivery import sql
-from notifyhub.delivery.models import Run, RunState, new_id
+from notifyhub.delivery.models import Run, RunState
 from notifyhub.delivery.waking import wake
+from notifyhub.ids import new_id
 
 LEASE = timedelta(seconds=2)
 PACE_FOR = 1.0  # seconds, after which the tick gets its turn even in a worker of one process

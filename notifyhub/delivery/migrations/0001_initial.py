@@ -3,7 +3,7 @@ import django.db.models.functions.text
 import django.utils.timezone
 from django.db import migrations, models
 
-import notifyhub.delivery.models
+import notifyhub.ids
 
 
 class Migration(migrations.Migration):
@@ -39,7 +39,7 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.UUIDField(
-                        default=notifyhub.delivery.models.new_id,
+                        default=notifyhub.ids.new_id,
                         editable=False,
                         primary_key=True,
                         serialize=False,
@@ -204,7 +204,7 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.UUIDField(
-                        default=notifyhub.delivery.models.new_id,
+                        default=notifyhub.ids.new_id,
                         editable=False,
                         primary_key=True,
                         serialize=False,
@@ -231,7 +231,7 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.UUIDField(
-                        default=notifyhub.delivery.models.new_id,
+                        default=notifyhub.ids.new_id,
                         editable=False,
                         primary_key=True,
                         serialize=False,
@@ -332,7 +332,7 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.UUIDField(
-                        default=notifyhub.delivery.models.new_id,
+                        default=notifyhub.ids.new_id,
                         editable=False,
                         primary_key=True,
                         serialize=False,

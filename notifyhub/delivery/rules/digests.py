@@ -10,10 +10,11 @@ from django.db.models import QuerySet
 from notifyhub.delivery import sql
 from notifyhub.delivery.composing import context_for
 from notifyhub.delivery.jobs import Job
-from notifyhub.delivery.models import Digest, new_id
+from notifyhub.delivery.models import Digest
 from notifyhub.delivery.rules.decisions import Decision, hold, park, skip
 from notifyhub.delivery.sensitive import earlier_hashes, full_data, keyed_hash
 from notifyhub.delivery.statuses import Reason
+from notifyhub.ids import new_id
 from preferences.clock import next_time
 from templates.rendering import RenderError
 

@@ -1,7 +1,7 @@
 import django.db.models.deletion
 from django.db import migrations, models
 
-import notifyhub.delivery.models
+import notifyhub.ids
 
 
 class Migration(migrations.Migration):
@@ -54,7 +54,7 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.UUIDField(
-                        default=notifyhub.delivery.models.new_id,
+                        default=notifyhub.ids.new_id,
                         editable=False,
                         primary_key=True,
                         serialize=False,
@@ -122,7 +122,7 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.UUIDField(
-                        default=notifyhub.delivery.models.new_id,
+                        default=notifyhub.ids.new_id,
                         editable=False,
                         primary_key=True,
                         serialize=False,

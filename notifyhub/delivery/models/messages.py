@@ -1,56 +1,17 @@
-"""Notification, Delivery and Event take every message's writes. They have time-ordered keys,
-few indexes and no foreign-key constraints, which cost a third of the database's work."""
-
-from typing import Any
-from uuid import UUID
+"""Notification, Delivery and Event take every message's writes, so they have time-ordered keys and
+few indexes."""
 
 from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Lower
 from django.utils import timezone
-from uuid_utils.compat import uuid7
 
+from notifyhub.delivery.models.relations import UNCHECKED
+from notifyhub.delivery.models.runs import Run
 from notifyhub.delivery.statuses import OPEN, WAITING, Reason, Status
+from notifyhub.ids import new_id
 from notifyhub.producers.models import Producer
 from preferences.models import Channel, Recipient
-
-UNCHECKED: dict[str, Any] = {
-    "on_delete": models.DO_NOTHING,
-    "db_constraint": False,
-    "db_index": False,
-}
-
-
-def new_id() -> UUID:
-    return uuid7()
-
-
-class RunState(models.TextChoices):
-    RUNNING = "running"
-    PAUSED = "paused"
-    CANCELLED = "cancelled"
-
-
-class Run(models.Model):
-    """One sending of a campaign. It holds the data, so that its notifications need no copy."""
-
-    campaign_id = models.UUIDField()
-    occurrence = models.DateTimeField()  # when it was due to start
-    type = models.CharField(max_length=100)
-    data = models.JSONField(default=dict)
-    data_by_locale = models.JSONField(default=dict)
-    state = models.CharField(max_length=10, choices=RunState.choices, default=RunState.RUNNING)
-    started_at = models.DateTimeField(default=timezone.now)
-    finished_at = models.DateTimeField(null=True)  # set while every delivery is final
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["campaign_id", "occurrence"], name="run_once")
-        ]
-        indexes = [models.Index(fields=["id"], name="run_open", condition=Q(finished_at=None))]
-
-    def __str__(self) -> str:
-        return f"run {self.pk}"
 
 
 class Notification(models.Model):
@@ -248,134 +209,3 @@ class Event(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind} {self.result or self.status}"
-
-
-class Tally(models.Model):
-    """A change to one of a run's counts. Senders only append these, so none waits for another."""
-
-    run = models.ForeignKey(Run, related_name="+", **UNCHECKED)
-    channel = models.CharField(max_length=10)
-    name = models.CharField(max_length=20)  # a status, or a report such as "opened"
-    amount = models.BigIntegerField()
-
-    def __str__(self) -> str:
-        return f"{self.name} {self.amount:+}"
-
-
-class Total(models.Model):
-    """The tallies that the pacer has added up so far."""
-
-    run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="+", db_index=False)
-    channel = models.CharField(max_length=10)
-    name = models.CharField(max_length=20)
-    amount = models.BigIntegerField()
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["run", "channel", "name"], name="total_once")
-        ]
-
-    def __str__(self) -> str:
-        return f"{self.name} {self.amount}"
-
-
-class Digest(models.Model):
-    """Events of one type and key for one person, told in one message."""
-
-    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
-    recipient = models.ForeignKey(Recipient, on_delete=models.CASCADE, related_name="digests")
-    group = models.UUIDField()  # a hash of the recipient, the type and the digest key
-    closes_at = models.DateTimeField()
-    # Fixed at closing, so that every retry tells the same story:
-    count = models.PositiveIntegerField(null=True)
-    sample = models.JSONField(default=list)
-    carriers = models.JSONField(default=dict)  # by channel, the notification that is sent for all
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(
-                fields=["group"], name="digest_open_once", condition=Q(count__isnull=True)
-            )
-        ]
-
-    def __str__(self) -> str:
-        return str(self.id)
-
-
-class CapLock(models.Model):
-    """Locked while a person's caps are counted, so that edits to the person never wait."""
-
-    recipient = models.OneToOneField(Recipient, primary_key=True, related_name="+", **UNCHECKED)
-
-    def __str__(self) -> str:
-        return str(self.pk)
-
-
-class CapUse(models.Model):
-    """A place taken under frequency caps. It counts unless its delivery ended without leaving."""
-
-    delivery = models.OneToOneField(Delivery, primary_key=True, related_name="+", **UNCHECKED)
-    notification = models.ForeignKey(Notification, related_name="+", **UNCHECKED)
-    recipient = models.ForeignKey(Recipient, related_name="+", **UNCHECKED)
-    type = models.CharField(max_length=100)
-    channel = models.CharField(max_length=10)
-    at = models.DateTimeField()
-
-    class Meta:
-        indexes = [models.Index(fields=["recipient", "at"], name="cap_use_recipient")]
-
-    def __str__(self) -> str:
-        return str(self.pk)
-
-
-class Replay(models.Model):
-    """A replay of many dead letters, which goes on a chunk at a time."""
-
-    filter = models.JSONField()
-    actor = models.CharField(max_length=255)
-    created_at = models.DateTimeField(default=timezone.now)
-    cursor = models.UUIDField(null=True)
-
-    def __str__(self) -> str:
-        return f"replay by {self.actor}"
-
-
-class PauseScope(models.TextChoices):
-    PROVIDER = "provider"
-    TYPE = "type"
-    PRODUCER = "producer"
-
-
-class Pause(models.Model):
-    """A provider, a type or a producer that an operator has stopped. Resuming deletes it."""
-
-    scope = models.CharField(max_length=10, choices=PauseScope.choices)
-    name = models.CharField(max_length=100)
-    actor = models.CharField(max_length=255)
-    note = models.CharField(max_length=255, blank=True)
-    created_at = models.DateTimeField(default=timezone.now)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["scope", "name"], name="pause_once")]
-
-    def __str__(self) -> str:
-        return f"{self.scope} {self.name}"
-
-
-class HookUptime(models.Model):
-    """An unbroken stretch of time in which one web process could store receipts."""
-
-    since = models.DateTimeField()
-    until = models.DateTimeField()
-
-    def __str__(self) -> str:
-        return f"{self.since} to {self.until}"
-
-
-class LinkKey(models.Model):
-    """The key that signs links in messages. It is not the secret key, so links outlive that."""
-
-    value = models.CharField(max_length=100)
-
-    def __str__(self) -> str:
-        return "link key"

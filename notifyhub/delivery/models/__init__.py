@@ -1,0 +1,32 @@
+from notifyhub.delivery.models.messages import (
+    Attachment,
+    Delivery,
+    Event,
+    EventKind,
+    Lane,
+    Notification,
+)
+from notifyhub.delivery.models.operations import HookUptime, LinkKey, Pause, PauseScope, Replay
+from notifyhub.delivery.models.rules import CapLock, CapUse, Digest
+from notifyhub.delivery.models.runs import Run, RunState, Tally, Total
+
+__all__ = [
+    "Attachment",
+    "CapLock",
+    "CapUse",
+    "Delivery",
+    "Digest",
+    "Event",
+    "EventKind",
+    "HookUptime",
+    "Lane",
+    "LinkKey",
+    "Notification",
+    "Pause",
+    "PauseScope",
+    "Replay",
+    "Run",
+    "RunState",
+    "Tally",
+    "Total",
+]

@@ -1,0 +1,57 @@
+"""The installation's own state: replays, pauses, the hooks' uptime and the key for links."""
+
+from django.db import models
+from django.utils import timezone
+
+
+class Replay(models.Model):
+    """A replay of many dead letters, which goes on a chunk at a time."""
+
+    filter = models.JSONField()
+    actor = models.CharField(max_length=255)
+    created_at = models.DateTimeField(default=timezone.now)
+    cursor = models.UUIDField(null=True)
+
+    def __str__(self) -> str:
+        return f"replay by {self.actor}"
+
+
+class PauseScope(models.TextChoices):
+    PROVIDER = "provider"
+    TYPE = "type"
+    PRODUCER = "producer"
+
+
+class Pause(models.Model):
+    """A provider, a type or a producer that an operator has stopped. Resuming deletes it."""
+
+    scope = models.CharField(max_length=10, choices=PauseScope.choices)
+    name = models.CharField(max_length=100)
+    actor = models.CharField(max_length=255)
+    note = models.CharField(max_length=255, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["scope", "name"], name="pause_once")]
+
+    def __str__(self) -> str:
+        return f"{self.scope} {self.name}"
+
+
+class HookUptime(models.Model):
+    """An unbroken stretch of time in which one web process could store receipts."""
+
+    since = models.DateTimeField()
+    until = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"{self.since} to {self.until}"
+
+
+class LinkKey(models.Model):
+    """The key that signs links in messages. It is not the secret key, so links outlive that."""
+
+    value = models.CharField(max_length=100)
+
+    def __str__(self) -> str:
+        return "link key"

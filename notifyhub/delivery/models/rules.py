@@ -1,0 +1,58 @@
+"""What digests and caps remember."""
+
+from django.db import models
+from django.db.models import Q
+
+from notifyhub.delivery.models.messages import Delivery, Notification
+from notifyhub.delivery.models.relations import UNCHECKED
+from notifyhub.ids import new_id
+from preferences.models import Recipient
+
+
+class Digest(models.Model):
+    """Events of one type and key for one person, told in one message."""
+
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    recipient = models.ForeignKey(Recipient, on_delete=models.CASCADE, related_name="digests")
+    group = models.UUIDField()  # a hash of the recipient, the type and the digest key
+    closes_at = models.DateTimeField()
+    # Fixed at closing, so that every retry tells the same story:
+    count = models.PositiveIntegerField(null=True)
+    sample = models.JSONField(default=list)
+    carriers = models.JSONField(default=dict)  # by channel, the notification that is sent for all
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["group"], name="digest_open_once", condition=Q(count__isnull=True)
+            )
+        ]
+
+    def __str__(self) -> str:
+        return str(self.id)
+
+
+class CapLock(models.Model):
+    """Locked while a person's caps are counted, so that edits to the person never wait."""
+
+    recipient = models.OneToOneField(Recipient, primary_key=True, related_name="+", **UNCHECKED)
+
+    def __str__(self) -> str:
+        return str(self.pk)
+
+
+class CapUse(models.Model):
+    """A place taken under frequency caps. It counts unless its delivery ended without leaving."""
+
+    delivery = models.OneToOneField(Delivery, primary_key=True, related_name="+", **UNCHECKED)
+    notification = models.ForeignKey(Notification, related_name="+", **UNCHECKED)
+    recipient = models.ForeignKey(Recipient, related_name="+", **UNCHECKED)
+    type = models.CharField(max_length=100)
+    channel = models.CharField(max_length=10)
+    at = models.DateTimeField()
+
+    class Meta:
+        indexes = [models.Index(fields=["recipient", "at"], name="cap_use_recipient")]
+
+    def __str__(self) -> str:
+        return str(self.pk)
