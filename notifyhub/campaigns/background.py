@@ -8,6 +8,7 @@ from notifyhub import broker, queues
 from notifyhub.campaigns import expansion, sweeping
 from notifyhub.delivery import lookout
 from notifyhub.delivery.models import Run
+from notifyhub.delivery.waking import with_due_work
 
 WORK_FOR = 5.0  # seconds, after which other background work gets its turn
 
@@ -20,11 +21,11 @@ def advance() -> None:
     """Runs take turns, a chunk each.
 
     PostgreSQL does this work, and knows nothing of the worker's low priority. So while urgent
-    messages are flowing, chunks are small and it rests for half of the time.
+    messages stream in or wait, chunks are small and it rests for half of the time.
     """
     stop_at = time.monotonic() + WORK_FOR
     while (began := time.monotonic()) < stop_at:
-        gently = lookout.is_kept(*queues.HIGH)
+        gently = lookout.is_kept(*queues.HIGH) or with_due_work(queues.HIGH)
         size = expansion.SMALL_CHUNK if gently else expansion.CHUNK
         unfinished = Run.objects.filter(finished_at=None).select_related("expansion")
         busy = [run for run in unfinished.defer("data", "data_by_locale") if _advance(run, size)]

@@ -7,7 +7,7 @@ from django.db.backends.postgresql import base
 
 class DatabaseWrapper(base.DatabaseWrapper):
     def is_usable(self) -> bool:
-        """A server that has gone leaves an error or an end on the socket, so silence is health."""
+        """A server that ends a session says so on the socket, as keepalives do of a lost host."""
         if self.connection is None or self.connection.closed:
             return False
         if self.errors_occurred:

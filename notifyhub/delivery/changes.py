@@ -78,7 +78,7 @@ def _take_turns(turns: Sequence[chains.Turn], now: datetime) -> None:
 def _store(changes: Sequence[Change], now: datetime) -> None:
     """A fixed number of statements for any number."""
     if changes:
-        sql.run("write", rows=sql.rows(map(_row, changes)), now=now)
+        sql.run_on("write", [_row(change) for change in changes], now=now)
         moves = [Move(c.delivery.id, c.status, c.reason, storable(c.code, 100)) for c in changes]
         announce_final(moves, now)
         narrate(changes, now)

@@ -39,7 +39,7 @@ def claim(
 
 def start(rows: Sequence[dict[str, Any]], now: datetime) -> set[str]:
     """The ids of those that may now be sent."""
-    started = {id for (id,) in sql.run("start", rows=sql.rows(rows), now=now)} if rows else set()
+    started = {id for (id,) in sql.run_on("start", rows, now=now)} if rows else set()
     if late := [row["id"] for row in rows if row["id"] not in started]:
         _acquit(late)
     return started

@@ -40,7 +40,7 @@ def conclude(finished: Sequence[Finished], now: datetime) -> list[Change]:
 @transaction.atomic
 def record(changes: Sequence[Change], now: datetime) -> None:
     """A change whose lease is gone becomes a note, except that a late "accepted" is kept."""
-    rows = sql.run("lock", ids=sql.array(change.delivery.id for change in changes))
+    rows = sql.run_prepared("lock", ids=sql.array(change.delivery.id for change in changes))
     current = {id: state for id, *state in rows}
     kept = []
     for change in changes:

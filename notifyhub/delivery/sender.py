@@ -15,6 +15,7 @@ from django.utils import timezone
 from notifyhub import queues
 from notifyhub.delivery import attempts, in_app, leases, recording
 from notifyhub.delivery.attempts import Attempt
+from notifyhub.delivery.cadence import Cadence
 from notifyhub.delivery.changes import Change
 from notifyhub.delivery.composing import attachment_bytes
 from notifyhub.delivery.lookout import Lookout
@@ -28,13 +29,9 @@ from preferences.models import Channel
 
 BATCH = 500
 MOST_QUEUED = 250  # bulk messages that wait in this process for one of a provider's connections
-STEP_COST = 25  # a step's round trips cost about as much as this many messages
-GROWTH = 1.2  # of the time between steps, each step: one slow step is no shortage of CPU
-SLOWEST = 5  # polls between steps: when short of CPU, or while another sender is the lookout
 ATTACHMENT_BYTES = 16 * 1024 * 1024  # in flight in one process
 # In seconds:
 CLAIM_FOR = 20.0  # no less than a timeout, so one process claims while the other waits one out
-POLL = {"high": 0.025, "bulk": 0.05}  # for which finished or new work goes unnoticed
 SILENCE = 3.0  # after which an unanswered request counts against its provider
 LEASE_MARGIN = 1.0  # for recording the last outcome before the lease ends
 DATABASE_PAUSE = 0.25
@@ -57,14 +54,13 @@ class Sender:
         self.queue = queue
         self.retrying: set[UUID] = set()
         self._channel, _, priority = queue.partition(".")
-        self._poll = POLL[priority]
+        self._cadence = Cadence(priority)
         self._stopping = stopping
         self._wire = process_wire()
         self._claim_until = time.monotonic() + CLAIM_FOR
         self._linger_until = 0.0
         self._lookout = Lookout(queue)
         self._has_claimed = False
-        self._gather = self._poll  # from the start of one step to the next
         self._named: Sequence[str] = ()
         self._suspects_turn = True
         self._called_for_help = False
@@ -107,9 +103,9 @@ class Sender:
             self._wait(DATABASE_PAUSE)
             return claim
         if self._in_flight:
-            self._wait(self._poll * SLOWEST if self._lookout.is_anothers else self._gather)
+            self._wait(self._cadence.slowest if self._lookout.is_anothers else self._cadence.now)
         if began < self._lookout.until:  # a few gather meanwhile, and share the next step's cost
-            time.sleep(max(0.0, began + self._gather - time.monotonic()))
+            time.sleep(max(0.0, began + self._cadence.now - time.monotonic()))
         return more
 
     def _take_work(self) -> bool:
@@ -130,22 +126,23 @@ class Sender:
             if not claimed:
                 lingering = began < max(self._linger_until, self._lookout.until)
                 return not suspects or (lingering and self._idle())
-            if behind := len(claimed) == capacity.room:
-                self._call_for_help()
+            # A suspect may hold this process up, or kill it.
+            full, risky = len(claimed) == capacity.room, claimed[0].lane == Lane.SUSPECT
+            if full or risky:
+                self._step_back(call_for_help=full)
             self._send(claimed, capacity, deadline)
-        # A step's fixed cost gets a third of the time, so on a busy host batches grow.
-        fixed_cost = (time.monotonic() - began) * STEP_COST / (STEP_COST + len(claimed))
-        wanted = 0 if behind else min(3 * fixed_cost, self._gather * GROWTH, self._poll * SLOWEST)
-        self._gather = max(self._poll, wanted)
-        if self._has_claimed and not behind:  # so more has come since this task began
-            self._lookout.keep(self._gather)
+        if not (full or risky):
+            self._cadence.adapt(time.monotonic() - began, len(claimed))
+            if self._has_claimed:  # so more has come since this task began
+                self._lookout.keep(self._cadence.now)
         self._has_claimed = True
         return True
 
-    def _call_for_help(self) -> None:
-        self._lookout.leave()
-        if not self._called_for_help:
-            self._called_for_help = True
+    def _step_back(self, *, call_for_help: bool) -> None:
+        """New work is for another sender: this one has its hands full."""
+        self._cadence.hurry()
+        if self._lookout.leave() or (call_for_help and not self._called_for_help):
+            self._called_for_help |= call_for_help
             wake(self.queue)
 
     def _send(self, claimed: Sequence[Delivery], capacity: Capacity, deadline: float) -> None:
@@ -204,12 +201,12 @@ class Sender:
                 self.retrying.add(change.delivery.id)
             elif change.due_at and change.reason == Reason.RATE_LIMIT:
                 # Tokens last a tenth of a second, so waiting for the tick would waste most.
-                soon = min((change.due_at - now).total_seconds(), 1.0) + self._poll
+                soon = min((change.due_at - now).total_seconds(), 1.0) + self._cadence.quickest
                 self._linger_until = max(self._linger_until, time.monotonic() + soon)
 
     def _idle(self) -> bool:
         if not self._in_flight:
-            time.sleep(self._poll)
+            time.sleep(self._cadence.quickest)
         return True
 
     def _wait(self, seconds: float) -> None:

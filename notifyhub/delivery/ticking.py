@@ -5,7 +5,7 @@ from django.utils import timezone
 from notifyhub import broker, queues
 from notifyhub.callbacks import dispatching
 from notifyhub.delivery import dead_letters, evidence, leases, sensitive, sql
-from notifyhub.delivery.waking import wake, wake_for_coming_steps
+from notifyhub.delivery.waking import wake, wake_for_coming_steps, with_due_work
 from notifyhub.providers import breaker
 
 
@@ -14,7 +14,7 @@ def tick() -> None:
     now = timezone.now()
     leases.recover(now)
     dead_letters.continue_replays()
-    for (queue,) in sql.run("due_queues", queues=list(queues.SENDING), now=timezone.now()):
+    for queue in with_due_work(queues.SENDING):
         wake(queue)
     wake_for_coming_steps(now)
     dispatching.wake_if_due()

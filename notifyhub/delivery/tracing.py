@@ -75,7 +75,7 @@ def search(text: str) -> QuerySet[Notification]:
     addressed = Delivery.objects.filter(channel__in=[Channel.EMAIL, Channel.SMS])
     addressed = addressed.annotate(to=Lower("address")).order_by("-updated_at")
     ids = _ids_named(text)
-    # Sorted on what has no index, so that the planner cannot choose to walk the primary key.
+    # Ids sort by time. As text they have no index, so the planner cannot choose to walk one.
     ids += theirs.order_by(Cast("id", TextField()).desc()).values_list("id", flat=True)[
         :MOST_MATCHES
     ]

@@ -25,10 +25,15 @@ def wake_for(deliveries: Iterable[Delivery]) -> None:
     by_queue = defaultdict(list)
     for delivery in deliveries:
         if delivery.status == Status.QUEUED:
-            by_queue[delivery.queue].append(delivery.id)
-    for queue, ids in by_queue.items():
-        if not lookout.is_kept(queue):
-            wake(queue, ids[:MOST_IDS])
+            by_queue[delivery.queue].append(delivery)
+    for queue, queued in by_queue.items():
+        if not lookout.will_find(queue, max(delivery.due_at for delivery in queued)):
+            wake(queue, [delivery.id for delivery in queued[:MOST_IDS]])
+
+
+def with_due_work(queues: Iterable[str]) -> list[str]:
+    found = sql.run_prepared("due_queues", queues=list(queues), now=timezone.now())
+    return [queue for (queue,) in found]
 
 
 def wake_for_coming_steps(now: datetime) -> None:

@@ -1,11 +1,13 @@
 from datetime import timedelta
 
 import time_machine
-from django.db import OperationalError
+from django.db import OperationalError, connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from notifyhub.delivery import attempts, leases, recording, ticking
 from notifyhub.delivery.models import Delivery
+from notifyhub.ids import new_id
 from notifyhub.providers.capacity import Capacity
 from notifyhub.providers.outcomes import Outcome, Result
 from tests.support.races import at_once
@@ -180,3 +182,13 @@ def test_the_tick_wakes_only_queues_with_something_due(hub, redis_client):
     ticking.tick()
 
     assert (redis_client.llen("push.bulk"), redis_client.llen("sms.high")) == (1, 0)
+
+
+def test_a_large_batch_is_not_started_under_a_plan_made_for_an_empty_table(hub):
+    hub.send("offer", hub.user(), "email")
+    row = {"id": str(new_id()), "lease": 1}
+    with CaptureQueriesContext(connection) as made:
+        for count in (1, 500):
+            leases.start([row] * count, timezone.now())
+    starts = [query["sql"] for query in made if "Mark deliveries as started" in query["sql"]]
+    assert ["EXECUTE notifyhub_" in text for text in starts] == [True, False]

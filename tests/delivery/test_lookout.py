@@ -2,8 +2,11 @@
 
 import json
 from base64 import b64decode
+from datetime import timedelta
 
 import pytest
+import time_machine
+from django.utils import timezone
 
 from notifyhub.delivery import leases, lookout
 from notifyhub.delivery.lookout import Lookout
@@ -98,3 +101,24 @@ def test_a_lookout_that_must_stop_hands_over_to_a_task(
 
     assert not lookout.is_kept(QUEUE)
     assert tasks(redis_client) == [[]]
+
+
+def test_a_host_whose_clock_is_ahead_of_the_lookouts_still_names_its_messages(hub, redis_client):
+    user = hub.user()
+    Lookout(QUEUE).keep(next_look_in=60)
+    with time_machine.travel(timezone.now() + timedelta(seconds=90)):
+        posted = hub.post("alert", user, "email")
+    assert tasks(redis_client) == [[posted["deliveries"][0]["id"]]]
+
+
+def test_a_lookout_wakes_another_sender_each_time_that_its_window_fills(hub, monkeypatch):
+    monkeypatch.setattr("channels_email.sendgrid.SendGrid.window", 2)
+    user, sender, woken = hub.user(), Sender(QUEUE), []
+    monkeypatch.setattr("notifyhub.delivery.sender.wake", woken.append)
+    for count in (1, 1, 2, 1, 2):
+        for _ in range(count):
+            hub.post("alert", user, "email")
+        sender._step(claim=True)
+        while sender._busy:
+            sender._step(claim=False)
+    assert woken == [QUEUE, QUEUE]

@@ -8,7 +8,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from notifyhub.catalog import current
-from notifyhub.delivery import attempts, sender
+from notifyhub.delivery import attempts, cadence, sender
 from notifyhub.delivery.models import Delivery
 from notifyhub.delivery.sender import Sender
 from notifyhub.delivery.tracing import content_of
@@ -46,7 +46,7 @@ def test_text_is_escaped_once_in_html_and_nowhere_else(hub):
 
 def test_the_queries_of_one_message_are_those_of_five_hundred_with_every_rule_on(hub, monkeypatch):
     hub.providers("apns")
-    monkeypatch.setitem(sender.POLL, "bulk", 30)  # one record, however slow the sandbox
+    monkeypatch.setitem(cadence.QUICKEST, "bulk", 30)  # one record, however slow the sandbox
     monkeypatch.setattr(attempts, "PREPARE_FOR", 30)
     monkeypatch.setattr(sender, "SILENCE", 30)
     monkeypatch.setattr(current, "FRESH_FOR", 300)

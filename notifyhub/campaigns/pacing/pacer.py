@@ -14,7 +14,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from notifyhub.campaigns import background, counts, expansion, guard, runs, sweeping
-from notifyhub.campaigns.models import ACTIVE, Pacer
+from notifyhub.campaigns.models import Pacer
 from notifyhub.campaigns.pacing.releasing import Released, release
 from notifyhub.campaigns.pacing.sharing import Memory
 from notifyhub.delivery import sql
@@ -85,7 +85,7 @@ def _runs() -> QuerySet[Run]:
 
 def _is_needed() -> bool:
     """Most seconds it is not, and then this is all that it costs."""
-    [(needed,)] = sql.run("pacer_needed", active=list(ACTIVE), now=timezone.now())
+    [(needed,)] = sql.run_prepared("pacer_needed", now=timezone.now())
     return bool(needed)
 
 

@@ -1,6 +1,6 @@
 """Named SQL, for the statements that work on a whole batch in ways the ORM cannot."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from importlib.resources import files
@@ -12,10 +12,9 @@ from pydantic_core import to_json
 from notifyhub.database.instances import array
 from notifyhub.database.planning import BY_INDEX, prepared
 
-__all__ = ["array", "by_index", "rows", "run", "statement"]
+__all__ = ["array", "by_index", "rows", "run", "run_on", "run_prepared", "statement"]
 
-# These run for every message or every second, and their best plan is the same for any parameters.
-PREPARED = {"start", "lock", "write", "due_queues", "pacer_needed"}
+FEW = 25  # rows
 
 
 @cache
@@ -24,10 +23,21 @@ def statement(name: str) -> str:
 
 
 def run(name: str, /, **parameters: Any) -> list[tuple[Any, ...]]:
-    query = prepared(statement(name)) if name in PREPARED else BY_INDEX + statement(name)
-    with connection.cursor() as cursor:
-        cursor.execute(query, parameters)
-        return cursor.fetchall() if cursor.description else []
+    return _execute(BY_INDEX + statement(name), parameters)
+
+
+def run_prepared(name: str, /, **parameters: Any) -> list[tuple[Any, ...]]:
+    """For one that runs all the time, and whose best plan is the same for any parameters."""
+    return _execute(prepared(statement(name)), parameters)
+
+
+def run_on(
+    name: str, records: Sequence[Mapping[str, Any]], /, **parameters: Any
+) -> list[tuple[Any, ...]]:
+    """For one that joins `rows` to a table. Many are planned afresh: a plan that was made while
+    the table was empty would compare each of them with each of its rows."""
+    execute = run_prepared if len(records) <= FEW else run
+    return execute(name, rows=rows(records), **parameters)
 
 
 @contextmanager
@@ -42,3 +52,9 @@ def by_index() -> Iterator[None]:
 def rows(records: Iterable[Mapping[str, Any]]) -> str:
     """Many rows as one parameter, for `jsonb_to_recordset`."""
     return to_json(list(records)).decode()
+
+
+def _execute(query: str, parameters: Mapping[str, Any]) -> list[tuple[Any, ...]]:
+    with connection.cursor() as cursor:
+        cursor.execute(query, parameters)
+        return cursor.fetchall() if cursor.description else []

@@ -2,5 +2,6 @@
 SELECT EXISTS (SELECT FROM delivery_run WHERE finished_at IS NULL)
     OR EXISTS (SELECT FROM delivery_tally)
     OR EXISTS (
-        SELECT FROM campaigns_campaign WHERE status = ANY(%(active)s) AND next_run_at <= %(now)s
+        SELECT FROM campaigns_campaign
+        WHERE status IN ('scheduled', 'running') AND next_run_at <= %(now)s
     )
