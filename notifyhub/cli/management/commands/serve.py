@@ -1,4 +1,6 @@
+import multiprocessing
 import os
+import sys
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
@@ -32,6 +34,10 @@ class Command(BaseCommand):
         # granian would share the port with another granian, and take half of its requests.
         if not is_free(port, host):
             raise CommandError(f"Cannot listen on {host}:{port}: it is in use or not allowed.")
+        if sys.platform == "linux":
+            # The default until Python 3.14. A spawned worker inherits no lock, so the local stack
+            # could not end it after its parent was killed.
+            multiprocessing.set_start_method("fork", force=True)
         Granian(
             "notifyhub.wsgi:application",
             interface=Interfaces.WSGI,
