@@ -17,8 +17,12 @@ def report(
     gateway_id: UUID, opened: Sequence[Connection] = (), closed: Sequence[UUID] = ()
 ) -> None:
     """Safe to repeat. Times are the database's, so hosts' clocks need not agree."""
-    if not Gateway.objects.filter(id=gateway_id).update(seen_at=Now()):
-        Gateway.objects.create(id=gateway_id, seen_at=Now())
+    Gateway.objects.bulk_create(  # one statement, since two threads may make the first report
+        [Gateway(id=gateway_id, seen_at=Now())],
+        update_conflicts=True,
+        unique_fields=["id"],
+        update_fields=["seen_at"],
+    )
     Connection.objects.bulk_create(opened, ignore_conflicts=True)
     if closed:
         Connection.objects.filter(id__in=closed).delete()
