@@ -8,6 +8,28 @@ SET check_function_bodies = false;
 SET xmloption = content;
 SET client_min_messages = warning;
 SET row_security = off;
+CREATE FUNCTION public.prepare_by_index(wanted text, query text) RETURNS void
+    LANGUAGE plpgsql
+    AS $$
+DECLARE
+    note text := 'notifyhub.' || wanted;
+    moment float8 := date_part('epoch', statement_timestamp());
+    settings text := set_config('enable_seqscan', 'off', true)
+        || set_config('enable_bitmapscan', 'off', true)
+        || set_config('random_page_cost', '1', true)
+        || set_config('plan_cache_mode', 'force_generic_plan', true);
+BEGIN
+    IF abs(moment - nullif(current_setting(note, true), '')::float8) < 5 THEN
+        RETURN;
+    END IF;
+    -- A rollback forgets the note, and keeps the statement.
+    IF EXISTS (SELECT FROM pg_prepared_statements WHERE name = wanted) THEN
+        EXECUTE format('DEALLOCATE %I', wanted);
+    END IF;
+    EXECUTE format('PREPARE %I AS %s', wanted, query);
+    PERFORM set_config(note, moment::text, false);
+END
+$$;
 CREATE FUNCTION public.warehouse_note_events() RETURNS trigger
     LANGUAGE plpgsql
     AS $$
@@ -351,7 +373,7 @@ CREATE TABLE public.delivery_delivery (
     CONSTRAINT delivery_delivery_lost_leases_check CHECK ((lost_leases >= 0)),
     CONSTRAINT delivery_delivery_step_check CHECK ((step >= 0))
 )
-WITH (autovacuum_vacuum_threshold='50000', autovacuum_vacuum_insert_scale_factor='0', autovacuum_analyze_threshold='500000', fillfactor='45', autovacuum_vacuum_insert_threshold='500000', autovacuum_analyze_scale_factor='0', autovacuum_vacuum_scale_factor='0');
+WITH (autovacuum_vacuum_scale_factor='0', autovacuum_analyze_threshold='500000', fillfactor='45', autovacuum_vacuum_insert_scale_factor='0', autovacuum_analyze_scale_factor='0', autovacuum_vacuum_threshold='50000', autovacuum_vacuum_insert_threshold='500000');
 CREATE TABLE public.delivery_digest (
     id uuid NOT NULL,
     "group" uuid NOT NULL,
@@ -377,7 +399,7 @@ CREATE TABLE public.delivery_event (
     receipt_key character varying(255) NOT NULL,
     delivery_id uuid NOT NULL
 )
-WITH (autovacuum_vacuum_threshold='50000', autovacuum_vacuum_insert_scale_factor='0', autovacuum_analyze_threshold='500000', autovacuum_vacuum_insert_threshold='500000', autovacuum_analyze_scale_factor='0', autovacuum_vacuum_scale_factor='0');
+WITH (autovacuum_vacuum_scale_factor='0', autovacuum_analyze_threshold='500000', autovacuum_vacuum_insert_scale_factor='0', autovacuum_analyze_scale_factor='0', autovacuum_vacuum_threshold='50000', autovacuum_vacuum_insert_threshold='500000');
 CREATE TABLE public.delivery_hookuptime (
     id bigint NOT NULL,
     since timestamp with time zone NOT NULL,
@@ -428,7 +450,7 @@ CREATE TABLE public.delivery_notification (
     run_id bigint,
     CONSTRAINT delivery_notification_attachment_bytes_check CHECK ((attachment_bytes >= 0))
 )
-WITH (autovacuum_vacuum_threshold='50000', autovacuum_vacuum_insert_scale_factor='0', autovacuum_analyze_threshold='500000', autovacuum_vacuum_insert_threshold='500000', autovacuum_analyze_scale_factor='0', autovacuum_vacuum_scale_factor='0');
+WITH (autovacuum_vacuum_scale_factor='0', autovacuum_analyze_threshold='500000', autovacuum_vacuum_insert_scale_factor='0', autovacuum_analyze_scale_factor='0', autovacuum_vacuum_threshold='50000', autovacuum_vacuum_insert_threshold='500000');
 CREATE TABLE public.delivery_pause (
     id bigint NOT NULL,
     scope character varying(10) NOT NULL,
@@ -1416,17 +1438,17 @@ COPY public.auth_permission (id, name, content_type_id, codename) FROM stdin;
 294	Can view daily total	73	view_dailytotal
 \.
 COPY public.callbacks_entry (id, type, at, data, subject, status, attempts, due_at, give_up_at, last_error, subscription_id) FROM stdin;
-01a2b15c-3941-705e-93ed-74e62d0c8e98	delivery.sent	2026-12-26 07:59:00.901626+00	{"code": null, "reason": null, "status": "sent", "address": "+12022000003", "channel": "sms", "user_id": "kim", "attempts": 1, "provider": "twilio", "delivery_id": "01a2b15c-35a2-7201-af9f-64d155677005", "idempotency_key": "key-4", "notification_id": "01a2b15c-35a1-76fd-8abb-e1a3be591dff", "notification_type": "order"}	01a2b15c-35a1-76fd-8abb-e1a3be591dff	pending	0	2026-12-26 07:59:00.901626+00	2026-12-27 07:59:00.901626+00		01a2b15c-34b4-7091-9b3d-d0f73c63737f
-01a2b15c-3a61-715a-b991-e283dd4adcc3	delivery.sent	2026-12-26 07:59:01.206691+00	{"code": null, "reason": null, "status": "sent", "address": "0000000000000000000000000000000000000000000000000000000000000003", "channel": "push", "user_id": "kim", "attempts": 1, "provider": "apns", "delivery_id": "01a2b15c-39f1-7064-aa14-b99f0c220e21", "idempotency_key": "key-5", "notification_id": "01a2b15c-39f1-7064-aa14-b99eb0b501fb", "notification_type": "order"}	01a2b15c-39f1-7064-aa14-b99eb0b501fb	pending	0	2026-12-26 07:59:01.206691+00	2026-12-27 07:59:01.206691+00		01a2b15c-34b4-7091-9b3d-d0f73c63737f
-01a2b15c-3afd-74d7-aa3a-b9f1eb7ff5d0	delivery.sent	2026-12-26 07:59:01.365699+00	{"code": null, "reason": null, "status": "sent", "address": "inbox", "channel": "in_app", "user_id": "kim", "attempts": 1, "provider": "inbox", "delivery_id": "01a2b15c-3ac5-756f-b251-4ff505f37ffb", "idempotency_key": "key-6", "notification_id": "01a2b15c-3ac4-7771-acb6-027126777cba", "notification_type": "note"}	01a2b15c-3ac4-7771-acb6-027126777cba	pending	0	2026-12-26 07:59:01.365699+00	2026-12-27 07:59:01.365699+00		01a2b15c-34b4-7091-9b3d-d0f73c63737f
+01a2b243-3898-7510-b202-fc50deef0d2f	delivery.sent	2026-12-26 12:11:19.559818+00	{"code": null, "reason": null, "status": "sent", "address": "+12022000003", "channel": "sms", "user_id": "kim", "attempts": 1, "provider": "twilio", "delivery_id": "01a2b243-37c9-7211-ae0a-00573bcd61fc", "idempotency_key": "key-4", "notification_id": "01a2b243-37c8-76d8-b129-7e8acd3011c0", "notification_type": "order"}	01a2b243-37c8-76d8-b129-7e8acd3011c0	pending	0	2026-12-26 12:11:19.559818+00	2026-12-27 12:11:19.559818+00		01a2b243-3732-7022-bdd2-472095f5ab10
+01a2b243-3906-7774-bd91-85c6e4bc6628	delivery.sent	2026-12-26 12:11:19.680959+00	{"code": null, "reason": null, "status": "sent", "address": "0000000000000000000000000000000000000000000000000000000000000003", "channel": "push", "user_id": "kim", "attempts": 1, "provider": "apns", "delivery_id": "01a2b243-38dd-74a1-8d48-34cfb8fbb4f3", "idempotency_key": "key-5", "notification_id": "01a2b243-38dd-74a1-8d48-34cef8712de8", "notification_type": "order"}	01a2b243-38dd-74a1-8d48-34cef8712de8	pending	0	2026-12-26 12:11:19.680959+00	2026-12-27 12:11:19.680959+00		01a2b243-3732-7022-bdd2-472095f5ab10
+01a2b243-392f-72e8-abe7-ebfdbc2f9141	delivery.sent	2026-12-26 12:11:19.723848+00	{"code": null, "reason": null, "status": "sent", "address": "inbox", "channel": "in_app", "user_id": "kim", "attempts": 1, "provider": "inbox", "delivery_id": "01a2b243-391f-773f-91f9-c4683918893f", "idempotency_key": "key-6", "notification_id": "01a2b243-391f-773f-91f9-c467a046c9e0", "notification_type": "note"}	01a2b243-391f-773f-91f9-c467a046c9e0	pending	0	2026-12-26 12:11:19.723848+00	2026-12-27 12:11:19.723848+00		01a2b243-3732-7022-bdd2-472095f5ab10
 \.
 COPY public.callbacks_subscription (id, url, topic, events, description, paused, created_at, sealed_secret, sealed_old_secret, old_secret_until, concurrency, failures, last_error, resting_until, producer_id) FROM stdin;
-01a2b15c-34b4-7091-9b3d-d0f73c63737f	http://127.0.0.1:9/notifyhub		["delivery.sent"]		f	2026-12-26 07:58:59.764944+00	gAAAAABrL3PD8u8DnS_5mRIueAK1Cs3iYaEZOfM2_pu2-euWZOmbr-qHuZ_pMooHKE8zIHh1mYh96eTm2wYXSOcsFGcxTBD2DSQJ1_tYh6eBiJteQy2MleG77-oIOR2-IPya6ivUjQzP2i8xAfeMFAG9PGJOC739-A==		\N	4	0		\N	4
+01a2b243-3732-7022-bdd2-472095f5ab10	http://127.0.0.1:9/notifyhub		["delivery.sent"]		f	2026-12-26 12:11:19.21907+00	gAAAAABrL67nvquSUL7TjqWSDNJZtS11KnfTCWLQ1GDZlSSfZP8ZBDniGjwm4MxlGoBOu9CNb5AMkhDa7Xp-YUmNmgChJK02c6kz8_7_m_hvnk1CuaW9xAHHY7MYjdFtDk6Xlctat1TclKKjzIWbS2MBTrTsCxOBkA==		\N	4	0		\N	1
 \.
 COPY public.campaigns_campaign (id, name, type, data, data_by_locale, audience, schedule, rate, expires_at, guard, status, status_detail, halted, next_run_at, created_at, launched_at, beat_entry_id, producer_id) FROM stdin;
-01a2b15c-3f5c-7408-b16b-d8a03a950d2c	Spring	news	{"text": "running campaign"}	{}	{"all": true}	\N		\N	{}	running		f	\N	2026-12-26 07:59:02.492652+00	2026-12-26 07:59:02.54934+00	1	4
-01a2b15c-4093-745a-93fc-21e33f8cb13b	Spring	news	{"text": "scheduled campaign"}	{}	{"all": true}	{"at": "2026-12-26T08:29:02.326331+00:00"}		\N	{}	scheduled		f	2026-12-26 08:29:02.326331+00	2026-12-26 07:59:02.803357+00	2026-12-26 07:59:02.839091+00	2	4
-01a2b15c-40f6-7625-84c5-ca103d49ef31	Spring	news	{"text": "draft"}	{}	{"all": true}	\N		\N	{}	draft		f	\N	2026-12-26 07:59:02.902897+00	\N	\N	4
+01a2b243-3b09-7167-ae9a-9b6a60e311d6	Spring	news	{"text": "running campaign"}	{}	{"all": true}	\N		\N	{}	running		f	\N	2026-12-26 12:11:20.201697+00	2026-12-26 12:11:20.218649+00	1	1
+01a2b243-3b6f-7240-8824-48edfc38c6ed	Spring	news	{"text": "scheduled campaign"}	{}	{"all": true}	{"at": "2026-12-26T12:41:20.176565+00:00"}		\N	{}	scheduled		f	2026-12-26 12:41:20.176565+00	2026-12-26 12:11:20.304104+00	2026-12-26 12:11:20.316701+00	2	1
+01a2b243-3b91-717e-8f13-4992e195ff4b	Spring	news	{"text": "draft"}	{}	{"all": true}	\N		\N	{}	draft		f	\N	2026-12-26 12:11:20.337928+00	\N	\N	1
 \.
 COPY public.campaigns_expansion (run_id, audience, schedule, channels, apps, regions, lifetime, deadline, goes_stale, collapse_key, cursor, last_id) FROM stdin;
 1	{"all": true}	\N	["push"]	[]	[]	1 day	\N	f		2	2
@@ -1436,38 +1458,38 @@ COPY public.campaigns_listmember (id, recipient_id, list_id) FROM stdin;
 COPY public.campaigns_location (id, kind, lat, lon, at, cell, recipient_id) FROM stdin;
 \.
 COPY public.campaigns_pacer (id, holder, held_until, memory) FROM stdin;
-1	01a2b15c-3347-7465-8d7c-349e4746583e	2026-12-26 07:59:04.77303+00	{"at": 1798271942.756005, "ahead": {"push.bulk": 1}, "taken": {"push.bulk": 0.0}, "turns": ["01a2b15c-3f5c-7408-b16b-d8a03a950d2c", "1 push.bulk "], "tokens": {}}
+1	01a2b243-3539-7528-a757-2e24f6346d74	2026-12-26 12:11:22.296321+00	{"at": 1798287080.28494, "ahead": {"push.bulk": 1}, "pause": 0.1, "taken": {"push.bulk": 0.0}, "turns": ["01a2b243-3b09-7167-ae9a-9b6a60e311d6", "1 push.bulk "], "tokens": {}}
 \.
 COPY public.campaigns_recipientlist (id, name, created_at) FROM stdin;
 \.
 COPY public.campaigns_tolerance (id, channel, report, share, run_id) FROM stdin;
 \.
 COPY public.catalog_entry (id, section, key, definition, applied, changed_at, changed_by) FROM stdin;
-1	category	offers	\N	{"kind": "marketing", "name": "Offers", "opt_in": ["sms"]}	2026-12-26 07:58:59.26509+00	catalog apply
-2	category	orders	\N	{"kind": "transactional", "name": "Orders"}	2026-12-26 07:58:59.272382+00	catalog apply
-3	category	security	\N	{"kind": "critical", "name": "Security"}	2026-12-26 07:58:59.281011+00	catalog apply
-4	type	alert	{"category": "security", "channels": ["push", "email", "sms"]}	{"category": "security", "channels": ["push", "email", "sms"]}	2026-12-26 07:58:59.286074+00	catalog apply
-5	template	alert	\N	{"en": {"sms": {"body": "Text: {{ data.text }}"}, "push": {"body": "{{ data.text }}", "title": "Hello"}, "email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}	2026-12-26 07:58:59.298824+00	catalog apply
-6	type	offer	{"category": "offers", "channels": ["push", "email", "sms"]}	{"category": "offers", "channels": ["push", "email", "sms"]}	2026-12-26 07:58:59.30443+00	catalog apply
-7	template	offer	\N	{"en": {"sms": {"body": "Text: {{ data.text }}"}, "push": {"body": "{{ data.text }}", "title": "Hello"}, "email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}	2026-12-26 07:58:59.311001+00	catalog apply
-8	type	order	{"category": "orders", "channels": ["push", "email", "sms"]}	{"category": "orders", "channels": ["push", "email", "sms"]}	2026-12-26 07:58:59.316421+00	catalog apply
-9	template	order	\N	{"en": {"sms": {"body": "Text: {{ data.text }}"}, "push": {"body": "{{ data.text }}", "title": "Hello"}, "email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}	2026-12-26 07:58:59.324245+00	catalog apply
-10	type	letter	{"category": "offers", "channels": ["email"]}	{"category": "offers", "channels": ["email"]}	2026-12-26 07:58:59.463797+00	catalog apply
-11	template	letter	\N	{"en": {"email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}	2026-12-26 07:58:59.479304+00	catalog apply
-12	type	news	{"category": "offers", "channels": ["push"]}	{"category": "offers", "channels": ["push"]}	2026-12-26 07:58:59.488818+00	catalog apply
-13	template	news	\N	{"en": {"push": {"body": "{{ data.text }}", "title": "Hello"}}}	2026-12-26 07:58:59.50791+00	catalog apply
-14	cap	kind=marketing	[{"per": "1d", "kind": "marketing", "limit": 5}]	[{"per": "1d", "kind": "marketing", "limit": 5}]	2026-12-26 07:58:59.630154+00	catalog apply
-15	type	code	{"category": "security", "channels": ["sms"], "sensitive": ["text"]}	{"category": "security", "channels": ["sms"], "sensitive": ["text"]}	2026-12-26 07:58:59.633937+00	catalog apply
-16	template	code	\N	{"en": {"sms": {"body": "Text: {{ data.text }}"}}}	2026-12-26 07:58:59.643445+00	catalog apply
-17	type	fragile	{"retry": {"attempts": 1}, "category": "orders", "channels": ["push"]}	{"retry": {"attempts": 1}, "category": "orders", "channels": ["push"]}	2026-12-26 07:58:59.646491+00	catalog apply
-18	template	fragile	\N	{"en": {"push": {"body": "{{ data.text }}", "title": "Hello"}}}	2026-12-26 07:58:59.655853+00	catalog apply
-19	type	like	{"digest": {"window": "10m"}, "category": "orders", "channels": ["push"]}	{"digest": {"window": "10m"}, "category": "orders", "channels": ["push"]}	2026-12-26 07:58:59.658931+00	catalog apply
-20	template	like	\N	{"en": {"push": {"body": "{{ data.text }}", "title": "Hello"}}}	2026-12-26 07:58:59.665674+00	catalog apply
-21	type	note	{"category": "orders", "channels": ["in_app"]}	{"category": "orders", "channels": ["in_app"]}	2026-12-26 07:58:59.667992+00	catalog apply
-22	template	note	\N	{"en": {"in_app": {"body": "{{ data.text }}", "title": "Hello"}}}	2026-12-26 07:58:59.674288+00	catalog apply
+1	category	offers	\N	{"kind": "marketing", "name": "Offers", "opt_in": ["sms"]}	2026-12-26 12:11:18.614917+00	catalog apply
+2	category	orders	\N	{"kind": "transactional", "name": "Orders"}	2026-12-26 12:11:18.620682+00	catalog apply
+3	category	security	\N	{"kind": "critical", "name": "Security"}	2026-12-26 12:11:18.625911+00	catalog apply
+4	type	alert	{"category": "security", "channels": ["push", "email", "sms"]}	{"category": "security", "channels": ["push", "email", "sms"]}	2026-12-26 12:11:18.628726+00	catalog apply
+5	template	alert	\N	{"en": {"sms": {"body": "Text: {{ data.text }}"}, "push": {"body": "{{ data.text }}", "title": "Hello"}, "email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}	2026-12-26 12:11:18.639037+00	catalog apply
+6	type	offer	{"category": "offers", "channels": ["push", "email", "sms"]}	{"category": "offers", "channels": ["push", "email", "sms"]}	2026-12-26 12:11:18.641947+00	catalog apply
+7	template	offer	\N	{"en": {"sms": {"body": "Text: {{ data.text }}"}, "push": {"body": "{{ data.text }}", "title": "Hello"}, "email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}	2026-12-26 12:11:18.649808+00	catalog apply
+8	type	order	{"category": "orders", "channels": ["push", "email", "sms"]}	{"category": "orders", "channels": ["push", "email", "sms"]}	2026-12-26 12:11:18.652612+00	catalog apply
+9	template	order	\N	{"en": {"sms": {"body": "Text: {{ data.text }}"}, "push": {"body": "{{ data.text }}", "title": "Hello"}, "email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}	2026-12-26 12:11:18.660426+00	catalog apply
+10	type	letter	{"category": "offers", "channels": ["email"]}	{"category": "offers", "channels": ["email"]}	2026-12-26 12:11:18.739305+00	catalog apply
+11	template	letter	\N	{"en": {"email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}	2026-12-26 12:11:18.747558+00	catalog apply
+12	type	news	{"category": "offers", "channels": ["push"]}	{"category": "offers", "channels": ["push"]}	2026-12-26 12:11:18.750508+00	catalog apply
+13	template	news	\N	{"en": {"push": {"body": "{{ data.text }}", "title": "Hello"}}}	2026-12-26 12:11:18.758283+00	catalog apply
+14	cap	kind=marketing	[{"per": "1d", "kind": "marketing", "limit": 5}]	[{"per": "1d", "kind": "marketing", "limit": 5}]	2026-12-26 12:11:18.809899+00	catalog apply
+15	type	code	{"category": "security", "channels": ["sms"], "sensitive": ["text"]}	{"category": "security", "channels": ["sms"], "sensitive": ["text"]}	2026-12-26 12:11:18.813068+00	catalog apply
+16	template	code	\N	{"en": {"sms": {"body": "Text: {{ data.text }}"}}}	2026-12-26 12:11:18.821511+00	catalog apply
+17	type	fragile	{"retry": {"attempts": 1}, "category": "orders", "channels": ["push"]}	{"retry": {"attempts": 1}, "category": "orders", "channels": ["push"]}	2026-12-26 12:11:18.824553+00	catalog apply
+18	template	fragile	\N	{"en": {"push": {"body": "{{ data.text }}", "title": "Hello"}}}	2026-12-26 12:11:18.832665+00	catalog apply
+19	type	like	{"digest": {"window": "10m"}, "category": "orders", "channels": ["push"]}	{"digest": {"window": "10m"}, "category": "orders", "channels": ["push"]}	2026-12-26 12:11:18.835406+00	catalog apply
+20	template	like	\N	{"en": {"push": {"body": "{{ data.text }}", "title": "Hello"}}}	2026-12-26 12:11:18.84341+00	catalog apply
+21	type	note	{"category": "orders", "channels": ["in_app"]}	{"category": "orders", "channels": ["in_app"]}	2026-12-26 12:11:18.846248+00	catalog apply
+22	template	note	\N	{"en": {"in_app": {"body": "{{ data.text }}", "title": "Hello"}}}	2026-12-26 12:11:18.854154+00	catalog apply
 \.
 COPY public.catalog_revision (id, token) FROM stdin;
-1	41a23645-a561-4be7-8645-07b11b2ab1a2
+1	72d5d38d-add8-4985-a015-aa9baaee9169
 \.
 COPY public.console_auditentry (id, at, actor, action, model, object_id, detail) FROM stdin;
 \.
@@ -1484,63 +1506,63 @@ COPY public.delivery_caplock (recipient_id) FROM stdin;
 COPY public.delivery_capuse (delivery_id, type, channel, at, notification_id, recipient_id) FROM stdin;
 \.
 COPY public.delivery_delivery (id, channel, address, queue, lane, region, status, reason, due_at, expires_at, check_at, cancelled, updated_at, step, step_after, offline, lease, lost_leases, attempts, started_at, provider, message_id, locale, content, body_hash, template_version_id, notification_id, run_id) FROM stdin;
-01a2b15c-35a2-7201-af9f-64d155677005	sms	+12022000003	sms.high	1		delivered		2026-12-26 07:58:59.981933+00	\N	\N	f	2026-12-26 07:59:00.985966+00	\N	\N	\N	1	0	1	2026-12-26 07:59:00.880687+00	twilio	SMd13e4f988727a8f0fef95c71b1d2c3d3	en	{"body": "Text: delivered"}	55e34d59-2892-9928-c78b-91250c5fd3e2	3	01a2b15c-35a1-76fd-8abb-e1a3be591dff	\N
-01a2b15c-3bfe-76ea-806d-897d9be312a9	email	bounce@example.com	email.high	1		failed	invalid_address	2026-12-26 07:59:01.623451+00	\N	\N	f	2026-12-26 07:59:01.707991+00	\N	\N	\N	1	0	1	2026-12-26 07:59:01.685662+00	smtp		en	{"html": "<html><head></head><body><p>failed</p></body></html>", "text": "failed", "subject": "About failed"}	\N	3	01a2b15c-3bfe-76ea-806d-897c86320999	\N
-01a2b15c-39f1-7064-aa14-b99f0c220e21	push	0000000000000000000000000000000000000000000000000000000000000003	push.high	1		sent		2026-12-26 07:59:01.096951+00	\N	\N	f	2026-12-26 07:59:01.206691+00	\N	\N	\N	1	0	1	2026-12-26 07:59:01.169227+00	apns	01a2b15c-39f1-7064-aa14-b99f0c220e21	en	{"body": "sent", "title": "Hello"}	\N	3	01a2b15c-39f1-7064-aa14-b99eb0b501fb	\N
-01a2b15c-3ac5-756f-b251-4ff505f37ffb	in_app	inbox	in_app.high	1		sent		2026-12-26 07:59:01.287539+00	\N	\N	f	2026-12-26 07:59:01.365699+00	\N	\N	\N	1	0	1	2026-12-26 07:59:01.365699+00	inbox		en	{"body": "in the inbox", "title": "Hello"}	\N	9	01a2b15c-3ac4-7771-acb6-027126777cba	\N
-01a2b15c-3b56-75dc-b114-0f68e6f8e249	email	user3@example.com	email.bulk	1		skipped	opted_out	2026-12-26 07:59:01.442379+00	2026-12-27 07:59:01.442379+00	\N	f	2026-12-26 07:59:01.516258+00	\N	\N	\N	1	0	0	\N				\N	\N	\N	01a2b15c-3b56-75dc-b114-0f678d6c65e1	\N
-01a2b15c-3c93-771a-8163-f1bc2b266691	push	0000000000000000000000000000000000000000000000000000000000000003	push.high	1		dead	retries_exhausted	2026-12-26 07:59:01.772731+00	\N	\N	f	2026-12-26 07:59:01.806594+00	\N	\N	\N	1	0	1	2026-12-26 07:59:01.802961+00	apns		en	{"body": "dead", "title": "Hello"}	\N	7	01a2b15c-3c93-771a-8163-f1bbb69d8643	\N
-01a2b15c-3da8-7581-b0e1-2f3c63062e83	push	0000000000000000000000000000000000000000000000000000000000000003	push.high	1		scheduled	digest	2026-12-26 08:09:02.080732+00	\N	\N	f	2026-12-26 07:59:02.120633+00	\N	\N	\N	1	0	0	\N				\N	\N	\N	01a2b15c-3da7-7621-931e-849b51bd1b44	\N
-01a2b15c-3d49-745b-939b-20603f105f3b	email	user3@example.com	email.high	1		unknown		2026-12-26 07:59:01.953359+00	\N	2026-12-26 08:00:02.001325+00	f	2026-12-26 07:59:02.001325+00	\N	\N	\N	1	0	1	2026-12-26 07:59:01.989905+00	smtp		en	{"html": "<html><head></head><body><p>unknown</p></body></html>", "text": "unknown", "subject": "About unknown"}	\N	3	01a2b15c-3d48-70bc-a82c-6858aac02a05	\N
-01a2b15c-3e38-72fa-8a2d-f033ac566bbb	push	0000000000000000000000000000000000000000000000000000000000000003	push.high	1		scheduled	digest	2026-12-26 08:09:02.080732+00	\N	\N	f	2026-12-26 07:59:02.246569+00	\N	\N	\N	1	0	0	\N				\N	\N	\N	01a2b15c-3e37-7671-b564-9a46e563d5d1	\N
-01a2b15c-3ed4-72ab-8c48-30df6720b155	sms	+12022000003	sms.high	1		scheduled	send_at	2026-12-26 08:29:02.326+00	\N	\N	f	2026-12-26 07:59:02.33927+00	\N	\N	\N	0	0	0	\N				\N	\N	\N	01a2b15c-3ed4-72ab-8c48-30de2b7609bb	\N
-01a2b15c-3f04-7244-8fb0-c163c9ddaf78	push	0000000000000000000000000000000000000000000000000000000000000003	push.high	1		sending		2026-12-26 07:59:02.392971+00	\N	2026-12-26 07:59:32.410462+00	f	2026-12-26 07:59:02.392971+00	\N	\N	\N	1	0	0	\N				\N	\N	\N	01a2b15c-3f04-7244-8fb0-c162c58ad084	\N
-01a2b15c-3f30-77fc-9b3c-8d5c91bae825	sms	+12022000003	sms.high	0		queued		2026-12-26 07:59:02.435837+00	2026-12-27 07:59:02.435837+00	\N	f	2026-12-26 07:59:02.435837+00	\N	\N	\N	0	0	0	\N				\N	\N	\N	01a2b15c-3f30-77fc-9b3c-8d5be92529d6	\N
-01a2b15c-4055-74d5-b81b-62f100000001	push	0000000000000000000000000000000000000000000000000000000000000003	push.bulk	1		queued		2026-12-26 07:59:02.756005+00	2026-12-27 07:59:02.54934+00	\N	f	2026-12-26 07:59:02.739515+00	\N	\N	\N	0	0	0	\N				\N	\N	\N	01a2b15c-4055-74d5-b81b-62f000000001	1
+01a2b243-37c9-7211-ae0a-00573bcd61fc	sms	+12022000003	sms.high	1		delivered		2026-12-26 12:11:19.362536+00	\N	\N	f	2026-12-26 12:11:19.606671+00	\N	\N	\N	1	0	1	2026-12-26 12:11:19.540654+00	twilio	SM367ededcb31849704a12995138db2d0b	en	{"body": "Text: delivered"}	55e34d59-2892-9928-c78b-91250c5fd3e2	3	01a2b243-37c8-76d8-b129-7e8acd3011c0	\N
+01a2b243-3977-754a-995e-e3e7c06ed912	email	bounce@example.com	email.high	1		failed	invalid_address	2026-12-26 12:11:19.799031+00	\N	\N	f	2026-12-26 12:11:19.827941+00	\N	\N	\N	1	0	1	2026-12-26 12:11:19.819251+00	smtp		en	{"html": "<html><head></head><body><p>failed</p></body></html>", "text": "failed", "subject": "About failed"}	\N	3	01a2b243-3977-754a-995e-e3e6005e93f8	\N
+01a2b243-38dd-74a1-8d48-34cfb8fbb4f3	push	0000000000000000000000000000000000000000000000000000000000000003	push.high	1		sent		2026-12-26 12:11:19.643449+00	\N	\N	f	2026-12-26 12:11:19.680959+00	\N	\N	\N	1	0	1	2026-12-26 12:11:19.664258+00	apns	01a2b243-38dd-74a1-8d48-34cfb8fbb4f3	en	{"body": "sent", "title": "Hello"}	\N	3	01a2b243-38dd-74a1-8d48-34cef8712de8	\N
+01a2b243-391f-773f-91f9-c4683918893f	in_app	inbox	in_app.high	1		sent		2026-12-26 12:11:19.70948+00	\N	\N	f	2026-12-26 12:11:19.723848+00	\N	\N	\N	1	0	1	2026-12-26 12:11:19.723848+00	inbox		en	{"body": "in the inbox", "title": "Hello"}	\N	9	01a2b243-391f-773f-91f9-c467a046c9e0	\N
+01a2b243-394e-746f-8f68-32ab348d1bb5	email	user3@example.com	email.bulk	1		skipped	opted_out	2026-12-26 12:11:19.756356+00	2026-12-27 12:11:19.756356+00	\N	f	2026-12-26 12:11:19.77125+00	\N	\N	\N	1	0	0	\N				\N	\N	\N	01a2b243-394e-746f-8f68-32aa9fd20b0e	\N
+01a2b243-39b6-736e-8b0a-b0af799a721d	push	0000000000000000000000000000000000000000000000000000000000000003	push.high	1		dead	retries_exhausted	2026-12-26 12:11:19.86064+00	\N	\N	f	2026-12-26 12:11:19.877221+00	\N	\N	\N	1	0	1	2026-12-26 12:11:19.873786+00	apns		en	{"body": "dead", "title": "Hello"}	\N	7	01a2b243-39b6-736e-8b0a-b0ae183734b0	\N
+01a2b243-3a91-771e-ac6e-bfc549c5b4e4	push	0000000000000000000000000000000000000000000000000000000000000003	push.high	1		scheduled	digest	2026-12-26 12:21:20.092013+00	\N	\N	f	2026-12-26 12:11:20.106063+00	\N	\N	\N	1	0	0	\N				\N	\N	\N	01a2b243-3a91-771e-ac6e-bfc497b07dd2	\N
+01a2b243-3a5c-7300-be77-72a8bb66d802	email	user3@example.com	email.high	1		unknown		2026-12-26 12:11:20.026719+00	\N	2026-12-26 12:12:20.045353+00	f	2026-12-26 12:11:20.045353+00	\N	\N	\N	1	0	1	2026-12-26 12:11:20.04097+00	smtp		en	{"html": "<html><head></head><body><p>unknown</p></body></html>", "text": "unknown", "subject": "About unknown"}	\N	3	01a2b243-3a5c-7300-be77-72a7ba852751	\N
+01a2b243-3acb-7133-8d14-b054ed03d8a6	push	0000000000000000000000000000000000000000000000000000000000000003	push.high	1		scheduled	digest	2026-12-26 12:21:20.092013+00	\N	\N	f	2026-12-26 12:11:20.155268+00	\N	\N	\N	1	0	0	\N				\N	\N	\N	01a2b243-3acb-7133-8d14-b053ef0f60e1	\N
+01a2b243-3af3-774f-abe6-b735667e2cf5	sms	+12022000003	sms.high	1		scheduled	send_at	2026-12-26 12:41:20.176+00	\N	\N	f	2026-12-26 12:11:20.178528+00	\N	\N	\N	0	0	0	\N				\N	\N	\N	01a2b243-3af3-774f-abe6-b734ba7972ec	\N
+01a2b243-3af9-7638-8e97-b590ac8eb1b6	push	0000000000000000000000000000000000000000000000000000000000000003	push.high	1		sending		2026-12-26 12:11:20.184554+00	\N	2026-12-26 12:11:50.188621+00	f	2026-12-26 12:11:20.184554+00	\N	\N	\N	1	0	0	\N				\N	\N	\N	01a2b243-3af9-7638-8e97-b58ffb18ab03	\N
+01a2b243-3b00-704c-b1a4-dd9190a40c71	sms	+12022000003	sms.high	0		queued		2026-12-26 12:11:20.191263+00	2026-12-27 12:11:20.191263+00	\N	f	2026-12-26 12:11:20.191263+00	\N	\N	\N	0	0	0	\N				\N	\N	\N	01a2b243-3b00-704c-b1a4-dd90333ac80c	\N
+01a2b243-3b55-72ba-8635-5ec600000001	push	0000000000000000000000000000000000000000000000000000000000000003	push.bulk	1		queued		2026-12-26 12:11:20.28494+00	2026-12-27 12:11:20.218649+00	\N	f	2026-12-26 12:11:20.275477+00	\N	\N	\N	0	0	0	\N				\N	\N	\N	01a2b243-3b55-72ba-8635-5ec500000001	1
 \.
 COPY public.delivery_digest (id, "group", closes_at, count, sample, carriers, recipient_id) FROM stdin;
-01a2b15c-3dd3-72e7-87c6-423b9b7e7819	cd6b3317-c668-75c2-bed5-c84bb8ae50f1	2026-12-26 08:09:02.080732+00	\N	[]	{}	1
+01a2b243-3a9e-744f-8204-cd7b26bf2061	cd6b3317-c668-75c2-bed5-c84bb8ae50f1	2026-12-26 12:21:20.092013+00	\N	[]	{}	1
 \.
 COPY public.delivery_event (id, at, kind, status, reason, due_at, provider, result, code, detail, message_id, receipt_key, delivery_id) FROM stdin;
-01a2b15c-392f-71a3-834b-dbd1ff12a2c0	2026-12-26 07:59:00.901626+00	attempt	sent		\N	twilio	accepted			SMd13e4f988727a8f0fef95c71b1d2c3d3		01a2b15c-35a2-7201-af9f-64d155677005
-01a2b15c-396f-76a0-b655-b9bae0922519	2026-12-26 07:59:00.946602+00	receipt			\N	twilio	accepted	sent		SMd13e4f988727a8f0fef95c71b1d2c3d3	SMd13e4f988727a8f0fef95c71b1d2c3d3:sent	01a2b15c-35a2-7201-af9f-64d155677005
-01a2b15c-399a-73df-817c-2581975f488d	2026-12-26 07:59:00.985966+00	receipt	delivered		\N	twilio	delivered	delivered		SMd13e4f988727a8f0fef95c71b1d2c3d3	SMd13e4f988727a8f0fef95c71b1d2c3d3:delivered	01a2b15c-35a2-7201-af9f-64d155677005
-01a2b15c-3a58-7241-b526-19d0ee279e0a	2026-12-26 07:59:01.206691+00	attempt	sent		\N	apns	accepted			01a2b15c-39f1-7064-aa14-b99f0c220e21		01a2b15c-39f1-7064-aa14-b99f0c220e21
-01a2b15c-3af7-7228-82fb-2b2fe2ced56c	2026-12-26 07:59:01.365699+00	attempt	sent		\N	inbox	accepted					01a2b15c-3ac5-756f-b251-4ff505f37ffb
-01a2b15c-3b86-77fc-a859-b8d7a99bc2f3	2026-12-26 07:59:01.516258+00	decision	skipped	opted_out	\N				No consent to Offers by email.			01a2b15c-3b56-75dc-b114-0f68e6f8e249
-01a2b15c-3c55-734e-b96c-7581b60e5e8d	2026-12-26 07:59:01.707991+00	attempt	failed	invalid_address	\N	smtp	dead_address	5.1.1	550 5.1.1 User unknown			01a2b15c-3bfe-76ea-806d-897d9be312a9
-01a2b15c-3cb3-7699-83e8-0e0d343187a7	2026-12-26 07:59:01.806594+00	attempt	dead	retries_exhausted	\N	apns	retry	ServiceUnavailable				01a2b15c-3c93-771a-8163-f1bc2b266691
-01a2b15c-3d78-731b-8ef5-982c8e0a6b86	2026-12-26 07:59:02.001325+00	attempt	unknown		\N	smtp	unknown	disconnected	Connection unexpectedly closed			01a2b15c-3d49-745b-939b-20603f105f3b
-01a2b15c-3de6-767c-9944-7d1fe536c62b	2026-12-26 07:59:02.120633+00	decision	scheduled	digest	2026-12-26 08:09:02.080732+00							01a2b15c-3da8-7581-b0e1-2f3c63062e83
-01a2b15c-3e64-759b-94c8-244931feab6d	2026-12-26 07:59:02.246569+00	decision	scheduled	digest	2026-12-26 08:09:02.080732+00							01a2b15c-3e38-72fa-8a2d-f033ac566bbb
-01a2b15c-3edc-748d-aa18-72f3745eb589	2026-12-26 07:59:02.33927+00	decision	scheduled	send_at	2026-12-26 08:29:02.326+00							01a2b15c-3ed4-72ab-8c48-30df6720b155
+01a2b243-3888-7674-bfdc-42f274c0748e	2026-12-26 12:11:19.559818+00	attempt	sent		\N	twilio	accepted			SM367ededcb31849704a12995138db2d0b		01a2b243-37c9-7211-ae0a-00573bcd61fc
+01a2b243-38b2-7188-b331-273973e7825e	2026-12-26 12:11:19.587625+00	receipt			\N	twilio	accepted	sent		SM367ededcb31849704a12995138db2d0b	SM367ededcb31849704a12995138db2d0b:sent	01a2b243-37c9-7211-ae0a-00573bcd61fc
+01a2b243-38bf-7390-a219-b8c9a3b4c1ad	2026-12-26 12:11:19.606671+00	receipt	delivered		\N	twilio	delivered	delivered		SM367ededcb31849704a12995138db2d0b	SM367ededcb31849704a12995138db2d0b:delivered	01a2b243-37c9-7211-ae0a-00573bcd61fc
+01a2b243-3901-74f5-9c97-f7f3032ff499	2026-12-26 12:11:19.680959+00	attempt	sent		\N	apns	accepted			01a2b243-38dd-74a1-8d48-34cfb8fbb4f3		01a2b243-38dd-74a1-8d48-34cfb8fbb4f3
+01a2b243-392c-7176-9bb8-22fb94f39920	2026-12-26 12:11:19.723848+00	attempt	sent		\N	inbox	accepted					01a2b243-391f-773f-91f9-c4683918893f
+01a2b243-395b-7585-a1cb-7abea98baffd	2026-12-26 12:11:19.77125+00	decision	skipped	opted_out	\N				No consent to Offers by email.			01a2b243-394e-746f-8f68-32ab348d1bb5
+01a2b243-3999-7408-8ca3-2c7b32585740	2026-12-26 12:11:19.827941+00	attempt	failed	invalid_address	\N	smtp	dead_address	5.1.1	550 5.1.1 User unknown			01a2b243-3977-754a-995e-e3e7c06ed912
+01a2b243-39cb-7269-81a6-3190424002ca	2026-12-26 12:11:19.877221+00	attempt	dead	retries_exhausted	\N	apns	retry	ServiceUnavailable				01a2b243-39b6-736e-8b0a-b0af799a721d
+01a2b243-3a72-7320-af33-6ebe239d3489	2026-12-26 12:11:20.045353+00	attempt	unknown		\N	smtp	unknown	disconnected	Connection unexpectedly closed			01a2b243-3a5c-7300-be77-72a8bb66d802
+01a2b243-3aa9-7291-9e19-62a6b0c952e1	2026-12-26 12:11:20.106063+00	decision	scheduled	digest	2026-12-26 12:21:20.092013+00							01a2b243-3a91-771e-ac6e-bfc549c5b4e4
+01a2b243-3adb-732e-8528-7bd3860779a2	2026-12-26 12:11:20.155268+00	decision	scheduled	digest	2026-12-26 12:21:20.092013+00							01a2b243-3acb-7133-8d14-b054ed03d8a6
+01a2b243-3af4-7742-bc88-5f5775f924cf	2026-12-26 12:11:20.178528+00	decision	scheduled	send_at	2026-12-26 12:41:20.176+00							01a2b243-3af3-774f-abe6-b735667e2cf5
 \.
 COPY public.delivery_hookuptime (id, since, until) FROM stdin;
 \.
 COPY public.delivery_linkkey (id, value) FROM stdin;
-1	e772c311f3ead21906234a35e43ebfb868529d29347eb4389dba1907b744fe58
+1	ca99ffa39e7cd921363f880516169b6e86a33605003e687b45866a0d47bf3b8a
 \.
 COPY public.delivery_notification (id, idempotency_key, key_hash, fingerprint, type, "to", data, secrets, secrets_check_at, locale, collapse_key, attachment_bytes, occurred_at, cleared_at, stale_at, created_at, traceparent, tested_version_id, digest_id, producer_id, recipient_id, run_id) FROM stdin;
-01a2b15c-35a1-76fd-8abb-e1a3be591dff	key-4	f5404d68-a86b-01ee-138f-6d135cb9952f	b8e1c3df-7f15-094e-ae73-b2f949d71443	order	\N	{"text": "delivered"}	\N	\N			\N	2026-12-26 07:58:59.981933+00	\N	\N	2026-12-26 07:58:59.981933+00		\N	\N	4	1	\N
-01a2b15c-39f1-7064-aa14-b99eb0b501fb	key-5	043e3095-1bc4-eac6-c587-191be09ec641	c869c49a-4bac-5cff-aaa4-2c3a802555cb	order	\N	{"text": "sent"}	\N	\N			\N	2026-12-26 07:59:01.096951+00	\N	\N	2026-12-26 07:59:01.096951+00		\N	\N	4	1	\N
-01a2b15c-3ac4-7771-acb6-027126777cba	key-6	f3166bdf-439d-0b1d-a048-ef0d3ad2459c	d0fcce17-7ec6-6594-bfc5-20f7ba76c923	note	\N	{"text": "in the inbox"}	\N	\N			\N	2026-12-26 07:59:01.287539+00	\N	\N	2026-12-26 07:59:01.287539+00		\N	\N	4	1	\N
-01a2b15c-3b56-75dc-b114-0f678d6c65e1	key-7	78ed7d2b-f2a8-c4af-4a3d-3652a89fe8b9	94bdf0d4-a322-cb0f-6d7c-e3577cef5e7b	offer	\N	{"text": "skipped"}	\N	\N			\N	2026-12-26 07:59:01.442379+00	\N	\N	2026-12-26 07:59:01.442379+00		\N	\N	4	1	\N
-01a2b15c-3bfe-76ea-806d-897c86320999	key-8	2ef94a67-f93c-79a6-fe27-10bb5f290765	23ffd0e5-f891-5ff6-5548-811d981c97d5	order	{"email": "bounce@example.com"}	{"text": "failed"}	\N	\N			\N	2026-12-26 07:59:01.623451+00	\N	\N	2026-12-26 07:59:01.623451+00		\N	\N	4	\N	\N
-01a2b15c-3c93-771a-8163-f1bbb69d8643	key-9	1a4d5bcb-1c7d-0500-b0f6-566d599bf7a5	32419495-4bc8-8e3c-6768-4d068b78a627	fragile	\N	{"text": "dead"}	\N	\N			\N	2026-12-26 07:59:01.772731+00	\N	\N	2026-12-26 07:59:01.772731+00		\N	\N	4	1	\N
-01a2b15c-3d48-70bc-a82c-6858aac02a05	key-11	0e6f3e7f-1be7-ab10-cdbe-06ac405cbbff	cab652d5-6d4e-0492-d2f9-954526990aea	order	\N	{"text": "unknown"}	\N	\N			\N	2026-12-26 07:59:01.953359+00	\N	\N	2026-12-26 07:59:01.953359+00		\N	\N	4	1	\N
-01a2b15c-3da7-7621-931e-849b51bd1b44	key-12	0022cbd1-934a-a946-a5c7-8aed5ec201e1	dd5a604f-df35-83ca-f6a3-11e570f42c1b	like	\N	{"text": "digest"}	\N	\N			\N	2026-12-26 07:59:02.043345+00	\N	\N	2026-12-26 07:59:02.043345+00		\N	01a2b15c-3dd3-72e7-87c6-423b9b7e7819	4	1	\N
-01a2b15c-3e37-7671-b564-9a46e563d5d1	key-13	a826010d-d7b9-8183-0969-edf0a1157dfa	dd5a604f-df35-83ca-f6a3-11e570f42c1b	like	\N	{"text": "digest"}	\N	\N			\N	2026-12-26 07:59:02.187765+00	\N	\N	2026-12-26 07:59:02.187765+00		\N	01a2b15c-3dd3-72e7-87c6-423b9b7e7819	4	1	\N
-01a2b15c-3ed4-72ab-8c48-30de2b7609bb	key-14	6270b724-015e-19ea-7a27-c9a085ec99b7	fd321ccf-ba38-d271-81ae-6e427f937ec2	order	\N	{"text": "scheduled"}	\N	\N			\N	2026-12-26 07:59:02.33927+00	\N	\N	2026-12-26 07:59:02.33927+00		\N	\N	4	1	\N
-01a2b15c-3f04-7244-8fb0-c162c58ad084	key-15	17205a40-2de0-ad4b-3294-b961bdac027d	c2522925-cdf5-ab89-3860-08b08910546b	order	\N	{"text": "sending"}	\N	\N			\N	2026-12-26 07:59:02.392971+00	\N	\N	2026-12-26 07:59:02.392971+00		\N	\N	4	1	\N
-01a2b15c-3f30-77fc-9b3c-8d5be92529d6	key-16	4e2edc3b-205b-7397-270d-978c85513804	6b4fa9fc-9761-e2ad-ff3b-b9f625ac0ea8	code	\N	{"text": "[hidden]"}	{"text": "queued secret"}	2026-12-26 07:59:02.435837+00			\N	2026-12-26 07:59:02.435837+00	\N	\N	2026-12-26 07:59:02.435837+00		\N	\N	4	1	\N
-01a2b15c-4055-74d5-b81b-62f000000001		00000000-0000-0001-0000-000000000001	\N	news	\N	{}	\N	\N			\N	2026-12-26 07:59:02.54934+00	\N	\N	2026-12-26 07:59:02.739515+00		\N	\N	4	1	1
+01a2b243-37c8-76d8-b129-7e8acd3011c0	key-4	f5404d68-a86b-01ee-138f-6d135cb9952f	b8e1c3df-7f15-094e-ae73-b2f949d71443	order	\N	{"text": "delivered"}	\N	\N			\N	2026-12-26 12:11:19.362536+00	\N	\N	2026-12-26 12:11:19.362536+00		\N	\N	1	1	\N
+01a2b243-38dd-74a1-8d48-34cef8712de8	key-5	043e3095-1bc4-eac6-c587-191be09ec641	c869c49a-4bac-5cff-aaa4-2c3a802555cb	order	\N	{"text": "sent"}	\N	\N			\N	2026-12-26 12:11:19.643449+00	\N	\N	2026-12-26 12:11:19.643449+00		\N	\N	1	1	\N
+01a2b243-391f-773f-91f9-c467a046c9e0	key-6	f3166bdf-439d-0b1d-a048-ef0d3ad2459c	d0fcce17-7ec6-6594-bfc5-20f7ba76c923	note	\N	{"text": "in the inbox"}	\N	\N			\N	2026-12-26 12:11:19.70948+00	\N	\N	2026-12-26 12:11:19.70948+00		\N	\N	1	1	\N
+01a2b243-394e-746f-8f68-32aa9fd20b0e	key-7	78ed7d2b-f2a8-c4af-4a3d-3652a89fe8b9	94bdf0d4-a322-cb0f-6d7c-e3577cef5e7b	offer	\N	{"text": "skipped"}	\N	\N			\N	2026-12-26 12:11:19.756356+00	\N	\N	2026-12-26 12:11:19.756356+00		\N	\N	1	1	\N
+01a2b243-3977-754a-995e-e3e6005e93f8	key-8	2ef94a67-f93c-79a6-fe27-10bb5f290765	23ffd0e5-f891-5ff6-5548-811d981c97d5	order	{"email": "bounce@example.com"}	{"text": "failed"}	\N	\N			\N	2026-12-26 12:11:19.799031+00	\N	\N	2026-12-26 12:11:19.799031+00		\N	\N	1	\N	\N
+01a2b243-39b6-736e-8b0a-b0ae183734b0	key-9	1a4d5bcb-1c7d-0500-b0f6-566d599bf7a5	32419495-4bc8-8e3c-6768-4d068b78a627	fragile	\N	{"text": "dead"}	\N	\N			\N	2026-12-26 12:11:19.86064+00	\N	\N	2026-12-26 12:11:19.86064+00		\N	\N	1	1	\N
+01a2b243-3a5c-7300-be77-72a7ba852751	key-11	0e6f3e7f-1be7-ab10-cdbe-06ac405cbbff	cab652d5-6d4e-0492-d2f9-954526990aea	order	\N	{"text": "unknown"}	\N	\N			\N	2026-12-26 12:11:20.026719+00	\N	\N	2026-12-26 12:11:20.026719+00		\N	\N	1	1	\N
+01a2b243-3a91-771e-ac6e-bfc497b07dd2	key-12	0022cbd1-934a-a946-a5c7-8aed5ec201e1	dd5a604f-df35-83ca-f6a3-11e570f42c1b	like	\N	{"text": "digest"}	\N	\N			\N	2026-12-26 12:11:20.0793+00	\N	\N	2026-12-26 12:11:20.0793+00		\N	01a2b243-3a9e-744f-8204-cd7b26bf2061	1	1	\N
+01a2b243-3acb-7133-8d14-b053ef0f60e1	key-13	a826010d-d7b9-8183-0969-edf0a1157dfa	dd5a604f-df35-83ca-f6a3-11e570f42c1b	like	\N	{"text": "digest"}	\N	\N			\N	2026-12-26 12:11:20.137198+00	\N	\N	2026-12-26 12:11:20.137198+00		\N	01a2b243-3a9e-744f-8204-cd7b26bf2061	1	1	\N
+01a2b243-3af3-774f-abe6-b734ba7972ec	key-14	6270b724-015e-19ea-7a27-c9a085ec99b7	fd321ccf-ba38-d271-81ae-6e427f937ec2	order	\N	{"text": "scheduled"}	\N	\N			\N	2026-12-26 12:11:20.178528+00	\N	\N	2026-12-26 12:11:20.178528+00		\N	\N	1	1	\N
+01a2b243-3af9-7638-8e97-b58ffb18ab03	key-15	17205a40-2de0-ad4b-3294-b961bdac027d	c2522925-cdf5-ab89-3860-08b08910546b	order	\N	{"text": "sending"}	\N	\N			\N	2026-12-26 12:11:20.184554+00	\N	\N	2026-12-26 12:11:20.184554+00		\N	\N	1	1	\N
+01a2b243-3b00-704c-b1a4-dd90333ac80c	key-16	4e2edc3b-205b-7397-270d-978c85513804	6b4fa9fc-9761-e2ad-ff3b-b9f625ac0ea8	code	\N	{"text": "[hidden]"}	{"text": "queued secret"}	2026-12-26 12:11:20.191263+00			\N	2026-12-26 12:11:20.191263+00	\N	\N	2026-12-26 12:11:20.191263+00		\N	\N	1	1	\N
+01a2b243-3b55-72ba-8635-5ec500000001		00000000-0000-0001-0000-000000000001	\N	news	\N	{}	\N	\N			\N	2026-12-26 12:11:20.218649+00	\N	\N	2026-12-26 12:11:20.275477+00		\N	\N	1	1	1
 \.
 COPY public.delivery_pause (id, scope, name, actor, note, created_at) FROM stdin;
 \.
 COPY public.delivery_replay (id, filter, actor, created_at, cursor) FROM stdin;
 \.
 COPY public.delivery_run (id, campaign_id, occurrence, type, data, data_by_locale, state, started_at, finished_at) FROM stdin;
-1	01a2b15c-3f5c-7408-b16b-d8a03a950d2c	2026-12-26 07:59:02.54934+00	news	{"text": "running campaign"}	{}	running	2026-12-26 07:59:02.54934+00	\N
+1	01a2b243-3b09-7167-ae9a-9b6a60e311d6	2026-12-26 12:11:20.218649+00	news	{"text": "running campaign"}	{}	running	2026-12-26 12:11:20.218649+00	\N
 \.
 COPY public.delivery_tally (id, channel, name, amount, run_id) FROM stdin;
 1	push	queued	1	1
@@ -1550,19 +1572,19 @@ COPY public.delivery_total (id, channel, name, amount, run_id) FROM stdin;
 COPY public.django_admin_log (id, action_time, object_id, object_repr, action_flag, change_message, content_type_id, user_id) FROM stdin;
 \.
 COPY public.django_celery_beat_clockedschedule (id, clocked_time) FROM stdin;
-1	2026-12-26 07:59:02.54934+00
-2	2026-12-26 08:29:02.326331+00
+1	2026-12-26 12:11:20.218649+00
+2	2026-12-26 12:41:20.176565+00
 \.
 COPY public.django_celery_beat_crontabschedule (id, minute, hour, day_of_week, day_of_month, month_of_year, timezone) FROM stdin;
 \.
 COPY public.django_celery_beat_intervalschedule (id, every, period) FROM stdin;
 \.
 COPY public.django_celery_beat_periodictask (id, name, task, args, kwargs, queue, exchange, routing_key, expires, enabled, last_run_at, total_run_count, date_changed, description, crontab_id, interval_id, solar_id, one_off, start_time, priority, headers, clocked_id, expire_seconds) FROM stdin;
-1	campaign 01a2b15c-3f5c-7408-b16b-d8a03a950d2c 6a2a48b4	notifyhub.campaigns.tasks.start	["01a2b15c-3f5c-7408-b16b-d8a03a950d2c"]	{}	control	\N	\N	\N	t	\N	0	2026-12-26 07:59:02.588604+00	Spring	\N	\N	\N	t	\N	\N	{}	1	\N
-2	campaign 01a2b15c-4093-745a-93fc-21e33f8cb13b e0a24ce9	notifyhub.campaigns.tasks.start	["01a2b15c-4093-745a-93fc-21e33f8cb13b"]	{}	control	\N	\N	\N	t	\N	0	2026-12-26 07:59:02.875261+00	Spring	\N	\N	\N	t	\N	\N	{}	2	\N
+1	campaign 01a2b243-3b09-7167-ae9a-9b6a60e311d6 9366514d	notifyhub.campaigns.tasks.start	["01a2b243-3b09-7167-ae9a-9b6a60e311d6"]	{}	control	\N	\N	\N	t	\N	0	2026-12-26 12:11:20.230141+00	Spring	\N	\N	\N	t	\N	\N	{}	1	\N
+2	campaign 01a2b243-3b6f-7240-8824-48edfc38c6ed 808a533a	notifyhub.campaigns.tasks.start	["01a2b243-3b6f-7240-8824-48edfc38c6ed"]	{}	control	\N	\N	\N	t	\N	0	2026-12-26 12:11:20.325256+00	Spring	\N	\N	\N	t	\N	\N	{}	2	\N
 \.
 COPY public.django_celery_beat_periodictasks (ident, last_update) FROM stdin;
-1	2026-12-26 07:59:02.87664+00
+1	2026-12-26 12:11:20.326085+00
 \.
 COPY public.django_celery_beat_solarschedule (id, event, latitude, longitude) FROM stdin;
 \.
@@ -1642,59 +1664,60 @@ COPY public.django_content_type (id, app_label, model) FROM stdin;
 73	warehouse	dailytotal
 \.
 COPY public.django_migrations (id, app, name, applied) FROM stdin;
-1	contenttypes	0001_initial	2026-12-26 07:58:48.483484+00
-2	contenttypes	0002_remove_content_type_name	2026-12-26 07:58:48.49312+00
-3	auth	0001_initial	2026-12-26 07:58:48.528395+00
-4	auth	0002_alter_permission_name_max_length	2026-12-26 07:58:48.534659+00
-5	auth	0003_alter_user_email_max_length	2026-12-26 07:58:48.541331+00
-6	auth	0004_alter_user_username_opts	2026-12-26 07:58:48.54777+00
-7	auth	0005_alter_user_last_login_null	2026-12-26 07:58:48.554184+00
-8	auth	0006_require_contenttypes_0002	2026-12-26 07:58:48.555457+00
-9	auth	0007_alter_validators_add_error_messages	2026-12-26 07:58:48.564547+00
-10	auth	0008_alter_user_username_max_length	2026-12-26 07:58:48.579569+00
-11	auth	0009_alter_user_last_name_max_length	2026-12-26 07:58:48.591731+00
-12	auth	0010_alter_group_name_max_length	2026-12-26 07:58:48.612663+00
-13	auth	0011_update_proxy_permissions	2026-12-26 07:58:48.628967+00
-14	auth	0012_alter_user_first_name_max_length	2026-12-26 07:58:48.643792+00
-15	console	0001_initial	2026-12-26 07:58:48.704336+00
-16	admin	0001_initial	2026-12-26 07:58:48.721978+00
-17	admin	0002_logentry_remove_auto_add	2026-12-26 07:58:48.731476+00
-18	admin	0003_logentry_add_action_flag_choices	2026-12-26 07:58:48.741155+00
-19	producers	0001_initial	2026-12-26 07:58:48.759376+00
-20	callbacks	0001_initial	2026-12-26 07:58:48.818046+00
-21	preferences	0001_initial	2026-12-26 07:58:48.9051+00
-22	django_celery_beat	0001_initial	2026-12-26 07:58:48.978509+00
-23	django_celery_beat	0002_auto_20161118_0346	2026-12-26 07:58:49.024363+00
-24	django_celery_beat	0003_auto_20161209_0049	2026-12-26 07:58:49.057615+00
-25	django_celery_beat	0004_auto_20170221_0000	2026-12-26 07:58:49.070361+00
-26	django_celery_beat	0005_add_solarschedule_events_choices	2026-12-26 07:58:49.08951+00
-27	django_celery_beat	0006_auto_20180322_0932	2026-12-26 07:58:49.230005+00
-28	django_celery_beat	0007_auto_20180521_0826	2026-12-26 07:58:49.308648+00
-29	django_celery_beat	0008_auto_20180914_1922	2026-12-26 07:58:49.497782+00
-30	django_celery_beat	0006_auto_20180210_1226	2026-12-26 07:58:49.574836+00
-31	django_celery_beat	0006_periodictask_priority	2026-12-26 07:58:49.607423+00
-32	django_celery_beat	0009_periodictask_headers	2026-12-26 07:58:49.639067+00
-33	django_celery_beat	0010_auto_20190429_0326	2026-12-26 07:58:50.284597+00
-34	django_celery_beat	0011_auto_20190508_0153	2026-12-26 07:58:50.309757+00
-35	django_celery_beat	0012_periodictask_expire_seconds	2026-12-26 07:58:50.328481+00
-36	django_celery_beat	0013_auto_20200609_0727	2026-12-26 07:58:50.346904+00
-37	django_celery_beat	0014_remove_clockedschedule_enabled	2026-12-26 07:58:50.355636+00
-38	django_celery_beat	0015_edit_solarschedule_events_choices	2026-12-26 07:58:50.362344+00
-39	django_celery_beat	0016_alter_crontabschedule_timezone	2026-12-26 07:58:50.379571+00
-40	django_celery_beat	0017_alter_crontabschedule_month_of_year	2026-12-26 07:58:50.395144+00
-41	django_celery_beat	0018_improve_crontab_helptext	2026-12-26 07:58:50.408856+00
-42	django_celery_beat	0019_alter_periodictasks_options	2026-12-26 07:58:50.413132+00
-43	templates	0001_initial	2026-12-26 07:58:50.475203+00
-44	delivery	0001_initial	2026-12-26 07:58:52.128361+00
-45	campaigns	0001_initial	2026-12-26 07:58:52.589713+00
-46	catalog	0001_initial	2026-12-26 07:58:52.609502+00
-47	imports	0001_initial	2026-12-26 07:58:52.643685+00
-48	inbox	0001_initial	2026-12-26 07:58:53.328093+00
-49	monitoring	0001_initial	2026-12-26 07:58:53.438739+00
-50	privacy	0001_initial	2026-12-26 07:58:53.575429+00
-51	providers	0001_initial	2026-12-26 07:58:53.59329+00
-52	sessions	0001_initial	2026-12-26 07:58:53.611922+00
-53	warehouse	0001_initial	2026-12-26 07:58:53.671982+00
+1	contenttypes	0001_initial	2026-12-26 12:11:12.259819+00
+2	contenttypes	0002_remove_content_type_name	2026-12-26 12:11:12.271934+00
+3	auth	0001_initial	2026-12-26 12:11:12.321496+00
+4	auth	0002_alter_permission_name_max_length	2026-12-26 12:11:12.331531+00
+5	auth	0003_alter_user_email_max_length	2026-12-26 12:11:12.343208+00
+6	auth	0004_alter_user_username_opts	2026-12-26 12:11:12.354895+00
+7	auth	0005_alter_user_last_login_null	2026-12-26 12:11:12.367419+00
+8	auth	0006_require_contenttypes_0002	2026-12-26 12:11:12.369049+00
+9	auth	0007_alter_validators_add_error_messages	2026-12-26 12:11:12.380168+00
+10	auth	0008_alter_user_username_max_length	2026-12-26 12:11:12.392085+00
+11	auth	0009_alter_user_last_name_max_length	2026-12-26 12:11:12.404623+00
+12	auth	0010_alter_group_name_max_length	2026-12-26 12:11:12.416662+00
+13	auth	0011_update_proxy_permissions	2026-12-26 12:11:12.428052+00
+14	auth	0012_alter_user_first_name_max_length	2026-12-26 12:11:12.440205+00
+15	console	0001_initial	2026-12-26 12:11:12.492286+00
+16	admin	0001_initial	2026-12-26 12:11:12.523608+00
+17	admin	0002_logentry_remove_auto_add	2026-12-26 12:11:12.540541+00
+18	admin	0003_logentry_add_action_flag_choices	2026-12-26 12:11:12.559046+00
+19	producers	0001_initial	2026-12-26 12:11:12.589357+00
+20	callbacks	0001_initial	2026-12-26 12:11:12.663318+00
+21	preferences	0001_initial	2026-12-26 12:11:12.736603+00
+22	django_celery_beat	0001_initial	2026-12-26 12:11:12.777668+00
+23	django_celery_beat	0002_auto_20161118_0346	2026-12-26 12:11:12.798271+00
+24	django_celery_beat	0003_auto_20161209_0049	2026-12-26 12:11:12.816578+00
+25	django_celery_beat	0004_auto_20170221_0000	2026-12-26 12:11:12.824928+00
+26	django_celery_beat	0005_add_solarschedule_events_choices	2026-12-26 12:11:12.834829+00
+27	django_celery_beat	0006_auto_20180322_0932	2026-12-26 12:11:12.929505+00
+28	django_celery_beat	0007_auto_20180521_0826	2026-12-26 12:11:12.972064+00
+29	django_celery_beat	0008_auto_20180914_1922	2026-12-26 12:11:13.056602+00
+30	django_celery_beat	0006_auto_20180210_1226	2026-12-26 12:11:13.107397+00
+31	django_celery_beat	0006_periodictask_priority	2026-12-26 12:11:13.129567+00
+32	django_celery_beat	0009_periodictask_headers	2026-12-26 12:11:13.152219+00
+33	django_celery_beat	0010_auto_20190429_0326	2026-12-26 12:11:13.623966+00
+34	django_celery_beat	0011_auto_20190508_0153	2026-12-26 12:11:13.650715+00
+35	django_celery_beat	0012_periodictask_expire_seconds	2026-12-26 12:11:13.668043+00
+36	django_celery_beat	0013_auto_20200609_0727	2026-12-26 12:11:13.684486+00
+37	django_celery_beat	0014_remove_clockedschedule_enabled	2026-12-26 12:11:13.692539+00
+38	django_celery_beat	0015_edit_solarschedule_events_choices	2026-12-26 12:11:13.700348+00
+39	django_celery_beat	0016_alter_crontabschedule_timezone	2026-12-26 12:11:13.717784+00
+40	django_celery_beat	0017_alter_crontabschedule_month_of_year	2026-12-26 12:11:13.732526+00
+41	django_celery_beat	0018_improve_crontab_helptext	2026-12-26 12:11:13.746316+00
+42	django_celery_beat	0019_alter_periodictasks_options	2026-12-26 12:11:13.75008+00
+43	templates	0001_initial	2026-12-26 12:11:13.808573+00
+44	delivery	0001_initial	2026-12-26 12:11:14.954223+00
+45	campaigns	0001_initial	2026-12-26 12:11:15.441946+00
+46	catalog	0001_initial	2026-12-26 12:11:15.473132+00
+47	database	0001_initial	2026-12-26 12:11:15.480294+00
+48	imports	0001_initial	2026-12-26 12:11:15.528928+00
+49	inbox	0001_initial	2026-12-26 12:11:15.82251+00
+50	monitoring	0001_initial	2026-12-26 12:11:15.907134+00
+51	privacy	0001_initial	2026-12-26 12:11:15.990454+00
+52	providers	0001_initial	2026-12-26 12:11:15.999758+00
+53	sessions	0001_initial	2026-12-26 12:11:16.008674+00
+54	warehouse	0001_initial	2026-12-26 12:11:16.03644+00
 \.
 COPY public.django_session (session_key, session_data, expire_date) FROM stdin;
 \.
@@ -1712,7 +1735,7 @@ COPY public.inbox_inbox (recipient_id, seq) FROM stdin;
 1	1
 \.
 COPY public.inbox_message (id, notification_id, type, apps, content, sensitive, collapse_key, seq, changed_seq, occurred_at, created_at, expires_at, read_at, archived_at, withdrawn, recipient_id) FROM stdin;
-01a2b15c-3ac5-756f-b251-4ff505f37ffb	01a2b15c-3ac4-7771-acb6-027126777cba	note	{}	{"body": "in the inbox", "title": "Hello"}	f		1	\N	2026-12-26 07:59:01.287539+00	2026-12-26 07:59:01.365699+00	\N	\N	\N	f	1
+01a2b243-391f-773f-91f9-c4683918893f	01a2b243-391f-773f-91f9-c467a046c9e0	note	{}	{"body": "in the inbox", "title": "Hello"}	f		1	\N	2026-12-26 12:11:19.70948+00	2026-12-26 12:11:19.723848+00	\N	\N	\N	f	1
 \.
 COPY public.monitoring_alert (id, kind, subject, detail, started_at, seen_at, cleared_at) FROM stdin;
 \.
@@ -1732,40 +1755,40 @@ orders	Orders	transactional	[]
 security	Security	critical	[]
 \.
 COPY public.preferences_consentchange (id, address_hash, at, actor, source, setting, before, after, recipient_id) FROM stdin;
-1	\N	2026-12-26 07:58:59.916902+00	producer:shop	api	categories.offers.email	\N	false	1
-2	a52d7eb7-b83c-a7ce-3832-51a1a4bfa334	2026-12-26 07:59:01.71612+00	provider:smtp	send	suppression.email.all	\N	"invalid_address"	\N
-3	\N	2026-12-26 07:59:01.903864+00	producer:shop	api	erased	\N	true	2
+1	\N	2026-12-26 12:11:19.337182+00	producer:shop	api	categories.offers.email	\N	false	1
+2	a52d7eb7-b83c-a7ce-3832-51a1a4bfa334	2026-12-26 12:11:19.831527+00	provider:smtp	send	suppression.email.all	\N	"invalid_address"	\N
+3	\N	2026-12-26 12:11:19.97758+00	producer:shop	api	erased	\N	true	2
 \.
 COPY public.preferences_device (id, token, platform, app, app_version, active, last_seen_at, recipient_id) FROM stdin;
-1	0000000000000000000000000000000000000000000000000000000000000003	apns			t	2026-12-26 07:58:59.928757+00	1
+1	0000000000000000000000000000000000000000000000000000000000000003	apns			t	2026-12-26 12:11:19.343184+00	1
 \.
 COPY public.preferences_recipient (id, external_id, name, email, email_verified, phone, locale, timezone, attributes, choices, unsubscribed, quiet_start, quiet_end, paused_until, created_at, erased_id) FROM stdin;
-1	kim		user3@example.com	t	+12022000003			{}	{"offers": {"email": false}}	f	\N	\N	\N	2026-12-26 07:58:59.916925+00	\N
-2	\N			t				{}	{}	f	\N	\N	\N	2026-12-26 07:59:01.848255+00	283bb9de-ef02-e684-3abf-b538efa1eca7
+1	kim		user3@example.com	t	+12022000003			{}	{"offers": {"email": false}}	f	\N	\N	\N	2026-12-26 12:11:19.337224+00	\N
+2	\N			t				{}	{}	f	\N	\N	\N	2026-12-26 12:11:19.913055+00	283bb9de-ef02-e684-3abf-b538efa1eca7
 \.
 COPY public.preferences_suppression (id, channel, address, address_hash, reason, scope, sender, created_at) FROM stdin;
-1	email	bounce@example.com	a52d7eb7-b83c-a7ce-3832-51a1a4bfa334	invalid_address	all		2026-12-26 07:59:01.710227+00
+1	email	bounce@example.com	a52d7eb7-b83c-a7ce-3832-51a1a4bfa334	invalid_address	all		2026-12-26 12:11:19.83025+00
 \.
 COPY public.privacy_bookmark (name, key, lap_began_at) FROM stdin;
 \.
 COPY public.privacy_erasedaddress (address_hash, erased_at) FROM stdin;
-1cc95683-bbb5-c481-17e3-3ef95a500d22	2026-12-26 07:59:01.893365+00
-8326637d-d164-feac-16ef-e5e1dc8347b4	2026-12-26 07:59:01.893365+00
+1cc95683-bbb5-c481-17e3-3ef95a500d22	2026-12-26 12:11:19.967778+00
+8326637d-d164-feac-16ef-e5e1dc8347b4	2026-12-26 12:11:19.967778+00
 \.
 COPY public.privacy_erasure (recipient_id, began_at, due_at) FROM stdin;
-2	2026-12-26 07:59:01.904782+00	2026-12-26 08:00:01.904782+00
+2	2026-12-26 12:11:19.978695+00	2026-12-26 12:12:19.978695+00
 \.
 COPY public.privacy_holdover (notification_id) FROM stdin;
 \.
 COPY public.producers_apikey (id, prefix, digest, scopes, types, rate, created_at, expires_at, revoked_at, successor_id, producer_id) FROM stdin;
-4	nh_68e8938cd860	a28b9ff98c898c89231d168fab2ff57e6945e2c992aa8a0ebffa70fa940fc9d6	["send", "users", "campaigns", "read", "operate"]	[]		2026-12-26 07:58:59.195985+00	\N	\N	\N	4
+1	nh_cfab343abd85	ee6c16be6beb2a0f4122708b70c8a31bedcefe600c94fedab6d74f8e69d6e2e4	["send", "users", "campaigns", "read", "operate"]	[]		2026-12-26 12:11:18.25921+00	\N	\N	\N	1
 \.
 COPY public.producers_producer (id, name, created_at) FROM stdin;
-4	shop	2026-12-26 07:58:59.194788+00
+1	shop	2026-12-26 12:11:18.257433+00
 \.
 COPY public.providers_providerstate (name, streak, opened_at, probe_at, swallowing, answering, throttled_until, last_error, misconfigured_at, configuration_error) FROM stdin;
-apns	[["ac7edb97166f", "01a2b15c-3c93-771a-8163-f1bc2b266691", 1798271941.806594]]	\N	\N	f	f	\N	ServiceUnavailable	\N	
-smtp	[["898628e28890", "01a2b15c-3d49-745b-939b-20603f105f3b", 1798271942.001325]]	\N	\N	t	f	\N	disconnected	\N	
+apns	[["ac7edb97166f", "01a2b243-39b6-736e-8b0a-b0af799a721d", 1798287079.877221]]	\N	\N	f	f	\N	ServiceUnavailable	\N	
+smtp	[["898628e28890", "01a2b243-3a5c-7300-be77-72a8bb66d802", 1798287080.045353]]	\N	\N	t	f	\N	disconnected	\N	
 \.
 COPY public.templates_layoutversion (id, number, author, created_at, name, html) FROM stdin;
 \.
@@ -1781,15 +1804,15 @@ like	8
 note	9
 \.
 COPY public.templates_templateversion (id, number, author, created_at, content, note, published_at, default_locale, based_on_id, template_id) FROM stdin;
-1	1	catalog apply	2026-12-26 07:58:59.295737+00	{"en": {"sms": {"body": "Text: {{ data.text }}"}, "push": {"body": "{{ data.text }}", "title": "Hello"}, "email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}		2026-12-26 07:58:59.329111+00	en	\N	alert
-2	1	catalog apply	2026-12-26 07:58:59.308777+00	{"en": {"sms": {"body": "Text: {{ data.text }}"}, "push": {"body": "{{ data.text }}", "title": "Hello"}, "email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}		2026-12-26 07:58:59.339906+00	en	\N	offer
-3	1	catalog apply	2026-12-26 07:58:59.320944+00	{"en": {"sms": {"body": "Text: {{ data.text }}"}, "push": {"body": "{{ data.text }}", "title": "Hello"}, "email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}		2026-12-26 07:58:59.344657+00	en	\N	order
-4	1	catalog apply	2026-12-26 07:58:59.474699+00	{"en": {"email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}		2026-12-26 07:58:59.51192+00	en	\N	letter
-5	1	catalog apply	2026-12-26 07:58:59.49937+00	{"en": {"push": {"body": "{{ data.text }}", "title": "Hello"}}}		2026-12-26 07:58:59.521112+00	en	\N	news
-6	1	catalog apply	2026-12-26 07:58:59.640231+00	{"en": {"sms": {"body": "Text: {{ data.text }}"}}}		2026-12-26 07:58:59.676534+00	en	\N	code
-7	1	catalog apply	2026-12-26 07:58:59.652405+00	{"en": {"push": {"body": "{{ data.text }}", "title": "Hello"}}}		2026-12-26 07:58:59.681582+00	en	\N	fragile
-8	1	catalog apply	2026-12-26 07:58:59.663438+00	{"en": {"push": {"body": "{{ data.text }}", "title": "Hello"}}}		2026-12-26 07:58:59.687231+00	en	\N	like
-9	1	catalog apply	2026-12-26 07:58:59.672041+00	{"en": {"in_app": {"body": "{{ data.text }}", "title": "Hello"}}}		2026-12-26 07:58:59.691638+00	en	\N	note
+1	1	catalog apply	2026-12-26 12:11:18.635517+00	{"en": {"sms": {"body": "Text: {{ data.text }}"}, "push": {"body": "{{ data.text }}", "title": "Hello"}, "email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}		2026-12-26 12:11:18.662699+00	en	\N	alert
+2	1	catalog apply	2026-12-26 12:11:18.646999+00	{"en": {"sms": {"body": "Text: {{ data.text }}"}, "push": {"body": "{{ data.text }}", "title": "Hello"}, "email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}		2026-12-26 12:11:18.670315+00	en	\N	offer
+3	1	catalog apply	2026-12-26 12:11:18.657654+00	{"en": {"sms": {"body": "Text: {{ data.text }}"}, "push": {"body": "{{ data.text }}", "title": "Hello"}, "email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}		2026-12-26 12:11:18.675239+00	en	\N	order
+4	1	catalog apply	2026-12-26 12:11:18.744644+00	{"en": {"email": {"html": "<p>{{ data.text }}</p>", "subject": "About {{ data.text }}"}}}		2026-12-26 12:11:18.760397+00	en	\N	letter
+5	1	catalog apply	2026-12-26 12:11:18.755547+00	{"en": {"push": {"body": "{{ data.text }}", "title": "Hello"}}}		2026-12-26 12:11:18.765346+00	en	\N	news
+6	1	catalog apply	2026-12-26 12:11:18.818429+00	{"en": {"sms": {"body": "Text: {{ data.text }}"}}}		2026-12-26 12:11:18.856448+00	en	\N	code
+7	1	catalog apply	2026-12-26 12:11:18.82988+00	{"en": {"push": {"body": "{{ data.text }}", "title": "Hello"}}}		2026-12-26 12:11:18.861353+00	en	\N	fragile
+8	1	catalog apply	2026-12-26 12:11:18.840356+00	{"en": {"push": {"body": "{{ data.text }}", "title": "Hello"}}}		2026-12-26 12:11:18.865948+00	en	\N	like
+9	1	catalog apply	2026-12-26 12:11:18.851366+00	{"en": {"in_app": {"body": "{{ data.text }}", "title": "Hello"}}}		2026-12-26 12:11:18.870917+00	en	\N	note
 \.
 COPY public.templates_templateversion_layouts (id, templateversion_id, layoutversion_id) FROM stdin;
 \.
@@ -1803,24 +1826,24 @@ COPY public.warehouse_dailytotal (id, day, type, producer, campaign_id, channel,
 7	2026-12-26	order	shop	\N	sms	twilio	sent		1
 \.
 COPY public.warehouse_entry (id, event_ids, size, at, "position") FROM stdin;
-1	{01a2b15c-392f-71a3-834b-dbd1ff12a2c0}	1	2026-12-26 07:59:00.91212+00	1798271941927232
-2	{01a2b15c-396f-76a0-b655-b9bae0922519}	1	2026-12-26 07:59:00.966562+00	1798271941927233
-3	{01a2b15c-399a-73df-817c-2581975f488d}	1	2026-12-26 07:59:00.99938+00	1798271941927234
-4	{01a2b15c-3a58-7241-b526-19d0ee279e0a}	1	2026-12-26 07:59:01.209223+00	1798271941927235
-5	{01a2b15c-3af7-7228-82fb-2b2fe2ced56c}	1	2026-12-26 07:59:01.366099+00	1798271941927236
-6	{01a2b15c-3b86-77fc-a859-b8d7a99bc2f3}	1	2026-12-26 07:59:01.516552+00	1798271941927237
-7	{01a2b15c-3c55-734e-b96c-7581b60e5e8d}	1	2026-12-26 07:59:01.718079+00	1798271941927238
-8	{01a2b15c-3cb3-7699-83e8-0e0d343187a7}	1	2026-12-26 07:59:01.811981+00	1798271941927239
-9	{01a2b15c-3d78-731b-8ef5-982c8e0a6b86}	1	2026-12-26 07:59:02.008606+00	\N
-10	{01a2b15c-3de6-767c-9944-7d1fe536c62b}	1	2026-12-26 07:59:02.120864+00	\N
-11	{01a2b15c-3e64-759b-94c8-244931feab6d}	1	2026-12-26 07:59:02.246922+00	\N
-12	{01a2b15c-3edc-748d-aa18-72f3745eb589}	1	2026-12-26 07:59:02.347557+00	\N
+1	{01a2b243-3888-7674-bfdc-42f274c0748e}	1	2026-12-26 12:11:19.561618+00	1798287080002085
+2	{01a2b243-38b2-7188-b331-273973e7825e}	1	2026-12-26 12:11:19.597428+00	1798287080002086
+3	{01a2b243-38bf-7390-a219-b8c9a3b4c1ad}	1	2026-12-26 12:11:19.611575+00	1798287080002087
+4	{01a2b243-3901-74f5-9c97-f7f3032ff499}	1	2026-12-26 12:11:19.682242+00	1798287080002088
+5	{01a2b243-392c-7176-9bb8-22fb94f39920}	1	2026-12-26 12:11:19.724074+00	1798287080002089
+6	{01a2b243-395b-7585-a1cb-7abea98baffd}	1	2026-12-26 12:11:19.771432+00	1798287080002090
+7	{01a2b243-3999-7408-8ca3-2c7b32585740}	1	2026-12-26 12:11:19.833438+00	1798287080002091
+8	{01a2b243-39cb-7269-81a6-3190424002ca}	1	2026-12-26 12:11:19.88332+00	1798287080002092
+9	{01a2b243-3a72-7320-af33-6ebe239d3489}	1	2026-12-26 12:11:20.050571+00	\N
+10	{01a2b243-3aa9-7291-9e19-62a6b0c952e1}	1	2026-12-26 12:11:20.106283+00	\N
+11	{01a2b243-3adb-732e-8528-7bd3860779a2}	1	2026-12-26 12:11:20.155456+00	\N
+12	{01a2b243-3af4-7742-bc88-5f5775f924cf}	1	2026-12-26 12:11:20.178769+00	\N
 \.
 COPY public.warehouse_journal (id, numbered, counted, forgotten) FROM stdin;
-1	1798271941927239	1798271941927239	0
+1	1798287080002092	1798287080002092	0
 \.
-SELECT pg_catalog.setval('public.auth_group_id_seq', 6, true);
-SELECT pg_catalog.setval('public.auth_group_permissions_id_seq', 226, true);
+SELECT pg_catalog.setval('public.auth_group_id_seq', 3, true);
+SELECT pg_catalog.setval('public.auth_group_permissions_id_seq', 45, true);
 SELECT pg_catalog.setval('public.auth_permission_id_seq', 294, true);
 SELECT pg_catalog.setval('public.campaigns_listmember_id_seq', 1, false);
 SELECT pg_catalog.setval('public.campaigns_location_id_seq', 1, false);
@@ -1829,9 +1852,9 @@ SELECT pg_catalog.setval('public.campaigns_recipientlist_id_seq', 1, false);
 SELECT pg_catalog.setval('public.campaigns_tolerance_id_seq', 1, false);
 SELECT pg_catalog.setval('public.catalog_entry_id_seq', 22, true);
 SELECT pg_catalog.setval('public.catalog_revision_id_seq', 1, false);
-SELECT pg_catalog.setval('public.console_auditentry_id_seq', 1, true);
-SELECT pg_catalog.setval('public.console_staff_groups_id_seq', 3, true);
-SELECT pg_catalog.setval('public.console_staff_id_seq', 3, true);
+SELECT pg_catalog.setval('public.console_auditentry_id_seq', 1, false);
+SELECT pg_catalog.setval('public.console_staff_groups_id_seq', 1, false);
+SELECT pg_catalog.setval('public.console_staff_id_seq', 1, false);
 SELECT pg_catalog.setval('public.console_staff_user_permissions_id_seq', 1, false);
 SELECT pg_catalog.setval('public.delivery_attachment_id_seq', 1, false);
 SELECT pg_catalog.setval('public.delivery_hookuptime_id_seq', 1, false);
@@ -1848,7 +1871,7 @@ SELECT pg_catalog.setval('public.django_celery_beat_intervalschedule_id_seq', 1,
 SELECT pg_catalog.setval('public.django_celery_beat_periodictask_id_seq', 2, true);
 SELECT pg_catalog.setval('public.django_celery_beat_solarschedule_id_seq', 1, false);
 SELECT pg_catalog.setval('public.django_content_type_id_seq', 73, true);
-SELECT pg_catalog.setval('public.django_migrations_id_seq', 53, true);
+SELECT pg_catalog.setval('public.django_migrations_id_seq', 54, true);
 SELECT pg_catalog.setval('public.imports_piece_id_seq', 1, false);
 SELECT pg_catalog.setval('public.imports_upload_id_seq', 1, false);
 SELECT pg_catalog.setval('public.monitoring_heartbeat_id_seq', 1, false);
@@ -1859,8 +1882,8 @@ SELECT pg_catalog.setval('public.preferences_consentchange_id_seq', 3, true);
 SELECT pg_catalog.setval('public.preferences_device_id_seq', 2, true);
 SELECT pg_catalog.setval('public.preferences_recipient_id_seq', 2, true);
 SELECT pg_catalog.setval('public.preferences_suppression_id_seq', 1, true);
-SELECT pg_catalog.setval('public.producers_apikey_id_seq', 4, true);
-SELECT pg_catalog.setval('public.producers_producer_id_seq', 4, true);
+SELECT pg_catalog.setval('public.producers_apikey_id_seq', 1, true);
+SELECT pg_catalog.setval('public.producers_producer_id_seq', 1, true);
 SELECT pg_catalog.setval('public.templates_layoutversion_id_seq', 1, false);
 SELECT pg_catalog.setval('public.templates_templateversion_id_seq', 9, true);
 SELECT pg_catalog.setval('public.templates_templateversion_layouts_id_seq', 1, false);
