@@ -17,10 +17,12 @@ def main() -> int:
     misses = []
     for name in options.cases or CASES:
         print(f"\n{name}: {CASES[name].summary}", flush=True)
+        stolen = machine.stolen_seconds()
         try:
             figures = run_case(CASES[name], options.scale, options.runs)
         except (Invalid, StackError) as error:
             sys.exit(f"{name} could not be measured. {error}")
+        figures = {**figures, "CPU taken by the host, s": machine.stolen_seconds() - stolen}
         print(*lines(figures), sep="\n", flush=True)
         if missed(figures):
             misses.append(name)

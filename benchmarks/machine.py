@@ -1,4 +1,4 @@
-"""The line that says what a run's figures were measured on."""
+"""What a run's figures were measured on, and whether it had that machine to itself."""
 
 import os
 import platform
@@ -18,6 +18,11 @@ def describe() -> str:
         f" Python {platform.python_version()}, PostgreSQL {postgres.split()[2]};"
         f" {psutil.cpu_percent(0.5):.0f}% busy before the run"
     )
+
+
+def stolen_seconds() -> float:
+    """So far, of a core's time: what a virtual machine's host gave to others while it had work."""
+    return float(getattr(psutil.cpu_times(), "steal", 0))
 
 
 def _processor() -> str:
