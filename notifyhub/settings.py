@@ -221,5 +221,5 @@ CELERY_WORKER_SEND_TASK_EVENTS = True
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_DB_REUSE_MAX = 1_000_000  # otherwise Celery reconnects to PostgreSQL around every task
-CELERY_BEAT_SCHEDULER = "django_celery_beat.schedulers:DatabaseScheduler"
+CELERY_BEAT_SCHEDULER = "notifyhub.scheduler:Scheduler"
 CELERY_BEAT_SCHEDULE = periodic.SCHEDULE

@@ -1,0 +1,18 @@
+"""django-celery-beat's scheduler, asking PostgreSQL less often whether the schedule has changed."""
+
+import time
+
+from django_celery_beat.schedulers import DatabaseScheduler
+
+ASK_EVERY = 1.0  # seconds
+
+
+class Scheduler(DatabaseScheduler):  # type: ignore[misc]
+    _ask_at = 0.0
+
+    def schedule_changed(self) -> bool:
+        """Celery asks three times for each task that it starts, and again before it sleeps."""
+        if (now := time.monotonic()) < self._ask_at:
+            return False
+        self._ask_at = now + ASK_EVERY
+        return bool(super().schedule_changed())
