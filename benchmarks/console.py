@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from typing import Any
 from urllib.parse import quote
@@ -10,7 +9,6 @@ from urllib.parse import quote
 import httpx
 from django.conf import settings
 from django.db import connection
-from django.db.models import Model
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
@@ -19,7 +17,7 @@ from benchmarks import messages, people
 from benchmarks.figures import Figures, Invalid, Spread, Target
 from benchmarks.meter import Meter
 from benchmarks.rig import Rig
-from benchmarks.tables import copy_row, vacuum
+from benchmarks.tables import multiply, vacuum
 from notifyhub.console.models import Staff
 from notifyhub.database.planning import BY_INDEX
 from notifyhub.delivery.accepting import accept
@@ -176,18 +174,12 @@ def _fill(count: int) -> None:
     event = {"id": id(2), "delivery_id": id(1), "at": at}
     event["result"] = fate("'retry'", "'throttled'", "'accepted'")
     event["code"] = fate("(500 + n % 20)::text", "'429'", "''")
-    copies = [
-        (delivery, leg | outcome),
-        (delivery.notification, notification),
-        (delivery.events.latest("id"), event | outcome),
-    ]
-
-    def fill(copy: tuple[Model, dict[str, str]]) -> None:
-        copy_row(*copy, f"generate_series(0, {count - 1}) AS n")
-        connection.close()
-
-    with ThreadPoolExecutor(2) as threads:
-        list(threads.map(fill, copies))
+    copies = {
+        delivery: leg | outcome,
+        delivery.notification: notification,
+        delivery.events.latest("id"): event | outcome,
+    }
+    multiply(copies, count)
     vacuum(Notification, Delivery, Event)
 
 

@@ -1,13 +1,10 @@
 """Millions of old or waiting deliveries, as copies of one that was really sent."""
 
-from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 
-from django.db import connection
-from django.db.models import Model
 from django.utils import timezone
 
-from benchmarks.tables import copy_row, vacuum
+from benchmarks.tables import multiply, vacuum
 from notifyhub.delivery.models import Delivery, Event, Notification
 from notifyhub.delivery.statuses import Status
 from notifyhub.warehouse.journal import number_entries
@@ -44,18 +41,12 @@ def _copy(count: int, at: datetime, delivery_has: dict[str, str]) -> None:
         "recipient_id": f"{first} + n::bigint * {users} / {count}",
         "created_at": f"'{at}'",
     }
-    copies = [
-        (delivery, no_run | {"notification_id": id} | delivery_has),
-        (delivery.notification, no_run | notification_has),
-        (delivery.events.latest("id"), {"delivery_id": id, "at": f"'{at}'"}),
-    ]
-
-    def fill(copy: tuple[Model, dict[str, str]]) -> None:
-        copy_row(copy[0], {"id": id} | copy[1], f"generate_series(0, {count - 1}) AS n")
-        connection.close()
-
-    with ThreadPoolExecutor(2) as threads:
-        list(threads.map(fill, copies))
+    copies = {
+        delivery: no_run | {"id": id, "notification_id": id} | delivery_has,
+        delivery.notification: no_run | {"id": id} | notification_has,
+        delivery.events.latest("id"): {"id": id, "delivery_id": id, "at": f"'{at}'"},
+    }
+    multiply(copies, count)
     # Events this old were added to the daily totals long ago.
     Journal.objects.update(counted=number_entries().numbered)
     vacuum(Notification, Delivery, Event)

@@ -1,6 +1,7 @@
 """Filling tables faster than the product would, and reading what PostgreSQL wrote."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from django.db import connection
@@ -15,6 +16,17 @@ def copy_row(row: Model, own: Mapping[str, str], source: str) -> None:
     model = f"(SELECT * FROM {table} WHERE id = '{row.pk}') AS model"
     with connection.cursor() as cursor:
         cursor.execute(f"INSERT INTO {table} ({names}) SELECT {values} FROM {model}, {source}")
+
+
+def multiply(rows: Mapping[Model, Mapping[str, str]], count: int) -> None:
+    """So many copies of each, two tables at a time. Their SQL may use `n`, the copy's number."""
+
+    def fill(row: Model) -> None:
+        copy_row(row, rows[row], f"generate_series(0, {count - 1}) AS n")
+        connection.close()
+
+    with ThreadPoolExecutor(2) as threads:
+        list(threads.map(fill, rows))
 
 
 def vacuum(*models: type[Model]) -> None:
