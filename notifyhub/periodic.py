@@ -13,7 +13,6 @@ def _every(seconds: int, queue: str, task: str) -> dict[str, Any]:
 
 SCHEDULE = {
     "tick": _every(1, CONTROL, "delivery.tasks.tick"),
-    "pace": _every(1, CONTROL, "campaigns.tasks.pace"),
     "heartbeat": _every(5, CONTROL, "monitoring.tasks.heartbeat"),
     "sum-up": _every(10, BACKGROUND, "monitoring.tasks.sum_up"),
     "sweep-erasures": _every(30, BACKGROUND, "privacy.tasks.sweep_erasures"),

@@ -12,6 +12,7 @@ from notifyhub.campaigns import beat, checks, runs, sweeping
 from notifyhub.campaigns.errors import WrongStatus
 from notifyhub.campaigns.models import ACTIVE, Campaign, CampaignStatus
 from notifyhub.delivery.models import RunState
+from notifyhub.delivery.waking import wake_pacer
 
 
 @transaction.atomic
@@ -46,7 +47,7 @@ def resume(campaign_id: UUID) -> Campaign:
         campaign.runs.update(state=RunState.RUNNING)
         runs.start_if_due(campaign, timezone.now())
         runs.settle(campaign)
-        runs.wake_pacer()
+        wake_pacer()
     return campaign
 
 
@@ -60,7 +61,7 @@ def cancel(campaign_id: UUID) -> Campaign:
         campaign.save()
         campaign.runs.update(state=RunState.CANCELLED)
         beat.withdraw(campaign)
-        runs.wake_pacer()
+        wake_pacer()
     # Nothing more can leave. One chunk is marked here, which for a small campaign is all of it.
     if run := campaign.runs.filter(finished_at=None).last():
         sweeping.sweep(run, timezone.now())

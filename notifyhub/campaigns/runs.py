@@ -8,7 +8,6 @@ from django.db import transaction
 from django.db.models import Max, QuerySet
 from django.utils import timezone
 
-from notifyhub import broker, queues
 from notifyhub.campaigns import beat, checks
 from notifyhub.campaigns.errors import InvalidCampaign
 from notifyhub.campaigns.models import ACTIVE, Campaign, CampaignStatus, Expansion
@@ -17,6 +16,7 @@ from notifyhub.catalog.current import catalog_with
 from notifyhub.catalog.snapshot import MessageType
 from notifyhub.delivery.models import Delivery, Run, RunState
 from notifyhub.delivery.statuses import OPEN
+from notifyhub.delivery.waking import wake_pacer
 from preferences.models import Recipient
 
 BEAT_GRACE = timedelta(seconds=2)  # after which a run that beat has not started counts as missed
@@ -25,10 +25,6 @@ BEAT_GRACE = timedelta(seconds=2)  # after which a run that beat has not started
 def lock(campaign_id: UUID | str) -> Campaign:
     """Whoever changes a campaign or its runs holds this lock first."""
     return Campaign.objects.select_for_update().get(pk=campaign_id)
-
-
-def wake_pacer() -> None:
-    transaction.on_commit(lambda: broker.nudge(queues.CONTROL, "notifyhub.campaigns.tasks.pace"))
 
 
 def schedule(campaign: Campaign, now: datetime) -> None:

@@ -17,6 +17,6 @@ class Cadence:
         self.now = self.quickest
 
     def adapt(self, seconds: float, messages: int) -> None:
-        """To a step that took so long, so that its fixed cost gets a third of the time."""
+        """To a step that took so long, so that its fixed cost gets a quarter of the time."""
         fixed_cost = seconds * STEP_COST / (STEP_COST + messages)
-        self.now = max(self.quickest, min(3 * fixed_cost, self.now * GROWTH, self.slowest))
+        self.now = max(self.quickest, min(4 * fixed_cost, self.now * GROWTH, self.slowest))

@@ -4,14 +4,17 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta
 
+from django.db import transaction
 from django.utils import timezone
 
 from notifyhub import broker
 from notifyhub.delivery import lookout, sql
 from notifyhub.delivery.models import Delivery
 from notifyhub.delivery.statuses import Reason, Status
+from notifyhub.queues import CONTROL
 
 SEND_TASK = "notifyhub.delivery.tasks.send"
+PACE_TASK = "notifyhub.campaigns.tasks.pace"
 MOST_IDS = 500
 LOOK_AHEAD = timedelta(seconds=2)  # two ticks, so that one may be late
 SLICE = timedelta(milliseconds=200)
@@ -19,6 +22,10 @@ SLICE = timedelta(milliseconds=200)
 
 def wake(queue: str, ids: Iterable[object] = ()) -> None:
     broker.nudge(queue, SEND_TASK, [str(id) for id in ids], queue_name=queue)
+
+
+def wake_pacer() -> None:
+    transaction.on_commit(lambda: broker.nudge(CONTROL, PACE_TASK))
 
 
 def wake_for(deliveries: Iterable[Delivery]) -> None:

@@ -1,13 +1,16 @@
+import json
 from datetime import timedelta
 
 import pytest
 import time_machine
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from notifyhub.campaigns import background
+from notifyhub.campaigns import background, tasks
 from notifyhub.campaigns.models import Pacer
 from notifyhub.campaigns.pacing import pacer
-from notifyhub.delivery import leases
+from notifyhub.delivery import leases, ticking
 from notifyhub.delivery.models import Delivery, Lane
 
 
@@ -75,3 +78,16 @@ def test_a_second_pacer_stands_back_until_the_first_ones_lease_ends(desk):
     pacer.pace()
     assert Delivery.objects.filter(lane=Lane.ORDINARY).count() == 3
     assert not pacer.step(desk.holder)
+
+
+def test_the_tick_calls_the_pacer_only_while_a_run_is_open(desk, redis_client):
+    desk.people(3)
+    with CaptureQueriesContext(connection) as made:
+        ticking.tick()
+    assert (len(made), redis_client.llen("control")) == (2, 0)
+
+    desk.launch()
+    redis_client.flushall()
+    ticking.tick()
+    [task] = map(json.loads, redis_client.lrange("control", 0, -1))
+    assert task["headers"]["task"] == tasks.pace.name

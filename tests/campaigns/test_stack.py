@@ -67,8 +67,8 @@ def sql(stack):
 
 @contextmanager
 def no_catching_up(sql):
-    """Beat stops calling the pacer, so that only a campaign's own entry can start it."""
-    switch = f"UPDATE {ENTRIES} SET enabled = %s WHERE name = 'pace'; {TELL_BEAT}"
+    """No tick calls the pacer, so that only a campaign's own entry can start it."""
+    switch = f"UPDATE {ENTRIES} SET enabled = %s WHERE name = 'tick'; {TELL_BEAT}"
     sql(switch, False)
     try:
         yield

@@ -17,9 +17,8 @@ from notifyhub.campaigns import background, counts, expansion, guard, runs, swee
 from notifyhub.campaigns.models import Pacer
 from notifyhub.campaigns.pacing.releasing import Released, release
 from notifyhub.campaigns.pacing.sharing import Memory
-from notifyhub.delivery import sql
 from notifyhub.delivery.models import Run, RunState
-from notifyhub.delivery.waking import wake
+from notifyhub.delivery.waking import wake, wake_pacer
 from notifyhub.ids import new_id
 
 LEASE = timedelta(seconds=2)
@@ -27,9 +26,9 @@ PACE_FOR = 1.0  # seconds, after which the tick gets its turn even in a worker o
 
 
 def pace() -> None:
-    """Steps for as long as anything is due, and then leaves it to beat to call again."""
+    """Steps for as long as anything is due, and then leaves it to the tick to call again."""
     holder, stop_at = new_id(), time.monotonic() + PACE_FOR
-    if not (_is_needed() and _take_lease(holder)):
+    if not _take_lease(holder):
         return
     try:
         tend(timezone.now())
@@ -40,7 +39,7 @@ def pace() -> None:
     finally:
         Pacer.objects.filter(holder=holder).update(holder=None, held_until=None)
     if busy:
-        runs.wake_pacer()
+        wake_pacer()
 
 
 def tend(now: datetime) -> None:
@@ -81,12 +80,6 @@ def step(holder: UUID) -> float:
 def _runs() -> QuerySet[Run]:
     unneeded = ("data", "data_by_locale", "expansion__audience")
     return Run.objects.select_related("expansion").defer(*unneeded).order_by("id")
-
-
-def _is_needed() -> bool:
-    """Most seconds it is not, and then this is all that it costs."""
-    [(needed,)] = sql.run_prepared("pacer_needed", now=timezone.now())
-    return bool(needed)
 
 
 def _take_lease(holder: UUID) -> bool:
