@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 MAX_CHARACTERS = 1_000_000
 MAX_ITEMS = 10_000  # in a range, in a list that a filter makes, and in all loops together
 MAX_CPU_SECONDS = 0.25
+UNTIMED_SECONDS = 0.001  # most are done by then, and reading the CPU clock takes a system call
 
 VARIABLES = frozenset(
     {"data", "user", "digest", "locale", "unsubscribe_url", "preferences_url", "now", "today"}
@@ -43,6 +44,7 @@ class Scope(dict[str, Any]):
         "loops",
         "room",
         "spent",
+        "timed_from",
         "written_in",
     )
 
@@ -59,6 +61,7 @@ class Scope(dict[str, Any]):
         self.room = MAX_CHARACTERS
         self.loops = 0
         self.checked_at = self.spent = self.longest_step = 0.0
+        self.timed_from = time.monotonic() + UNTIMED_SECONDS
 
     def __missing__(self, name: str) -> object:
         if name in ("unsubscribe_url", "preferences_url"):
@@ -82,6 +85,8 @@ class Scope(dict[str, Any]):
             raise too_long()
 
     def check_time(self) -> None:
+        if time.monotonic() < self.timed_from:
+            return
         # CPU time, so that a starved worker does not blame the template.
         now = time.thread_time()
         step, self.checked_at = now - (self.checked_at or now), now

@@ -112,7 +112,9 @@ def _unsubscribe_url(job: Job) -> str:
     owner_id = _owner_id(job)
     if job.kind == Kind.CRITICAL or (job.kind == Kind.TRANSACTIONAL and not owner_id):
         return ""
-    what = links.Unsubscription(
-        job.delivery.id, owner_id, job.type.category.key, job.channel, address_hash(job.address)
-    )
-    return links.unsubscribe_url(what)
+    if not job.unsubscribe_url:
+        what = links.Unsubscription(
+            job.delivery.id, owner_id, job.type.category.key, job.channel, address_hash(job.address)
+        )
+        job.unsubscribe_url = links.unsubscribe_url(what)
+    return job.unsubscribe_url

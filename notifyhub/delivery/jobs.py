@@ -38,6 +38,8 @@ class Job:
     # Set by the rules:
     silent: bool = False
     digest: Digest | None = None
+    # Signed once, for the body and the header:
+    unsubscribe_url: str = ""
 
     @property
     def channel(self) -> str:

@@ -234,7 +234,8 @@ def test_python_attributes_are_out_of_reach():
 @pytest.mark.parametrize(("pauses", "refused"), [([9], False), ([9, 0.3], True), ([0.1] * 4, True)])
 def test_one_long_pause_does_not_count_as_the_templates_time(monkeypatch, pauses, refused):
     readings = itertools.accumulate(itertools.chain([1], pauses, itertools.repeat(0)))
-    monkeypatch.setattr("templates.scope.time", SimpleNamespace(thread_time=lambda: next(readings)))
+    clocks = SimpleNamespace(thread_time=readings.__next__, monotonic=itertools.count().__next__)
+    monkeypatch.setattr("templates.scope.time", clocks)
     template = CompiledTemplate({"en": {"sms": {"body": "{% for n in (1..9) %}.{% endfor %}"}}})
     with pytest.raises(RenderError, match="limit of") if refused else nullcontext():
         assert template.render("sms", Context({}, {}, "en", "UTC")).content == {"body": "." * 9}
