@@ -14,24 +14,28 @@ from notifyhub.local.errors import StackError
 def main() -> int:
     options = _options()
     print(machine.describe())
-    misses = []
+    misses, void = [], []
     for name in options.cases or CASES:
         print(f"\n{name}: {CASES[name].summary}", flush=True)
         stolen = machine.stolen_seconds()
         try:
             figures = run_case(CASES[name], options.scale, options.runs)
         except (Invalid, StackError) as error:
-            sys.exit(f"{name} could not be measured. {error}")
+            print(f"  It could not be measured. {error}", flush=True)
+            void.append(name)
+            continue
         figures = {**figures, "CPU taken by the host, s": machine.stolen_seconds() - stolen}
         print(*lines(figures), sep="\n", flush=True)
         if missed(figures):
             misses.append(name)
+    if void:
+        print(f"\nNot measured: {', '.join(void)}")
     if options.scale < 1:
         print("\nTargets apply at full scale only.")
-    elif misses:
+        return int(bool(void))
+    if misses:
         print(f"\nMissed a target: {', '.join(misses)}")
-        return 1
-    return 0
+    return int(bool(void or misses))
 
 
 def _options() -> argparse.Namespace:

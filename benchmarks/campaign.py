@@ -11,6 +11,7 @@ from benchmarks import launching, load, messages, people
 from benchmarks.figures import Figures, Spread, Target, medians, with_limits
 from benchmarks.processes import wait_until
 from benchmarks.rig import Rig
+from notifyhub.campaigns import lifecycle
 from notifyhub.campaigns.counts import with_counts
 from notifyhub.campaigns.forecast import EXACT_UP_TO, forecast
 from notifyhub.campaigns.models import Campaign, Expansion
@@ -52,15 +53,31 @@ def measure(rig: Rig) -> Figures:
         "urgent messages": with_limits(urgent, {"slowest, ms": 2000}),
         "largest worker, MB": _at_most(max(memory["workers"], memory["expansion and pacing"]), 250),
         "CPU a message, µs": launched.meter.microseconds_each(users),
+        "expanded a second, with nothing sent": users / _expand_alone(rig),
     }
 
 
 def _follow(campaign: Campaign) -> tuple[float, float]:
     """When it was expanded, and how long reading its counts took then."""
-    expansions = Expansion.objects.filter(run__campaign_id=campaign.pk)
     with closing(connection):
-        wait_until(lambda: any(row.done for row in expansions.all()), "the expansion", every=0.1)
+        _wait_until_expanded(campaign)
         return time.time(), _seconds(lambda: with_counts([Campaign.objects.get(pk=campaign.pk)]))
+
+
+def _expand_alone(rig: Rig) -> float:
+    """In seconds, with nothing being sent."""
+    rig.stack.stop("push.bulk")
+    campaign = launching.draft("offer")
+    lifecycle.launch(campaign.pk)
+    return _seconds(lambda: _wait_until_expanded(campaign))
+
+
+def _wait_until_expanded(campaign: Campaign) -> None:
+    """For as long as it advances."""
+    expansions = Expansion.objects.filter(run__campaign_id=campaign.pk)
+    wait_until(expansions.exists, "the run to start")
+    while not (expansion := expansions.get()).done:
+        wait_until(expansions.filter(cursor__gt=expansion.cursor).exists, "a chunk", every=0.2)
 
 
 def _seconds(work: Callable[[], object]) -> float:
