@@ -54,13 +54,17 @@ def steady(rig: Rig) -> Figures:
     rig.sink.serve("apns", "sendgrid", "twilio", slowly=True)
     users = _prepare(rig, *SENDERS, *launching.SCHEDULING)
     _play(rig, _mix(STEADY_RATES[-1]), users, 3)
+    trials = {}
     for rate in STEADY_RATES:
-        if _play(rig, _mix(rate), users, TRIAL_SECONDS * rig.scale)[1]["p99, ms"] < TRIAL_P99:
+        _, trial = _play(rig, _mix(rate), users, TRIAL_SECONDS * rig.scale)
+        trials[f"at {rate}"] = trial["p99, ms"]
+        if trial["p99, ms"] < TRIAL_P99:
             break
     waits, figures = _play(rig, _mix(rate), users, STEADY_SECONDS * rig.scale)
     tenth = len(waits) // 10 + 1
     first, last = statistics.median(waits[:tenth]), statistics.median(waits[-tenth:])
     return {
+        "p99 of each trial, ms": trials,
         "a second": Target(Spread.of([rate]), STEADY_RATES[0]),
         **with_limits(medians([figures]), {"p99, ms": 2000}),
         "median in the first tenth, ms": first,
