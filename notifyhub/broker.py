@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import cache
 from typing import Any
@@ -39,6 +39,14 @@ def nudge(
                 )  # fmt: skip
     except BrokerAway:
         pass
+
+
+def publish(queue: str, task: str, *, expires: float) -> None:
+    """However long the queue is, for a task that none of those waiting there would stand in for."""
+    with suppress(BrokerAway), _producer() as producer:
+        app.send_task(
+            task, queue=queue, producer=producer, retry=False, ignore_result=True, expires=expires
+        )
 
 
 @contextmanager

@@ -86,7 +86,7 @@ class Scope(dict[str, Any]):
 
     def check_time(self) -> None:
         if time.monotonic() < self.timed_from:
-            return
+            return  # so the step that begins now is free too
         # CPU time, so that a starved worker does not blame the template.
         now = time.thread_time()
         step, self.checked_at = now - (self.checked_at or now), now

@@ -29,7 +29,8 @@ def tick() -> None:
     [row] = sql.run_prepared("chores", now=now, soon=now + waking.LOOK_AHEAD)
     due = Chores(*map(bool, row))
     if due.campaigns:
-        waking.wake_pacer()
+        # Not a nudge, which ticks that have piled up on this queue would crowd out.
+        broker.publish(queues.CONTROL, waking.PACE_TASK, expires=5)
     if due.checks:
         leases.recover(now)
     if due.replays:

@@ -88,6 +88,7 @@ def test_the_tick_calls_the_pacer_only_while_a_run_is_open(desk, redis_client):
 
     desk.launch()
     redis_client.flushall()
+    redis_client.rpush("control", *["a tick that waits"] * 5)
     ticking.tick()
-    [task] = map(json.loads, redis_client.lrange("control", 0, -1))
+    [task] = map(json.loads, redis_client.lrange("control", 0, -6))
     assert task["headers"]["task"] == tasks.pace.name

@@ -5,7 +5,8 @@ from django.db import OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from notifyhub.delivery import attempts, leases, recording, ticking
+from notifyhub.database.planning import prepared
+from notifyhub.delivery import attempts, leases, recording, sql, ticking
 from notifyhub.delivery.models import Delivery
 from notifyhub.ids import new_id
 from notifyhub.providers.capacity import Capacity
@@ -182,6 +183,24 @@ def test_the_tick_wakes_only_queues_with_something_due(hub, redis_client):
     ticking.tick()
 
     assert (redis_client.llen("push.bulk"), redis_client.llen("sms.high")) == (1, 0)
+
+
+def test_the_tick_reads_one_of_many_waiting_steps_though_statistics_know_of_none(hub):
+    hub.send("order", hub.user(), "sms")
+    later, step = timezone.now() + timedelta(hours=1), Delivery.objects.values().get()
+    Delivery.objects.bulk_create(Delivery(**step | {"id": new_id()}) for _ in range(500))
+    with connection.cursor() as cursor:
+        cursor.execute("ANALYZE delivery_delivery")
+        Delivery.objects.update(status="scheduled", reason="fallback", due_at=later, check_at=later)
+        explained = prepared(sql.statement("chores")).replace(
+            "; EXECUTE", "; EXPLAIN (ANALYZE, FORMAT JSON) EXECUTE"
+        )
+        cursor.execute(explained, {"now": timezone.now(), "soon": timezone.now()})
+        nodes = [cursor.fetchone()[0][0]["Plan"]]
+    for node in nodes:
+        nodes += node.get("Plans", [])
+    reads = [node for node in nodes if node.get("Relation Name") == "delivery_delivery"]
+    assert [node["Actual Rows"] + node.get("Rows Removed by Filter", 0) for node in reads] == [1, 1]
 
 
 def test_a_large_batch_is_not_started_under_a_plan_made_for_an_empty_table(hub):

@@ -1,4 +1,5 @@
 -- Which of the tick's chores may have work. A needless yes costs only a look.
+-- Not min(): when statistics say that there are no such rows, it reads them all.
 SELECT
     -- A run is open, a count has changed, or a campaign is due to start.
     EXISTS (SELECT FROM delivery_run WHERE finished_at IS NULL)
@@ -7,11 +8,17 @@ SELECT
             SELECT FROM campaigns_campaign
             WHERE status IN ('scheduled', 'running') AND next_run_at <= %(now)s
         ) AS campaigns,
-    (SELECT min(check_at) FROM delivery_delivery) <= %(now)s AS checks,
+    (
+        SELECT check_at FROM delivery_delivery WHERE check_at IS NOT NULL ORDER BY check_at LIMIT 1
+    ) <= %(now)s AS checks,
     EXISTS (SELECT FROM delivery_replay) AS replays,
     (
-        SELECT min(due_at) FROM delivery_delivery WHERE status = 'scheduled' AND reason = 'fallback'
+        SELECT due_at FROM delivery_delivery WHERE status = 'scheduled' AND reason = 'fallback'
+        ORDER BY due_at LIMIT 1
     ) <= %(soon)s AS fallbacks,
     EXISTS (SELECT FROM callbacks_subscription) AS webhooks,
     EXISTS (SELECT FROM providers_providerstate WHERE opened_at IS NOT NULL) AS outages,
-    (SELECT min(secrets_check_at) FROM delivery_notification) <= %(now)s AS secrets
+    (
+        SELECT secrets_check_at FROM delivery_notification WHERE secrets_check_at IS NOT NULL
+        ORDER BY secrets_check_at LIMIT 1
+    ) <= %(now)s AS secrets
