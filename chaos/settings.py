@@ -12,6 +12,6 @@ ADAPTERS.update(
     twilio="chaos.poison.Twilio",
     vonage="chaos.poison.Vonage",
 )
-CELERY_BEAT_SCHEDULE["heartbeat"]["schedule"] = 0.5  # to time beat's return closely
+CELERY_BEAT_SCHEDULE["heartbeat"]["schedule"] = 1  # the least: beat stores whole seconds
 if env.bool("CHAOS_BREAK_RECOVERY"):
     del CELERY_BEAT_SCHEDULE["tick"]
