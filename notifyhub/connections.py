@@ -98,14 +98,9 @@ def broker() -> tuple[str, dict[str, Any], dict[str, Any] | None]:
     if not (url := env.str("REDIS_URL", default="")):
         return "memory://", {}, None  # left empty, Celery would try a default port
     redis = redis_address(url)
-    if not redis.sentinels:
-        return url.partition("?")[0], {}, redis.tls or None
-    login = "".join(urlsplit(url).netloc.rpartition("@")[:2])
-    hosts = [(f"[{host}]" if ":" in host else host, port) for host, port in redis.sentinels]
-    urls = [f"sentinel://{login}{host}:{port}/{redis.login['db']}" for host, port in hosts]
-    options = {
-        "master_name": redis.host,
-        "sentinel_kwargs": redis.sentinel_options,
+    options: dict[str, Any] = {
+        # A pool process that is forked as connections drop keeps a dead socket in its parent's
+        # poll set. The parent then reads a reply that it never asked for, and would wait for ever.
         "socket_timeout": 10,
         "socket_connect_timeout": 3,
         "socket_keepalive": True,
@@ -115,6 +110,12 @@ def broker() -> tuple[str, dict[str, Any], dict[str, Any] | None]:
             if hasattr(socket, name)
         },
     }
+    if not redis.sentinels:
+        return url.partition("?")[0], options, redis.tls or None
+    login = "".join(urlsplit(url).netloc.rpartition("@")[:2])
+    hosts = [(f"[{host}]" if ":" in host else host, port) for host, port in redis.sentinels]
+    urls = [f"sentinel://{login}{host}:{port}/{redis.login['db']}" for host, port in hosts]
+    options |= {"master_name": redis.host, "sentinel_kwargs": redis.sentinel_options}
     return ";".join(urls), options, redis.tls or None
 
 

@@ -39,3 +39,9 @@ def test_a_mistake_is_named_without_the_password(monkeypatch, url, sentinels, sa
     with pytest.raises(ImproperlyConfigured, match=said) as refused:
         broker(monkeypatch, url, sentinels)
     assert "hunter2" not in str(refused.value)
+
+
+@pytest.mark.parametrize("sentinels", ["", "127.0.0.1:26379"])
+def test_a_worker_never_waits_for_ever_on_a_reply_from_redis(monkeypatch, sentinels):
+    _, options, _ = broker(monkeypatch, "redis://host", sentinels)
+    assert 1 < options["socket_timeout"] <= 10  # an empty queue is answered after a second
