@@ -99,8 +99,8 @@ def broker() -> tuple[str, dict[str, Any], dict[str, Any] | None]:
         return "memory://", {}, None  # left empty, Celery would try a default port
     redis = redis_address(url)
     options: dict[str, Any] = {
-        # A pool process that is forked as connections drop keeps a dead socket in its parent's
-        # poll set. The parent then reads a reply that it never asked for, and would wait for ever.
+        # If a pool process dies as its connections drop, a worker may start to read a reply that
+        # never comes, and would wait for ever.
         "socket_timeout": 10,
         "socket_connect_timeout": 3,
         "socket_keepalive": True,

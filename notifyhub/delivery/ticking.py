@@ -12,7 +12,7 @@ from notifyhub.providers import breaker
 
 
 class Chores(NamedTuple):
-    """The columns of chores.sql, which spares an idle stack a dozen queries a second."""
+    """The columns of chores.sql, which spares an idle stack the queries of each chore."""
 
     campaigns: bool
     checks: bool  # a lease, or a wait for a receipt, has ended
