@@ -1,25 +1,11 @@
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
-
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    with sync_playwright() as playwright:
-        flags = ["--no-sandbox", "--disable-background-networking"]
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
+from playwright.sync_api import expect
 
 
 @pytest.fixture
-def inbox(chromium, sandbox):
-    with chromium.new_page() as page:
-        page.goto(sandbox.url)
-        yield page
+def inbox(page, sandbox):
+    page.goto(sandbox.url)
+    return page
 
 
 def test_it_shows_arrivals_newest_first_and_filters_them(inbox, apns, twilio, sendgrid):
