@@ -106,9 +106,11 @@ def test_a_process_that_cannot_start_is_reported_with_its_log(tmp_path):
 
 
 def test_a_stale_pid_file_kills_nobody(tmp_path):
-    sleeper = Process("sleeper", Launch(["/bin/sleep", "600"]))
+    sleeper = Process("sleeper", Launch(["/bin/sh", "-c", "echo asleep; exec /bin/sleep 600"]))
     with supervising(tmp_path, sleeper) as supervisor:
-        pid = wait_for(lambda: supervisor.pid("sleeper"))
+        # It has an id from the fork on, but until it runs, supervisor's handlers take its signals.
+        wait_for(lambda: "asleep" in supervisor.log("sleeper"))
+        pid = supervisor.pid("sleeper")
         stale = tmp_path / "stale.pid"
         stale.write_text(str(pid))
 
