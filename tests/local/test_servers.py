@@ -108,7 +108,7 @@ def test_a_process_that_cannot_start_is_reported_with_its_log(tmp_path):
 def test_a_stale_pid_file_kills_nobody(tmp_path):
     sleeper = Process("sleeper", Launch(["/bin/sh", "-c", "echo asleep; exec /bin/sleep 600"]))
     with supervising(tmp_path, sleeper) as supervisor:
-        # It has an id from the fork on, but until it runs, supervisor's handlers take its signals.
+        # It has an id from the fork on, but only later a group that could be killed.
         wait_for(lambda: "asleep" in supervisor.log("sleeper"))
         pid = supervisor.pid("sleeper")
         stale = tmp_path / "stale.pid"
@@ -118,3 +118,15 @@ def test_a_stale_pid_file_kills_nobody(tmp_path):
         os.kill(pid, signal.SIGTERM)
 
         wait_for(lambda: "sleeper (terminated by SIGTERM" in supervisor.log("supervisord"))
+
+
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGINT"])
+def test_a_signal_is_not_lost_on_a_process_that_was_just_forked(tmp_path, monkeypatch, name):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import os, signal\n"
+        f"os.register_at_fork(after_in_child=lambda: os.kill(os.getpid(), signal.{name}))\n"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+
+    with supervising(tmp_path, Process("sleeper", Launch(["/bin/sleep", "600"]))) as supervisor:
+        wait_for(lambda: f"sleeper (terminated by {name}" in supervisor.log("supervisord"))
