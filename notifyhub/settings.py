@@ -81,6 +81,7 @@ INSTALLED_APPS = [
     "preferences",
     "templates",
     "notifyhub.database",
+    "notifyhub.idempotency",
     "notifyhub.producers",
     "notifyhub.providers",
     "notifyhub.callbacks",
@@ -118,6 +119,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "notifyhub.console.resubmission.act_once",
 ]
 TEMPLATES = [
     {

@@ -3,9 +3,9 @@ from datetime import datetime
 from django.db import models
 from django.db.models import Q
 
-from notifyhub.callbacks.sealing import unseal
 from notifyhub.ids import new_id
 from notifyhub.producers.models import Producer
+from notifyhub.sealing import unseal
 
 
 class EventType(models.TextChoices):

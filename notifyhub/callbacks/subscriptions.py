@@ -13,8 +13,8 @@ from django.utils import timezone
 from notifyhub.callbacks import upkeep
 from notifyhub.callbacks.models import Entry, State, Subscription
 from notifyhub.callbacks.outbox import TRY_FOR, wait_for_writers
-from notifyhub.callbacks.sealing import seal
 from notifyhub.producers.models import Producer
+from notifyhub.sealing import seal
 
 MOST_WEBHOOKS = 20
 OVERLAP = timedelta(days=1)  # for which a replaced secret still signs

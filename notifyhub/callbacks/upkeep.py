@@ -11,8 +11,8 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from notifyhub.callbacks.models import Entry, State, Subscription
-from notifyhub.callbacks.sealing import resealed
 from notifyhub.ids import first_id_at
+from notifyhub.sealing import resealed
 
 KEPT_FOR = timedelta(days=7)
 BATCH = 1000

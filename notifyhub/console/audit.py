@@ -1,5 +1,8 @@
 """The audit log: every change that staff make, and every export."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from django.contrib import admin
@@ -12,13 +15,15 @@ from django.template.response import TemplateResponse
 from notifyhub.console.models import AuditEntry
 
 VERBS = {ADDITION: "added", CHANGE: "changed", DELETION: "deleted"}
+READING = ("exported", "previewed")  # actions that change nothing
+_watched: ContextVar[list[int] | None] = ContextVar("watched", default=None)
 
 
 def record(
     request: HttpRequest, action: str, subject: Model | None = None, detail: str = ""
 ) -> None:
     """`action` is a few fixed words, such as "launched campaign". Keep people out of `detail`."""
-    AuditEntry.objects.create(
+    _write(
         actor=request.user.get_username(),
         action=action,
         model=subject._meta.label if subject else "",
@@ -33,7 +38,7 @@ def copy_log_entry(instance: LogEntry, created: bool, **_: Any) -> None:
     if not (created and model):
         return
     what = instance.get_change_message() if instance.action_flag == CHANGE else ""
-    AuditEntry.objects.create(
+    _write(
         at=instance.action_time,
         actor=instance.user.get_username(),
         action=f"{VERBS[instance.action_flag]} {model._meta.verbose_name}",
@@ -41,6 +46,23 @@ def copy_log_entry(instance: LogEntry, created: bool, **_: Any) -> None:
         object_id=instance.object_id or "",
         detail=f"{instance.object_repr}: {what}" if what else instance.object_repr,
     )
+
+
+def _write(**fields: Any) -> None:
+    entry = AuditEntry.objects.create(**fields)
+    if (written := _watched.get()) is not None and not entry.action.startswith(READING):
+        written.append(entry.pk)
+
+
+@contextmanager
+def watching() -> Iterator[Callable[[], QuerySet[AuditEntry]]]:
+    """Gives a function that finds the changes that the block logged and did not roll back."""
+    written: list[int] = []
+    token = _watched.set(written)
+    try:
+        yield lambda: AuditEntry.objects.filter(pk__in=written)
+    finally:
+        _watched.reset(token)
 
 
 @admin.site.admin_view

@@ -11,6 +11,7 @@ from rest_framework.pagination import CursorPagination
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from notifyhub.api import idempotency
 from notifyhub.api.authentication import ApiKeyBearer
 from notifyhub.api.problems import Problem
 from notifyhub.api.serializers.fields import Strict
@@ -34,9 +35,11 @@ class Pages(CursorPagination):
 class View(APIView):
     scopes: Sequence[str] = ()  # an API key needs one of them
     reading_scopes: Sequence[str] = ()  # for GET, one of these will also do
+    body: Any = None  # once it has been read: some routes ignore theirs
 
     def read(self, serializer: type[Strict]) -> Any:
-        return serializer.shared().run_validation(self.request.data)
+        self.body = self.request.data
+        return serializer.shared().run_validation(self.body)
 
     def query(self, serializer: type[Strict]) -> Any:
         given = self.request.query_params.dict()
@@ -76,6 +79,10 @@ class ProducerView(View):
     @property
     def origin(self) -> Origin:
         return Origin(f"producer:{self.producer.name}", "api")
+
+    def once(self, act: Callable[[], Response]) -> Response:
+        """Honours `Idempotency-Key`. Check the key's rights first: a repeat does not call `act`."""
+        return idempotency.once(self.request, self.producer, self.body, act)
 
 
 def batch_response(

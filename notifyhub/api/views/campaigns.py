@@ -8,6 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from notifyhub.api.access import scopes_for, type_problem, within_reach
+from notifyhub.api.idempotency import IDEMPOTENCY_KEY
 from notifyhub.api.serializers import campaigns as shapes
 from notifyhub.api.serializers.notifications import just_accepted
 from notifyhub.api.views.base import Pages, ProducerView
@@ -40,13 +41,15 @@ class Campaigns(CampaignView):
     pagination_class = Pages
 
     @extend_schema(
-        request=shapes.CampaignFieldsSerializer, responses={201: shapes.CampaignSerializer}
+        parameters=[IDEMPOTENCY_KEY],
+        request=shapes.CampaignFieldsSerializer,
+        responses={201: shapes.CampaignSerializer},
     )
     def post(self, request: Request) -> Response:
         """Make a draft. Nothing is sent until it is launched."""
         fields = self.read(shapes.CampaignFieldsSerializer)
         self.check_type(fields)
-        return _shown(editing.create(self.producer, fields), 201)
+        return self.once(lambda: _shown(editing.create(self.producer, fields), 201))
 
     @extend_schema(
         parameters=[shapes.CampaignQuerySerializer], responses=shapes.CampaignSerializer(many=True)
@@ -81,20 +84,28 @@ class CampaignForecast(CampaignView):
 
 
 class CampaignTest(CampaignView):
-    @extend_schema(request=shapes.TestSendSerializer, responses={202: shapes.TestSendSerializer})
+    @extend_schema(
+        parameters=[IDEMPOTENCY_KEY],
+        request=shapes.TestSendSerializer,
+        responses={202: shapes.TestSendSerializer},
+    )
     def post(self, request: Request, id: UUID) -> Response:
         """Send the message to these users now, outside the campaign's counts."""
-        user_ids = self.read(shapes.TestSendSerializer)["user_ids"]
-        sent = send_test(self.campaign(id), user_ids)
+        user_ids, campaign = self.read(shapes.TestSendSerializer)["user_ids"], self.campaign(id)
+        return self.once(lambda: self._send(campaign, user_ids))
+
+    def _send(self, campaign: Campaign, user_ids: list[str]) -> Response:
+        sent = send_test(campaign, user_ids)
         shown = [just_accepted(one.notification, one.deliveries) for one in sent]
         return Response({"notifications": shown}, 202)
 
 
 class CampaignLaunch(CampaignView):
-    @changes_status
+    @extend_schema(parameters=[IDEMPOTENCY_KEY], request=None, responses=shapes.CampaignSerializer)
     def post(self, request: Request, id: UUID) -> Response:
         """Check a draft against its type, and start or schedule it."""
-        return _shown(lifecycle.launch(self.campaign(id).id))
+        campaign = self.campaign(id)
+        return self.once(lambda: _shown(lifecycle.launch(campaign.id)))
 
 
 class CampaignPause(CampaignView):

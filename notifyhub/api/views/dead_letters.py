@@ -4,6 +4,7 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from notifyhub.api.idempotency import IDEMPOTENCY_KEY
 from notifyhub.api.serializers import notifications as shapes
 from notifyhub.api.serializers.common import FilterSerializer
 from notifyhub.api.views.base import Pages, ProducerView
@@ -32,13 +33,18 @@ class DeadLetters(ProducerView):
 class DeadLettersReplay(ProducerView):
     scopes = (KeyScope.OPERATE,)
 
-    @extend_schema(request=shapes.SelectionSerializer, responses=shapes.ReplayedSerializer)
+    @extend_schema(
+        parameters=[IDEMPOTENCY_KEY],
+        request=shapes.SelectionSerializer,
+        responses=shapes.ReplayedSerializer,
+    )
     def post(self, request: Request) -> Response:
         """Queue them again, through the rules. Past 1,000, the rest follow in the background."""
-        replayed = replay(
-            _of_types(self.key, self.read(shapes.SelectionSerializer)), self.origin.actor
-        )
-        return Response(shapes.ReplayedSerializer(replayed).data)
+        selection = _of_types(self.key, self.read(shapes.SelectionSerializer))
+        return self.once(lambda: self._replay(selection))
+
+    def _replay(self, selection: Filter) -> Response:
+        return Response(shapes.ReplayedSerializer(replay(selection, self.origin.actor)).data)
 
 
 class DeadLettersDiscard(ProducerView):

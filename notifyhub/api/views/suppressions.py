@@ -6,6 +6,7 @@ from rest_framework.exceptions import NotFound, ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from notifyhub.api.idempotency import IDEMPOTENCY_KEY
 from notifyhub.api.serializers.fields import Moment, Strict, Text, choice
 from notifyhub.api.views.base import Pages, ProducerView
 from notifyhub.producers.models import KeyScope
@@ -57,10 +58,17 @@ class Suppressions(ProducerView):
         """List suppressed addresses, newest first."""
         return self.page(_matching(self.query(SuppressionQuerySerializer)), SuppressionSerializer)
 
-    @extend_schema(request=SuppressionSerializer, responses={201: SuppressionSerializer})
+    @extend_schema(
+        parameters=[IDEMPOTENCY_KEY],
+        request=SuppressionSerializer,
+        responses={201: SuppressionSerializer},
+    )
     def post(self, request: Request) -> Response:
         """Stop writing to an address: everything, or only marketing."""
         entry = suppression(**self.read(SuppressionSerializer))
+        return self.once(lambda: self._suppress(entry))
+
+    def _suppress(self, entry: Suppression) -> Response:
         suppress([entry], self.origin)
         stored = suppressions_of(entry.address).get(scope=entry.scope, sender="")
         return Response(SuppressionSerializer(stored).data, 201)

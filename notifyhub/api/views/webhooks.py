@@ -1,4 +1,5 @@
 from collections.abc import Collection
+from typing import Any
 from uuid import UUID
 
 from drf_spectacular.utils import extend_schema
@@ -6,6 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from notifyhub.api.access import require
+from notifyhub.api.idempotency import IDEMPOTENCY_KEY
 from notifyhub.api.problems import Problem
 from notifyhub.api.serializers import webhooks as shapes
 from notifyhub.api.views.base import Pages, ProducerView
@@ -39,13 +41,18 @@ class Webhooks(WebhookView):
         return self.page(subscriptions.webhooks_of(self.producer), shapes.WebhookSerializer)
 
     @extend_schema(
-        request=shapes.WebhookSerializer, responses={201: shapes.WebhookWithSecretSerializer}
+        parameters=[IDEMPOTENCY_KEY],
+        request=shapes.WebhookSerializer,
+        responses={201: shapes.WebhookWithSecretSerializer},
     )
     def post(self, request: Request) -> Response:
         """Subscribe a URL to events. Keep the `secret` of the reply: it is shown only once."""
         events = EventType.values if self.key.has_any(KeyScope.USERS) else ABOUT_DELIVERIES
         fields = {"events": events} | self.read(shapes.WebhookSerializer)
         self.check_events(fields["events"])
+        return self.once(lambda: self._subscribe(fields))
+
+    def _subscribe(self, fields: dict[str, Any]) -> Response:
         try:
             webhook = subscriptions.subscribe(self.producer, **fields)
         except subscriptions.TooManyWebhooks:
@@ -76,19 +83,30 @@ class Webhook(WebhookView):
 
 
 class WebhookSecret(WebhookView):
-    @extend_schema(request=None, responses=shapes.WebhookWithSecretSerializer)
+    @extend_schema(
+        parameters=[IDEMPOTENCY_KEY], request=None, responses=shapes.WebhookWithSecretSerializer
+    )
     def post(self, request: Request, id: UUID) -> Response:
         """Make a new secret. For a day, requests are signed with the old one as well."""
         webhook = self.webhook(id)
+        return self.once(lambda: self._rotate(webhook))
+
+    def _rotate(self, webhook: Subscription) -> Response:
         subscriptions.rotate_secret(webhook)
         return Response(shapes.WebhookWithSecretSerializer(webhook).data)
 
 
 class WebhookTest(WebhookView):
-    @extend_schema(request=None, responses={202: shapes.WebhookEventSerializer})
+    @extend_schema(
+        parameters=[IDEMPOTENCY_KEY], request=None, responses={202: shapes.WebhookEventSerializer}
+    )
     def post(self, request: Request, id: UUID) -> Response:
         """Send a `webhook.test` event, once."""
-        entry = subscriptions.send_test(self.webhook(id))
+        webhook = self.webhook(id)
+        return self.once(lambda: self._send(webhook))
+
+    def _send(self, webhook: Subscription) -> Response:
+        entry = subscriptions.send_test(webhook)
         return Response(shapes.WebhookEventSerializer(entry).data, 202)
 
 
@@ -107,9 +125,11 @@ class WebhookEvents(WebhookView):
 
 class WebhookReplay(WebhookView):
     @extend_schema(
-        request=shapes.WebhookReplaySerializer, responses=shapes.WebhookReplayedSerializer
+        parameters=[IDEMPOTENCY_KEY],
+        request=shapes.WebhookReplaySerializer,
+        responses=shapes.WebhookReplayedSerializer,
     )
     def post(self, request: Request, id: UUID) -> Response:
         """Send the matching events again, under the same ids."""
-        count = subscriptions.replay(self.webhook(id), **self.read(shapes.WebhookReplaySerializer))
-        return Response({"replayed": count})
+        webhook, wanted = self.webhook(id), self.read(shapes.WebhookReplaySerializer)
+        return self.once(lambda: Response({"replayed": subscriptions.replay(webhook, **wanted)}))

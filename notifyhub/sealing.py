@@ -1,0 +1,36 @@
+"""Text that is encrypted under the secret key, so that a database dump does not give it away."""
+
+import base64
+
+from cryptography.fernet import Fernet, InvalidToken, MultiFernet
+from django.conf import settings
+from django.utils.crypto import salted_hmac
+
+
+def seal(secret: str, context: str = "") -> str:
+    """Only the same `context` opens it."""
+    return _cipher(settings.SECRET_KEY, context).encrypt(secret.encode()).decode()
+
+
+def unseal(sealed: str, context: str = "") -> str | None:
+    """None if the key that sealed it is gone, or the context is another."""
+    keys = (settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS)
+    try:
+        return MultiFernet(_cipher(key, context) for key in keys).decrypt(sealed).decode()
+    except InvalidToken:
+        return None
+
+
+def resealed(sealed: str) -> str:
+    """Under the present key. The same text if it is so already, or cannot be read."""
+    try:
+        _cipher(settings.SECRET_KEY).decrypt(sealed)
+    except InvalidToken:
+        if secret := unseal(sealed):
+            return seal(secret)
+    return sealed
+
+
+def _cipher(key: str | bytes, context: str = "") -> Fernet:
+    derived = salted_hmac("webhook-secrets", context, key, algorithm="sha256").digest()
+    return Fernet(base64.urlsafe_b64encode(derived))
