@@ -75,7 +75,7 @@ def _mistakes(catalog: Entries, changed: Collection[Name], document: Document) -
 def _type_mistakes(catalog: Entries, key: str, settings: TypeSettings) -> Mistakes:
     yield from _reference(catalog, Section.CATEGORY, settings.category, ("category",))
     yield from _schema_mistakes(settings)
-    yield from _sensitive_mistakes(settings)
+    yield from _path_mistakes(settings)
     yield from _chain_mistakes(settings)
     yield from _collapse_mistakes(settings)
     try:
@@ -132,11 +132,15 @@ def _schema_mistakes(settings: TypeSettings) -> Mistakes:
             yield ("sample", *field.split(".")[1:]), f"{message} (says the schema)"
 
 
-def _sensitive_mistakes(settings: TypeSettings) -> Mistakes:
-    """A path that matches nothing would mask nothing, and nobody would notice."""
-    for index, path in enumerate(settings.sensitive):
-        if path.startswith("data.") and "data" not in (settings.sample or {}):
-            yield ("sensitive", index), f"is already inside data; write {path[5:]}"
+def _path_mistakes(settings: TypeSettings) -> Mistakes:
+    """A path that matches nothing would mask or find nothing, and nobody would notice."""
+    for setting in ("sensitive", "searchable"):
+        for index, path in enumerate(getattr(settings, setting)):
+            if path.startswith("data.") and "data" not in (settings.sample or {}):
+                yield (setting, index), f"is already inside data; write {path[5:]}"
+    for index, path in enumerate(settings.searchable):
+        if any(f"{path}.".startswith(f"{secret}.") for secret in settings.sensitive):
+            yield ("searchable", index), "is sensitive, so it cannot be searched for"
 
 
 def _sample_mistakes(template: CompiledTemplate, settings: TypeSettings, zone: str) -> Mistakes:

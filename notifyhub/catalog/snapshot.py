@@ -53,6 +53,7 @@ class MessageType:
     fallback: tuple[Step, ...] = ()
     collapse_field: Field | None = None
     cooldown: timedelta | None = None
+    searchable: tuple[str, ...] = ()
 
     @classmethod
     def resolve(
@@ -72,6 +73,7 @@ class MessageType:
             retry=settings.retry,
             allow_unverified=settings.allow_unverified,
             sensitive=settings.sensitive,
+            searchable=settings.searchable,
             digest=settings.digest,
             template=template,
             schema=DataSchema(settings.data_schema) if settings.data_schema else None,

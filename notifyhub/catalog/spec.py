@@ -21,6 +21,8 @@ from notifyhub.durations import format_duration, parse_duration
 from notifyhub.queues import CHANNELS
 from templates.content import Locale, Strict, Translations
 
+MOST_SEARCHABLE = 10
+
 
 def _key(text: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}", text):
@@ -53,6 +55,12 @@ def _distinct(names: tuple[str, ...]) -> tuple[str, ...]:
 def _some(names: tuple[str, ...]) -> tuple[str, ...]:
     if not names:
         raise ValueError("needs at least one")
+    return names
+
+
+def _few(names: tuple[str, ...]) -> tuple[str, ...]:
+    if len(names) > MOST_SEARCHABLE:
+        raise ValueError(f"can name at most {MOST_SEARCHABLE} fields")
     return names
 
 
@@ -93,6 +101,9 @@ def _data_path(path: str) -> str:
 Key = Annotated[str, AfterValidator(_key)]
 Channel = Annotated[str, AfterValidator(_channel)]
 Channels = Annotated[tuple[Channel, ...], BeforeValidator(_listed), AfterValidator(_distinct)]
+DataPaths = Annotated[
+    tuple[Annotated[str, AfterValidator(_data_path)], ...], BeforeValidator(_listed)
+]
 KindName = Literal["critical", "transactional", "marketing"]
 Priority = Literal["high", "bulk"]
 QuietMode = Literal["send", "silent", "hold"]
@@ -191,9 +202,8 @@ class TypeSettings(Strict):
     expires_after: Lifetime | None = None
     retry: Retry = Retry()
     allow_unverified: bool = False
-    sensitive: Annotated[
-        tuple[Annotated[str, AfterValidator(_data_path)], ...], BeforeValidator(_listed)
-    ] = ()
+    sensitive: DataPaths = ()
+    searchable: Annotated[DataPaths, AfterValidator(_distinct), AfterValidator(_few)] = ()
     digest: Digest | None = None
     data_schema: dict[str, JsonValue] | None = Field(None, alias="schema")
     sample: dict[str, JsonValue] | None = None

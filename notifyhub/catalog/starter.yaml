@@ -94,6 +94,7 @@ types:
   order_shipped:
     category: orders
     channels: [push, email, sms]
+    searchable: [order_id] # support finds it by the number that a caller reads out
     schema: {type: object, required: [order_id, tracking_url]}
     # arrives_on and total are optional.
     sample: {order_id: "8812", tracking_url: "https://example.com/t/8812", arrives_on: 2027-03-01, total: 59.9}

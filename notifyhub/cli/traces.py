@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from rich.text import Text
 
 from notifyhub.cli.output import Output, padded, plain
+from notifyhub.delivery.hold_terms import Hold
 from notifyhub.delivery.stories import Leg, Step, Story, Tone, tone
 
 LOOKS: dict[Tone, tuple[str, str]] = {
@@ -37,9 +38,12 @@ def print_story(output: Output, story: Story, *, brief: bool = False, indent: in
         output.line(_summary(leg), lead=Text(f"{margin}  "))
         if not brief:
             output.line(Text(f"{margin}    delivery {leg.id}", "dim"))
-        for step in leg.events:
+        for step, hold in leg.steps:
             when = Text(f"{margin}    {_time(step.at, story.created_at)}  ", "dim")
-            output.line(_account(step, story.created_at), lead=when)
+            output.line(_account(step, hold, story.created_at), lead=when)
+        if leg.hold and not leg.hold.until:
+            words = leg.words(lambda at: f"{_time(at, story.created_at)} UTC")
+            output.line(plain(words), lead=Text(f"{margin}    "))
 
 
 def _summary(leg: Leg) -> Text:
@@ -49,13 +53,14 @@ def _summary(leg: Leg) -> Text:
     return Text.assemble((f"{mark} ", colour), where, "  ", (leg.standing, f"bold {colour}"))
 
 
-def _account(step: Step, began: datetime) -> Text:
+def _account(step: Step, hold: Hold | None, began: datetime) -> Text:
+    colour = LOOKS[step.tone][1] if step.tone else ""
     if not step.status:
-        return plain(step.words)
-    text = plain(step.words.removesuffix("."))
+        return plain(step.words, colour)
+    text = Text.assemble(plain(step.words.removesuffix("."), colour))
     text.append(f" → {step.standing}", LOOKS[tone(step.status)][1])
-    if step.until:
-        text.append(f" until {_time(step.until, began)}", "dim")
+    if hold and hold.until:
+        text.append(f" until {_time(hold.until, began)}", "dim")
     return text
 
 

@@ -15,7 +15,7 @@ from django.utils.crypto import salted_hmac
 from notifyhub.catalog.current import catalog_with
 from notifyhub.catalog.snapshot import Catalog
 from notifyhub.database import instances
-from notifyhub.delivery import chains
+from notifyhub.delivery import chains, searchable
 from notifyhub.delivery.announcing import Move, announce_final
 from notifyhub.delivery.models import Attachment, Delivery, Event, EventKind, Notification
 from notifyhub.delivery.rules import news
@@ -141,7 +141,13 @@ def _insert(
     notifications = [created[key].notification for key in sorted(created)]
     deliveries = [delivery for new in created.values() for delivery in new.deliveries]
     events = [_explanation(delivery, now) for delivery in deliveries if delivery.reason]
-    instances.insert(notifications, deliveries, events)
+    terms = [
+        term
+        for notification in notifications
+        if (paths := catalog.types[notification.type].searchable)
+        for term in searchable.terms_of(notification, paths)
+    ]
+    instances.insert(notifications, deliveries, events, terms)
     announce_final([Move(d.id, d.status, d.reason) for d in deliveries], now)
     if files := [(key, file) for key, one in submissions.items() for file in one.attachments]:
         Attachment.objects.bulk_create(

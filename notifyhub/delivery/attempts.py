@@ -132,9 +132,10 @@ def _change(delivery: Delivery, decision: Decision) -> Change:
         change = leases.release(delivery)
     else:
         change = Change(delivery, decision.status, decision.reason, decision.detail)
-    change.blocked_by, change.pause_id = decision.blocked_by, decision.pause_id
+    change.blocked_by, change.paused_by = decision.blocked_by, decision.paused_by
     if decision.status == Status.SCHEDULED and decision.until:
         change.due_at = verdicts.no_later_than_expiry(delivery, decision.until)
         recurs = decision.recurs or decision.reason in REPEATED_OFTEN
-        change.logged = not (recurs and decision.reason == delivery.reason)
+        same = (decision.reason, decision.paused_by) == (delivery.reason, delivery.paused_by)
+        change.logged = not (recurs and same)
     return change

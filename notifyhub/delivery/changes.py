@@ -30,7 +30,7 @@ class Change:
     check_at: datetime | None = None
     refund: bool = False  # gives the attempt back
     blocked_by: str = ""  # the provider that it waits for, keeping its turn
-    pause_id: int | None = None  # the operator's pause that it waits for
+    paused_by: str = ""  # whose pause it waits for
     logged: bool = True
     kind: str = EventKind.DECISION
     provider: str = ""
@@ -102,6 +102,7 @@ def _row(change: Change) -> dict[str, Any]:
         "due_at": change.due_at,
         "check_at": change.check_at,
         "blocked_by": change.blocked_by,
+        "paused_by": change.paused_by,
         "refund": int(change.refund),
         "provider": change.provider,
         "result": change.result,

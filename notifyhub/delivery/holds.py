@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from notifyhub.delivery.changes import Change
 from notifyhub.delivery.models import Delivery, Pause
-from notifyhub.delivery.statuses import Reason, Status
+from notifyhub.delivery.statuses import PausedBy, Reason, Status
 from preferences.models import Recipient
 
 REASONS = (Reason.QUIET_HOURS, Reason.PAUSED)
@@ -34,12 +34,12 @@ def recheck(changes: Sequence[Change]) -> None:
     read = {c.delivery.id: c.delivery.notification.recipient for c in held}
     people = Recipient.objects.filter(pk__in={person.pk for person in read.values() if person})
     timing = {pk: values for pk, *values in people.values_list("pk", *TIMING)}
-    pauses = {None, *Pause.objects.values_list("pk", flat=True)}
+    pauses = {"", *PausedBy, *(pause.key for pause in Pause.objects.all())}
 
     def is_stale(change: Change) -> bool:
         person = read[change.delivery.id]
         moved = person and timing.get(person.pk) != [getattr(person, name) for name in TIMING]
-        return bool(moved) or change.pause_id not in pauses
+        return bool(moved) or change.paused_by not in pauses
 
     if stale := [change.delivery.id for change in held if is_stale(change)]:
         _make_due(Delivery.objects.filter(id__in=stale))

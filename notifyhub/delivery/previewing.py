@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from notifyhub.catalog.current import catalog_with
 from notifyhub.delivery import chains, composing, rules
+from notifyhub.delivery.hold_terms import Hold
 from notifyhub.delivery.jobs import Job, make_jobs
 from notifyhub.delivery.models import Delivery
 from notifyhub.delivery.rules.decisions import Decision, hold, park
@@ -34,6 +35,7 @@ class Preview:
     silent: bool = False
     locale: str = ""
     content: dict[str, Any] | None = None
+    hold: Hold | None = None
 
 
 def preview(submission: Submission) -> list[Preview] | Refused:
@@ -55,6 +57,13 @@ def _wait(planned: Delivery) -> Decision | None:
     if planned.status != Status.SCHEDULED:
         return None
     return hold(planned.due_at, Reason(planned.reason), chains.terms(planned))
+
+
+def _hold(decision: Decision, planned: Delivery) -> Hold:
+    only_on_failure = planned.step_after is None
+    return Hold(
+        decision.reason, decision.paused_by, decision.until, planned.expires_at, only_on_failure
+    )
 
 
 def _recipient(submission: Submission) -> tuple[Recipient | None, list[Device]]:
@@ -90,4 +99,8 @@ def _preview(job: Job, decision: Decision | None) -> Preview:
     if decision:
         result.decision, result.reason = DECISIONS[decision.status], decision.reason
         result.detail, result.due_at = decision.detail, decision.until
+        if decision.status == Status.SCHEDULED:
+            result.hold = _hold(decision, job.delivery)
+            if result.hold.expires_first:
+                result.detail = f"{result.detail} It will expire first.".strip()
     return result

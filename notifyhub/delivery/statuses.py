@@ -1,5 +1,7 @@
 """Where a delivery stands, and why."""
 
+from enum import StrEnum
+
 from django.db import models
 
 
@@ -53,3 +55,10 @@ class Reason(models.TextChoices):
     OUTCOME_UNKNOWN = "outcome_unknown", "it may or may not have been sent"
     RENDER_ERROR = "render_error", "the template failed"
     INTERNAL_ERROR = "internal_error", "an internal error"
+
+
+class PausedBy(StrEnum):
+    """Whose pause a `paused` delivery waits for. An operator's is named as in `type:promo`."""
+
+    USER = "user"
+    CAMPAIGN = "campaign"

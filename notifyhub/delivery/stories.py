@@ -3,14 +3,16 @@
 The fields have the REST API's names, so a story can be read from its answer as from the database.
 """
 
+from collections.abc import Callable
 from datetime import datetime
 from typing import Annotated, Literal, Self
 from uuid import UUID
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
-from notifyhub.delivery.models import EventKind, Notification
-from notifyhub.delivery.statuses import Reason, Status
+from notifyhub.delivery.hold_terms import Hold
+from notifyhub.delivery.models import Delivery, EventKind, Notification, RunState
+from notifyhub.delivery.statuses import OPEN, WAITING, PausedBy, Reason, Status
 from notifyhub.providers.outcomes import Result
 from notifyhub.providers.receipts import Report
 from preferences.models import Channel
@@ -56,6 +58,7 @@ RECEIPTS: dict[str, str] = {
 }
 # Their codes only say the same again, in the vendor's word.
 GOOD_NEWS = (Report.ACCEPTED, Report.DELIVERED, Report.OPENED, Report.CLICKED)
+SETBACKS = (Result.THROTTLED, Result.UNKNOWN, Report.DEFERRED, Report.UNSUBSCRIBED)
 OUR_OWN_FAILURES = ("lease_expired", "worker_stalled")
 DEATHS = (
     Reason.RETRIES_EXHAUSTED,
@@ -77,6 +80,7 @@ class Step(Part):
     kind: str
     status: Text = ""
     reason: Text = ""
+    paused_by: Text = ""
     due_at: datetime | None = None
     provider: Text = ""
     result: Text = ""
@@ -107,8 +111,11 @@ class Step(Part):
         return standing(self.status, self.reason)
 
     @property
-    def until(self) -> datetime | None:
-        return _held_until(self)
+    def tone(self) -> Tone | None:
+        """Only for bad news from a provider, which a retry's status alone would not show."""
+        if self.kind == EventKind.DECISION or self.result in (Result.ACCEPTED, *GOOD_NEWS):
+            return None
+        return "warning" if self.result in SETBACKS else "danger"
 
 
 class Leg(Part):
@@ -122,26 +129,52 @@ class Leg(Part):
     due_at: datetime | None
     events: list[Step]
     step: int | None = None  # in a fallback chain
+    only_on_failure: bool = False
+    paused_by: Text = ""
+    expires_at: datetime | None = None
+
+    @classmethod
+    def of(cls, delivery: Delivery, *, campaign_paused: bool) -> Self:
+        names = cls.model_fields.keys() - {"events", "only_on_failure"}
+        fields = {name: getattr(delivery, name) for name in names}
+        # Pausing a campaign stops its pacer, and writes nothing to the rows that wait there.
+        if campaign_paused and delivery.status in WAITING:
+            fields["status"], fields["reason"] = Status.SCHEDULED, Reason.PAUSED
+            fields["paused_by"] = PausedBy.CAMPAIGN
+        elif delivery.paused_by == PausedBy.CAMPAIGN and delivery.status in WAITING:
+            fields["status"], fields["reason"], fields["paused_by"] = Status.QUEUED, "", ""
+        events = [Step.model_validate(event) for event in delivery.events.all()]
+        return cls(events=events, only_on_failure=delivery.step_after is None, **fields)
 
     @property
     def standing(self) -> str:
         return standing(self.status, self.reason)
 
     @property
-    def until(self) -> datetime | None:
-        return _held_until(self)
+    def hold(self) -> Hold | None:
+        return self.hold_after(self)
+
+    def hold_after(self, part: "Step | Leg") -> Hold | None:
+        if part.status != Status.SCHEDULED:
+            return None
+        return Hold(part.reason, part.paused_by, part.due_at, self.expires_at, self.only_on_failure)
+
+    @property
+    def steps(self) -> list[tuple[Step, Hold | None]]:
+        return [(step, self.hold_after(step)) for step in self.events]
 
     @property
     def shown_address(self) -> str:
         return shown_address(self.channel, self.address)
 
-    @property
-    def words(self) -> str:
+    def words(self, clock: Callable[[datetime], str]) -> str:
         """Such as "Not sent: opted out."."""
+        if self.hold:
+            return self.hold.words(clock)
         words = STATUSES[self.status][1]
-        if self.until:
-            words += f" until {self.until:%Y-%m-%d %H:%M:%S} UTC"
-        return f"{words}: {Reason(self.reason).label}." if self.reason else f"{words}."
+        if not self.reason or self.status in OPEN:  # a queued one keeps the reason of its last hold
+            return f"{words}."
+        return f"{words}: {Reason(self.reason).label}."
 
 
 class Story(Part):
@@ -156,7 +189,7 @@ class Story(Part):
     @classmethod
     def of(cls, notification: Notification) -> Self:
         """Load it through `tracing.with_events`, or this makes a query for each delivery."""
-        names = Leg.model_fields.keys() - {"events"}
+        paused = notification.run is not None and notification.run.state == RunState.PAUSED
         return cls(
             id=notification.id,
             type=notification.type,
@@ -164,13 +197,7 @@ class Story(Part):
             idempotency_key=notification.idempotency_key,
             producer=notification.producer.name,
             created_at=notification.created_at,
-            deliveries=[
-                Leg(
-                    events=[Step.model_validate(event) for event in delivery.events.all()],
-                    **{name: getattr(delivery, name) for name in names},
-                )
-                for delivery in notification.deliveries.all()
-            ],
+            deliveries=[Leg.of(d, campaign_paused=paused) for d in notification.deliveries.all()],
         )
 
 
@@ -184,12 +211,6 @@ def tone(status: str) -> Tone:
 
 def shown_address(channel: str, address: str) -> str:
     return f"device …{address[-TOKEN_END:]}" if channel == Channel.PUSH and address else address
-
-
-def _held_until(part: Step | Leg) -> datetime | None:
-    """Nobody knows when an outage will end: its `due_at` is only the next check."""
-    has_end = part.status == Status.SCHEDULED and part.reason != Reason.PROVIDER_DOWN
-    return part.due_at if has_end else None
 
 
 def _sentence(words: str) -> str:

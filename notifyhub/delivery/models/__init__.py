@@ -9,6 +9,7 @@ from notifyhub.delivery.models.messages import (
 from notifyhub.delivery.models.operations import HookUptime, LinkKey, Pause, PauseScope, Replay
 from notifyhub.delivery.models.rules import CapLock, CapUse, Digest
 from notifyhub.delivery.models.runs import Run, RunState, Tally, Total
+from notifyhub.delivery.models.search import SearchTerm
 
 __all__ = [
     "Attachment",
@@ -27,6 +28,7 @@ __all__ = [
     "Replay",
     "Run",
     "RunState",
+    "SearchTerm",
     "Tally",
     "Total",
 ]

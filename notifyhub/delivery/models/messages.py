@@ -117,6 +117,8 @@ class Delivery(models.Model):
 
     status = models.CharField(max_length=10, choices=Status.choices, default=Status.QUEUED)
     reason = models.CharField(max_length=20, choices=Reason.choices, blank=True)
+    # With the reason `paused`: a `PausedBy`, or the key of an operator's `Pause`.
+    paused_by = models.CharField(max_length=120, default="", db_default="", blank=True)
     due_at = models.DateTimeField()
     expires_at = models.DateTimeField(null=True)
     # When the tick looks at it again: a lease's end, or the end of a wait for a receipt.
@@ -204,6 +206,7 @@ class Event(models.Model):
     kind = models.CharField(max_length=10, choices=EventKind.choices)
     status = models.CharField(max_length=10, choices=Status.choices, blank=True)  # if it moved
     reason = models.CharField(max_length=20, choices=Reason.choices, blank=True)
+    paused_by = models.CharField(max_length=120, default="", db_default="", blank=True)
     due_at = models.DateTimeField(null=True)
     provider = models.CharField(max_length=100, blank=True)
     result = models.CharField(max_length=20, blank=True)  # an attempt's result, a receipt's report

@@ -37,6 +37,11 @@ class Pause(models.Model):
     def __str__(self) -> str:
         return f"{self.scope} {self.name}"
 
+    @property
+    def key(self) -> str:
+        """The `paused_by` of the deliveries that it holds."""
+        return f"{self.scope}:{self.name}"
+
 
 class HookUptime(models.Model):
     """An unbroken stretch of time in which one web process could store receipts."""

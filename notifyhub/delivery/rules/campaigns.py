@@ -2,8 +2,8 @@
 
 from notifyhub.delivery.jobs import Job
 from notifyhub.delivery.models import RunState
-from notifyhub.delivery.rules.decisions import Decision, hold, skip
-from notifyhub.delivery.statuses import Reason
+from notifyhub.delivery.rules.decisions import Decision, pause, skip
+from notifyhub.delivery.statuses import PausedBy, Reason
 
 CANCELLED = skip(Reason.CANCELLED, "The campaign was cancelled.")
 
@@ -15,4 +15,4 @@ def stopped(job: Job) -> Decision | None:
     if run.state == RunState.CANCELLED:
         return CANCELLED
     # Due at once: the pacer, to which it returns, keeps it until the campaign is resumed.
-    return hold(job.now, Reason.PAUSED, "The campaign is paused.")
+    return pause(job.now, PausedBy.CAMPAIGN, "The campaign is paused.")

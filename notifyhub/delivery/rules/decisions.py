@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from notifyhub.delivery.statuses import Reason, Status
+from notifyhub.delivery.statuses import PausedBy, Reason, Status
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,7 +14,7 @@ class Decision:
     until: datetime | None = None
     recurs: bool = False  # it is made again every few seconds, and logged once
     blocked_by: str = ""  # the provider that it waits for
-    pause_id: int | None = None  # the operator's pause that it waits for
+    paused_by: str = ""  # whose pause it waits for
 
 
 def skip(reason: Reason, detail: str = "") -> Decision:
@@ -23,6 +23,12 @@ def skip(reason: Reason, detail: str = "") -> Decision:
 
 def hold(until: datetime, reason: Reason, detail: str = "") -> Decision:
     return Decision(Status.SCHEDULED, reason, detail, until)
+
+
+def pause(until: datetime, by: str, detail: str) -> Decision:
+    """Only a user's pause has a known end. For any other, `until` is the next check."""
+    recurs = by != PausedBy.USER
+    return Decision(Status.SCHEDULED, Reason.PAUSED, detail, until, recurs, paused_by=by)
 
 
 def park(reason: Reason, detail: str) -> Decision:

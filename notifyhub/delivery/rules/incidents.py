@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from notifyhub.database import instances
 from notifyhub.delivery.jobs import Job
 from notifyhub.delivery.models import Pause, PauseScope
-from notifyhub.delivery.rules.decisions import Decision
-from notifyhub.delivery.statuses import Reason, Status
+from notifyhub.delivery.rules.decisions import Decision, pause
 from notifyhub.delivery.verdicts import patience
 from notifyhub.producers.models import Producer
 
@@ -32,8 +31,6 @@ def enforce(jobs: Sequence[Job]) -> dict[Job, Decision]:
     return decisions
 
 
-def _hold(job: Job, pause: Pause) -> Decision:
-    wait = patience(job.now - pause.created_at, urgent=job.delivery.urgent)
-    detail = f"An operator has paused the {pause}."
-    until = job.now + wait
-    return Decision(Status.SCHEDULED, Reason.PAUSED, detail, until, recurs=True, pause_id=pause.pk)
+def _hold(job: Job, stop: Pause) -> Decision:
+    wait = patience(job.now - stop.created_at, urgent=job.delivery.urgent)
+    return pause(job.now + wait, stop.key, f"An operator has paused the {stop}.")

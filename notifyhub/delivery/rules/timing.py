@@ -6,9 +6,9 @@ from django.conf import settings
 
 from notifyhub.catalog.snapshot import Catalog
 from notifyhub.delivery.jobs import Job
-from notifyhub.delivery.rules.decisions import Decision, hold, skip
+from notifyhub.delivery.rules.decisions import Decision, hold, pause, skip
 from notifyhub.delivery.sensitive import secrets_erased
-from notifyhub.delivery.statuses import Reason
+from notifyhub.delivery.statuses import PausedBy, Reason
 from preferences.clock import quiet_until
 from preferences.models import Channel, Kind, Recipient
 
@@ -31,7 +31,7 @@ def expired(job: Job) -> Decision | None:
 def paused(job: Job) -> Decision | None:
     until = job.recipient.paused_until if job.recipient else None
     if until and until > job.now and job.kind != Kind.CRITICAL:
-        return hold(until + _spread(job), Reason.PAUSED, "The user has paused notifications.")
+        return pause(until + _spread(job), PausedBy.USER, "The user has paused notifications.")
     return None
 
 

@@ -29,7 +29,19 @@ PLAIN = (
 )
 FIRST_WORDS = ("First words", {"fields": ["title", "body"]})
 FIELDSETS = [
-    (None, {"fields": ["key", "category", "channels", "data_fields", "sensitive", "seen"]}),
+    (
+        None,
+        {
+            "fields": [
+                "key",
+                "category",
+                "channels",
+                "data_fields",
+                ("sensitive", "searchable"),
+                "seen",
+            ]
+        },
+    ),
     ("Timing", {"fields": [("priority", "quiet_hours"), ("expires_after", "cooldown")]}),
     ("Fallback", {"fields": ["fallback"], "classes": ["collapse"]}),
     (
@@ -64,6 +76,7 @@ class TypeForm(EntryForm):
         help_text="What a producer or a campaign gives. Previews use the examples.",
     )
     sensitive = fields.line("Sensitive fields", "Masked when shown, and erased once sent.", "code")
+    searchable = fields.line("Searchable fields", "Support finds a message by these.", "order_id")
     title = fields.line("Title or subject", "It is published at once. The editor opens next.")
     body = fields.lines("Message", "Write {{ data.headline }} for a field of the data.")
     priority = fields.select("Priority", [BY_KIND, ("high", "High"), ("bulk", "Bulk")])
@@ -100,6 +113,7 @@ class TypeForm(EntryForm):
         return initial | {
             "apps": ", ".join(value.get("apps", ())),
             "sensitive": ", ".join(value.get("sensitive", ())),
+            "searchable": ", ".join(value.get("searchable", ())),
             "schema": to_yaml(value["schema"]) if "schema" in value else "",
             "data_fields": _rows(value.get("schema", {}), value.get("sample", {})),
         }
@@ -134,6 +148,7 @@ class TypeForm(EntryForm):
             "digest": self.given("window", "daily_at", "key", prefix="digest_") or None,
             "apps": _listed(given["apps"]),
             "sensitive": _listed(given["sensitive"]),
+            "searchable": _listed(given["searchable"]),
             "schema": schema or None,
             "sample": sample or (None if before.get("sample") != {} else {}),
         }

@@ -46,12 +46,10 @@ def lines_of(notification: Notification, now: datetime) -> list[Line]:
 
 
 def _words(leg: Leg, zone: ZoneInfo, now: datetime) -> str:
-    if leg.until:
-        return f"Held until {_clock(leg.until, zone, now)}: {Reason(leg.reason).label}."
     moves = [step for step in leg.events if step.status == leg.status]
     if leg.status not in ARRIVED or not moves:
-        return leg.words
-    when = _clock(moves[-1].at, zone, leg.events[0].at)
+        return leg.words(lambda at: clock(at, zone, now))
+    when = clock(moves[-1].at, zone, leg.events[0].at)
     if leg.status == Status.DELIVERED:
         return f"Arrived at {when}."
     return f"Sent at {when}. Nothing has confirmed that it arrived."
@@ -60,23 +58,27 @@ def _words(leg: Leg, zone: ZoneInfo, now: datetime) -> str:
 def _notes(leg: Leg, zone: ZoneInfo) -> list[str]:
     """What the status alone does not tell."""
     notes = []
-    holds = {step.reason: step for step in leg.events if step.until and step.reason in HOLDS}
-    for reason, step in holds.items():
-        if (leg.status, leg.reason) != (Status.SCHEDULED, reason) and step.until:
-            until = _clock(min(step.until, leg.due_at or step.until), zone, step.at)
-            notes.append(f"It was held until {until}: {Reason(reason).label}.")
+    holds = {hold.cause: (step, hold) for step, hold in leg.steps if hold and hold.reason in HOLDS}
+    for cause, (step, hold) in holds.items():
+        if leg.hold and leg.hold.cause == cause:
+            continue
+        # A hold may be cut short, by a cancel or by the person.
+        ends = [later.at for later in leg.events if later.at > step.at and later.status]
+        until = hold.until and min(hold.until, leg.due_at or hold.until, *ends)
+        when = f" until {clock(until, zone, step.at)}" if until else ""
+        notes.append(f"It was held{when}: {cause}.")
     causes = [step for step in leg.events if (step.status, step.reason) == (leg.status, leg.reason)]
-    if causes and leg.reason and leg.reason != Reason.QUIET_HOURS:
-        cause = causes[-1]
-        if cause.detail or cause.kind != EventKind.DECISION:
-            notes.append(cause.words)
+    if causes and leg.reason and leg.reason != Reason.QUIET_HOURS and not leg.paused_by:
+        latest = causes[-1]
+        if latest.detail or latest.kind != EventKind.DECISION:
+            notes.append(latest.words)
     if leg.status not in OPEN:
         results = {step.result for step in leg.events}
         notes += [f"{words}." for report, words in REACTIONS.items() if report in results]
     return notes
 
 
-def _clock(moment: datetime, zone: ZoneInfo, seen_from: datetime) -> str:
+def clock(moment: datetime, zone: ZoneInfo, seen_from: datetime) -> str:
     local = moment.astimezone(zone)
     day = "" if abs(moment - seen_from) < SAME_DAY else f" on {local.day} {local:%b %Y}"
     return f"{local:%H:%M} {zone_name(zone)}{day}"

@@ -1,0 +1,63 @@
+"""What can truthfully be said of a `scheduled` delivery: what holds it, and how that ends.
+
+Its `due_at` alone would mislead. It may be only the next check, or the moment when it expires.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+
+from notifyhub.delivery.statuses import PausedBy, Reason
+
+# These end when something happens, and nobody knows when that will be.
+OPEN_ENDED = (Reason.PROVIDER_DOWN, Reason.RATE_LIMIT, Reason.ORDERING)
+PAUSES: dict[str, str] = {
+    PausedBy.USER: "the user has paused notifications",
+    PausedBy.CAMPAIGN: "the campaign is paused",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Hold:
+    reason: str
+    paused_by: str
+    due_at: datetime | None
+    expires_at: datetime | None
+    only_on_failure: bool = False  # a fallback step with no `after`
+
+    @property
+    def cause(self) -> str:
+        if not self.paused_by:
+            return Reason(self.reason).label
+        scope, _, name = self.paused_by.partition(":")
+        return PAUSES.get(self.paused_by, f"an operator has paused the {scope} {name}")
+
+    @property
+    def end_is_known(self) -> bool:
+        if self.reason == Reason.PAUSED:
+            return self.paused_by == PausedBy.USER
+        if self.reason == Reason.FALLBACK:  # a failure can bring it forward, ahead of its expiry
+            return not (self.only_on_failure or self._outlasts_expiry)
+        return self.reason not in OPEN_ENDED
+
+    @property
+    def expires_first(self) -> bool:
+        return self.end_is_known and self._outlasts_expiry
+
+    @property
+    def until(self) -> datetime | None:
+        """When it will be let go, if that is known and comes in time."""
+        return self.due_at if self.end_is_known and not self.expires_first else None
+
+    def words(self, clock: Callable[[datetime], str]) -> str:
+        if self.until:
+            return f"Held until {clock(self.until)}: {self.cause}."
+        if self.expires_at and self.expires_first:
+            end = f"It will expire first, at {clock(self.expires_at)}, and not be sent."
+            return f"Held: {self.cause}. {end}"
+        limit = f" It expires at {clock(self.expires_at)}." if self.expires_at else ""
+        return f"Waiting: {self.cause}.{limit}"
+
+    @property
+    def _outlasts_expiry(self) -> bool:
+        return bool(self.due_at and self.expires_at and self.due_at >= self.expires_at)

@@ -1,0 +1,71 @@
+"""What a type's `searchable` stores, and what it costs."""
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from notifyhub.configfile import ConfigError
+from notifyhub.delivery.models import SearchTerm
+from notifyhub.delivery.searchable import MOST_VALUES, term_hash
+from tests.support.hub import everywhere
+
+
+def stored():
+    return sorted(SearchTerm.objects.values_list("value_hash", flat=True))
+
+
+def test_it_adds_no_query_and_a_type_without_it_stores_nothing(hub):
+    hub.catalog(shipped=everywhere("orders", searchable=["order_id"]))
+    user = hub.user()
+
+    def queries(type):
+        with CaptureQueriesContext(connection) as made:
+            hub.post(type, user, data={"order_id": 5502})
+        return [q["sql"] for q in made if "delivery_" in q["sql"]]
+
+    queries("order")
+    plain = queries("order")
+    assert not stored()
+    assert "searchterm" not in " ".join(plain)
+    assert len(queries("shipped")) == len(plain)
+    assert stored() == [term_hash("5502")]
+
+
+def test_values_are_read_through_objects_and_lists_but_never_from_a_secret(hub):
+    paths = ["order.id", "items.sku", "tags", "card", "flag", "absent", "blank"]
+    hub.catalog(shipped=everywhere("orders", searchable=paths, sensitive=["card.number"]))
+    data = {
+        "order": {"id": 12.0},
+        "items": [{"sku": "A-1"}, {"sku": "a1"}, {"sku": None}, "loose"],
+        "tags": ["red", ["blue"]],
+        "card": {"number": "4242"},
+        "flag": True,
+        "blank": " - ",
+    }
+
+    hub.post("shipped", hub.user(), data=data)
+
+    assert stored() == sorted(map(term_hash, ["12", "A-1", "red", "blue"]))
+
+
+def test_a_long_list_stores_a_bounded_number(hub):
+    hub.catalog(shipped=everywhere("orders", searchable="skus"))
+
+    hub.post("shipped", hub.user(), data={"skus": list(range(1000))})
+
+    assert len(stored()) == MOST_VALUES
+
+
+@pytest.mark.parametrize(
+    ("searchable", "problem"),
+    [
+        (["card"], "is sensitive"),
+        (["card.number"], "is sensitive"),
+        (["data.order_id"], "write order_id"),
+        (["a", "a"], "twice"),
+        (list("abcdefghijk"), "at most 10"),
+    ],
+)
+def test_the_catalog_refuses_a_field_that_cannot_work(hub, searchable, problem):
+    with pytest.raises(ConfigError, match=problem):
+        hub.catalog(shipped=everywhere("orders", searchable=searchable, sensitive=["card"]))
