@@ -8,7 +8,15 @@ from django.db.models import Exists, OuterRef, Q
 from django.db.models.expressions import RawSQL
 
 from notifyhub.delivery.changes import locked
-from notifyhub.delivery.models import Attachment, CapUse, Delivery, Digest, Event, Notification
+from notifyhub.delivery.models import (
+    Attachment,
+    CapUse,
+    Delivery,
+    Digest,
+    Event,
+    Notification,
+    SearchTerm,
+)
 from notifyhub.delivery.statuses import ARRIVED, OPEN, Status
 from notifyhub.privacy.models import Holdover
 from preferences.tables import any_of
@@ -29,6 +37,7 @@ def clear_content(ids: Collection[UUID], quiet_since: datetime) -> None:
     sent = Delivery.objects.filter(notification__in=_any(due)).exclude(template_version=None)
     sent.update(content={}, body_hash=None)
     Attachment.objects.filter(notification__in=_any(due)).delete()
+    SearchTerm.objects.filter(notification__in=_any(due)).delete()
     Notification.objects.filter(id__in=_any(due)).update(
         data={}, secrets={}, secrets_check_at=None, attachment_bytes=None
     )
@@ -47,6 +56,7 @@ def delete_log(
     Event.objects.filter(delivery__in=_any(deliveries)).delete()
     Delivery.objects.filter(id__in=_any(deliveries)).delete()
     Attachment.objects.filter(notification__in=_any(due)).delete()
+    SearchTerm.objects.filter(notification__in=_any(due)).delete()
     Notification.objects.filter(id__in=_any(due)).delete()
 
 

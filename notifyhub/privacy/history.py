@@ -9,7 +9,7 @@ from django.utils import timezone
 from notifyhub.callbacks import upkeep
 from notifyhub.delivery.cancelling import cancel
 from notifyhub.delivery.changes import Change, locked, write
-from notifyhub.delivery.models import Attachment, Delivery, Event, Notification
+from notifyhub.delivery.models import Attachment, Delivery, Event, Notification, SearchTerm
 from notifyhub.delivery.statuses import Reason, Status
 from notifyhub.delivery.submissions import ADDRESS_FIELDS
 from notifyhub.privacy.addresses import addresses_of, forget_addresses, owners
@@ -59,6 +59,7 @@ def _empty_notifications(ids: list[UUID]) -> None:
     notifications = Notification.objects.filter(id__in=ids)
     list(notifications.select_for_update().order_by("id").values_list("id"))
     Attachment.objects.filter(notification__in=ids).delete()
+    SearchTerm.objects.filter(notification__in=ids).delete()
     notifications.update(
         idempotency_key="",
         to=None,

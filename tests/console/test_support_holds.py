@@ -73,8 +73,11 @@ def test_an_operators_pause_is_named_and_given_no_end(hub, staff, scope, name):
     for page in (person(user), page_of(notification)):
         assert f"Waiting: an operator has paused the {scope} {name}." in staff.text(page)
         assert "until" not in staff.text(page)
+    held = hub.delivery(notification)
+    assert (held["reason"], held["paused_by"]) == ("paused", f"{scope}:{name}")
     pauses.resume(scope, name)
     hub.drain()
+    assert hub.delivery(notification)["paused_by"] is None
     assert f"It was held: an operator has paused the {scope} {name}." in staff.text(person(user))
 
 

@@ -7,6 +7,7 @@ from django.test.utils import CaptureQueriesContext
 from notifyhub.configfile import ConfigError
 from notifyhub.delivery.models import SearchTerm
 from notifyhub.delivery.searchable import MOST_VALUES, term_hash
+from tests.privacy.test_retention import retain
 from tests.support.hub import everywhere
 
 
@@ -46,6 +47,18 @@ def test_values_are_read_through_objects_and_lists_but_never_from_a_secret(hub):
     hub.post("shipped", hub.user(), data=data)
 
     assert stored() == sorted(map(term_hash, ["12", "A-1", "red", "blue"]))
+
+
+def test_terms_go_with_the_data_at_an_erasure_and_when_its_period_ends(hub):
+    hub.catalog(shipped=everywhere("orders", searchable="order_id"))
+    hub.send("shipped", hub.user("ada"), "sms", data={"order_id": 1})
+    hub.send("shipped", hub.user("ben"), "sms", data={"order_id": 2})
+
+    hub.api("DELETE", "/users/ada")
+    retain(29)
+    assert stored() == [term_hash("2")]
+    retain(31)
+    assert stored() == []
 
 
 def test_a_long_list_stores_a_bounded_number(hub):

@@ -13,6 +13,11 @@ from notifyhub.delivery.statuses import Status
 from notifyhub.delivery.tracing import without_links
 from preferences.models import Channel
 
+PAUSED_BY = (
+    "With the reason `paused`: `user`, `campaign`, or an operator's pause such as `type:promo`. "
+    "Only a user's pause has a known end; for the others, `due_at` is the next check."
+)
+
 
 class EventSerializer(Strict):
     at = Moment()
@@ -21,6 +26,7 @@ class EventSerializer(Strict):
         allow_null=True, help_text="Where it left the delivery; null if it moved nothing."
     )
     reason = Text(allow_null=True)
+    paused_by = Text(allow_null=True, help_text=PAUSED_BY)
     due_at = Moment(allow_null=True)
     provider = Text(allow_null=True)
     result = Text(allow_null=True)
@@ -35,6 +41,7 @@ class DeliverySerializer(Strict):
     address = Text(allow_null=True, max_length=None)
     status = choice(*Status.values)
     reason = Text(allow_null=True)
+    paused_by = Text(allow_null=True, help_text=PAUSED_BY)
     due_at = Moment()
     expires_at = Moment(allow_null=True)
     provider = Text(allow_null=True)
