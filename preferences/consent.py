@@ -7,7 +7,8 @@ from typing import Any, TypedDict
 
 from django.dispatch import Signal
 
-from preferences.models import Category, Channel, ConsentChange, Kind, Recipient
+from preferences.addresses import address_hash
+from preferences.models import AddressOptOut, Category, Channel, ConsentChange, Kind, Recipient
 
 # Sent with `recipient_ids`, inside the transaction, when held messages may be free to go.
 timing_changed = Signal()
@@ -35,22 +36,47 @@ class PreferencePatch(TypedDict, total=False):
     paused_until: datetime | None
 
 
-def wants(recipient: Recipient | None, category: Category, channel: str) -> bool:
+def wants(
+    recipient: Recipient | None,
+    category: Category,
+    channel: str,
+    inherited: Iterable[AddressOptOut] = (),
+) -> bool:
     if category.kind == Kind.CRITICAL:
         return True
-    default = channel not in category.opt_in
-    if recipient is None:
-        return default
-    if recipient.unsubscribed and category.kind == Kind.MARKETING:
+    if recipient and recipient.unsubscribed and category.kind == Kind.MARKETING:
         return False
-    return bool(recipient.choices.get(category.key, {}).get(channel, default))
+    return choice(recipient, category, channel, inherited)
+
+
+def choice(
+    recipient: Recipient | None,
+    category: Category,
+    channel: str,
+    inherited: Iterable[AddressOptOut] = (),
+) -> bool:
+    """Their own answer, else an opt-out that was left at their address, else the default."""
+    chosen = recipient.choices.get(category.key, {}) if recipient else {}
+    if channel in chosen:
+        return bool(chosen[channel])
+    return channel not in category.opt_in and not any(
+        opt_out.covers(category, channel) for opt_out in inherited
+    )
+
+
+def inherited_opt_outs(recipient: Recipient) -> list[AddressOptOut]:
+    """Those that erased users left at the addresses and devices that this user has."""
+    tokens = recipient.devices.filter(active=True).values_list("token", flat=True)
+    hashes = [address_hash(each) for each in (recipient.email, recipient.phone, *tokens) if each]
+    return list(AddressOptOut.objects.filter(address_hash__in=hashes))
 
 
 def effective_choices(
     recipient: Recipient, categories: Iterable[Category]
 ) -> dict[str, dict[str, bool]]:
+    inherited = inherited_opt_outs(recipient)
     return {
-        category.key: {channel: wants(recipient, category, channel) for channel in Channel.values}
+        category.key: {c: wants(recipient, category, c, inherited) for c in Channel.values}
         for category in categories
     }
 

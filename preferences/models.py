@@ -84,6 +84,23 @@ class Recipient(models.Model):
         return self.external_id or "(erased)"
 
 
+class FormerAddress(models.Model):
+    """An email or phone that a user has had, so that erasure finds what is held under it."""
+
+    recipient = models.ForeignKey(
+        Recipient, on_delete=models.CASCADE, related_name="former_addresses"
+    )
+    address = models.CharField(max_length=254)  # in lower case
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["address", "recipient"], name="former_address_once")
+        ]
+
+    def __str__(self) -> str:
+        return self.address
+
+
 class Device(models.Model):
     recipient = models.ForeignKey(Recipient, on_delete=models.CASCADE, related_name="devices")
     token = models.CharField(max_length=1024, unique=True)
@@ -112,6 +129,8 @@ class Suppression(models.Model):
         max_length=100, blank=True, help_text="For a STOP: the provider that it was sent to."
     )
     created_at = models.DateTimeField(auto_now_add=True)
+    # An empty address does not show this: an unsubscribe link also knows only the hash.
+    erased = models.BooleanField(default=False, db_default=False, editable=False)
 
     class Meta:
         constraints = [
@@ -121,7 +140,35 @@ class Suppression(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"{self.address or '(erased)'}: {self.reason}"
+        return f"{self.shown_address}: {self.reason}"
+
+    @property
+    def shown_address(self) -> str:
+        return self.address or ("(erased)" if self.erased else "(address not stored)")
+
+
+class AddressOptOut(models.Model):
+    """A category that an erased user had turned off, kept by the address that it was off for."""
+
+    address_hash = models.UUIDField()  # of an email, a phone or a push token
+    channel = models.CharField(max_length=10, choices=Channel.choices)
+    category = models.CharField(max_length=100, blank=True)  # empty for all marketing
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["address_hash", "channel", "category"], name="address_opt_out_once"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.category or 'marketing'} by {self.channel}"
+
+    def covers(self, category: Category, channel: str) -> bool:
+        named = self.category == category.key
+        return self.channel == channel and (
+            named if self.category else category.kind == Kind.MARKETING
+        )
 
 
 class ConsentChange(models.Model):

@@ -18,7 +18,7 @@ from preferences.consent import (
     timing_changed,
 )
 from preferences.devices import Registration, register_devices
-from preferences.models import ConsentChange, Recipient
+from preferences.models import ConsentChange, FormerAddress, Recipient
 from preferences.tables import any_of, insert_changes, insert_recipients, update_recipients
 
 PROFILE = ("name", "email", "email_verified", "phone", "locale", "timezone", "attributes")
@@ -83,14 +83,21 @@ def edit_recipients(user_ids: Set[str], edit: Edit) -> Edited:
     """
     created, locked, log = _create_or_lock(user_ids, edit)
     changed, retimed = [], []
+    former: list[FormerAddress] = []
     for recipient in locked.values():
         before, timing_before = _editable(recipient), _timing(recipient)
+        addresses = _addresses(recipient)
         log += edit(recipient)
+        former += (
+            FormerAddress(recipient=recipient, address=address)
+            for address in addresses - _addresses(recipient)
+        )
         if _editable(recipient) != before:
             changed.append(recipient)
         if _timing(recipient) != timing_before:
             retimed.append(recipient.pk)
     update_recipients(changed, EDITABLE)
+    FormerAddress.objects.bulk_create(former, ignore_conflicts=True)
     insert_changes(log)
     if log:
         consent_changed.send(Recipient, changes=log)
@@ -164,6 +171,10 @@ def _create_or_lock(
         locked = {str(recipient.external_id): recipient for recipient in rows}
         if len(locked) == len(others):  # fewer if one was erased just now
             return created, locked, log
+
+
+def _addresses(recipient: Recipient) -> set[str]:
+    return {recipient.email.lower(), recipient.phone} - {""}
 
 
 def _named(user_ids: Collection[str]) -> QuerySet[Recipient]:

@@ -67,6 +67,15 @@ def suppressions_by_address(addresses: Collection[str]) -> dict[str, list[Suppre
     return {address: found[key] for address, key in hashes.items()}
 
 
+def spelt_out(addresses: Collection[str]) -> list[Suppression]:
+    """These addresses' entries, for showing: one that is stored as a hash gets its address."""
+    spellings = {address_hash(address): address.lower() for address in addresses if address}
+    entries = list(Suppression.objects.filter(address_hash__in=spellings).order_by("id"))
+    for entry in entries:
+        entry.address = spellings[entry.address_hash]
+    return entries
+
+
 def _identity(entry: Suppression) -> tuple[UUID, str, str, str]:
     return entry.address_hash, entry.channel, entry.scope, entry.sender
 

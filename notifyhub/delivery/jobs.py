@@ -18,7 +18,8 @@ from notifyhub.delivery.runs import attach_runs
 from notifyhub.delivery.submissions import ADDRESS_FIELDS, current_address
 from notifyhub.providers.adapter import Adapter
 from notifyhub.providers.routing import channel_providers, route
-from preferences.models import Channel, Device, Kind, Recipient, Suppression
+from preferences.addresses import address_hash
+from preferences.models import AddressOptOut, Channel, Device, Kind, Recipient, Suppression
 from preferences.suppressions import suppressions_by_address
 
 
@@ -34,6 +35,7 @@ class Job:
     device: Device | None = None
     suppressions: Sequence[Suppression] = ()
     owners: Sequence[Recipient] = ()  # of an address given in `to`
+    inherited: Sequence[AddressOptOut] = ()  # left at the address by erased users
     route: Sequence[Adapter] = ()
     # Set by the rules:
     silent: bool = False
@@ -103,12 +105,22 @@ def make_jobs(
     owners = _owners({job.address.lower() for job in given} - {""}) if given else {}
     for job in given:
         job.owners = owners[job.address.lower()]
+    _inherit([job for job in jobs if job.kind != Kind.CRITICAL and job.channel != Channel.IN_APP])
     providers = {channel: channel_providers(channel) for channel in {job.channel for job in jobs}}
     for job in jobs:
         if job.address:
             job.suppressions = suppressions.get(job.address, ())
             job.route = route(providers[job.channel], job.kind, job.address, job.device)
     return jobs
+
+
+def _inherit(jobs: Sequence[Job]) -> None:
+    hashes = {job: address_hash(job.address) for job in jobs if job.address}
+    found = defaultdict(list)
+    for opt_out in instances.matching(AddressOptOut, "address_hash", hashes.values()):
+        found[opt_out.address_hash].append(opt_out)
+    for job, key in hashes.items():
+        job.inherited = found.get(key, ())
 
 
 def _owners(addresses: Set[str]) -> dict[str, list[Recipient]]:

@@ -1,4 +1,4 @@
-"""Going through any number of rows, a short transaction's worth at a time."""
+"""Going through one person's rows, a short transaction's worth at a time."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -9,12 +9,12 @@ BATCH = 500
 
 
 def batches(rows: QuerySet[Any]) -> Iterator[list[Any]]:
-    """Primary keys, in order."""
-    keys = rows.order_by("pk").values_list("pk", flat=True)
-    batch = list(keys[:BATCH])
-    while batch:
-        yield batch
-        batch = list(keys.filter(pk__gt=batch[-1])[:BATCH]) if len(batch) == BATCH else []
+    """Primary keys, in order.
+
+    They are sorted here: asked for the first few, PostgreSQL may walk the whole primary key.
+    """
+    keys = sorted(rows.order_by().values_list("pk", flat=True))
+    return (keys[start : start + BATCH] for start in range(0, len(keys), BATCH))
 
 
 def delete(rows: QuerySet[Any]) -> None:

@@ -1,12 +1,14 @@
 """Erasing a person.
 
-One short transaction empties the user, and from then on the rules let nothing go to them. Their
-history is then emptied in batches. That part is safe to repeat, and the sweep does repeat it:
-for a crash half-way, and for whatever a request or a worker was writing at the same moment.
+One short transaction empties the user, and from then on the rules let nothing go to them.
+Whatever names them is then searched for, and their history is emptied in batches. The sweep takes
+up either part after a crash. It also repeats the second, for whatever a request or a worker was
+writing at the same moment.
 """
 
 import math
 import time
+from dataclasses import asdict
 from datetime import datetime, timedelta
 
 from django.db import transaction
@@ -14,24 +16,24 @@ from django.db.models import Q
 from django.utils import timezone
 
 from notifyhub.callbacks import upkeep
+from notifyhub.callbacks.models import Entry
 from notifyhub.callbacks.outbox import user_subject
 from notifyhub.campaigns.erasure import forget
 from notifyhub.delivery.models import CapUse, Digest
-from notifyhub.imports.erasure import scrub_reports
+from notifyhub.imports.erasure import erase_from_imports
 from notifyhub.inbox.models import Connection, Inbox, Message
 from notifyhub.inbox.writing import wake_sockets
 from notifyhub.privacy import batches, history
-from notifyhub.privacy.addresses import (
-    addresses_of,
-    forget_addresses,
-    forget_late_mentions,
-    without_name,
-)
+from notifyhub.privacy.addresses import forget_addresses, forget_late_mentions, without_name
+from notifyhub.privacy.audiences import erase_from_campaigns
+from notifyhub.privacy.identifying import identity_of
 from notifyhub.privacy.models import Erasure
-from preferences.addresses import text_hash
+from notifyhub.privacy.notes import erase_notes, redact
+from notifyhub.privacy.opt_outs import keep_by_address, opt_outs_of
+from preferences.addresses import address_hash, text_hash
 from preferences.consent import Origin
-from preferences.models import Category, ConsentChange, Device, Kind, Recipient, Scope
-from preferences.suppressions import suppress, suppression
+from preferences.identity import Identity
+from preferences.models import ConsentChange, Device, Recipient, Suppression
 
 # The first outlasts a lease and an idle transaction; the others are for a process that froze.
 PASSES = (timedelta(minutes=1), timedelta(minutes=10), timedelta(days=1))
@@ -41,9 +43,8 @@ LOG_ENTRY = "erased"
 
 def erase_user(recipient: Recipient, origin: Origin) -> None:
     """Safe to repeat. Call it outside any transaction, so that each batch commits by itself."""
-    history.adopt_unowned(recipient)
-    scrub_reports(recipient)
     _empty_user(recipient.pk, origin)
+    _erase_mentions(recipient)
     _erase_history(recipient)
 
 
@@ -52,6 +53,7 @@ def sweep(seconds: float = math.inf) -> bool:
     stop_at = time.monotonic() + seconds
     while erasure := _take_due(timezone.now()):
         age = timezone.now() - erasure.began_at
+        _erase_mentions(erasure.recipient)
         _erase_history(erasure.recipient)
         # Not sooner: a worker that had claimed one of their events would miss its digest.
         batches.delete(Digest.objects.filter(recipient=erasure.recipient))
@@ -71,51 +73,51 @@ def _empty_user(recipient_id: int, origin: Origin) -> None:
     user = Recipient.objects.select_for_update().get(pk=recipient_id)
     if user.external_id is None:
         return
+    identity = identity_of(user)
     forget(user)
     # Locked in the order that workers lock them in when they disable tokens.
     list(user.devices.select_for_update().order_by("token"))
     user.devices.all().delete()
-    _suppress_opt_outs(user, origin)
-    forget_addresses(addresses_of(user).values())
+    keep_by_address(user, identity, origin)
+    user.former_addresses.all().delete()
     # A new object, so that a field added later is emptied without being named here.
     Recipient(
         pk=user.pk,
         erased_id=text_hash(user.external_id),
-        choices=_opt_outs(user),
+        choices=opt_outs_of(user),
         unsubscribed=user.unsubscribed,
         created_at=user.created_at,
     ).save(force_update=True)
+    forget_addresses(identity.addresses)
     ConsentChange.objects.create(
         recipient=user, actor=origin.actor, source=origin.source, setting=LOG_ENTRY, after=True
     )
     now = timezone.now()
-    Erasure.objects.create(recipient=user, began_at=now, due_at=now + PASSES[0])
+    Erasure.objects.create(
+        recipient=user, began_at=now, due_at=now + PASSES[0], identity=asdict(identity)
+    )
 
 
-def _opt_outs(user: Recipient) -> dict[str, dict[str, bool]]:
-    refused = {
-        category: {channel: False for channel, wanted in channels.items() if not wanted}
-        for category, channels in user.choices.items()
-    }
-    return {category: channels for category, channels in refused.items() if channels}
-
-
-def _suppress_opt_outs(user: Recipient, origin: Origin) -> None:
-    """So that they hold when the address comes back under another user id."""
-    opt_outs = _opt_outs(user)
-    marketing = Category.objects.filter(kind=Kind.MARKETING, key__in=opt_outs)
-    refused = {channel for category in marketing for channel in opt_outs[category.key]}
-    entries = [
-        suppression(channel, address, reason="unsubscribed", scope=Scope.MARKETING)
-        for channel, address in addresses_of(user).items()
-        if user.unsubscribed or channel in refused
-    ]
-    suppress(entries, origin)
+def _erase_mentions(recipient: Recipient) -> None:
+    """Wherever they are named by id or address, and not by the key of their row."""
+    pending = Erasure.objects.filter(recipient=recipient, identity__isnull=False)
+    if (known := pending.values_list("identity", flat=True).first()) is None:
+        return
+    identity = Identity(**known)
+    history.erase_by_address(recipient, identity)
+    erase_from_campaigns(identity)
+    erase_from_imports(identity)
+    erase_notes(identity)
+    shared = [address_hash(address) for address in identity.shared]
+    redact(Suppression.objects.filter(address_hash__in=shared), ["reason"], identity)
+    redact(ConsentChange.objects.filter(address_hash__in=shared), ["before", "after"], identity)
+    redact(Entry.objects.filter(subject__in=shared), ["data"], identity)
+    pending.update(identity=None)
 
 
 def _erase_history(recipient: Recipient) -> None:
     wake_sockets([recipient.pk])  # which find the user erased, and close
-    history.erase_messages(recipient)
+    history.erase_messages(recipient.notifications.all())
     upkeep.forget([user_subject(recipient.pk)])
     for model in (Message, Inbox, Connection):
         batches.delete(model.objects.filter(recipient=recipient))

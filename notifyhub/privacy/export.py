@@ -1,22 +1,34 @@
-"""All that is held about one person, with sensitive fields masked."""
+"""What is held about one person, with sensitive fields masked."""
 
 from typing import Any
 
+from django.apps import apps
 from django.db.models import Prefetch, Q
 from django.utils import timezone
 
+from notifyhub.callbacks.models import Entry
+from notifyhub.callbacks.outbox import user_subject
 from notifyhub.campaigns.lists import lists_of
 from notifyhub.campaigns.locations import locations_of
 from notifyhub.delivery.models import Attachment, Delivery, Notification
 from notifyhub.delivery.runs import attach_runs
-from notifyhub.delivery.submissions import ADDRESS_FIELDS
 from notifyhub.delivery.tracing import content_of, with_events
+from notifyhub.imports.erasure import rows_naming
 from notifyhub.inbox.models import Message
-from notifyhub.privacy.addresses import addresses_of
+from notifyhub.privacy.audiences import campaigns_naming
 from notifyhub.privacy.batches import batches
+from notifyhub.privacy.identifying import (
+    current_addresses,
+    given_addresses,
+    held_addresses,
+    identity_of,
+)
+from notifyhub.privacy.notes import notes_naming
 from preferences.addresses import address_hash
-from preferences.models import ConsentChange, Recipient, Suppression
+from preferences.identity import Identity
+from preferences.models import ConsentChange, Recipient
 from preferences.recipients import PROFILE
+from preferences.suppressions import spelt_out
 
 DEVICE = ("token", "platform", "app", "app_version", "active", "last_seen_at")
 CONSENT_CHANGE = ("at", "actor", "source", "setting", "before", "after")
@@ -31,32 +43,55 @@ DELIVERY = (
     *("locale", "due_at", "expires_at", "updated_at"),
 )
 EVENT = ("at", "kind", "status", "reason", "provider", "result", "code", "detail", "message_id")
+LEFT_OUT = (
+    "Messages that were sent to this user's email address or phone number without their user id "
+    "are not included, since anyone can put another person's address in their own profile. "
+    "Neither are the values of sensitive fields, or the words of notes that mention the user."
+)
 
 
 def export_user(recipient: Recipient) -> dict[str, Any]:
     """For `DjangoJSONEncoder`."""
-    hashes = [address_hash(address) for address in _every_address(recipient)]
+    held = held_addresses(recipient)
+    addresses = held | given_addresses(recipient)
+    # What has happened at an address since it went to someone else is theirs.
+    identity, current = identity_of(recipient), current_addresses(recipient)
+    addresses -= {*identity.shared} - current
+    hashes = [address_hash(address) for address in addresses]
     log = ConsentChange.objects.filter(Q(recipient=recipient) | Q(address_hash__in=hashes))
-    suppressions = Suppression.objects.filter(address_hash__in=hashes).order_by("id")
+    news = Entry.objects.filter(subject=user_subject(recipient.pk)).order_by("id")
     return {
         "exported_at": timezone.now(),
         "user": {"id": recipient.external_id} | _fields(recipient, *PROFILE, "created_at"),
+        "former_addresses": sorted(held - current),
         "devices": list(recipient.devices.values(*DEVICE)),
         "preferences": _preferences(recipient),
         "consent_log": list(log.values(*CONSENT_CHANGE)),
-        "suppressions": list(suppressions.values(*SUPPRESSION)),
+        "suppressions": [_fields(entry, *SUPPRESSION) for entry in spelt_out(addresses)],
         "notifications": _notifications(recipient),
         "inbox": _inbox(recipient),
         "digests": list(recipient.digests.order_by("id").values(*DIGEST)),
         "lists": lists_of(recipient),
         "locations": locations_of(recipient),
+        "status_events": list(news.values("at", "type", "data")),
+        "staff_actions": _staff_actions(recipient),
+        "mentions": _mentions(identity),
+        "left_out": LEFT_OUT,
     }
 
 
-def _every_address(recipient: Recipient) -> set[str]:
-    written = Delivery.objects.filter(notification__recipient=recipient, channel__in=ADDRESS_FIELDS)
-    former = written.exclude(address="").values_list("address", flat=True).distinct()
-    return {*addresses_of(recipient).values(), *former}
+def _staff_actions(recipient: Recipient) -> list[dict[str, Any]]:
+    entries = apps.get_model("console.AuditEntry")._default_manager.order_by("id")
+    theirs = entries.filter(model=Recipient._meta.label, object_id=str(recipient.pk))
+    return list(theirs.values("at", "action", "detail"))
+
+
+def _mentions(identity: Identity) -> list[dict[str, Any]]:
+    """Only where they are named: the words around may be about other people."""
+    places: list[tuple[str, object]] = [("campaign", c.name) for c in campaigns_naming(identity)]
+    places += [("user import", f"{row.upload}, line {row.line}") for row in rows_naming(identity)]
+    places += [(str(row._meta.verbose_name), f"Entry {row.pk}") for row in notes_naming(identity)]
+    return [{"in": kind, "where": where} for kind, where in places]
 
 
 def _preferences(recipient: Recipient) -> dict[str, Any]:

@@ -3,43 +3,68 @@
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet
+from django.db.models.fields.json import KT
 from django.db.models.functions import Lower
 from django.utils import timezone
 
 from notifyhub.callbacks import upkeep
+from notifyhub.callbacks.models import Entry
 from notifyhub.delivery.cancelling import cancel
 from notifyhub.delivery.changes import Change, locked, write
 from notifyhub.delivery.models import Attachment, Delivery, Event, Notification, SearchTerm
 from notifyhub.delivery.statuses import Reason, Status
 from notifyhub.delivery.submissions import ADDRESS_FIELDS
-from notifyhub.privacy.addresses import addresses_of, forget_addresses, owners
-from notifyhub.privacy.batches import batches
+from notifyhub.privacy.addresses import forget_addresses
+from notifyhub.privacy.batches import batches, update
+from notifyhub.privacy.identifying import deliveries_to
+from notifyhub.privacy.notes import redact
+from preferences.identity import Identity
 from preferences.models import Recipient
 
 # `cancel` leaves these as they are, but without an address nothing more can come of them.
 UNRESOLVED = (Status.DEAD, Status.UNKNOWN)
 
 
-def adopt_unowned(recipient: Recipient) -> None:
-    """Messages sent with `to` and no user are this person's, if the address is theirs alone."""
-    for channel, address in addresses_of(recipient).items():
-        if any(users.exclude(pk=recipient.pk).exists() for users in owners(address.lower())):
-            continue
-        sent = Delivery.objects.alias(to=Lower("address")).filter(to=address.lower())
-        unowned = sent.filter(channel=channel, notification__recipient=None)
-        for ids in batches(unowned):
-            found = Notification.objects.filter(deliveries__in=ids, recipient=None)
-            found.update(recipient=recipient)
-
-
-def erase_messages(recipient: Recipient) -> None:
-    for ids in batches(Notification.objects.filter(recipient=recipient)):
+def erase_messages(notifications: QuerySet[Notification]) -> None:
+    for ids in batches(notifications):
         deliveries = Delivery.objects.filter(notification__in=ids)
         cancel(deliveries, "erasure")
         for delivery_ids in batches(deliveries):
             _empty_deliveries(delivery_ids)
-        _empty_notifications(ids)
         upkeep.anonymise(ids)
+        _empty_notifications(ids)  # last: a second try finds some of them by their `to`
+
+
+def erase_by_address(recipient: Recipient, identity: Identity) -> None:
+    """What went to their addresses without being filed under them.
+
+    A message with no user becomes theirs, and is erased with the rest of their history.
+    """
+    for address in identity.addresses:
+        addressed = _addressed_to(address)
+        update(addressed.filter(recipient=None), recipient=recipient)
+        erase_messages(addressed.exclude(recipient=recipient))
+        for ids in batches(deliveries_to(address).exclude(notification__recipient=recipient)):
+            _unaddress(ids, identity)
+
+
+def _addressed_to(address: str) -> QuerySet[Notification]:
+    """Also those that made no delivery on its channel."""
+    given = Lower(KT("to__email" if "@" in address else "to__phone"))
+    return Notification.objects.alias(given=given).filter(to__isnull=False, given=address)
+
+
+@transaction.atomic
+def _unaddress(ids: list[UUID], identity: Identity) -> None:
+    """Messages of a user who had the address earlier. One that waits goes to their new address."""
+    deliveries = Delivery.objects.filter(id__in=ids)
+    rows = list(locked(deliveries))
+    redact(deliveries, ["content"], identity, name=False)
+    redact(Event.objects.filter(delivery__in=ids), ["detail"], identity, name=False)
+    news = Entry.objects.filter(subject__in={row.notification_id for row in rows})
+    redact(news, ["data"], identity, name=False)
+    deliveries.update(address="")
 
 
 @transaction.atomic

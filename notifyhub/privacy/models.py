@@ -11,6 +11,7 @@ class Erasure(models.Model):
     )
     began_at = models.DateTimeField()
     due_at = models.DateTimeField(db_index=True)
+    identity = models.JSONField(null=True)  # what to search for, until that search is done
 
     def __str__(self) -> str:
         return f"erasure of {self.pk}"

@@ -82,5 +82,13 @@ def _suppress_marketing(link: Unsubscription) -> None:
             address_hash=link.address_hash,
             reason="unsubscribed",
             scope=Scope.MARKETING,
+            erased=_was_erased(link),
         )
         suppress([entry], ORIGIN)
+
+
+def _was_erased(link: Unsubscription) -> bool:
+    """Erasure also takes over the messages that were sent to its user with `to`."""
+    theirs = Delivery.objects.filter(id=link.delivery_id).values("notification__recipient")
+    users = Recipient.objects.filter(pk__in=[link.recipient_id] if link.recipient_id else theirs)
+    return users.filter(external_id=None).exists()

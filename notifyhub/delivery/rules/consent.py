@@ -1,11 +1,14 @@
 """Rules about whether this person, at this address, may be told at all."""
 
+from collections.abc import Iterable, Sequence
+
 from notifyhub.delivery.jobs import Job
 from notifyhub.delivery.rules.decisions import Decision, skip
 from notifyhub.delivery.statuses import Reason
+from notifyhub.providers.adapter import Adapter
 from notifyhub.providers.routing import reserved_for_critical
 from preferences.consent import wants
-from preferences.models import Channel, Kind, Scope
+from preferences.models import Channel, Kind, Scope, Suppression
 
 
 def cancelled(job: Job) -> Decision | None:
@@ -23,18 +26,28 @@ def no_address(job: Job) -> Decision | None:
 
 
 def suppressed(job: Job) -> Decision | None:
-    """A STOP spares only senders reserved for critical messages, so it may narrow the route."""
-    for entry in job.suppressions:
-        if entry.scope == Scope.MARKETING and job.kind != Kind.MARKETING:
+    entry, job.route = stopping(job.suppressions, job.kind, job.route)
+    if entry is None:
+        return None
+    return skip(Reason.SUPPRESSED, f"Since {entry.created_at:%Y-%m-%d}: {entry.reason}.")
+
+
+def stopping(
+    entries: Iterable[Suppression], kind: str, route: Sequence[Adapter]
+) -> tuple[Suppression | None, Sequence[Adapter]]:
+    """The entry that stops this kind of message, if any, and what is left of the route.
+
+    A STOP spares only senders reserved for critical messages.
+    """
+    for entry in entries:
+        if entry.scope == Scope.MARKETING and kind != Kind.MARKETING:
             continue
         if entry.sender:
-            job.route = [
-                p for p in job.route if reserved_for_critical(p) and p.name != entry.sender
-            ]
-            if job.route:
+            route = [p for p in route if reserved_for_critical(p) and p.name != entry.sender]
+            if route:
                 continue
-        return skip(Reason.SUPPRESSED, f"Since {entry.created_at:%Y-%m-%d}: {entry.reason}.")
-    return None
+        return entry, route
+    return None, route
 
 
 def unverified(job: Job) -> Decision | None:
@@ -45,7 +58,11 @@ def unverified(job: Job) -> Decision | None:
 
 
 def opted_out(job: Job) -> Decision | None:
-    category = job.type.category
-    if all(wants(person, category, job.channel) for person in (job.recipient, *job.owners)):
-        return None
-    return skip(Reason.OPTED_OUT, f"No consent to {category.name} by {job.channel}.")
+    category, channel, people = job.type.category, job.channel, (job.recipient, *job.owners)
+    refusal = f"No consent to {category.name} by {channel}."
+    if not all(wants(person, category, channel) for person in people):
+        return skip(Reason.OPTED_OUT, refusal)
+    holders = (job.owners or [None]) if job.notification.to else [job.recipient]
+    if job.inherited and not any(wants(p, category, channel, job.inherited) for p in holders):
+        return skip(Reason.OPTED_OUT, f"{refusal} An erased user turned it off at this address.")
+    return None

@@ -1,0 +1,122 @@
+"""Campaigns and lists that name a person: in an audience, in a message's data or in a name."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from django.db import transaction
+
+from notifyhub.campaigns import runs
+from notifyhub.campaigns.models import (
+    ACTIVE,
+    LONGEST_LIST_NAME,
+    Campaign,
+    Expansion,
+    RecipientList,
+)
+from notifyhub.delivery.models import Run
+from notifyhub.imports.models import Upload
+from notifyhub.privacy.identifying import users_at
+from notifyhub.privacy.notes import redact, suspects
+from preferences.addresses import normalise_phone
+from preferences.identity import ERASED, Identity
+from preferences.models import Recipient
+
+Json = dict[str, Any]
+
+DATA = ("data", "data_by_locale")
+NAMING = ("user_id", "email", "phone", "name")
+ALTERED = "A person who was named in it has been erased. Check its audience and its message."
+
+
+def campaigns_naming(identity: Identity) -> Iterator[Campaign]:
+    for campaign in suspects(Campaign.objects.order_by("id"), ("audience", *DATA), identity):
+        audience = campaign.audience
+        if _without(audience, identity, {}) != audience or _would_alter(campaign, identity):
+            yield campaign
+
+
+def erase_from_campaigns(identity: Identity) -> None:
+    lists = suspects(RecipientList.objects.all(), ["name"], identity)
+    renamed = {each.name: _renamed(each, identity) for each in lists if identity.is_in(each.name)}
+    campaigns = suspects(Campaign.objects.order_by("pk"), ("audience", *DATA), identity)
+    copies = suspects(Expansion.objects.order_by("pk"), ["audience"], identity)
+    with transaction.atomic():  # so that no run looks for a list under its old name
+        for campaign in campaigns.select_for_update():
+            _erase_from(campaign, identity, renamed)
+        for copy in copies.select_for_update():
+            copy.audience = _without(copy.audience, identity, renamed)
+            copy.save(update_fields=["audience"])
+        for old, new in renamed.items():
+            RecipientList.objects.filter(name=old).update(name=new)
+            Upload.objects.filter(list_name=old).update(list_name=new)
+    redact(Run.objects.all(), DATA, identity, name=False)
+    redact(Expansion.objects.all(), ["collapse_key"], identity, name=False)
+    redact(Upload.objects.all(), ["list_name"], identity, name=False)
+
+
+def _erase_from(campaign: Campaign, identity: Identity, renamed: Mapping[str, str]) -> None:
+    altered = _would_alter(campaign, identity)
+    campaign.audience = _without(campaign.audience, identity, renamed)
+    for field in DATA:
+        setattr(campaign, field, identity.removed_from(getattr(campaign, field)))
+    campaign.save(update_fields=["audience", *DATA])
+    if altered and campaign.status in ACTIVE:
+        runs.halt(campaign, ALTERED)
+
+
+def _would_alter(campaign: Campaign, identity: Identity) -> bool:
+    """Whether taking them out changes what other people get, or which of them get it."""
+    values, audience = [getattr(campaign, field) for field in DATA], campaign.audience
+    while audience:
+        values += [c.get("value") for c in audience.get("where", ()) if not _picks_people(c)]
+        audience = audience.get("exclude")
+    return bool(identity.removed_from(values) != values)
+
+
+def _without(audience: Json, identity: Identity, renamed: Mapping[str, str]) -> Json:
+    parts = dict(audience)
+    if "list" in parts:
+        parts["list"] = renamed.get(parts["list"].strip(), parts["list"])
+    if "where" in parts:
+        parts["where"] = [_condition_without(each, identity) for each in parts["where"]]
+    if "exclude" in parts:
+        parts["exclude"] = _without(parts["exclude"], identity, renamed)
+    return parts
+
+
+def _condition_without(condition: Json, identity: Identity) -> Json:
+    if "value" not in condition:
+        return condition
+    field, op, value = condition["field"], condition["op"], condition["value"]
+    if not _picks_people(condition):
+        return condition | {"value": identity.removed_from(value)}
+    values = value if op == "in" else [value]
+    if others := [each for each in values if not _is_theirs(field, str(each), identity)]:
+        return condition | {"value": others if op == "in" else value}
+    # Nobody has this email, so the condition stays valid and holds for the same other people.
+    return {"field": "email", "op": "ne" if op == "ne" else "eq", "value": ERASED}
+
+
+def _picks_people(condition: Json) -> bool:
+    return condition["field"] in NAMING and condition["op"] in ("eq", "ne", "in")
+
+
+def _is_theirs(field: str, value: str, identity: Identity) -> bool:
+    if field == "phone":
+        return normalise_phone(value) in identity.addresses
+    if field == "user_id" and value == identity.user_id:
+        return True
+    if not (identity.is_in(value) or (field, value) == ("name", identity.name)):
+        return False
+    others = Recipient.objects.exclude(external_id=identity.user_id)
+    if field == "email":
+        return not users_at([value.lower()]).exclude(external_id=identity.user_id).exists()
+    return not others.filter(**{"name" if field == "name" else "external_id": value}).exists()
+
+
+def _renamed(recipient_list: RecipientList, identity: Identity) -> str:
+    """Its number keeps the name unique."""
+    number = f" {recipient_list.pk}"
+    return (
+        f"{identity.removed_from(recipient_list.name)[: LONGEST_LIST_NAME - len(number)]}{number}"
+    )

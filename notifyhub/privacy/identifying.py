@@ -1,0 +1,76 @@
+"""Which addresses are a person's, and who else has them."""
+
+from collections.abc import Collection
+
+from django.db.models import OuterRef, Q, QuerySet
+from django.db.models.functions import Lower
+
+from notifyhub.delivery.models import Delivery
+from notifyhub.delivery.submissions import ADDRESS_FIELDS
+from preferences.identity import Identity, spellings
+from preferences.models import Recipient
+
+
+def identity_of(user: Recipient) -> Identity:
+    held = held_addresses(user)
+    given = {each for each in given_addresses(user) - held if not _used_for_others(each, user)}
+    every = {spelling for address in held | given for spelling in spellings(address)}
+    taken = taken_addresses(every, user)
+    shared = {spelling for address in taken for spelling in spellings(address)}
+    return Identity(
+        user_id=str(user.external_id),
+        name=user.name,
+        addresses=sorted(every - shared),
+        shared=sorted(shared),
+        tokens=list(user.devices.values_list("token", flat=True)),
+    )
+
+
+def current_addresses(user: Recipient) -> set[str]:
+    return {user.email.lower(), user.phone} - {""}
+
+
+def held_addresses(user: Recipient) -> set[str]:
+    """Those that their profile has had. Messages show the ones from before that was recorded."""
+    written = _deliveries().filter(notification__recipient=user, notification__to__isnull=True)
+    return {
+        *current_addresses(user),
+        *user.former_addresses.values_list("address", flat=True),
+        *written.values_list("lowered", flat=True).distinct(),
+    } - {""}
+
+
+def given_addresses(user: Recipient) -> set[str]:
+    """Those in the `to` of their own messages, such as a new email that is to be confirmed."""
+    given = user.notifications.filter(to__isnull=False).values_list("to", flat=True).distinct()
+    return {address.lower() for to in given for address in (to or {}).values()} - {""}
+
+
+def taken_addresses(addresses: Collection[str], but: Recipient | None = None) -> set[str]:
+    others = users_at(addresses).exclude(pk=but.pk) if but else users_at(addresses)
+    return {address for user in others for address in current_addresses(user)} & {*addresses}
+
+
+def users_at(addresses: Collection[str]) -> QuerySet[Recipient]:
+    users = Recipient.objects.alias(mail=Lower("email"))
+    return users.filter(Q(mail__in=addresses) | Q(phone__in=addresses))
+
+
+def owners(address: OuterRef) -> tuple[QuerySet[Recipient], QuerySet[Recipient]]:
+    """Users with this lower-case email, and with this phone: each has an index of its own."""
+    by_email = Recipient.objects.alias(mail=Lower("email")).filter(mail=address)
+    return by_email, Recipient.objects.filter(phone=address)
+
+
+def deliveries_to(address: str) -> QuerySet[Delivery]:
+    return _deliveries().filter(lowered=address)
+
+
+def _deliveries() -> QuerySet[Delivery]:
+    return Delivery.objects.filter(channel__in=ADDRESS_FIELDS).annotate(lowered=Lower("address"))
+
+
+def _used_for_others(address: str, user: Recipient) -> bool:
+    """Then it is a desk, such as support@, that many people's messages go to."""
+    users = deliveries_to(address).values_list("notification__recipient", flat=True).distinct()
+    return bool({*users} - {None, user.pk})

@@ -1,0 +1,58 @@
+"""Keeping a person's opt-outs by address, where they outlive the user."""
+
+from collections.abc import Collection
+
+from notifyhub.privacy.identifying import current_addresses, held_addresses
+from preferences.addresses import address_hash
+from preferences.consent import Origin
+from preferences.identity import Identity
+from preferences.models import AddressOptOut, Category, Channel, Kind, Recipient, Scope
+from preferences.suppressions import suppress, suppression
+
+ALL_MARKETING = ""
+
+
+def opt_outs_of(user: Recipient) -> dict[str, dict[str, bool]]:
+    refused = {
+        category: {channel: False for channel, wanted in channels.items() if not wanted}
+        for category, channels in user.choices.items()
+    }
+    return {category: channels for category, channels in refused.items() if channels}
+
+
+def refusals(user: Recipient, channel: str) -> set[str]:
+    """The categories that will stay off at their addresses on this channel."""
+    keys = {key for key, channels in opt_outs_of(user).items() if channel in channels}
+    if user.unsubscribed:
+        keys.add(ALL_MARKETING)
+    if channel == Channel.PUSH:
+        return keys
+    # An address has one suppression for marketing, whichever category it came from.
+    marketing = Category.objects.filter(kind=Kind.MARKETING).values_list("key", flat=True)
+    return {ALL_MARKETING if key in marketing else key for key in keys}
+
+
+def channel_of(address: str) -> str:
+    return Channel.EMAIL if "@" in address else Channel.SMS
+
+
+def keep_by_address(user: Recipient, identity: Identity, origin: Origin) -> None:
+    """A former address that has gone to another user is left free."""
+    addresses = current_addresses(user) | (held_addresses(user) - {*identity.shared})
+    for channel in (Channel.EMAIL, Channel.SMS):
+        own = [address for address in addresses if channel_of(address) == channel]
+        keys = refusals(user, channel)
+        if ALL_MARKETING in keys:
+            terms = {"reason": "unsubscribed", "scope": Scope.MARKETING}
+            suppress([suppression(channel, address, **terms) for address in own], origin)
+        _keep(channel, own, keys - {ALL_MARKETING})
+    _keep(Channel.PUSH, identity.tokens, refusals(user, Channel.PUSH))
+
+
+def _keep(channel: str, addresses: Collection[str], categories: Collection[str]) -> None:
+    rows = [
+        AddressOptOut(address_hash=key, channel=channel, category=category)
+        for key in sorted(map(address_hash, addresses))
+        for category in sorted(categories)
+    ]
+    AddressOptOut.objects.bulk_create(rows, ignore_conflicts=True)

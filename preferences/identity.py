@@ -1,0 +1,116 @@
+"""What a person is known by, and recognising it in text that someone else wrote."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import phonenumbers
+
+ERASED = "[erased]"
+SHORTEST_NUMBER = 7  # digits; a shorter one counts only with its country code
+SHORTEST_ID = 5
+# These two keep ann@example.com from matching in mary.ann@example.com.au, but not in a file's name.
+BEFORE = r"(?<![^\W_])(?<!\w[._+'-])"
+AFTER = r"(?![^\W_]|[_@-]\w|\.(?!(?:csv|xlsx|txt|json)\b)\w)"
+GAP = r"[\s()./\u2010-\u2015-]{0,3}"
+LABELS = ("user ", "user id ", "user #", "user:", "customer ", "customer #")
+
+
+@dataclass(frozen=True)
+class Identity:
+    user_id: str
+    name: str
+    addresses: Sequence[str]  # emails, in lower case, and phones: past and present, theirs alone
+    shared: Sequence[str]  # those that another user has now
+    tokens: Sequence[str]
+
+    def is_in(self, text: str) -> bool:
+        return bool(self._exact.search(text))
+
+    def removed_from(self, value: Any, *, name: bool = False) -> Any:
+        """Text or JSON without them. Others may have the same name, so that goes on request."""
+        if isinstance(value, dict):
+            return {key: self.removed_from(item, name=name) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.removed_from(item, name=name) for item in value]
+        if not isinstance(value, str):
+            return value
+        return (self._with_name if name else self._exact).sub(ERASED, value)
+
+    @cached_property
+    def clue(self) -> str:
+        """For PostgreSQL's `~*`. It matches all text or JSON that may name them, and some more."""
+        start = "(?<![[:alnum:]])" if _is_ordinary(self.user_id) else ""
+        clues = [f"{start}{_stored(self.user_id)}(?![[:alnum:]])", *map(_stored, self.tokens)]
+        if name := self.name.strip():
+            clues.append(_stored(name) if " " in name else f'"{_stored(name)}"')
+        for address in self.addresses:
+            mailbox, at, _ = address.rpartition("@")
+            clues.append(_in_url(f"{mailbox}@") if at else GAP.join(address[1:][-6:]))
+        return "|".join(clues)
+
+    @cached_property
+    def _exact(self) -> re.Pattern[str]:
+        return re.compile("|".join(self._patterns()) or "(?!)", re.IGNORECASE)
+
+    @cached_property
+    def _with_name(self) -> re.Pattern[str]:
+        if " " not in self.name.strip():  # a first name alone names nobody
+            return self._exact
+        name = rf"(?<!\w){re.escape(self.name.strip())}(?!\w)"
+        return re.compile(f"{self._exact.pattern}|{name}", re.IGNORECASE)
+
+    def _patterns(self) -> Iterator[str]:
+        for address in self.addresses:
+            yield f"{BEFORE}{_in_url(address)}{AFTER}" if "@" in address else _phone(address)
+        for token in self.tokens:
+            yield f"{BEFORE}{re.escape(token)}{AFTER}"
+        if self.user_id.lower() not in self.shared:
+            yield _user_id(self.user_id)
+
+
+def spellings(address: str) -> set[str]:
+    """A domain such as `müller.example` can also be written in ASCII."""
+    found, (mailbox, at, domain) = {address}, address.rpartition("@")
+    if at:
+        with suppress(UnicodeError):
+            encoded = domain.encode("idna")
+            found |= {f"{mailbox}@{encoded.decode()}", f"{mailbox}@{encoded.decode('idna')}"}
+    return found
+
+
+def _stored(text: str) -> str:
+    """As it is, or as JSON escapes it."""
+    return f"(?:{re.escape(text)}|{re.escape(json.dumps(text, ensure_ascii=False)[1:-1])})"
+
+
+def _in_url(email: str) -> str:
+    """As it is, or as a URL carries it."""
+    return re.escape(email).replace("@", "(?:@|%40)").replace(r"\+", r"(?:\+|%2B)")
+
+
+def _phone(address: str) -> str:
+    """As it is dialled from abroad or at home, with any punctuation."""
+    number = phonenumbers.parse(address)
+    digits = phonenumbers.national_significant_number(number)
+    at_home = phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.NATIONAL)
+    abroad = rf"(?:(?:\+|%2B|00|011){GAP})?{number.country_code}{GAP}(?:0{GAP})?{GAP.join(digits)}"
+    local = [each for each in (re.sub(r"\D", "", at_home), digits) if len(each) >= SHORTEST_NUMBER]
+    return rf"(?<![^\W_])(?<!\+)\(?(?:{'|'.join([abroad, *map(GAP.join, local)])})(?![^\W_])"
+
+
+def _user_id(user_id: str) -> str:
+    labelled = "|".join(f"(?<={label})" for label in LABELS)
+    start = f"(?:{labelled})" if _is_ordinary(user_id) else BEFORE
+    return f"{start}(?-i:{re.escape(user_id)}){AFTER}"
+
+
+def _is_ordinary(user_id: str) -> bool:
+    """Such as 42, which names someone only after a label."""
+    if user_id.isdigit():
+        return len(user_id) < SHORTEST_NUMBER
+    return user_id.isalpha() or len(user_id) < SHORTEST_ID
