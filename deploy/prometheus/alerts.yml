@@ -45,6 +45,30 @@ groups:
           summary: A delivery on {{ $labels.queue }} has been due for over 15 minutes.
           runbook: docs/runbook.md#notifyhubbulkbacklog
 
+      - alert: NotifyHubHeldUp
+        expr: max by (queue) (notifyhub_waiting_age_seconds{reason="provider_down"}) > 300
+        labels: {severity: critical}
+        annotations:
+          summary: Deliveries on {{ $labels.queue }} have waited five minutes for a provider.
+          runbook: docs/runbook.md#notifyhubheldup
+
+      - alert: NotifyHubOutboxBehind
+        expr: >
+          max by (reason) (notifyhub_waiting_age_seconds{reason=~"webhook|webhook_failing|kafka"})
+          > 1800
+        labels: {severity: warning}
+        annotations:
+          summary: Events in the outbox have waited for half an hour, as {{ $labels.reason }}.
+          runbook: docs/runbook.md#notifyhuboutboxbehind
+
+      - alert: NotifyHubBulkHeldBack
+        expr: max(avg_over_time(notifyhub_bulk_share[5m])) < 0.5
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Bulk work has been backing off for urgent messages for 15 minutes.
+          runbook: docs/runbook.md#notifyhubbulkheldback
+
       - alert: NotifyHubProviderErrors
         expr: >
           sum by (provider) (max by (provider, result) (

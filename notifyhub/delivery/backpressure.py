@@ -9,6 +9,7 @@ import math
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from notifyhub import broker
 
@@ -46,7 +47,15 @@ def report_wait(seconds: float) -> None:
     if (severity := (seconds - SLOWED_AFTER) / (STOPPED_AFTER - SLOWED_AFTER)) > 0:
         with suppress(broker.BrokerAway), broker.redis_client() as redis:
             left = max(redis.pttl(KEY), 0) / 1000 + severity * RECOVERY
-            redis.set(KEY, 1, px=math.ceil(min(left, RECOVERY) * 1000))
+            since = redis.get(KEY) or time.time()
+            redis.set(KEY, since, px=math.ceil(min(left, RECOVERY) * 1000))
+
+
+def backing_off_since() -> datetime | None:
+    with suppress(broker.BrokerAway), broker.redis_client() as redis:
+        if since := redis.get(KEY):
+            return datetime.fromtimestamp(float(since), UTC)
+    return None
 
 
 def bulk_share() -> Share:

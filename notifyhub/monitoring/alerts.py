@@ -27,6 +27,7 @@ def look(config: Config, destinations: Collection[str], now: datetime) -> None:
     present = []
     for finding in findings(config, now):
         if alert := alerts.pop((finding.kind, finding.subject), None):
+            alert.detail, alert.seen_at = finding.detail, now
             present.append(alert)
         elif now - watch.since >= finding.grace:
             present.append(_start(finding, now))
@@ -63,7 +64,7 @@ def _start(finding: Finding, now: datetime) -> Alert:
 
 def _keep_open(alerts: Sequence[Alert], destinations: Collection[str], now: datetime) -> None:
     """A destination that is added while an alert is open hears of it too."""
-    Alert.objects.filter(id__in=[alert.id for alert in alerts]).update(seen_at=now)
+    Alert.objects.bulk_update(alerts, ["detail", "seen_at"])
     notices = [
         Notice(alert=alert, turn=Turn.STARTED, destination=destination, due_at=now)
         for alert in alerts

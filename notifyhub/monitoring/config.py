@@ -41,8 +41,11 @@ class Config(BaseModel):
     dead_depth: PositiveInt = 100
     dead_age: Duration = timedelta(hours=1)
     breaker_after: Duration = timedelta(seconds=15)
+    failing_after: PositiveInt = 3
+    failing_for: Duration = timedelta(minutes=15)
     configuration_for: Duration = timedelta(minutes=15)
     stall_after: Duration = timedelta(seconds=60)
+    wait_after: Duration = timedelta(minutes=30)
     beat_after: Duration = timedelta(seconds=60)
     database_after: Duration = timedelta(seconds=10)
     clear_after: Duration = timedelta(seconds=30)

@@ -1,21 +1,34 @@
 """What is wrong right now. Each check reads a bounded number of rows, and only PostgreSQL."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from django.db.models import OuterRef, Subquery
+
 from notifyhub import queues
 from notifyhub.campaigns.models import Campaign
-from notifyhub.delivery.models import Delivery, Lane
+from notifyhub.catalog.current import current_catalog
+from notifyhub.delivery.models import Delivery, Lane, Notification
+from notifyhub.delivery.models.messages import MAYBE_CRITICAL
 from notifyhub.delivery.statuses import WAITING, Status
+from notifyhub.delivery.submissions import lane_for
 from notifyhub.durations import format_duration
+from notifyhub.monitoring import waiting
 from notifyhub.monitoring.config import Config
 from notifyhub.monitoring.models import Heartbeat, Kind
+from notifyhub.monitoring.waiting.causes import OF_BACKGROUND, Cause, totals
 from notifyhub.providers import breaker
 from notifyhub.providers.config import configured_providers
+from notifyhub.providers.models import ProviderState
 
 DEAD_LETTERS_READ = 1000  # the oldest; more only if the depth's threshold is higher
+# Not retries: a large installation always has some, and a failing provider has its own alerts.
+WATCHED = (
+    *(Cause.PROVIDER_DOWN, Cause.RATE_LIMIT, Cause.PAUSED, Cause.DUE, Cause.UNKNOWN),
+    *(Cause.WEBHOOK, Cause.WEBHOOK_FAILING, Cause.KAFKA, *OF_BACKGROUND),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +41,7 @@ class Finding:
 
 
 def findings(config: Config, now: datetime) -> list[Finding]:
-    checks = (_dead_letters, _providers, _high_queues, _beat, _campaigns)
+    checks = (_dead_letters, _critical_letters, _providers, _high_queues, _waits, _beat, _campaigns)
     return [finding for check in checks for finding in check(config, now)]
 
 
@@ -38,16 +51,34 @@ def _dead_letters(config: Config, now: datetime) -> Iterator[Finding]:
     letters = list(dead.values_list("reason", "updated_at")[:most])
     if not letters:
         return
-    reasons = Counter(reason for reason, _ in letters).most_common()
-    holds = (
-        f"The dead-letter queue holds {len(letters):,}{' or more' if len(letters) == most else ''}"
-        f" ({', '.join(f'{count:,} {reason}' for reason, count in reasons)})."
-    )
+    holds = _holds(Counter(reason for reason, _ in letters), len(letters) == most)
     if len(letters) >= config.dead_depth:
         yield Finding(Kind.DEAD_LETTER_DEPTH, holds)
     if now - min(died_at for _, died_at in letters) >= config.dead_age:
         waited = f"The oldest has waited more than {format_duration(config.dead_age)}."
         yield Finding(Kind.DEAD_LETTER_AGE, f"{holds} {waited}")
+
+
+def _critical_letters(config: Config, now: datetime) -> Iterator[Finding]:
+    dead = Delivery.objects.filter(status=Status.DEAD, lane__in=MAYBE_CRITICAL).order_by("-id")
+    types = Notification.objects.filter(id=OuterRef("notification_id")).values("type")
+    letters = dead.values_list(Subquery(types), "lane", "reason")[:DEAD_LETTERS_READ]
+    reasons: dict[str, Counter[str]] = defaultdict(Counter)
+    for key, lane, reason in letters:
+        if lane != Lane.SUSPECT or _is_critical(key):
+            reasons[key][reason] += 1
+    for key, counts in reasons.items():
+        yield Finding(Kind.CRITICAL_DEAD, _holds(counts, len(letters) == DEAD_LETTERS_READ), key)
+
+
+def _is_critical(key: str) -> bool:
+    message_type = current_catalog().types.get(key)
+    return message_type is not None and lane_for(message_type) == Lane.CRITICAL
+
+
+def _holds(reasons: Counter[str], or_more: bool) -> str:
+    each = ", ".join(f"{count:,} {reason}" for reason, count in reasons.most_common())
+    return f"The dead-letter queue holds {reasons.total():,}{' or more' * or_more} ({each})."
 
 
 def _providers(config: Config, now: datetime) -> Iterator[Finding]:
@@ -59,9 +90,20 @@ def _providers(config: Config, now: datetime) -> Iterator[Finding]:
         elif state.throttled_until and state.throttled_until - now > config.stall_after:
             detail = f"It has told us to send nothing until {clock(state.throttled_until)}."
             yield Finding(Kind.BREAKER_OPEN, detail, name)
+        elif not state.opened_at and _only_fails(state, config, now):
+            detail = f"Its last {state.failures:,} attempts failed, on {state.last_error}."
+            yield Finding(Kind.PROVIDER_FAILING, detail, name)
         if state.misconfigured_at and now - state.misconfigured_at < config.configuration_for:
             detail = f"It answered {state.configuration_error} at {clock(state.misconfigured_at)}."
             yield Finding(Kind.CONFIGURATION_ERROR, detail, name)
+
+
+def _only_fails(state: ProviderState, config: Config, now: datetime) -> bool:
+    """Too few people are written to for its breaker to open."""
+    if not (state.failing_since and state.failed_at) or state.failures < config.failing_after:
+        return False
+    lasting = now - state.failing_since >= config.breaker_after
+    return lasting and now - state.failed_at < config.failing_for
 
 
 def _high_queues(config: Config, now: datetime) -> Iterator[Finding]:
@@ -78,6 +120,18 @@ def _high_queues(config: Config, now: datetime) -> Iterator[Finding]:
         if firsts:
             detail = f"A delivery that was due at {clock(min(firsts))} is still waiting."
             yield Finding(Kind.QUEUE_STALLED, detail, queue, grace=config.stall_after)
+
+
+def _waits(config: Config, now: datetime) -> Iterator[Finding]:
+    waits = totals(waiting.read(now), lambda wait: (wait.queue, wait.cause))
+    for (queue, cause), wait in waits.items():
+        urgent = queue in queues.HIGH
+        if cause not in WATCHED or (urgent and cause == Cause.DUE):  # that is a stalled queue
+            continue
+        limit = config.stall_after if urgent and cause == Cause.PROVIDER_DOWN else config.wait_after
+        if now - wait.since >= limit:
+            detail = f"{cause.label}: {wait.figure} waiting, the oldest since {clock(wait.since)}."
+            yield Finding(Kind.LONG_WAIT, detail, f"{queue} {cause}", grace=config.stall_after)
 
 
 def _beat(config: Config, now: datetime) -> Iterator[Finding]:

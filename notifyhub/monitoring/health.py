@@ -1,7 +1,7 @@
 """How providers and campaigns stand now, for the home page and for /metrics alike."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from notifyhub.campaigns.counts import with_counts
 from notifyhub.campaigns.models import Campaign
@@ -14,6 +14,7 @@ from notifyhub.providers.receipts import Report
 
 LATEST_CAMPAIGNS = 10
 LATEST_RUNS = 200  # among which those are found
+REFUSAL_SHOWN = timedelta(minutes=15)
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +25,11 @@ class ProviderHealth:
     last_error: str
     throttled_until: datetime | None
     paused: bool
+    failures: int  # since it last took a message
+    failing_since: datetime | None
+    failed_at: datetime | None
+    refusal: str  # a recent error of configuration
+    rate: float | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +50,7 @@ def providers(now: datetime) -> list[ProviderHealth]:
     found = []
     for provider in configured:
         state = states.get(provider.name) or ProviderState()
-        until = state.throttled_until
+        until, refused = state.throttled_until, state.misconfigured_at
         found.append(
             ProviderHealth(
                 provider.name,
@@ -53,6 +59,11 @@ def providers(now: datetime) -> list[ProviderHealth]:
                 state.last_error,
                 until if until and until > now else None,
                 provider.name in paused,
+                state.failures,
+                state.failing_since,
+                state.failed_at,
+                state.configuration_error if refused and now - refused < REFUSAL_SHOWN else "",
+                provider.options.rate,
             )
         )
     return found

@@ -1,4 +1,4 @@
-"""The figures in Prometheus's format. All come from PostgreSQL, so every process gives the same."""
+"""The figures in Prometheus's format. Every process gives the same."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,16 +14,25 @@ from prometheus_client.core import (
 )
 from prometheus_client.registry import Collector
 
+from notifyhub import queues
+from notifyhub.delivery import backpressure
 from notifyhub.delivery.models import Pause, PauseScope
 from notifyhub.delivery.submissions import INBOX
-from notifyhub.monitoring import backlogs, health, rollups
+from notifyhub.monitoring import backlogs, health, rollups, waiting
 from notifyhub.monitoring.models import Alert, Kind, Progress
 from notifyhub.monitoring.rollups import BUCKETS, Name, Series, Sums
+from notifyhub.monitoring.waiting import causes
+from notifyhub.monitoring.waiting.causes import LATE, OF_BACKGROUND, OF_OUTBOX, PLANNED, Cause
 from notifyhub.providers.outcomes import Result
 from notifyhub.providers.receipts import Report
 from preferences.models import Channel
 
 PRIORITIES = ("high", "bulk")
+CAUSES: dict[str, Sequence[Cause]] = {
+    **dict.fromkeys(queues.SENDING, LATE + PLANNED),
+    queues.CALLBACKS: OF_OUTBOX,
+    queues.BACKGROUND: OF_BACKGROUND,
+}
 
 Values = Mapping[tuple[str, ...], float]  # by the values of the labels
 
@@ -38,6 +47,7 @@ class Figures(Collector):
         yield _latency(totals)
         yield from self._traffic(totals)
         yield from self._backlogs()
+        yield from self._waits()
         yield from self._troubles()
         yield from _campaigns()
 
@@ -70,8 +80,20 @@ class Figures(Collector):
         yield _gauge("dead_letters", "Deliveries in the dead-letter queue.", "", {(): dead.depth})
         yield _gauge("dead_letter_age_seconds", "How long the oldest is dead.", "", {(): dead_age})
 
+    def _waits(self) -> Iterator[Metric]:
+        waits = causes.totals(waiting.read(self.now), lambda wait: (wait.queue, wait.cause.value))
+        zeros = {(queue, cause.value): 0 for queue in CAUSES for cause in CAUSES[queue]}
+        counts: Values = {**zeros, **{labels: wait.count for labels, wait in waits.items()}}
+        ages = {labels: (self.now - wait.since).total_seconds() for labels, wait in waits.items()}
+        oldest: Values = {**zeros, **ages}
+        share = backpressure.bulk_share().fraction
+        yield _gauge("waiting", "Deliveries and other work that wait.", "queue reason", counts)
+        yield _gauge("waiting_age_seconds", "How long the oldest has.", "queue reason", oldest)
+        yield _gauge("bulk_share", "Under 1 while bulk work backs off.", "", {(): share})
+
     def _troubles(self) -> Iterator[Metric]:
         breakers: Values = {(p.channel, p.name): bool(p.opened_at) for p in self.providers}
+        failures: Values = {(p.channel, p.name): p.failures for p in self.providers}
         kinds = Counter(Alert.objects.filter(cleared_at=None).values_list("kind", flat=True))
         stored = [kind for kind in Kind.values if kind not in (Kind.DATABASE, Kind.TEST)]
         alerts: Values = {(kind,): kinds[kind] for kind in stored}
@@ -80,6 +102,7 @@ class Figures(Collector):
         summed = Progress.objects.values_list("at", flat=True).first() or rollups.EPOCH
         behind = (self.now - summed).total_seconds()
         yield _gauge("breaker_open", "1 while a breaker is open.", "channel provider", breakers)
+        yield _gauge("provider_failures", "Failures in a row.", "channel provider", failures)
         yield _gauge("open_alerts", "Built-in alerts that are open.", "kind", alerts)
         yield _gauge("pauses", "Pauses that operators have set.", "scope", pauses)
         yield _gauge("rollup_age_seconds", "How far behind the counters are.", "", {(): behind})

@@ -25,9 +25,12 @@ class Watch(models.Model):
 class Kind(models.TextChoices):
     DEAD_LETTER_DEPTH = "dead_letter_depth", "Dead letters are piling up"
     DEAD_LETTER_AGE = "dead_letter_age", "Dead letters are being left"
+    CRITICAL_DEAD = "critical_dead", "A critical message has died"
+    PROVIDER_FAILING = "provider_failing", "A provider only fails"
     BREAKER_OPEN = "breaker_open", "A provider is out of service"
     CONFIGURATION_ERROR = "configuration_error", "A provider refuses our configuration"
     QUEUE_STALLED = "queue_stalled", "A high-priority queue is stalled"
+    LONG_WAIT = "long_wait", "Something has waited too long"
     BEAT_SILENT = "beat_silent", "Beat is silent"
     CAMPAIGN_HALTED = "campaign_halted", "A campaign has paused itself"
     DATABASE = "database_unavailable", "The database cannot take notifications"
@@ -103,6 +106,16 @@ class Rollup(models.Model):
 
     def __str__(self) -> str:
         return f"{self.name} {self.subject} {self.label}: {self.amount}"
+
+
+class DeepCount(models.Model):
+    """What waits in numbers too large to count while someone looks. There is one row, or none."""
+
+    waits = models.JSONField()
+    next_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"to be counted again at {self.next_at}"
 
 
 class Progress(models.Model):

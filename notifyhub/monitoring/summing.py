@@ -14,7 +14,7 @@ from notifyhub.delivery.attribution import FAILURES
 from notifyhub.delivery.models import Event, EventKind
 from notifyhub.delivery.statuses import OPEN, Reason
 from notifyhub.ids import first_id_at
-from notifyhub.monitoring import backlogs, rollups
+from notifyhub.monitoring import backlogs, rollups, waiting
 from notifyhub.monitoring.models import Progress
 from notifyhub.monitoring.rollups import BUCKETS, EPOCH, Name, Series
 from notifyhub.providers.outcomes import Result
@@ -86,6 +86,7 @@ def sum_up(now: datetime) -> None:
     while _sum_chunk(now) and time.monotonic() < stop_at:
         pass
     rollups.set_levels(backlogs.levels(now), now)
+    waiting.count_deeply(now)
 
 
 @transaction.atomic

@@ -41,9 +41,10 @@ def states(names: Collection[str]) -> dict[str, ProviderState]:
 
 
 def succeeded(names: Collection[str]) -> None:
-    if troubled := [name for name, s in states(names).items() if s.streak or s.opened_at]:
+    troubled = [name for name, s in states(names).items() if s.failures or s.streak or s.opened_at]
+    if troubled:
         ProviderState.objects.filter(name__in=troubled).update(
-            streak=[], opened_at=None, probe_at=None
+            streak=[], failures=0, failing_since=None, opened_at=None, probe_at=None
         )
 
 
@@ -52,10 +53,12 @@ def failed(name: str, failures: Sequence[Failure], cause: Outcome, now: datetime
     """Add to the streak. A refused account needs none: it opens the breaker at once."""
     state, _ = ProviderState.objects.select_for_update().get_or_create(name=name)
     state.swallowing, state.answering = cause.result == Result.UNKNOWN, False
+    state.failures += len(failures)
+    state.failing_since, state.failed_at = state.failing_since or now, now
     asked = now + min(timedelta(seconds=cause.retry_after or 0), LONGEST_PROBE_INTERVAL)
     if state.opened_at:
         state.probe_at = max(state.probe_at or now, asked)
-        state.save(update_fields=["swallowing", "answering", "probe_at"])
+        state.save()
         return Health(down=True)
     conclusive = cause.result == Result.MISCONFIGURED
     horizon = (now - STREAK_MEMORY).timestamp()

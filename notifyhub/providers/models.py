@@ -6,6 +6,10 @@ class ProviderState(models.Model):
 
     name = models.CharField(primary_key=True, max_length=100)
     streak = models.JSONField(default=list)  # recent failures with no success after them
+    # Also with no success after them, but however long ago: a quiet channel fails slowly.
+    failures = models.BigIntegerField(default=0, db_default=0)
+    failing_since = models.DateTimeField(null=True)
+    failed_at = models.DateTimeField(null=True)  # the latest
     opened_at = models.DateTimeField(null=True)  # set while the breaker is open
     probe_at = models.DateTimeField(null=True)
     # Requests hang or end unclearly, so a message that probes and fails cannot simply go elsewhere.

@@ -20,6 +20,7 @@ FOLDER = ROOT / "deploy/prometheus"
 RULES = yaml.safe_load((FOLDER / "alerts.yml").read_text())["groups"][0]["rules"]
 PANELS = json.loads((ROOT / "deploy/grafana/notifyhub.json").read_text())["panels"]
 QUERIES = [t["expr"].replace("$__rate_interval", "5m") for p in PANELS for t in p["targets"]]
+AGE = 'notifyhub_waiting_age_seconds{{queue="{}", reason="{}"}}'.format
 
 
 def attempts(channel, **a_minute):
@@ -59,6 +60,9 @@ SCENES = {
     "NotifyHubBuiltInAlert": level('notifyhub_open_alerts{kind="beat_silent"}', 0, 1),
     "NotifyHubUrgentSlow": (latency(5), latency(50)),
     "NotifyHubBulkBacklog": level('notifyhub_queue_age_seconds{queue="sms.bulk"}', 800, 1000),
+    "NotifyHubHeldUp": level(AGE("email.high", "provider_down"), 200, 400),
+    "NotifyHubOutboxBehind": level(AGE("callbacks", "webhook_failing"), 1000, 2000),
+    "NotifyHubBulkHeldBack": level("notifyhub_bulk_share{}", 0.9, 0.1),
     "NotifyHubProviderErrors": (
         attempts("sms", accepted=100, retry=2, throttled=50),
         attempts("sms", accepted=100, retry=4, unknown=4),

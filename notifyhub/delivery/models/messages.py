@@ -102,6 +102,9 @@ class Lane(models.IntegerChoices):
     PACED = 3  # a campaign's: never claimed, until the pacer moves it to another lane
 
 
+MAYBE_CRITICAL = (Lane.BLOCKED_CRITICAL, Lane.CRITICAL, Lane.SUSPECT)
+
+
 class Delivery(models.Model):
     """A notification on one channel, to one address."""
 
@@ -119,6 +122,9 @@ class Delivery(models.Model):
     reason = models.CharField(max_length=20, choices=Reason.choices, blank=True)
     # With the reason `paused`: a `PausedBy`, or the key of an operator's `Pause`.
     paused_by = models.CharField(max_length=120, default="", db_default="", blank=True)
+    # Since when providers' troubles, or one pause, have kept it back. `updated_at` cannot say,
+    # since such a hold is written again every few seconds.
+    delayed_since = models.DateTimeField(null=True)
     due_at = models.DateTimeField()
     expires_at = models.DateTimeField(null=True)
     # When the tick looks at it again: a lease's end, or the end of a wait for a receipt.
@@ -146,7 +152,7 @@ class Delivery(models.Model):
     body_hash = models.UUIDField(null=True)  # to recognise an SMS in its vendor's records
 
     class Meta:
-        verbose_name_plural = "deliveries"
+        verbose_name = "dead letter"  # the console lists no other deliveries
         indexes = [
             models.Index(fields=["notification"], name="delivery_of_notification"),
             models.Index(
@@ -173,6 +179,11 @@ class Delivery(models.Model):
                 condition=Q(status=Status.SCHEDULED, reason=Reason.FALLBACK),
             ),
             models.Index(fields=["id"], name="delivery_dead", condition=Q(status=Status.DEAD)),
+            models.Index(
+                fields=["id"],
+                name="delivery_dead_critical",
+                condition=Q(status=Status.DEAD, lane__in=MAYBE_CRITICAL),
+            ),
             models.Index(
                 fields=["message_id"], name="delivery_message_id", condition=~Q(message_id="")
             ),

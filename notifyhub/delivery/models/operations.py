@@ -10,6 +10,7 @@ class Replay(models.Model):
     filter = models.JSONField()
     actor = models.CharField(max_length=255)
     created_at = models.DateTimeField(default=timezone.now)
+    died_by = models.DateTimeField(null=True)  # later deaths are left; if null, `created_at`
     cursor = models.UUIDField(null=True)
 
     def __str__(self) -> str:
@@ -28,7 +29,7 @@ class Pause(models.Model):
     scope = models.CharField(max_length=10, choices=PauseScope.choices)
     name = models.CharField(max_length=100)
     actor = models.CharField(max_length=255)
-    note = models.CharField(max_length=255, blank=True)
+    note = models.TextField(blank=True)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

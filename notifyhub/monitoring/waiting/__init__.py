@@ -1,0 +1,64 @@
+"""Everything that waits, with why and since when. Senders count nothing for it.
+
+Whoever looks reads a bounded number of rows, so the figures hold while workers are down. Where
+that is not all of them, the background worker counts further and leaves its figures for readers.
+"""
+
+import time
+from datetime import datetime, timedelta
+
+from pydantic import TypeAdapter
+
+from notifyhub.monitoring.models import DeepCount
+from notifyhub.monitoring.waiting import deliveries, work
+from notifyhub.monitoring.waiting.causes import Cause, Wait, totals
+
+AT_A_GLANCE = 2000  # rows of one stretch, for a page, a scrape or an alert
+MOST = 1_000_000  # in the background
+REST = 25  # times as long as that took, so it never takes over 4% of a database core
+TRUSTED_FOR = timedelta(minutes=1)  # after the next count was due
+
+_stored = TypeAdapter(list[Wait])
+
+
+def read(now: datetime) -> list[Wait]:
+    """One for each queue, cause and subject, in the order of the causes."""
+    waits = _count(now, AT_A_GLANCE)
+    if deep := {wait.stretch for wait in waits if wait.or_more}:
+        waits = _deepened(waits, deep, now)
+    merged = totals(waits, lambda wait: (Cause.values.index(wait.cause), wait.queue, wait.subject))
+    return [merged[key] for key in sorted(merged)]
+
+
+def of_pauses(waits: list[Wait]) -> dict[str, Wait]:
+    """By each pause's key."""
+    return totals((w for w in waits if w.cause == Cause.PAUSED), lambda wait: wait.subject)
+
+
+def count_deeply(now: datetime) -> None:
+    if DeepCount.objects.filter(next_at__gt=now).exists():
+        return
+    if deep := {wait.stretch for wait in _count(now, AT_A_GLANCE) if wait.or_more}:
+        began = time.monotonic()
+        waits = [wait for wait in _count(now, MOST) if wait.stretch in deep]
+        next_at = now + timedelta(seconds=time.monotonic() - began) * REST
+        values = {"waits": _stored.dump_python(waits, mode="json"), "next_at": next_at}
+        DeepCount.objects.update_or_create(id=1, defaults=values)
+    else:
+        DeepCount.objects.all().delete()
+
+
+def _count(now: datetime, most: int) -> list[Wait]:
+    return [*deliveries.count(now, most), *work.count(now, most)]
+
+
+def _deepened(fresh: list[Wait], deep: set[str], now: datetime) -> list[Wait]:
+    """The larger figure wins, so that a trouble which began since the deep count shows at once."""
+    recent = DeepCount.objects.filter(next_at__gt=now - TRUSTED_FOR)
+    counted = _stored.validate_python(recent.values_list("waits", flat=True).first() or [])
+    waits: dict[tuple[str, ...], Wait] = {}
+    for source in (fresh, [wait for wait in counted if wait.stretch in deep]):
+        for key, wait in totals(source, lambda w: (w.stretch, w.queue, w.cause, w.subject)).items():
+            if key not in waits or wait.count >= waits[key].count:
+                waits[key] = wait
+    return list(waits.values())
