@@ -31,6 +31,7 @@ def create_key(
     types: Collection[str] = (),
     rate: str = "",
     expires_at: datetime | None = None,
+    reads_content: bool = True,
 ) -> str:
     check_producer_name(producer_name)
     if not scopes or not {*scopes} <= {*KeyScope.values}:
@@ -48,6 +49,7 @@ def create_key(
         types=sorted({*types}),
         rate="".join(rate.split()),
         expires_at=expires_at,
+        reads_content=reads_content,
     )
     return secret
 
@@ -70,15 +72,25 @@ def key_named(key_or_prefix: str) -> ApiKey:
 
 
 @transaction.atomic
-def rotate_key(key_or_prefix: str, overlap: timedelta = USUAL_OVERLAP) -> str:
-    """A new key with the same rights and lifetime. The old one works for `overlap` at most."""
+def rotate_key(
+    key_or_prefix: str, overlap: timedelta = USUAL_OVERLAP, *, reads_content: bool = True
+) -> str:
+    """A new key with the same rights and lifetime. The old one works for `overlap` at most.
+
+    `reads_content` can take that right away, but not give it.
+    """
     old = ApiKey.objects.select_for_update().get(prefix=key_or_prefix[:PREFIX_LENGTH])
     if old.successor:
         raise ValueError(f"{old} has been replaced by {old.successor}. Rotate that one.")
     now = timezone.now()
     expires_at = now + (old.expires_at - old.created_at) if old.expires_at else None
     secret = create_key(
-        old.producer.name, old.scopes, types=old.types, rate=old.rate, expires_at=expires_at
+        old.producer.name,
+        old.scopes,
+        types=old.types,
+        rate=old.rate,
+        expires_at=expires_at,
+        reads_content=reads_content and old.reads_content,
     )
     old.successor = key_named(secret)
     old.expires_at = min(old.expires_at or now + overlap, now + overlap)

@@ -27,6 +27,8 @@ class ApiKey(models.Model):
     scopes = models.JSONField(default=list)
     types = models.JSONField(default=list)  # empty for every type
     rate = models.CharField(max_length=20, blank=True)  # of requests, such as 100/s
+    # False if whoever made it may not read messages: it then sees only what became of them.
+    reads_content = models.BooleanField(default=True, db_default=True)
     created_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField(null=True, blank=True)
     revoked_at = models.DateTimeField(null=True, blank=True)
@@ -34,6 +36,7 @@ class ApiKey(models.Model):
 
     class Meta:
         verbose_name = "API key"
+        permissions = [("grant_reading", "Can make API keys that read messages")]
 
     def __str__(self) -> str:
         return self.prefix

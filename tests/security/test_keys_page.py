@@ -1,7 +1,8 @@
 import pytest
+from django.contrib.auth.models import Permission
 from playwright.sync_api import Error, expect
 
-from notifyhub.console.models import AuditEntry
+from notifyhub.console.models import AuditEntry, Staff
 from notifyhub.producers.keys import create_key, find_key, key_named
 from notifyhub.producers.models import ApiKey
 
@@ -10,6 +11,7 @@ KEYS = "/admin/producers/apikey/"
 
 def test_ops_make_rotate_and_revoke_a_key_under_the_content_security_policy(hub, console):
     page = console("Ops")
+    Staff.objects.get().user_permissions.add(Permission.objects.get(codename="grant_reading"))
     blocked = []
     page.on("console", lambda said: "Content Security" in said.text and blocked.append(said.text))
     page.on("pageerror", lambda error: blocked.append(error.message))

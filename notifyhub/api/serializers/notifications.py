@@ -94,6 +94,15 @@ class TracedNotificationSerializer(NotificationHeadSerializer):
     deliveries = TracedDeliverySerializer(many=True)
 
 
+class WithoutContentSerializer(TracedNotificationSerializer):
+    """For a key that may not read what messages say."""
+
+    def to_representation(self, instance: Notification) -> dict[str, Any]:
+        shown = super().to_representation(instance)
+        deliveries = [delivery | {"content": None} for delivery in shown["deliveries"]]
+        return shown | {"data": {}, "deliveries": deliveries}
+
+
 def just_accepted(notification: Notification, deliveries: Sequence[Delivery]) -> dict[str, Any]:
     """From memory: the commonest request makes no further query."""
     shown = {"deliveries": [DeliverySerializer.shared().to_representation(d) for d in deliveries]}

@@ -26,7 +26,7 @@ from notifyhub.delivery.previewing import preview
 from notifyhub.delivery.runs import attach_runs, run_ids
 from notifyhub.delivery.submissions import Refused, Submission
 from notifyhub.delivery.tracing import with_deliveries, with_events
-from notifyhub.producers.models import KeyScope
+from notifyhub.producers.models import ApiKey, KeyScope
 from preferences.addresses import text_hash
 
 LOOKUPS = {"user_id": "recipient__external_id", "type": "type", "since": "created_at__gte"}
@@ -73,9 +73,7 @@ class Notifications(ProducerView):
         if status := query.get("status"):
             with_status = Delivery.objects.filter(notification=OuterRef("id"), status=status)
             found = found.filter(Exists(with_status))
-        return self.page(
-            with_events(found), shapes.TracedNotificationSerializer, complete=attach_runs
-        )
+        return self.page(with_events(found), _shape_for(self.key), complete=attach_runs)
 
 
 class NotificationBatch(ProducerView):
@@ -122,7 +120,7 @@ class NotificationDetail(ProducerView):
     @extend_schema(responses=shapes.TracedNotificationSerializer)
     def get(self, request: Request, id: UUID) -> Response:
         """A notification, with the events of each delivery."""
-        return _traced(id, within_reach(self.key))
+        return _traced(self.key, id, within_reach(self.key))
 
 
 class NotificationCancel(ProducerView):
@@ -134,7 +132,7 @@ class NotificationCancel(ProducerView):
         reach = within_reach(self.key, [KeyScope.OPERATE])
         notification = Notification.objects.get(reach, id=id)
         cancel(Delivery.objects.filter(notification=notification), self.origin.actor)
-        return _traced(id, reach)
+        return _traced(self.key, id, reach)
 
 
 class NotificationsCancel(ProducerView):
@@ -149,10 +147,18 @@ class NotificationsCancel(ProducerView):
         return Response({"cancelled": cancel(chosen.filter(reach), self.origin.actor)})
 
 
-def _traced(id: UUID, reach: Q) -> Response:
+def _shape_for(key: ApiKey) -> type[shapes.TracedNotificationSerializer]:
+    return (
+        shapes.TracedNotificationSerializer
+        if key.reads_content
+        else shapes.WithoutContentSerializer
+    )
+
+
+def _traced(key: ApiKey, id: UUID, reach: Q) -> Response:
     notification = with_events(Notification.objects.filter(reach)).get(id=id)
     attach_runs([notification])
-    return Response(shapes.TracedNotificationSerializer(notification).data)
+    return Response(_shape_for(key)(notification).data)
 
 
 def _keyed(request: Request) -> Any:

@@ -8,7 +8,7 @@ from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404
 from django.urls import URLPattern, path
 from django.utils import timezone
@@ -25,6 +25,13 @@ from notifyhub.producers.models import ApiKey, KeyScope, Producer
 LIFETIMES = [("", "Never"), (30, "In 30 days"), (90, "In 90 days"), (365, "In a year")]
 OVERLAPS = [(0, "No time at all"), (1, "An hour"), (24, "A day"), (168, "A week")]
 STATES = {"Active": "success", "Replaced": "warning", "Expired": "danger", "Revoked": "danger"}
+GRANT_READING = "producers.grant_reading"
+OPEN_SCOPES = (KeyScope.SEND,)  # every other scope reads messages, and needs that permission
+NEEDS_PERMISSION = (
+    "Every scope but send reads people's messages, so it needs an administrator, or the "
+    "permission “Can make API keys that read messages”."
+)
+WITHOUT_CONTENT = "A key that you make sees what became of a message, but not what it said."
 
 
 class KeyForm(forms.Form):
@@ -53,6 +60,19 @@ class KeyForm(forms.Form):
         choices=LIFETIMES, coerce=int, required=False, widget=widgets.UnfoldAdminSelectWidget
     )
 
+    def __init__(self, data: QueryDict | None, *, may_read: bool) -> None:
+        super().__init__(data)
+        self.may_read = may_read
+        if not may_read:
+            self.fields["scopes"].initial = OPEN_SCOPES
+            self.fields["scopes"].help_text = f"{NEEDS_PERMISSION} {WITHOUT_CONTENT}"
+
+    def clean_scopes(self) -> list[str]:
+        scopes: list[str] = self.cleaned_data["scopes"]
+        if not self.may_read and (refused := [s for s in scopes if s not in OPEN_SCOPES]):
+            raise forms.ValidationError(f"You may not give {', '.join(refused)}.")
+        return scopes
+
     def clean(self) -> None:
         for field, check in (("producer", keys.check_producer_name), ("rate", parse_allowance)):
             try:
@@ -70,6 +90,7 @@ class KeyForm(forms.Form):
             types=given["types"],
             rate=given["rate"],
             expires_at=expires_at,
+            reads_content=self.may_read,
         )
 
 
@@ -80,7 +101,7 @@ class RotationForm(forms.Form):
         coerce=int,
         initial=24,
         widget=widgets.UnfoldAdminSelectWidget,
-        help_text="Leave time to deploy the new key, which has the same rights.",
+        help_text="Leave time to deploy the new key, which has the same scopes.",
     )
 
 
@@ -100,8 +121,10 @@ class ApiKeyAdmin(ReadOnlyAdmin):
     def has_revoke_permission(self, request: HttpRequest) -> bool:
         return self.granted(request, "change")
 
-    def may_rotate(self, request: HttpRequest) -> bool:
-        return self.has_add_permission(request) and self.has_revoke_permission(request)
+    def may_rotate(self, request: HttpRequest, key: ApiKey) -> bool:
+        """It hands over a new key, so it takes what making that key would."""
+        may_give = request.user.has_perm(GRANT_READING) or {*key.scopes} <= {*OPEN_SCOPES}
+        return may_give and self.has_add_permission(request) and self.has_revoke_permission(request)
 
     @display(label=STATES)  # type: ignore[untyped-decorator]
     def state(self, key: ApiKey) -> str:
@@ -121,7 +144,7 @@ class ApiKeyAdmin(ReadOnlyAdmin):
         return {
             "state": self.state(obj),
             "scopes": [KeyScope(scope) for scope in obj.scopes],
-            "may_rotate": self.may_rotate(request) and not obj.successor_id,
+            "may_rotate": self.may_rotate(request, obj) and not obj.successor_id,
             "may_revoke": self.has_revoke_permission(request) and obj.works,
         }
 
@@ -132,7 +155,10 @@ class ApiKeyAdmin(ReadOnlyAdmin):
     def add_view(self, request: HttpRequest, **_: Any) -> HttpResponse:
         if not self.has_add_permission(request):
             raise PermissionDenied
-        form = KeyForm(request.POST if request.method == "POST" else None)
+        form = KeyForm(
+            request.POST if request.method == "POST" else None,
+            may_read=request.user.has_perm(GRANT_READING),
+        )
         if form.is_valid():
             with transaction.atomic():
                 return self._hand_over(request, form.create(), "created API key")
@@ -141,19 +167,25 @@ class ApiKeyAdmin(ReadOnlyAdmin):
         return self.render(request, "console/keys/form.html", context)
 
     def rotate_view(self, request: HttpRequest, id: int) -> HttpResponse:
-        if not self.may_rotate(request):
+        if not self.has_add_permission(request):
             raise PermissionDenied
-        old = get_object_or_404(ApiKey, pk=id)
+        old, may_read = get_object_or_404(ApiKey, pk=id), request.user.has_perm(GRANT_READING)
+        if not self.may_rotate(request, old):
+            raise PermissionDenied
         form = RotationForm(request.POST if request.method == "POST" else None)
         if form.is_valid():
             overlap = timedelta(hours=form.cleaned_data["overlap"])
             try:
                 with transaction.atomic():
-                    secret = keys.rotate_key(old.prefix, overlap)
+                    secret = keys.rotate_key(old.prefix, overlap, reads_content=may_read)
                     return self._hand_over(request, secret, "rotated API key", f", replacing {old}")
             except ValueError as error:
                 form.add_error(None, str(error))
         context = {"title": f"Rotate {old}, a key of {old.producer}", "verb": "Rotate"}
+        if old.reads_content and not may_read:
+            context["warning"] = (
+                f"{WITHOUT_CONTENT} If {old.producer} reads that, ask an administrator."
+            )
         return self.render(request, "console/keys/form.html", context | {"form": form})
 
     @admin.action(description="Revoke", permissions=["revoke"])
