@@ -22,7 +22,7 @@ def test_what_djangos_own_forms_change_is_logged(staff):
 
     assert logged() == [
         *(("sam", "added group", name) for name in "abc"),
-        ("sam", "changed group", "d: Changed Name."),
+        ("sam", "changed group", "d: Name from a to d"),
         *(("sam", "deleted group", name) for name in "dbc"),
     ]
 

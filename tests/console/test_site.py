@@ -80,5 +80,5 @@ def test_switching_off_a_periodic_task_needs_permission_and_is_logged(staff, log
 
     assert not PeriodicTask.objects.get().enabled
     logged = AuditEntry.objects.values_list("actor", "action", "detail")
-    assert list(logged) == [("sam", "disabled periodic task", "tick")]
+    assert list(logged) == [("sam", "disabled periodic task", "tick: Enabled from yes to no")]
     assert "notifyhub.delivery.tasks.tick" in staff.text(f"{tasks}{task.pk}/change/")

@@ -1,8 +1,9 @@
-"""What the support pages share: no editing, no counting of big tables, and asking first."""
+"""What pages share: logging an edit or allowing none, not counting big tables, and asking first."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
+from django import forms
 from django.contrib import admin, messages
 from django.contrib.admin.utils import unquote
 from django.contrib.auth import get_permission_codename
@@ -15,10 +16,29 @@ from django.urls import URLPattern, path, reverse
 from unfold.admin import ModelAdmin
 from unfold.paginator import InfinitePaginator
 
+from notifyhub.console.differences import differences, stored_fields
 from preferences.consent import Origin
 
 MOST_NAMED = 20
 NOT_REPEATED = ("csrfmiddlewaretoken", "confirmed", "index")  # index: which of the list's menus
+
+
+class FormAdmin(ModelAdmin):  # type: ignore[misc]
+    """Rows are edited in Django's form, and the log says from what to what."""
+
+    def logged_state(self, obj: Any) -> Mapping[str, Any]:
+        return stored_fields(obj)
+
+    def save_form(self, request: HttpRequest, form: Any, change: bool) -> Any:
+        form.state_before = self.logged_state(form.instance) if change else {}
+        return super().save_form(request, form, change)
+
+    def construct_change_message(
+        self, request: HttpRequest, form: Any, formsets: Any, add: bool = False
+    ) -> Any:
+        if add or not isinstance(form, forms.ModelForm):  # the other form sets a password
+            return super().construct_change_message(request, form, formsets, add)
+        return differences(form.state_before, self.logged_state(form.instance))  # type: ignore[attr-defined]
 
 
 class ReadOnlyAdmin(ModelAdmin):  # type: ignore[misc]
@@ -121,14 +141,13 @@ class ReadOnlyAdmin(ModelAdmin):  # type: ignore[misc]
             return None
         count = chosen.count()
         one, many = self.nouns or (self.opts.verbose_name, self.opts.verbose_name_plural)
-        came = [(name, value) for name, values in request.POST.lists() for value in values]
         context = {
             "title": f"{verb} {count:,} {one if count == 1 else many}?",
             "verb": verb,
             "consequence": consequence,
             "named": [self.describe(row) for row in chosen[:MOST_NAMED]],
             "unnamed": max(count - MOST_NAMED, 0),
-            "repeated": [pair for pair in came if pair[0] not in NOT_REPEATED],
+            "repeated": repeated(request),
         }
         return self.render(request, "console/confirm.html", context | more)
 
@@ -167,6 +186,12 @@ def choice_filter(
             return queryset.none() if "\0" in value else queryset.filter(**{lookup: value})
 
     return ChoiceFilter
+
+
+def repeated(request: HttpRequest) -> list[tuple[str, str]]:
+    """What was posted, for the page that asks to post again."""
+    came = ((name, value) for name, values in request.POST.lists() for value in values)
+    return [(name, value) for name, value in came if name not in NOT_REPEATED]
 
 
 def answer(request: HttpRequest) -> QueryDict | None:

@@ -9,10 +9,12 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django_celery_beat import admin as beat
 from django_celery_beat import models
-from unfold.admin import ModelAdmin, TabularInline
+from unfold.admin import TabularInline
 from unfold.widgets import UnfoldAdminSelectWidget, UnfoldAdminTextInputWidget
 
 from notifyhub.console import audit
+from notifyhub.console.admin.base import FormAdmin
+from notifyhub.console.differences import differences, stored_fields
 
 SCHEDULES = {
     models.IntervalSchedule: beat.IntervalScheduleAdmin,
@@ -33,6 +35,8 @@ class PeriodicTaskForm(beat.PeriodicTaskForm):  # type: ignore[misc]
         super().__init__(*args, **kwargs)
         self.fields["task"].widget = UnfoldAdminTextInputWidget()
         self.fields["regtask"].widget = TaskSelect()
+        if crontab := self.fields.get("crontab"):  # not in a reader's form
+            crontab.label_from_instance = lambda row: f"{row.human_readable}: {row}"
 
 
 def _logged(action: Callable[..., None], verb: str) -> Callable[..., None]:
@@ -41,18 +45,26 @@ def _logged(action: Callable[..., None], verb: str) -> Callable[..., None]:
     @admin.action(permissions=["change"])
     @wraps(action)
     def logged(page: Any, request: HttpRequest, chosen: QuerySet[Any]) -> None:
-        for task in chosen:
-            audit.record(request, f"{verb} periodic task", task, task.name)
+        before = {task: stored_fields(task) for task in chosen}
         action(page, request, chosen)
+        for task, was in before.items():
+            now = stored_fields(task)
+            detail = task.name if now == was else f"{task.name}: {differences(was, now)}"
+            audit.record(request, f"{verb} periodic task", task, detail)
 
     return logged
 
 
 @admin.register(models.PeriodicTask)
-class PeriodicTaskAdmin(beat.PeriodicTaskAdmin, ModelAdmin):  # type: ignore[misc]
+class PeriodicTaskAdmin(beat.PeriodicTaskAdmin, FormAdmin):  # type: ignore[misc]
     form = PeriodicTaskForm
     list_display = ["name", "enabled", "scheduler", "queue", "last_run_at"]
     date_hierarchy = None
+    change_form_template = None  # beat's has an inline script, to say a crontab in words
+
+    @admin.display(description="Crontab in words")
+    def crontab_translation(self, task: models.PeriodicTask) -> str:
+        return task.crontab.human_readable if task.crontab else "-"
 
     enable_tasks = _logged(beat.PeriodicTaskAdmin.enable_tasks, "enabled")
     disable_tasks = _logged(beat.PeriodicTaskAdmin.disable_tasks, "disabled")
@@ -65,5 +77,5 @@ class PeriodicTaskInline(beat.PeriodicTaskInline, TabularInline):  # type: ignor
 
 
 for model, page in SCHEDULES.items():
-    dressed = type(page.__name__, (page, ModelAdmin), {"__module__": __name__})
+    dressed = type(page.__name__, (page, FormAdmin), {"__module__": __name__})
     admin.site.register(model, dressed, inlines=[PeriodicTaskInline])
