@@ -1,4 +1,8 @@
+from typing import Any
+
+from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.models import AbstractUser
+from django.contrib.sessions.models import Session
 from django.db import models
 from django.utils import timezone
 
@@ -8,6 +12,18 @@ class Staff(AbstractUser):
 
     class Meta:
         verbose_name = "staff member"
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        """Django only ignores the sessions of someone who is shut out, and would revive them."""
+        was_let_in = Staff.objects.filter(pk=self.pk, is_active=True, is_staff=True).exists()
+        super().save(*args, **kwargs)
+        if not (was_let_in and self.is_active and self.is_staff):
+            self._end_sessions()
+
+    def _end_sessions(self) -> None:
+        for session in Session.objects.filter(expire_date__gt=timezone.now()):
+            if session.get_decoded().get(SESSION_KEY) == str(self.pk):
+                session.delete()
 
 
 class AuditEntry(models.Model):

@@ -1,31 +1,107 @@
-"""Django's pages for logins and groups, in unfold's dress."""
+"""Django's pages for logins and groups. Only administrators change them, and one always remains."""
 
+from collections.abc import Iterable
 from typing import Any
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.contrib.auth import admin as auth
 from django.contrib.auth.models import Group
-from django.http import HttpRequest
-from unfold.admin import ModelAdmin
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from unfold.forms import AdminPasswordChangeForm, UserChangeForm, UserCreationForm
 
+from notifyhub.console.admin.base import FormAdmin
 from notifyhub.console.models import Staff
+
+ADMINISTRATOR = {"is_active": True, "is_staff": True, "is_superuser": True}
 
 admin.site.unregister(Group)
 
 
+class LastAdministrator(ValidationError):
+    def __init__(self) -> None:
+        super().__init__(
+            "This would remove the last administrator who can log in. "
+            "Make someone else an administrator first."
+        )
+
+
+def check_one_remains(leaving: Iterable[Staff]) -> None:
+    """Locks the administrators, or two could remove each other at the same moment."""
+    everyone = list(Staff.objects.filter(**ADMINISTRATOR).order_by("pk").select_for_update())
+    able = {one for one in everyone if one.has_usable_password()} or {*everyone}
+    if able and able <= {*leaving}:
+        raise LastAdministrator
+
+
+class StaffForm(UserChangeForm):  # type: ignore[misc]
+    def clean(self) -> None:
+        super().clean()
+        if not all(map(self.cleaned_data.get, ADMINISTRATOR)):
+            check_one_remains([self.instance])
+
+
+class PasswordForm(AdminPasswordChangeForm):  # type: ignore[misc]
+    def clean(self) -> None:
+        super().clean()
+        if not self.cleaned_data["set_usable_password"]:
+            try:
+                check_one_remains([self.user])
+            except LastAdministrator as error:
+                self.add_error("password1", error)  # the page shows only its fields' errors
+
+
+class AccessAdmin(FormAdmin):
+    """Whoever may change staff or groups can give themselves anything, so no permission does."""
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return request.user.is_superuser
+
+    def has_change_permission(self, request: HttpRequest, obj: object = None) -> bool:
+        return request.user.is_superuser
+
+    def has_delete_permission(self, request: HttpRequest, obj: object = None) -> bool:
+        return request.user.is_superuser
+
+
 @admin.register(Staff)
-class StaffAdmin(auth.UserAdmin[Staff], ModelAdmin):  # type: ignore[misc]
-    form = UserChangeForm
+class StaffAdmin(auth.UserAdmin[Staff], AccessAdmin):  # type: ignore[misc]
+    form = StaffForm
     add_form = UserCreationForm
-    change_password_form = AdminPasswordChangeForm
+    change_password_form = PasswordForm
     list_display = ["username", "email", "is_active", "is_superuser", "last_login"]
 
     def save_model(self, request: HttpRequest, obj: Staff, form: Any, change: bool) -> None:
         obj.is_staff |= not change  # logging in here is all that such an account is for
         super().save_model(request, obj, form, change)
 
+    @transaction.atomic
+    def user_change_password(self, *args: Any, **kwargs: Any) -> HttpResponse:
+        return super().user_change_password(*args, **kwargs)
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Called before the question and again before deleting, for one account or for many."""
+        check_one_remains(objs)
+        return super().get_deleted_objects(objs, request)
+
+    def delete_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        return self._deleting(super().delete_view, request, *args, **kwargs)
+
+    def response_action(self, request: HttpRequest, queryset: Any) -> HttpResponse:
+        return self._deleting(super().response_action, request, queryset)
+
+    def _deleting(self, view: Any, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        try:
+            with transaction.atomic():
+                response: HttpResponse = view(request, *args, **kwargs)
+        except LastAdministrator as error:
+            messages.error(request, error.message)
+            return redirect("admin:console_staff_changelist")
+        return response
+
 
 @admin.register(Group)
-class GroupAdmin(auth.GroupAdmin, ModelAdmin):  # type: ignore[misc]
+class GroupAdmin(auth.GroupAdmin, AccessAdmin):  # type: ignore[misc]
     pass
