@@ -6,22 +6,31 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.template.response import TemplateResponse
 from django.utils.html import format_html
-from unfold.admin import ModelAdmin
 
 from notifyhub.catalog import applying, store
 from notifyhub.catalog.checks import touches_critical
-from notifyhub.catalog.entries import to_yaml
+from notifyhub.catalog.entries import read_entries, to_yaml
 from notifyhub.catalog.models import CapEntry, DefaultsEntry, Entry, LayoutEntry, TypeEntry
-from notifyhub.console.admin.base import ReadOnlyAdmin
+from notifyhub.console import audit
+from notifyhub.console.admin.base import FormAdmin, ReadOnlyAdmin, answer, repeated
 from notifyhub.console.admin.catalog import forms as catalog_forms
 from notifyhub.console.admin.catalog import type_form
 from notifyhub.console.admin.catalog.editor import CHANGE_CRITICAL, editor_url
+from notifyhub.console.differences import differences
 from preferences.models import Category
 from templates.models import LayoutVersion
 
 
-class CatalogAdmin(ModelAdmin):  # type: ignore[misc]
+class Unconfirmed(Exception):
+    """Leaves Django's view for the page that asks, with nothing saved."""
+
+    def __init__(self, form: catalog_forms.CatalogForm) -> None:
+        self.form = form
+
+
+class CatalogAdmin(FormAdmin):
     ordering = ["key"]
     search_fields = ["key"]
     boxes: list[str] = []
@@ -51,14 +60,48 @@ class CatalogAdmin(ModelAdmin):  # type: ignore[misc]
     def get_form(self, request: HttpRequest, *args: Any, **options: Any) -> Any:
         form = super().get_form(request, *args, **options)  # a new class each time
         form.may_change_critical = request.user.has_perm(CHANGE_CRITICAL)
+        form.may_overrule = request.user.is_superuser
         return form
+
+    def changeform_view(self, request: HttpRequest, *args: Any, **options: Any) -> Any:
+        try:
+            return super().changeform_view(request, *args, **options)
+        except Unconfirmed as edit:
+            return self._ask_to_overrule(request, edit.form)
+
+    def _ask_to_overrule(
+        self, request: HttpRequest, form: catalog_forms.CatalogForm
+    ) -> HttpResponse:
+        name = (form.section, form.key_of_entry)
+        context = {
+            "opts": self.opts,
+            "title": f"Change the {' '.join(name)}?",
+            "consequence": f"This would {form.overruled}. It holds at once, also for messages "
+            "that are waiting, and for anyone who opts out in the same way later.",
+            "named": [differences(store.stored_entries()[name], read_entries(form.document)[name])],
+            "verb": "Overrule and save",
+            "danger": True,
+            "repeated": repeated(request),
+        }
+        site = self.admin_site.each_context(request)
+        return TemplateResponse(request, "console/confirm.html", site | context)
 
     def save_model(
         self, request: HttpRequest, obj: Any, form: catalog_forms.CatalogForm, change: bool
     ) -> None:
+        if form.overruled and answer(request) is None:
+            raise Unconfirmed(form)
         applying.edit(form.document, author=request.user.get_username())
         obj.key = form.key_of_entry
         obj.pk = self.get_queryset(request).get(key=obj.key).pk
+        if form.overruled:
+            audit.record(
+                request, "overruled opt-outs", obj, f"{obj.key}: chose to {form.overruled}"
+            )
+
+    def logged_state(self, obj: Entry | Category) -> dict[str, Any]:
+        value = store.stored_entries().get((self.form.section, obj.key))
+        return value if isinstance(value, dict) else {self.form.section: value}
 
     @admin.display(description="Definition")
     def source(self, entry: Entry | Category) -> str:

@@ -12,6 +12,7 @@ from notifyhub.catalog.checks import touches_critical
 from notifyhub.catalog.current import current_catalog
 from notifyhub.catalog.entries import DEFAULTS, Entries, as_file, read_entries, to_yaml
 from notifyhub.catalog.models import Entry, Section
+from notifyhub.catalog.overruling import Overruled, overruled
 from notifyhub.configfile import ConfigError, Document
 from notifyhub.console.admin.catalog import fields
 from preferences.models import Category, Channel, Kind
@@ -20,7 +21,9 @@ from preferences.models import Category, Channel, Kind
 class CatalogForm(forms.ModelForm[Any]):
     section: Section
     may_change_critical: bool  # set by the admin
+    may_overrule: bool
     document: Document  # set by a successful clean
+    overruled: Overruled | None
     key_of_entry: str
     blamed: dict[str, str] = {}  # the field for a key of the file, where their names differ
 
@@ -53,8 +56,10 @@ class CatalogForm(forms.ModelForm[Any]):
             # The admin's transaction keeps this lock until the edit is saved.
             with store.locked() as stored:
                 self.document = Document(data=as_file(self.entries(key, stored)))
-                self.check_target(read_entries(self.document), stored)
+                wanted = read_entries(self.document)
+                self.check_target(wanted, stored)
                 applying.edit(self.document, author="", dry_run=True)
+                self.check_consent(wanted, stored)
         except ConfigError as error:
             for problem in error.problems:
                 self.blame(problem, key)
@@ -75,6 +80,13 @@ class CatalogForm(forms.ModelForm[Any]):
         critical = touches_critical(stored, [name]) or touches_critical(stored | wanted, [name])
         if critical and not self.may_change_critical:
             raise ConfigError("This would change critical messages, which you may not do.")
+
+    def check_consent(self, wanted: Entries, stored: Entries) -> None:
+        self.overruled = overruled(stored, stored | wanted, (self.section, self.key_of_entry))
+        if self.overruled and not self.may_overrule:
+            raise forms.ValidationError(
+                f"Only an administrator may make this change, since it would {self.overruled}."
+            )
 
     def blame(self, problem: str, key: str) -> None:
         place, _, text = problem.partition(": ")

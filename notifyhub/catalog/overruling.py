@@ -1,0 +1,88 @@
+"""Whether an edit of the catalog would send to people who have said no, and to how many."""
+
+from dataclasses import dataclass
+
+from django.db.models import Count
+from django.db.models.fields.json import KeyTransform
+from django.template.defaultfilters import pluralize
+
+from notifyhub.catalog.entries import Entries, Name
+from notifyhub.catalog.models import Section
+from preferences.consent import wants
+from preferences.models import Category, Channel, Kind, Recipient, Scope, Suppression
+
+BINDING = [Kind.CRITICAL, Kind.TRANSACTIONAL, Kind.MARKETING]  # by how much a person's no counts
+
+
+@dataclass(frozen=True, slots=True)
+class Overruled:
+    opted_out: int  # people
+    never_opted_in: int
+    suppressed: int  # addresses
+
+    def __str__(self) -> str:
+        total = self.opted_out + self.suppressed
+        words = f"overrule {total:,} opt-out{pluralize(total)}"
+        if self.suppressed:
+            words += f" ({self.suppressed:,} on the suppression list)"
+        if count := self.never_opted_in:
+            words += f" and reach {count:,} {pluralize(count, 'person,people')} who never opted in"
+        return words
+
+
+def overruled(before: Entries, after: Entries, name: Name) -> Overruled | None:
+    """By a change to one entry. A looser rule counts even if nobody has yet relied on it."""
+    if name not in before or name[0] not in (Section.CATEGORY, Section.TYPE):
+        return None
+    old, new = _category(before, name), _category(after, name)
+    channels = _channels(after, name)
+    is_looser = BINDING.index(new.kind) < BINDING.index(old.kind) or any(
+        wants(None, new, channel) and not wants(None, old, channel) for channel in channels
+    )
+    if old.key == new.key and not is_looser:
+        return None
+    found = Overruled(*_people(old, new, channels), _suppressed(old, new, channels))
+    return found if is_looser or found.opted_out or found.never_opted_in else None
+
+
+def _category(catalog: Entries, name: Name) -> Category:
+    section, key = name
+    if section == Section.TYPE:
+        key = catalog[name]["category"]
+    entry = catalog[Section.CATEGORY, key]
+    return Category(key=key, kind=entry["kind"], opt_in=entry.get("opt_in", []))
+
+
+def _channels(catalog: Entries, name: Name) -> list[str]:
+    if name[0] == Section.CATEGORY:
+        return list(Channel.values)
+    steps = catalog[name].get("fallback", ())
+    return [*catalog[name]["channels"], *(step["channel"] for step in steps)]
+
+
+def _people(old: Category, new: Category, channels: list[str]) -> tuple[int, int]:
+    """People who chose alike are counted together, and the send path's rule judges each group."""
+    groups = (
+        Recipient.objects.filter(erased_id=None)
+        .values_list("unsubscribed", *(KeyTransform(one.key, "choices") for one in (old, new)))
+        .annotate(Count("pk"))
+    )
+    opted_out = never_opted_in = 0
+    for unsubscribed, of_old, of_new, count in groups:
+        choices = {old.key: of_old or {}, new.key: of_new or {}}
+        person = Recipient(unsubscribed=unsubscribed, choices=choices)
+        gained = {c for c in channels if wants(person, new, c) and not wants(person, old, c)}
+        left_all = unsubscribed and old.kind == Kind.MARKETING
+        if gained and (left_all or gained & choices[old.key].keys()):
+            opted_out += count
+        elif gained:
+            never_opted_in += count
+    return opted_out, never_opted_in
+
+
+def _suppressed(old: Category, new: Category, channels: list[str]) -> int:
+    if old.kind != Kind.MARKETING or new.kind == Kind.MARKETING:
+        return 0
+    entries = Suppression.objects.filter(channel__in=channels)
+    for_all = entries.filter(scope=Scope.ALL).values("address_hash")
+    return entries.filter(scope=Scope.MARKETING).exclude(address_hash__in=for_all).count()
