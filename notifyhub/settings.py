@@ -119,6 +119,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "notifyhub.console.errors.framed",
     "notifyhub.console.resubmission.act_once",
 ]
 TEMPLATES = [
@@ -134,6 +135,8 @@ TEMPLATES = [
         },
     }
 ]
+LOGIN_REDIRECT_URL = "admin:index"
+CSRF_FAILURE_VIEW = "notifyhub.console.errors.stale_form"
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True  # served from the installed packages: no collectstatic step
 UNFOLD = {
@@ -161,7 +164,11 @@ REST_FRAMEWORK = {
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "NotifyHub",
-    "DESCRIPTION": "Post an event; NotifyHub decides whether, when and how the person hears of it.",
+    "DESCRIPTION": (
+        "Post an event; NotifyHub decides whether, when and how the person hears of it. "
+        "The examples use the starter catalog. Start with `POST /notifications`, which makes the "
+        "user `42`."
+    ),
     "VERSION": "1",
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "SERVE_AUTHENTICATION": [],
