@@ -1,10 +1,11 @@
-"""The OpenAPI description: every operation names its scopes, and can answer with a problem."""
+"""The OpenAPI description: every operation has its scopes, an example, and a problem as answer."""
 
 from typing import Any
 
 from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.utils import Direction
 
+from notifyhub.api import examples
 from notifyhub.api.access import either, scopes_for
 from notifyhub.api.serializers.common import ProblemSerializer
 
@@ -16,6 +17,7 @@ class Schema(AutoSchema):
             if {"apiKey": []} in operation.get("security", []):
                 scopes = either(*scopes_for(self.view, self.method))
                 operation["description"] += f"\n\nNeeds the scope {scopes}."
+            _add_examples(operation)
             problem = self.resolve_serializer(ProblemSerializer(), "response").ref
             operation["responses"]["default"] = {
                 "description": "A problem, with a stable `code`.",
@@ -26,3 +28,12 @@ class Schema(AutoSchema):
     def _map_basic_serializer(self, serializer: Any, direction: Direction) -> dict[str, Any]:
         shape: dict[str, Any] = super()._map_basic_serializer(serializer, direction)  # type: ignore[no-untyped-call]
         return shape | {"additionalProperties": False} if direction == "request" else shape
+
+
+def _add_examples(operation: dict[str, Any]) -> None:
+    """Without one, the reference makes up a body with every field in it, which is refused."""
+    if body := examples.BODIES.get(operation["operationId"]):
+        operation["requestBody"]["content"]["application/json"]["example"] = body
+    for parameter in operation.get("parameters", ()):
+        if parameter["in"] == "path" and parameter["name"] in examples.PARAMETERS:
+            parameter["example"] = examples.PARAMETERS[parameter["name"]]

@@ -1,0 +1,49 @@
+"""The reference's example requests. They work with the starter catalog, and tests send them."""
+
+from typing import Any
+
+USER_ID = "42"
+_USER = {"name": "Ada", "email": "ada@example.com"}
+_SHIPPED = {
+    "type": "order_shipped",
+    "user_id": USER_ID,
+    "user": _USER,
+    "data": {"order_id": "8812", "tracking_url": "https://example.com/t/8812"},
+}
+_KEYED = _SHIPPED | {"idempotency_key": "order-8812:shipped"}
+_DEVICE = {"platform": "apns", "token": "0123456789abcdef" * 4}
+_PREFERENCES = {"categories": {"offers": {"email": False}}}
+_DEAD = {"filter": {"type": "order_shipped", "reason": "retries_exhausted"}}
+
+# By the name of a parameter in the path. The others are ids that an earlier answer gave.
+PARAMETERS = {"user_id": USER_ID, "token": _DEVICE["token"]}
+# By operation id.
+BODIES: dict[str, dict[str, Any]] = {
+    "notifications_create": _KEYED,
+    "notifications_batch_create": {"notifications": [_KEYED]},
+    "notifications_preview_create": _SHIPPED,
+    "notifications_cancel_many": {"filter": {"type": "order_shipped", "channel": "sms"}},
+    "users_update": _USER | {"locale": "en", "timezone": "Europe/London"},
+    "users_batch_create": {"users": [{"id": USER_ID} | _USER]},
+    "users_devices_create": _DEVICE,
+    "users_preferences_partial_update": _PREFERENCES,
+    "users_token_create": {"app": "shop"},
+    "me_devices_create": _DEVICE,
+    "me_preferences_partial_update": _PREFERENCES,
+    "locations_create": {"locations": [{"user_id": USER_ID, "lat": 51.5072, "lon": -0.1276}]},
+    "suppressions_create": {"channel": "email", "address": "gone@example.com"},
+    "campaigns_create": {
+        "name": "Spring sale",
+        "type": "promo",
+        "data": {"headline": "Free delivery this weekend", "code": "WEEKEND"},
+        "audience": {"where": [{"field": "attributes.plan", "op": "eq", "value": "pro"}]},
+    },
+    "campaigns_partial_update": {"rate": "500/s"},
+    "campaigns_test_create": {"user_ids": [USER_ID]},
+    "dead_letters_replay_create": _DEAD,
+    "dead_letters_discard_create": _DEAD,
+    "webhooks_create": {"url": "https://shop.example/hooks", "events": ["delivery.failed"]},
+    "webhooks_partial_update": {"paused": True},
+    "webhooks_replay_create": {"status": "failed"},
+    "receipts_create": {"receipt": "FROM THE PUSH'S CUSTOM DATA", "event": "opened"},
+}
