@@ -35,6 +35,10 @@ def campaigns_naming(identity: Identity) -> Iterator[Campaign]:
             yield campaign
 
 
+def would_pause(campaign: Campaign, identity: Identity) -> bool:
+    return campaign.status in ACTIVE and _would_alter(campaign, identity)
+
+
 def erase_from_campaigns(identity: Identity) -> None:
     lists = suspects(RecipientList.objects.all(), ["name"], identity)
     renamed = {each.name: _renamed(each, identity) for each in lists if identity.is_in(each.name)}
@@ -55,12 +59,12 @@ def erase_from_campaigns(identity: Identity) -> None:
 
 
 def _erase_from(campaign: Campaign, identity: Identity, renamed: Mapping[str, str]) -> None:
-    altered = _would_alter(campaign, identity)
+    pausing = would_pause(campaign, identity)
     campaign.audience = _without(campaign.audience, identity, renamed)
     for field in DATA:
         setattr(campaign, field, identity.removed_from(getattr(campaign, field)))
     campaign.save(update_fields=["audience", *DATA])
-    if altered and campaign.status in ACTIVE:
+    if pausing:
         runs.halt(campaign, ALTERED)
 
 

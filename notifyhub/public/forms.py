@@ -62,6 +62,11 @@ class PreferenceForm(forms.Form):
             self.add_error("quiet_end", self.words["same_times"])
         return typed
 
+    def is_edited(self) -> bool:
+        typed = self.cleaned_data
+        lifting = any(typed[f"lift.{channel}"] for channel in self.shown.blocks)
+        return bool(self.changes() or typed["pause"] or lifting)
+
     def changes(self) -> dict[str, Any]:
         """By field, the values that differ from those shown."""
         typed = dict(self.cleaned_data)

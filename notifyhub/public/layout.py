@@ -10,6 +10,7 @@ from django.forms import BoundField
 from django.utils import timezone
 
 from notifyhub.catalog.snapshot import Catalog
+from notifyhub.delivery.overruling import Cause, Overruling
 from notifyhub.public.forms import PAUSES, RESUME, PreferenceForm
 from notifyhub.public.shown import channels_in_use, choice_field
 from preferences.models import Kind, Recipient
@@ -22,20 +23,24 @@ class Topic:
     name: str
     channels: list[str]
     boxes: list[tuple[str, BoundField]]  # with their labels; none if there is nothing to choose
+    notes: dict[str, str]  # what overrules a choice, by the id that its boxes refer to
 
 
 def layout(form: PreferenceForm, recipient: Recipient, catalog: Catalog) -> dict[str, Any]:
-    words = form.words
+    words, pauses = form.words, _pauses(form, recipient)
     return {
         "form": form,
         "shown": form.shown.signed(recipient),
-        "topics": _topics(form, catalog),
+        "topics": _topics(form, Overruling(recipient, catalog), catalog),
         "blocks": [(words[f"lift_{c}"], form[f"lift.{c}"]) for c in form.shown.blocks],
-        "pauses": _pauses(form, recipient),
+        "pauses": pauses,
+        "paused": pauses[0][1] if RESUME in dict(pauses) else "",
     }
 
 
-def _topics(form: PreferenceForm, catalog: Catalog) -> dict[str, list[Topic]]:
+def _topics(
+    form: PreferenceForm, overruling: Overruling, catalog: Catalog
+) -> dict[str, list[Topic]]:
     """By kind."""
     topics: dict[str, list[Topic]] = {kind: [] for kind in Kind.values}
     for key, channels in channels_in_use(catalog).items():
@@ -44,8 +49,21 @@ def _topics(form: PreferenceForm, catalog: Catalog) -> dict[str, list[Topic]]:
         boxes = [(label, form[name]) for label, name in fields.items() if name in form.fields]
         overruled = category.kind == Kind.MARKETING and form.initial["unsubscribed"]
         if boxes or overruled or category.kind == Kind.CRITICAL:  # else it is newer than the form
-            topics[category.kind].append(Topic(category.name, list(fields), boxes))
+            notes = _notes(form, key, overruling.causes(category, channels))
+            topics[category.kind].append(Topic(category.name, list(fields), boxes, notes))
     return topics
+
+
+def _notes(form: PreferenceForm, category: str, causes: dict[Cause, list[str]]) -> dict[str, str]:
+    """Also ties each box to its note."""
+    words, notes = form.words, {}
+    for cause, channels in causes.items():
+        note = f"{category}.{cause}"
+        notes[note] = f"{', '.join(words[c] for c in channels)}: {words[f'cause_{cause}']}"
+        for channel in channels:
+            if field := form.fields.get(choice_field(category, channel)):
+                field.widget.attrs["aria-describedby"] = note
+    return notes
 
 
 def _pauses(form: PreferenceForm, recipient: Recipient) -> list[tuple[str, str]]:

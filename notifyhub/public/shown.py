@@ -10,7 +10,7 @@ from django.db.models import Max, QuerySet
 from notifyhub.catalog.snapshot import Catalog
 from notifyhub.delivery.rules.timing import quiet_window
 from preferences.addresses import address_hash
-from preferences.consent import wants
+from preferences.consent import choice, inherited_opt_outs
 from preferences.models import Channel, Kind, Recipient, Scope, Suppression
 
 SUGGESTED_QUIET_HOURS = ("22:00", "08:00")
@@ -25,11 +25,15 @@ class Shown:
     @classmethod
     def of(cls, recipient: Recipient, catalog: Catalog) -> Self:
         values: dict[str, bool | str] = {}
+        inherited = inherited_opt_outs(recipient)
         for key, channels in channels_in_use(catalog).items():
             category = catalog.categories[key]
             overruled = category.kind == Kind.MARKETING and recipient.unsubscribed
             if category.kind != Kind.CRITICAL and not overruled:
-                values |= {choice_field(key, c): wants(recipient, category, c) for c in channels}
+                values |= {
+                    choice_field(key, c): choice(recipient, category, c, inherited)
+                    for c in channels
+                }
         window = quiet_window(recipient, catalog)
         hours = [f"{at:%H:%M}" for at in window] if window and window[0] != window[1] else []
         values["quiet_start"], values["quiet_end"] = hours or SUGGESTED_QUIET_HOURS

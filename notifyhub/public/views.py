@@ -87,6 +87,9 @@ def _save(request: HttpRequest, recipient: Recipient) -> HttpResponse:
     form = PreferenceForm(shown, words, request.POST)
     if not form.is_valid():
         return page("preferences", words, layout(form, recipient, catalog), 400)
+    if "switch" in request.POST:  # of language, which carries the choices and saves none
+        context = {"notice": words["unsaved"] if form.is_edited() else ""}
+        return page("preferences", words, layout(form, recipient, catalog) | context)
     notice = "saved" if save_preferences(recipient, form, catalog) else "overtaken"
     return see_other(f"?lang={words['language']}&{notice}")
 

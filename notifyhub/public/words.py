@@ -53,10 +53,22 @@ ENGLISH = {
     "pause_month": "Pause for 30 days",
     "save": "Save changes",
     "saved": "Your changes are saved.",
+    "unsaved": "Your changes are not saved yet.",
     "overtaken": (
         "You turned something off after opening this page, so we left it off. "
         "Your other changes are saved."
     ),
+    # What overrules a choice
+    "cause_unsubscribed": "off, because you unsubscribed from all marketing.",
+    "cause_no_device": "not sent, because you have no device set up for it.",
+    "cause_no_email": "not sent, because we have no email address for you.",
+    "cause_no_phone": "not sent, because we have no phone number for you.",
+    "cause_unverified": "not sent until you confirm your email address.",
+    "cause_stop": "not sent, because you replied STOP. To get texts again, reply START.",
+    "cause_address_unsubscribed": "not sent, because you unsubscribed earlier.",
+    "cause_complaint": "not sent, because a message was reported as spam. Contact us to undo that.",
+    "cause_undeliverable": "not sent, because earlier messages did not arrive. Please contact us.",
+    "cause_suppressed": "not sent, because we have stopped writing there. Please contact us.",
     # Problems
     "out_of_date": "The page was out of date, so nothing was saved. Please choose again.",
     "not_saved": "Nothing is saved yet",
@@ -125,10 +137,22 @@ SPANISH = {
     "pause_month": "Pausar 30 días",
     "save": "Guardar cambios",
     "saved": "Hemos guardado tus cambios.",
+    "unsaved": "Tus cambios aún no están guardados.",
     "overtaken": (
         "Desactivaste algo después de abrir esta página, así que sigue desactivado. "
         "Hemos guardado los demás cambios."
     ),
+    # What overrules a choice
+    "cause_unsubscribed": "desactivado, porque te diste de baja de toda la publicidad.",
+    "cause_no_device": "no se envía, porque no tienes ningún dispositivo configurado.",
+    "cause_no_email": "no se envía, porque no tenemos tu dirección de correo.",
+    "cause_no_phone": "no se envía, porque no tenemos tu número de teléfono.",
+    "cause_unverified": "no se envía hasta que confirmes tu dirección de correo.",
+    "cause_stop": "no se envía, porque respondiste STOP. Para reactivarlo, responde START.",
+    "cause_address_unsubscribed": "no se envía, porque te diste de baja antes.",
+    "cause_complaint": "no se envía, porque un mensaje se marcó como spam. Contacta con nosotros.",
+    "cause_undeliverable": "no se envía, porque otros mensajes no llegaron. Contacta con nosotros.",
+    "cause_suppressed": "no se envía, porque hemos dejado de escribir ahí. Contacta con nosotros.",
     # Problems
     "out_of_date": "La página estaba desactualizada y no se ha guardado nada. Vuelve a elegir.",
     "not_saved": "Aún no se ha guardado nada",

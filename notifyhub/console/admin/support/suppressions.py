@@ -79,7 +79,7 @@ class SuppressionAdmin(HugeTableAdmin):
 
     @admin.display(description="Address")
     def shown_address(self, entry: Suppression) -> str:
-        return entry.address or "(erased)"
+        return entry.shown_address
 
     @admin.display(description="Since (UTC)")
     def since(self, entry: Suppression) -> str:

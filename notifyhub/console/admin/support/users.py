@@ -15,16 +15,15 @@ from django.utils import timezone
 from notifyhub.catalog.current import current_catalog
 from notifyhub.console import audit
 from notifyhub.console.admin.base import HugeTableAdmin, answer, origin
-from notifyhub.console.admin.support import timeline
-from notifyhub.console.admin.support.forms import EraseForm, PreferencesForm
+from notifyhub.console.admin.support import erasing, preferences, timeline
 from notifyhub.delivery import tracing
 from notifyhub.delivery.rules.timing import quiet_window
 from notifyhub.privacy.erasure import erase_user
 from notifyhub.privacy.export import export_user
 from preferences.addresses import address_hash
-from preferences.consent import wants
-from preferences.models import Category, Channel, ConsentChange, Kind, Recipient, Suppression
+from preferences.models import Channel, ConsentChange, Recipient
 from preferences.recipients import change_recipient
+from preferences.suppressions import spelt_out
 
 TIMELINE_PAGE = 20
 LATEST_CHANGES = 200
@@ -62,11 +61,8 @@ class UserAdmin(HugeTableAdmin):
             "quiet_hours": window if window and window[0] != window[1] else None,
             "paused": obj.paused_until and obj.paused_until > timezone.now(),
             "channels": Channel.labels,
-            "preferences": [
-                (category, [_consent(obj, category, channel) for channel in Channel.values])
-                for category in catalog.categories.values()
-            ],
-            "suppressions": Suppression.objects.filter(address_hash__in=hashes).order_by("id"),
+            "preferences": preferences.in_force(obj),
+            "suppressions": spelt_out([obj.email, obj.phone]),
             # By a column with no index, so that the planner cannot choose to walk the primary key.
             "changes": changes.order_by("-at", "-id")[:LATEST_CHANGES],
         }
@@ -75,27 +71,33 @@ class UserAdmin(HugeTableAdmin):
         return context
 
     def preferences_view(self, request: HttpRequest, person: Recipient) -> HttpResponse:
-        form = PreferencesForm(request.POST or None, person)
+        form = preferences.PreferencesForm(request.POST or None, person)
         if not form.is_valid():
             context = {"original": person, "form": form, "channels": Channel.labels}
             zone = timeline.zone_name(timeline.zone_of(person))
-            return self.render(request, "console/preferences.html", context | {"zone": zone})
+            paused = person.paused_until and person.paused_until > timezone.now()
+            context |= {"zone": zone, "paused": paused}
+            return self.render(request, "console/preferences.html", context)
         if answer(request) is None:
             consequence = "Change only what the person has asked for. It is logged in your name."
             question = f"Change the preferences of {person}?"
-            return self.ask(request, person, question, "Change", consequence, named=form.changes())
+            named = form.changes() + form.without_effect()
+            return self.ask(request, person, question, "Change", consequence, named=named)
         try:
             with transaction.atomic():
                 change_recipient(person, {"preferences": form.patch()}, origin(request))
                 audit.record(request, "changed preferences", person, ", ".join(form.changed_data))
         except Recipient.DoesNotExist:
             raise Http404 from None
+        for line in form.without_effect():
+            self.message_user(request, line, messages.WARNING)
         return self.done(request, person, "Saved their preferences.")
 
     def export_view(self, request: HttpRequest, person: Recipient) -> HttpResponse:
         if answer(request) is None:
             consequence = (
-                "The file has all that NotifyHub holds about them, their messages included. "
+                "The file has what NotifyHub holds about them, their messages included, but not "
+                "messages that were sent to their address without their user id. "
                 "Give it only to someone whose identity you have checked."
             )
             return self.ask(request, person, f"Export user {person}?", "Download", consequence)
@@ -107,14 +109,11 @@ class UserAdmin(HugeTableAdmin):
         )
 
     def erase_view(self, request: HttpRequest, person: Recipient) -> HttpResponse:
-        form = EraseForm(answer(request), person)
+        form = erasing.EraseForm(answer(request), person)
         if not form.is_valid():
-            consequence = (
-                "Their details, devices and the content of their messages are removed, and what "
-                "is waiting for them is cancelled. Their opt-outs are kept. This cannot be undone."
-            )
+            more = {"form": form, "danger": True, "named": erasing.effects(person)}
             question = f"Erase user {person}?"
-            return self.ask(request, person, question, "Erase", consequence, form=form, danger=True)
+            return self.ask(request, person, question, "Erase", erasing.CONSEQUENCE, **more)
         audit.record(request, "erased user", person)  # first: it goes on even if this request dies
         erase_user(person, origin(request))
         self.message_user(request, "Erased the user.", messages.SUCCESS)
@@ -134,12 +133,3 @@ def _timeline(person: Recipient, before: str) -> dict[str, Any]:
         "zone": zone,
         "zone_name": timeline.zone_name(zone),
     }
-
-
-def _consent(recipient: Recipient, category: Category, channel: str) -> str:
-    if category.kind == Kind.CRITICAL:
-        return "Always"
-    if recipient.unsubscribed and category.kind == Kind.MARKETING:
-        return "No, unsubscribed"
-    chosen = channel in recipient.choices.get(category.key, {})
-    return f"{'Yes' if wants(recipient, category, channel) else 'No'}{', by choice' * chosen}"

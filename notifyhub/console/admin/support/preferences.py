@@ -1,0 +1,163 @@
+"""A person's preferences as support sees and changes them, with whatever overrules them."""
+
+from collections.abc import Iterator
+from copy import copy
+from datetime import timedelta
+from itertools import product
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+from django.utils import timezone
+from unfold import widgets
+
+from notifyhub.catalog.current import current_catalog
+from notifyhub.delivery.overruling import Cause, Overruling
+from preferences.consent import PreferencePatch, choice, inherited_opt_outs
+from preferences.models import AddressOptOut, Category, Channel, Kind, Recipient
+
+PAUSES = {"a day": 1, "a week": 7, "a month": 30}
+RESUME = "resume"
+TIMES = ("quiet_start", "quiet_end")
+CAUSES = {
+    Cause.UNSUBSCRIBED: "unsubscribed from all marketing",
+    Cause.NO_DEVICE: "no device",
+    Cause.NO_EMAIL: "no email address",
+    Cause.NO_PHONE: "no phone number",
+    Cause.UNVERIFIED: "email not verified",
+    Cause.STOP: "replied STOP",
+    Cause.ADDRESS_UNSUBSCRIBED: "address unsubscribed from marketing",
+    Cause.COMPLAINT: "suppressed after a spam complaint",
+    Cause.UNDELIVERABLE: "suppressed as undeliverable",
+    Cause.SUPPRESSED: "address suppressed",
+}
+
+
+def in_force(person: Recipient) -> list[tuple[Category, list[str], list[str]]]:
+    """Each category with the answer for each channel, and what overrules them."""
+    catalog, inherited = current_catalog(), inherited_opt_outs(person)
+    overruling = Overruling(person, catalog)
+    return [
+        (
+            category,
+            [_answer(person, category, channel, inherited) for channel in Channel.values],
+            _notes(overruling, category),
+        )
+        for category in catalog.categories.values()
+    ]
+
+
+def _answer(
+    person: Recipient, category: Category, channel: str, inherited: list[AddressOptOut]
+) -> str:
+    if category.kind == Kind.CRITICAL:
+        return "Always"
+    if person.unsubscribed and category.kind == Kind.MARKETING:
+        return "No, unsubscribed"
+    wanted = choice(person, category, channel, inherited)
+    if wanted != choice(person, category, channel):
+        return "No, by an erased user at this address"
+    chosen = channel in person.choices.get(category.key, {})
+    return f"{'Yes' if wanted else 'No'}{', by choice' * chosen}"
+
+
+def _notes(overruling: Overruling, category: Category) -> list[str]:
+    return [
+        f"Not sent by {', '.join(Channel(c).label for c in channels)}: {CAUSES[cause]}."
+        for cause, channels in overruling.causes(category, Channel.values).items()
+    ]
+
+
+class PreferencesForm(forms.Form):
+    """Each field carries the value that was shown, and only what differs from it is saved: an
+    opt-out that the person makes while the form is open stands."""
+
+    unsubscribed = forms.BooleanField(
+        label="Unsubscribed from all marketing", widget=widgets.UnfoldBooleanWidget
+    )
+    quiet_start = forms.TimeField(label="Quiet hours start")
+    quiet_end = forms.TimeField(label="Quiet hours end")
+    pause = forms.ChoiceField(
+        label="Pause",
+        choices={"": "Leave as it is", RESUME: "End the pause"}
+        | {name: f"Pause for {name}" for name in PAUSES},
+        widget=widgets.UnfoldAdminSelectWidget,
+    )
+
+    def __init__(self, data: QueryDict | None, person: Recipient) -> None:
+        super().__init__(data, initial={n: getattr(person, n) for n in ("unsubscribed", *TIMES)})
+        self.person, inherited = person, inherited_opt_outs(person)
+        categories = current_catalog().categories.values()
+        self.categories = [each for each in categories if each.kind != Kind.CRITICAL]
+        for category in self.categories:
+            for channel in Channel:
+                label = f"{category.name} by {channel.label}"
+                self.fields[f"{category.key}.{channel}"] = forms.BooleanField(
+                    label=label,
+                    initial=choice(person, category, channel, inherited),
+                    widget=widgets.UnfoldBooleanWidget({"aria-label": label}),
+                )
+        for name in TIMES:
+            look = {"type": "time", "class": " ".join(widgets.INPUT_CLASSES)}
+            self.fields[name].widget = forms.TimeInput(look, format="%H:%M")
+        for field in self.fields.values():
+            field.required, field.show_hidden_initial = False, True
+
+    def grid(self) -> Iterator[tuple[Category, list[forms.BoundField], list[str]]]:
+        """Each category with its boxes, and what overrules them."""
+        overruling = Overruling(self.person, current_catalog())
+        for category in self.categories:
+            boxes = [self[f"{category.key}.{channel}"] for channel in Channel]
+            yield category, boxes, _notes(overruling, category)
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        start, end = (self.cleaned_data[name] for name in TIMES)
+        if (start is None) != (end is None):
+            self.add_error("quiet_end", "Give both times, or neither.")
+        elif not self.changed_data:
+            raise forms.ValidationError("Nothing was changed.")
+
+    def changes(self) -> list[str]:
+        """In words, for the page that asks."""
+
+        def words(name: str, value: Any) -> str:
+            if name in TIMES:
+                return f"{value:%H:%M}" if value is not None else "the default"
+            if name == "pause":
+                return "ends now" if value == RESUME else f"for {value}"
+            return "yes" if value else "no"
+
+        return [f"{self[n].label}: {words(n, self.cleaned_data[n])}" for n in self.changed_data]
+
+    def without_effect(self) -> list[str]:
+        """What this turns on, and will still not be sent."""
+        typed, changed, after = self.cleaned_data, self.changed_data, copy(self.person)
+        if "unsubscribed" in changed:
+            after.unsubscribed = typed["unsubscribed"]
+        resubscribed = self.person.unsubscribed and not after.unsubscribed
+        overruling, lines = Overruling(after, current_catalog()), []
+        for category, channel in product(self.categories, Channel.values):
+            name = f"{category.key}.{channel}"
+            touched = name in changed or (resubscribed and category.kind == Kind.MARKETING)
+            if touched and typed[name] and (cause := overruling.cause(category, channel)):
+                lines.append(f"{self[name].label} will still not be sent: {CAUSES[cause]}.")
+        return lines
+
+    def patch(self) -> PreferencePatch:
+        typed, changed = self.cleaned_data, set(self.changed_data)
+        categories: dict[str, dict[str, bool]] = {}
+        for name in changed - self.base_fields.keys():
+            category, _, channel = name.rpartition(".")
+            categories.setdefault(category, {})[channel] = typed[name]
+        patch: PreferencePatch = {"categories": categories}
+        if "unsubscribed" in changed:
+            patch["unsubscribed"] = typed["unsubscribed"]
+        if changed & {*TIMES}:
+            start, end = (typed[name] for name in TIMES)
+            patch["quiet_hours"] = None if start is None else {"start": start, "end": end}
+        if typed["pause"]:
+            days = PAUSES.get(typed["pause"])
+            patch["paused_until"] = timezone.now() + timedelta(days=days) if days else None
+        return patch
