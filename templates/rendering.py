@@ -8,7 +8,7 @@ from typing import Any
 from templates.content import Content
 from templates.emailhtml import render_html
 from templates.engine import Field, TemplateError
-from templates.locales import fallbacks
+from templates.locales import matches
 from templates.scope import Context, RenderError, Scope
 
 __all__ = ["CompiledTemplate", "Context", "RenderError", "Rendered", "compile_layout"]
@@ -55,8 +55,9 @@ class CompiledTemplate:
             raise RenderError(f"{locale}.{channel}: failed with {type(error).__name__}") from None
 
     def locale_for(self, channel: str, wanted: str) -> str | None:
-        for locale in fallbacks(wanted or "") + fallbacks(self.default_locale):
-            if channel in self.content.get(locale, ()):
+        offered = tuple(self.content)
+        for locale in matches(wanted or "", offered) + matches(self.default_locale, offered):
+            if channel in self.content[locale]:
                 return locale
         return None
 
@@ -74,7 +75,7 @@ class CompiledTemplate:
 
 
 def compile_layout(source: str) -> Field:
-    layout = Field(source, html=True, extra=("content", "subject"))
+    layout = Field(source, html=True, extra=("content", "subject"), called="the layout")
     if "content" not in layout.variables:
         raise TemplateError("needs {{ content }}, where the message goes")
     return layout
@@ -103,7 +104,7 @@ class _Message:
         elif name == "html":
             self.html = Field(source, html=True)
         elif isinstance(source, dict):
-            self.renderers[name] = _compile_json(source)
+            self.renderers[name] = _compile_json(source, name)
         elif not isinstance(source, str):
             self.constants[name] = source
         else:
@@ -131,15 +132,15 @@ class _Message:
         return content
 
 
-def _compile_json(value: object) -> Renderer:
+def _compile_json(value: object, name: str) -> Renderer:
     """A push's custom data: every string in it is Liquid."""
     if isinstance(value, dict):
-        members = {key: _compile_json(item) for key, item in value.items()}
+        members = {key: _compile_json(item, f"{name}.{key}") for key, item in value.items()}
         return lambda scope: {key: render(scope) for key, render in members.items()}
     if isinstance(value, list):
-        items = [_compile_json(item) for item in value]
+        items = [_compile_json(item, name) for item in value]
         return lambda scope: [render(scope) for render in items]
-    return Field(value).render if isinstance(value, str) else lambda scope: value
+    return Field(value, called=name).render if isinstance(value, str) else lambda scope: value
 
 
 def _one_line(text: str) -> str:

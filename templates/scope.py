@@ -21,6 +21,22 @@ class RenderError(Exception):
     """A message could not be rendered. The text never holds a value from its data."""
 
 
+class _Unset(str):
+    """A user's name, email or other field that was never given.
+
+    It is nil in a condition, and yet equals "", which is how it is stored and how templates have
+    tested for it.
+    """
+
+    __slots__ = ()
+
+    def __liquid__(self) -> None:
+        return None
+
+
+UNSET = _Unset()
+
+
 @dataclass(slots=True)
 class Context:
     data: Mapping[str, Any]
@@ -51,9 +67,7 @@ class Scope(dict[str, Any]):
     def __init__(
         self, context: Context, channel: str = "", written_in: str = "en", default_zone: str = "UTC"
     ) -> None:
-        super().__init__(
-            data=context.data, user=context.user, digest=context.digest, locale=written_in
-        )
+        super().__init__(data=context.data, digest=context.digest, locale=written_in)
         self.context = context
         self.channel = channel
         self.written_in = written_in
@@ -64,7 +78,9 @@ class Scope(dict[str, Any]):
         self.timed_from = time.monotonic() + UNTIMED_SECONDS
 
     def __missing__(self, name: str) -> object:
-        if name in ("unsubscribe_url", "preferences_url"):
+        if name == "user":
+            self[name] = {key: UNSET if v == "" else v for key, v in self.context.user.items()}
+        elif name in ("unsubscribe_url", "preferences_url"):
             url = getattr(self.context, name)
             self[name] = (url() if callable(url) else url) or None  # "" is true in Liquid
         elif name == "now":

@@ -4,16 +4,21 @@ from collections.abc import Collection, Mapping
 from typing import Any
 from uuid import UUID
 
+from notifyhub.catalog.current import current_catalog
 from notifyhub.database import instances
 from notifyhub.delivery.models import Notification, Run
-from templates.locales import fallbacks
+from templates.locales import fallbacks, matches
 
 
 def localised(
     data: dict[str, Any], by_locale: Mapping[str, dict[str, Any]], locale: str
 ) -> dict[str, Any]:
-    """`data`, overlaid with the keys of `pt` and then those of `pt-BR`."""
-    for name in reversed(fallbacks(locale)) if by_locale else ():
+    """`data`, overlaid with the closest locale's keys: for pt-BR, those of pt and then its own."""
+    if not by_locale:
+        return data
+    # `data` counts as the default locale's, or a reader of en-US would get the keys of en-GB.
+    closest = matches(locale, (*by_locale, current_catalog().defaults.locale))
+    for name in reversed(fallbacks(closest[0])) if closest else ():
         if name in by_locale:
             data = data | by_locale[name]
     return data

@@ -11,6 +11,7 @@ from django.utils.translation.trans_real import parse_accept_lang_header
 from notifyhub.catalog.current import current_catalog
 from notifyhub.public.words import LANGUAGES, Words
 from preferences.models import Recipient
+from templates.locales import matches
 
 # The address is the only credential.
 PRIVATE = {
@@ -29,8 +30,8 @@ def words_for(request: HttpRequest, recipient: Recipient | None = None) -> Words
         *(locale for locale, weight in accepted if weight),
         current_catalog().defaults.locale,
     ]
-    languages = (locale.partition("-")[0].lower() for locale in locales)
-    return LANGUAGES[next((language for language in languages if language in LANGUAGES), "en")]
+    known = (language for locale in locales for language in matches(locale, tuple(LANGUAGES)))
+    return LANGUAGES[next(known, "en")]
 
 
 def page(name: str, words: Words, context: Mapping[str, Any], status: int = 200) -> HttpResponse:

@@ -169,7 +169,7 @@ COLUMNS = {
     "email": TextColumn("email", values.text, fold="lower(<<text>>)", indexed=True),
     "email_verified": Column("email_verified", values.boolean),
     "phone": TextColumn("phone", values.phone, indexed=True),
-    "locale": TextColumn("locale", values.text, fold="replace(lower(<<text>>), '_', '-')"),
+    "locale": TextColumn("locale", values.locale, fold="replace(lower(<<text>>), '_', '-')"),
     "timezone": TextColumn("timezone", values.text),
     "created_at": Column("created_at", values.time),
 }

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from decimal import Decimal
 
 from preferences.addresses import normalise_phone
+from templates.locales import fallbacks, normalise_locale
 
 Value = str | bool | Decimal | datetime
 
@@ -32,6 +33,11 @@ def user_id(value: object) -> str:
 
 def phone(value: object) -> str:
     return normalise_phone(text(value))
+
+
+def locale(value: object) -> str:
+    """As users' locales are stored, so that `iw` finds `he`."""
+    return normalise_locale(name) if fallbacks(name := text(value)) else name
 
 
 def boolean(value: object) -> bool:

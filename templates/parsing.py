@@ -1,0 +1,146 @@
+"""Reads Liquid, and refuses what could never be rendered."""
+
+import inspect
+import re
+from collections.abc import Callable, Iterable, Iterator
+from difflib import get_close_matches
+
+from liquid import BoundTemplate, Environment, RenderContext
+from liquid.ast import Node
+from liquid.builtin.expressions import FilteredExpression, Path
+from liquid.builtin.expressions.filtered import Filter
+from liquid.exceptions import LiquidError
+from liquid.expression import Expression
+from liquid.token import TOKEN_EXPRESSION, TOKEN_OUTPUT, Token
+
+from templates import filters, formats
+from templates.evaluation import Written, adapt
+from templates.scope import MAX_CHARACTERS
+
+MAX_SOURCE = 200_000
+
+_KEYWORDS = (
+    "and|as|blank|cols|contains|continue|else|empty|false|for|if|in|limit|nil|not|null|offset|or"
+    "|required|reversed|true|with"
+)
+_KEYWORD_AS_NAME = re.compile(
+    rf"""'[^']*'|"[^"]*"|(?<=[\w\]?])\.(?P<field>{_KEYWORDS})(?![\w?-])"""
+    r"|(?<![\w.-])(?P<variable>as|cols|limit|offset|required|with)(?![\w?-]|\s*:)"
+    r"|(?P<argument>:\s*(?:blank|empty))(?![\w?-])"
+)
+_MARK = "\N{MODIFIER LETTER PRIME}"  # a letter, so a keyword that ends in it is an ordinary name
+
+
+class TemplateError(ValueError):
+    """Liquid that cannot be published."""
+
+
+class _Liquid(Environment):
+    local_namespace_limit = 8 * MAX_CHARACTERS  # bytes
+
+    def __init__(self, *, autoescape: bool) -> None:
+        super().__init__(autoescape=autoescape)
+        del self.tags["include"], self.tags["render"]
+        self.tags[TOKEN_OUTPUT].node_class = self.tags["echo"].node_class = Written  # type: ignore[attr-defined]
+        self.filters = filters.IN_HTML if autoescape else filters.IN_TEXT
+
+    def tokenizer(self) -> Callable[[str], Iterator[Token]]:
+        tokenize = super().tokenizer()
+        return lambda source: _without_keywords(tokenize(source))
+
+
+def _without_keywords(tokens: Iterable[Token]) -> Iterator[Token]:
+    """The library cannot read `data.limit` or `default: blank`, so they are spelt another way."""
+
+    def respelt(match: re.Match[str]) -> str:
+        if match["field"]:
+            return f"['{match['field']}']"
+        if match["argument"]:
+            return match[0][:-5] + "''"
+        return match[0] + _MARK if match["variable"] else match[0]
+
+    by_line = False
+    for token in tokens:
+        if token.kind == TOKEN_EXPRESSION:
+            parts = token.value.splitlines(keepends=True) if by_line else [token.value]
+            value = "".join(_KEYWORD_AS_NAME.sub(respelt, part) for part in parts)
+            if value != token.value:
+                start = token.start_index
+                token = Token(token.kind, value, start, token.source[:start] + value + "\n")
+        by_line = token.is_tag("liquid")
+        yield token
+
+
+_TEXT = _Liquid(autoescape=False)
+_HTML = _Liquid(autoescape=True)
+
+
+def parse(
+    source: str, known: frozenset[str], *, html: bool
+) -> tuple[BoundTemplate, frozenset[str]]:
+    """The template and the variables that it reads, which must be `known` or its own."""
+    if len(source) > MAX_SOURCE:
+        raise TemplateError(f"is longer than the limit of {MAX_SOURCE:,} characters")
+    try:
+        template = (_HTML if html else _TEXT).from_string(source)
+    except LiquidError as error:
+        raise TemplateError(f"is not valid Liquid: {error.message}{where(error.token)}") from None
+    assigned: set[str] = set()
+    read: dict[str, Token] = {}
+    for part in walk(template):
+        adapt(part)
+        if isinstance(part, Node):
+            assigned.update(part.template_scope(), part.block_scope())
+        elif isinstance(part, FilteredExpression):
+            for use in part.filters or ():
+                _check_filter(use)
+        elif isinstance(part, Path) and isinstance(part.path[0], str):
+            read[part.path[0]] = part.token
+    for name in sorted(read.keys() - assigned - known):
+        typed = as_typed(name)
+        near = get_close_matches(typed, known | assigned, n=1, cutoff=0.75) or [f"data.{typed}"]
+        raise TemplateError(
+            f"uses the unknown variable {typed}{where(read[name])}; "
+            f"did you mean {as_typed(near[0])}?"
+        )
+    return template, frozenset(read)
+
+
+def walk(template: BoundTemplate) -> Iterator[Node | Expression]:
+    context = RenderContext(template)
+    waiting: list[Node | Expression] = list(template.nodes)
+    while waiting:
+        yield (part := waiting.pop())
+        if isinstance(part, Node):
+            waiting += [*part.expressions(), *part.children(context)]
+        else:
+            waiting += part.children()
+
+
+def as_typed(name: str) -> str:
+    return name.removesuffix(_MARK)
+
+
+def line_of(token: Token) -> int:
+    return token.source.count("\n", 0, max(token.start_index, 0)) + 1
+
+
+def where(token: Token | None) -> str:
+    """Nothing for a text of one line, whose field is named already."""
+    if token is None or token.start_index < 0 or "\n" not in token.source.strip():
+        return ""
+    return f" (line {line_of(token)} of the text)"
+
+
+def _check_filter(use: Filter) -> None:
+    if use.name not in filters.IN_TEXT:
+        near = get_close_matches(use.name, filters.IN_TEXT, n=1)
+        hint = f"; did you mean {near[0]}?" if near else ""
+        raise TemplateError(f"uses the unknown filter {use.name}{where(use.token)}{hint}")
+    names = [getattr(argument, "name", None) for argument in use.args]
+    values = [None] * (1 + (use.name in formats.FILTERS) + names.count(None))
+    try:
+        signature = inspect.signature(filters.IN_TEXT[use.name])
+        signature.bind(*values, **dict.fromkeys(filter(None, names)))
+    except TypeError as error:
+        raise TemplateError(f"misuses the filter {use.name}{where(use.token)}: {error}") from None
