@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from notifyhub.catalog import store
+from notifyhub.catalog import store, warnings
 from notifyhub.catalog.checks import check
 from notifyhub.catalog.entries import Entries, Name, as_file, place_of, read_entries, to_yaml
 from notifyhub.catalog.models import Entry, Section
@@ -29,12 +29,20 @@ class Change:
         return [" ..." if line.startswith("@@") else line for line in lines]
 
 
-def apply_file(path: Path | str, *, dry_run: bool = False, force: bool = False) -> list[Change]:
-    return _apply(load_yaml(path), dry_run=dry_run, force=force)
+def apply_file(
+    path: Path | str,
+    *,
+    dry_run: bool = False,
+    force: bool = False,
+    warn: warnings.Warn = warnings.log,
+) -> list[Change]:
+    return _apply(load_yaml(path), warn, dry_run=dry_run, force=force)
 
 
-def apply_text(text: str, *, dry_run: bool = False, force: bool = False) -> list[Change]:
-    return _apply(parse_yaml(text, name="catalog"), dry_run=dry_run, force=force)
+def apply_text(
+    text: str, *, dry_run: bool = False, force: bool = False, warn: warnings.Warn = warnings.log
+) -> list[Change]:
+    return _apply(parse_yaml(text, name="catalog"), warn, dry_run=dry_run, force=force)
 
 
 def edit(document: Document, *, author: str, dry_run: bool = False) -> None:
@@ -43,6 +51,7 @@ def edit(document: Document, *, author: str, dry_run: bool = False) -> None:
     with store.locked() as stored:
         changed = [name for name in wanted if wanted[name] != stored.get(name)]
         check(stored | wanted, changed, document)
+        warnings.refuse(stored | wanted, changed, document)
         if not dry_run:
             store.write(stored | wanted, changed, author=author)
 
@@ -52,7 +61,7 @@ def dump() -> str:
         return to_yaml(as_file(stored))
 
 
-def _apply(document: Document, *, dry_run: bool, force: bool) -> list[Change]:
+def _apply(document: Document, warn: warnings.Warn, *, dry_run: bool, force: bool) -> list[Change]:
     wanted = read_entries(document)
     with store.locked() as stored:
         applied = {(Section(e.section), e.key): e.applied for e in Entry.objects.all()}
@@ -65,6 +74,11 @@ def _apply(document: Document, *, dry_run: bool, force: bool) -> list[Change]:
                 entry, _ = Entry.objects.get_or_create(section=section, key=key)
                 entry.applied = wanted[section, key]
                 entry.save(update_fields=["applied"])
+    catalog = stored | changed
+    for name, value in catalog.items():
+        source = document if value == wanted.get(name) else Document("the stored catalog")
+        for warning in warnings.warnings(catalog, [name], source):
+            warn(warning)
     return changes
 
 

@@ -1,12 +1,12 @@
 """Draft, publish and roll back a type's template."""
 
-from notifyhub.catalog import store
+from notifyhub.catalog import store, warnings
 from notifyhub.catalog.checks import check
 from notifyhub.catalog.entries import Entries, as_file, read_entries
 from notifyhub.catalog.models import Section
 from notifyhub.configfile import ConfigError, Document, suggest
 from templates import versions
-from templates.content import Content
+from templates.content import Content, layouts_used
 from templates.models import TemplateVersion
 
 
@@ -37,9 +37,19 @@ def outdated_base(version: TemplateVersion, current: TemplateVersion) -> Templat
 
 
 def check_publishable(key: str, content: Content) -> None:
-    """Raises what publishing it would."""
+    """Raises what publishing it would, and what a file would only be warned of."""
     name = (Section.TEMPLATE, key)
-    check(store.stored_entries() | {name: content}, [name], Document())
+    catalog = store.stored_entries() | {name: content}
+    check(catalog, [name], Document())
+    warnings.refuse(catalog, [name], Document())
+
+
+def warnings_for(version: TemplateVersion) -> list[str]:
+    """Its own, and those of the layouts that it would go out in."""
+    name = (Section.TEMPLATE, version.template_id)
+    catalog = store.stored_entries() | {name: version.content}
+    layouts = [(Section.LAYOUT, layout) for layout in sorted(layouts_used(version.content))]
+    return warnings.warnings(catalog, filter(catalog.__contains__, [name, *layouts]), Document())
 
 
 def draft(

@@ -1,5 +1,6 @@
 import pytest
 from django.contrib.auth.models import Permission
+from playwright.sync_api import expect
 
 from notifyhub.catalog import STARTER, publishing
 from notifyhub.catalog.applying import apply_file, apply_text
@@ -189,3 +190,51 @@ def test_a_test_send_needs_a_user_and_data_that_fits(marketer):
 @pytest.mark.parametrize("state", ["", "[]", '{"content":{},"locale":"en","based_on":9,"seen":9}'])
 def test_a_damaged_state_is_a_bad_request(marketer, state):
     assert submit(marketer, PROMO, {"state": state, "do": "save"}).status_code == 400
+
+
+def test_a_mistaken_field_is_named_while_typing_and_refused_at_review(console, starter):
+    page = console("Marketing", PROMO)
+    page.fill("[name=push-title]", "Hi {{ user.first_name }} {{ user.nmae }}")
+    expect(page.locator("#preview-push")).to_contain_text("user.attributes.first_name")
+
+    page.get_by_role("button", name="Review and publish").click()
+
+    refusal = page.get_by_role("alert").filter(has_text="Correct this first")
+    expect(refusal).to_contain_text("user.nmae; did you mean user.name")
+    assert TemplateVersion.objects.filter(template="promo").count() == 1
+
+
+def test_the_preview_gives_an_errors_cause_and_line(marketer):
+    typed = {"push-body": "Hi\n{% if user.name > 1 %}{% endif %}", "do": "preview"}
+    reply = submit(marketer, PROMO, typed)
+    assert "cannot compare text with a number (line 2 of the text)" in reply.text
+
+
+def test_a_draft_with_a_mistaken_field_is_saved_but_not_published(marketer):
+    submit(marketer, PROMO, {"push-title": "{{ user.nmae }}", "do": "save"})
+
+    assert "did you mean user.name" in publish(marketer, page_of(2)).text
+    assert published()["en"]["push"]["title"] == "{{ data.headline }}"
+
+
+def test_a_version_that_was_published_is_warned_of_and_can_be_returned_to(marketer):
+    submit(marketer, PROMO, {"push-title": "{{ user.nmae }}", "do": "save"})
+    publishing.publish("promo", 2, author="a file")
+    publish(marketer, page_of(1))
+
+    assert "en, push, title: uses the unknown field user.nmae" in marketer.text(page_of(2))
+    publish(marketer, page_of(2))
+    assert published()["en"]["push"]["title"] == "{{ user.nmae }}"
+
+
+def test_a_layout_with_a_mistaken_field_is_refused(staff, starter):
+    typed = {"key": "plain", "text": "{{ content }} {{ user.emial }}"}
+    reply = submit(staff, "/admin/catalog/layoutentry/add/", typed)
+    assert "did you mean user.email" in reply.text
+
+
+def test_missing_translations_are_offered_by_script(marketer):
+    for number, locale in enumerate(("zh-TW", "zh-CN", "en-AU")):
+        Recipient.objects.create(external_id=str(number), locale=locale)
+    offered = marketer.get(PROMO).context["bench"].untranslated()
+    assert {name for name, _ in offered} == {"zh", "zh-Hant"}

@@ -23,9 +23,12 @@ class Command(BaseCommand):
         else:
             self.apply(options["file"], dry_run=options["dry_run"], force=options["force"])
 
+    def warn(self, text: str) -> None:
+        self.stderr.write(f"Warning: {text}", self.style.WARNING)
+
     def apply(self, file: str, *, dry_run: bool, force: bool) -> None:
         try:
-            changes = applying.apply_file(file, dry_run=dry_run, force=force)
+            changes = applying.apply_file(file, dry_run=dry_run, force=force, warn=self.warn)
         except ConfigError as error:
             raise CommandError(f"Nothing was changed.\n{error}") from None
         for change in changes:

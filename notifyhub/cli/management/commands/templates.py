@@ -36,12 +36,14 @@ class Command(BaseCommand):
             if action == "draft":
                 document = load_yaml(options["file"])
                 version = publishing.draft(key, document, author=AUTHOR, note=options["note"])
-                return f"Drafted {version}."
-            number = options["number"]
-            if action == "publish":
-                version = publishing.publish(key, number, author=AUTHOR, force=options["force"])
+            elif action == "publish":
+                version = publishing.publish(
+                    key, options["number"], author=AUTHOR, force=options["force"]
+                )
             else:
-                version = publishing.roll_back(key, number, author=AUTHOR)
+                version = publishing.roll_back(key, options["number"], author=AUTHOR)
         except ConfigError as error:
             raise CommandError(str(error)) from None
-        return f"Published {version}."
+        for warning in publishing.warnings_for(version):
+            self.stderr.write(f"Warning: {warning}", self.style.WARNING)
+        return f"{'Drafted' if action == 'draft' else 'Published'} {version}."

@@ -150,6 +150,8 @@ def _live(request: HttpRequest, bench: Workbench) -> dict[str, Any]:
         data=bench.data.result if bench.data.is_bound and bench.data.is_valid() else bench.sample,
         user=person and reader(request, person),
     )
+    for preview in shown:
+        preview.warnings = bench.warnings(preview.channel)
     return {"bench": bench, "person": person, "rows": list(zip(bench.forms, shown, strict=True))}
 
 

@@ -28,6 +28,7 @@ class Preview:
     content: dict[str, Any] = field(default_factory=dict)
     error: str = ""
     stand_in: str = ""  # the locale that is used because the wanted one lacks this channel
+    warnings: list[str] = field(default_factory=list)
 
     @property
     def frame(self) -> str:

@@ -16,6 +16,7 @@ from notifyhub.configfile import ConfigError
 from notifyhub.console import audit
 from notifyhub.console.admin.base import ReadOnlyAdmin, choice_filter
 from notifyhub.console.admin.catalog.editor import editor_url, may_edit
+from notifyhub.console.admin.catalog.workbench import in_words
 from templates.models import TemplateVersion
 
 
@@ -45,6 +46,7 @@ class TemplateVersionAdmin(ReadOnlyAdmin):
             "against": against,
             "changes": differences(against.content, obj.content) if against else [],
             "everything": differences({}, obj.content),
+            "warnings": [in_words(obj.template_id, text) for text in publishing.warnings_for(obj)],
             "outdated": publishing.outdated_base(obj, current),
             "may_edit": may_edit(request, obj.template_id),
             "editor_url": editor_url(obj.template_id),
@@ -63,13 +65,15 @@ class TemplateVersionAdmin(ReadOnlyAdmin):
                         f"Version {current.number} was published after you opened this page, "
                         "so nothing was changed. Look at the difference again."
                     )
+                if not version.published_at:
+                    publishing.check_publishable(key, version.content)
                 # The page has shown all that this replaces.
                 published = publishing.publish(key, version.number, author=author, force=True)
                 action = "rolled back template" if version.published_at else "published template"
                 audit.record(request, action, published, str(published))
         except ConfigError as error:
             for problem in error.problems:
-                messages.error(request, problem)
+                messages.error(request, in_words(key, problem))
             return redirect("admin:templates_templateversion_change", pk)
         messages.success(request, f"Published {published}.")
         return redirect(f"{editor_url(key)}?version={published.number}")

@@ -12,7 +12,7 @@ from django.core.exceptions import BadRequest
 from django.http import QueryDict
 from pydantic import BaseModel, JsonValue, ValidationError
 
-from notifyhub.catalog import publishing, store
+from notifyhub.catalog import publishing, store, warnings
 from notifyhub.catalog.current import current_catalog
 from notifyhub.catalog.differences import Difference, Spot, differences, merged
 from notifyhub.catalog.snapshot import MessageType
@@ -24,7 +24,7 @@ from notifyhub.console.admin.catalog.wording import ChannelForm
 from notifyhub.delivery.payloads import check_json
 from preferences.models import Channel, Recipient
 from templates.content import Locale
-from templates.locales import fallbacks, formats_for, normalise_locale
+from templates.locales import fallbacks, formats_for, matches, normalise_locale, written_language
 from templates.models import TemplateVersion
 from templates.versions import current_layouts
 
@@ -70,7 +70,7 @@ class Workbench:
             state.content[state.locale] = written
         settings = settings_of(self.key)
         slots = slots_of(settings, state.content)
-        self.sample = settings.sample or {}
+        self.sample, self.schema = settings.sample or {}, settings.data_schema
         self.data = DataForm(posted, slots, self.sample, "sample")
 
     @classmethod
@@ -106,6 +106,12 @@ class Workbench:
     @property
     def unsaved(self) -> bool:
         return bool(differences(self.base.content, self.content))
+
+    def warnings(self, channel: str) -> list[str]:
+        """What publishing will refuse in the translation on screen."""
+        written = self.content.get(self.state.locale, {}).get(channel, {})
+        found = warnings.of_fields(written, self.schema, digest=bool(self.type.digest))
+        return [f"{at[0]}: {text}" for at, text in found]
 
     def is_valid(self) -> bool:
         return not any(form.errors for form in self.forms)
@@ -167,10 +173,11 @@ class Workbench:
     def untranslated(self) -> list[tuple[str, str]]:
         """The commonest languages of the newest users that the template does not speak."""
         newest = Recipient.objects.order_by("-id").values_list("locale", flat=True)[:RECENT_USERS]
-        spoken = {*self.content, self.state.locale}
-        wanted = Counter(
-            names[-1] for names in map(fallbacks, newest) if names and spoken.isdisjoint(names)
-        )
+        spoken = (*self.content, self.state.locale)
+        wanted: Counter[str] = Counter()
+        for locale, users in Counter(newest).items():
+            if fallbacks(locale) and not matches(locale, spoken):
+                wanted[written_language(locale)] += users
         return [(name, language(name)) for name, _ in wanted.most_common(5)]
 
     def _fill(self, posted: QueryDict | None) -> None:
@@ -196,12 +203,18 @@ class Workbench:
         for problem in error.problems:
             place, _, text = problem.removeprefix(f"types.{self.key}.templates.").partition(": ")
             locale, channel, field = [*place.split("."), "", ""][:3]
-            self.problems.append(f"{place.replace('.', ', ')}: {text}")
+            self.problems.append(in_words(self.key, problem))
             if locale == self.state.locale and channel in boxes and field in boxes[channel].fields:
                 boxes[channel].add_error(field, text)
 
     def _version(self, number: int) -> TemplateVersion:
         return TemplateVersion.objects.get(template=self.key, number=number)
+
+
+def in_words(key: str, problem: str) -> str:
+    """A mistake's place as the editor names it: "en, push, body", not its path in a file."""
+    place, colon, text = problem.removeprefix(f"types.{key}.templates.").partition(": ")
+    return f"{place.replace('.', ', ')}: {text}" if colon else problem
 
 
 def language(locale: str) -> str:

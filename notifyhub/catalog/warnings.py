@@ -1,0 +1,67 @@
+"""Liquid that sends blanks or fails on real data, but that may be in force already.
+
+The console refuses to publish it. A file or a stored version only gets a warning, so that an
+upgrade stops no deployment and no rollback.
+"""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator, Mapping
+
+from notifyhub.catalog.entries import Entries, Name, place_of
+from notifyhub.catalog.models import Section
+from notifyhub.configfile import ConfigError, Document, Place
+from templates import lint
+from templates.engine import Field, TemplateError
+from templates.rendering import compile_layout
+
+Warn = Callable[[str], object]
+
+log: Warn = logging.getLogger(__name__).warning
+
+
+def warnings(catalog: Entries, names: Iterable[Name], document: Document) -> list[str]:
+    return [
+        str(document.error(at, text)) for name in names for at, text in _of_entry(catalog, name)
+    ]
+
+
+def refuse(catalog: Entries, names: Iterable[Name], document: Document) -> None:
+    if found := warnings(catalog, names, document):
+        raise ConfigError(*found)
+
+
+def of_fields(content: object, schema: object, *, digest: bool) -> Iterator[tuple[Place, str]]:
+    """For a template or any part of one, given its type's schema and whether it has a digest."""
+    return _of_texts(content, (), lint.variables(schema, digest=digest))
+
+
+def _of_entry(catalog: Entries, name: Name) -> Iterator[tuple[Place, str]]:
+    section, key = name
+    value, at = catalog[name], place_of(name)
+    if section == Section.TEMPLATE:
+        settings = catalog[Section.TYPE, key]
+        found = of_fields(value, settings.get("schema"), digest=bool(settings.get("digest")))
+        yield from (((*at, *place), text) for place, text in found)
+    elif section == Section.TYPE:
+        digest = {"key": (value.get("digest") or {}).get("key")}
+        keys = {"collapse_key": value.get("collapse_key"), "digest": digest}
+        yield from _of_texts(keys, at, lint.variables(value.get("schema")))
+    elif section == Section.LAYOUT:
+        yield from _of_texts(value, at, lint.variables(), compile_layout)
+
+
+def _of_texts(
+    value: object,
+    at: Place,
+    known: Mapping[str, lint.Shape],
+    compiled: Callable[[str], Field] = Field,
+) -> Iterator[tuple[Place, str]]:
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _of_texts(item, (*at, key), known)
+    elif isinstance(value, str):
+        try:
+            text = compiled(value)
+        except TemplateError:
+            return  # which the checks refuse
+        yield from ((at, warning) for warning in lint.warnings(text, known))
