@@ -1,6 +1,8 @@
 // A live copy of one user's NotifyHub inbox. It has no dependencies; see docs/realtime.md.
 
 const PING_MS = 15_000;
+const PONG_MS = 2_000;
+const LIST_EVERY_MS = 10_000; // while there is no socket
 const FIRST_WAIT_MS = 500;
 const LONGEST_WAIT_MS = 10_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -21,6 +23,7 @@ export class Inbox extends EventTarget {
   #socket = null;
   #unacknowledged = new Set();
   #failures = 0;
+  #listedAt = -Infinity;
   #closed = false;
   #retry;
   #heartbeat;
@@ -35,19 +38,19 @@ export class Inbox extends EventTarget {
   }
 
   read(id) {
-    return this.#call("POST", `/${id}/read`);
+    return this.#mark(`/${id}/read`);
   }
 
   unread(id) {
-    return this.#call("POST", `/${id}/unread`);
+    return this.#mark(`/${id}/unread`);
   }
 
   archive(id) {
-    return this.#call("POST", `/${id}/archive`);
+    return this.#mark(`/${id}/archive`);
   }
 
   readAll() {
-    return this.#call("POST", "/read");
+    return this.#mark("/read");
   }
 
   get hasMore() {
@@ -55,7 +58,11 @@ export class Inbox extends EventTarget {
   }
 
   async loadMore() {
-    if (this.hasMore) this.#addPage(await this.#call("GET", new URL(this.#next).search));
+    if (!this.hasMore) return;
+    const page = await this.#page(this.#next);
+    this.#next = page.next;
+    page.results.forEach((message) => this.#add(message));
+    this.#changed();
   }
 
   close() {
@@ -68,16 +75,57 @@ export class Inbox extends EventTarget {
   async #connect() {
     try {
       this.#grant ??= await this.#getToken();
-      if (this.#seq === null) {
-        const page = await this.#call("GET", "");
-        [this.messages, this.unreadCount, this.#seq] = [[], page.unread_count, page.seq];
-        this.#addPage(page);
-      }
+      // Not at the first failure, or a gateway that restarts would send every client to the API.
+      const isAway = this.#failures > 1 && !globalThis.document?.hidden;
+      const isDue = performance.now() - this.#listedAt >= LIST_EVERY_MS;
+      if (this.#seq === null || (isAway && isDue)) await this.#list();
       if (!this.#closed) this.#open();
     } catch (error) {
       this.#emit("error", error);
       this.#tryAgain();
     }
+  }
+
+  // Replaces what is held, as far back as it went.
+  async #list() {
+    if (this.#seq !== null) this.#listedAt = performance.now();
+    const first = await this.#page();
+    const oldest = this.messages.at(-1)?.seq ?? Infinity;
+    let { results, next } = first;
+    while (next && results.at(-1).seq > oldest) {
+      const page = await this.#page(next);
+      [results, next] = [[...results, ...page.results], page.next];
+    }
+    if (this.connected || this.#closed || first.seq < this.#seq) return; // something knows better
+    const known = this.#seq ?? Infinity;
+    [this.messages, this.unreadCount, this.#seq, this.#next] = [[], first.unread_count, first.seq, next];
+    // A socket tells of changes only to messages up to the number that it was opened with.
+    for (const message of results.filter(({ seq }) => seq <= first.seq).reverse()) {
+      if (this.#add(message) && message.seq > known) this.#emit("message", message);
+    }
+    this.#changed();
+  }
+
+  #page(link) {
+    return this.#call("GET", link ? new URL(link).search : "");
+  }
+
+  // The socket brings the change. If it is down, or turns out to be dead, the list does.
+  async #mark(path) {
+    const answer = await this.#call("POST", path);
+    if (this.connected) await this.#probe();
+    if (!this.connected) await this.#list().catch((error) => this.#emit("error", error));
+    return answer;
+  }
+
+  async #probe() {
+    const socket = this.#socket;
+    const answered = await new Promise((resolve) => {
+      socket.addEventListener("message", () => resolve(true), { once: true });
+      setTimeout(resolve, PONG_MS, false);
+      this.#send({ type: "ping" });
+    });
+    if (!answered && socket === this.#socket) this.#lost();
   }
 
   #open() {
@@ -111,12 +159,6 @@ export class Inbox extends EventTarget {
     if (type !== "pong") this.#changed();
   }
 
-  #addPage(page) {
-    this.#next = page.next;
-    page.results.forEach((message) => this.#add(message));
-    this.#changed();
-  }
-
   #add(message) {
     if (this.messages.some((held) => held.id === message.id)) return false;
     this.messages = [message, ...this.messages].sort((a, b) => b.seq - a.seq);
@@ -126,6 +168,7 @@ export class Inbox extends EventTarget {
 
   #changed() {
     const timeLeft = ({ expires_at }) => (expires_at ? Date.parse(expires_at) - Date.now() : Infinity);
+    if (!this.connected) this.unreadCount -= this.messages.filter((m) => !m.read && timeLeft(m) <= 0).length;
     this.messages = this.messages.filter((m) => !m.archived && !m.withdrawn && timeLeft(m) > 0);
     const soonest = this.messages.reduce((ms, m) => Math.min(ms, timeLeft(m)), LONGEST_TIMER_MS);
     clearTimeout(this.#expiry);

@@ -1,0 +1,87 @@
+"""The bell follows marks, cancels and expiries, with its socket and without."""
+
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+from playwright.sync_api import expect
+
+from tests.inbox.test_inbox import say
+
+
+@pytest.fixture
+def user(hub):
+    return hub.user()
+
+
+@pytest.fixture
+def bell(hub, gateway, live_server, page, user):
+    def bell():
+        expect.set_options(timeout=30_000)
+        hub.sandbox.set_public_url(live_server.url, post=False)
+        page.goto(f"{hub.sandbox.url}/bell#user={user['id']}&key={hub.key}")
+        expect(page.locator("#status")).to_have_text("Live")
+        return page.locator("#count"), page.locator("#messages p")
+
+    return bell
+
+
+def test_a_cancelled_offer_leaves_an_open_bell(hub, user, bell):
+    _, offer = say(hub, user, "welcome", "a trip", type="ride")
+    count, bodies = bell()
+    expect(count).to_have_text("2")
+
+    hub.api("POST", f"/notifications/{offer['id']}/cancel")
+
+    expect(bodies).to_have_text(["welcome"])
+    expect(count).to_have_text("1")
+
+
+def test_the_bell_follows_while_its_socket_is_down(hub, gateway, page, user, bell):
+    offer, *_ = say(hub, user, "offer", "a", "b", "c")
+    count, bodies = bell()
+    gateway.stop()
+    expect(page.locator("#status")).to_have_text("Connecting")
+
+    page.get_by_role("button", name="Mark read").first.click()
+    expect(count).to_have_text("3")
+    page.get_by_role("button", name="Archive").nth(1).click()
+    expect(bodies).to_have_text(["c", "a", "offer"])
+    expect(count).to_have_text("2")
+
+    hub.api("POST", f"/notifications/{offer['id']}/cancel")
+    say(hub, user, "new")
+    expect(bodies).to_have_text(["new", "c", "a"])
+    page.get_by_role("button", name="Mark all as read").click()
+    expect(count).to_be_hidden()
+
+    gateway.start()
+    expect(page.locator("#status")).to_have_text("Live")
+    say(hub, user, "live")
+    expect(bodies).to_have_text(["live", "new", "c", "a"])
+    expect(count).to_have_text("1")
+
+
+def test_a_mark_shows_although_the_socket_has_died_unnoticed(hub, page, user, bell):
+    say(hub, user, "a", "b")
+    ready = '{"type": "ready", "unread_count": 2}'
+    greetings = [ready]
+    page.route_web_socket("**/socket?*", lambda line: greetings and line.send(greetings.pop()))
+    count, _ = bell()
+
+    page.get_by_role("button", name="Mark read").first.click()
+
+    expect(count).to_have_text("1")
+
+
+def test_an_expiry_lowers_the_count_with_no_network(hub, gateway, page, user, bell):
+    say(hub, user, "stays")
+    say(hub, user, "offer", type="ride")
+    count, bodies = bell()
+    page.clock.install()
+    page.route("**/api/v1/**", lambda route: route.abort())
+    page.clock.set_system_time(timezone.now() + timedelta(minutes=4))
+    gateway.stop()
+
+    expect(bodies).to_have_text(["stays"])
+    expect(count).to_have_text("1")
