@@ -1,6 +1,8 @@
 """Making and changing campaigns."""
 
 from collections.abc import Mapping
+from copy import copy
+from datetime import datetime
 from typing import Any
 from uuid import UUID
 
@@ -10,6 +12,7 @@ from django.utils import timezone
 from notifyhub.campaigns import checks, runs
 from notifyhub.campaigns.errors import WrongStatus
 from notifyhub.campaigns.models import Campaign, CampaignStatus
+from notifyhub.campaigns.schedules import LocalTime, parse_schedule
 from notifyhub.producers.models import Producer
 
 ALWAYS_FREE = {"name", "rate", "guard"}  # the others are fixed in a run when it starts
@@ -27,7 +30,34 @@ def create(producer: Producer, fields: Mapping[str, Any]) -> Campaign:
 @transaction.atomic
 def change(campaign_id: UUID, fields: Mapping[str, Any]) -> Campaign:
     campaign, now = runs.lock(campaign_id), timezone.now()
-    changed = {name for name, value in fields.items() if getattr(campaign, name) != value}
+    if _apply(campaign, fields, now):
+        runs.schedule(campaign, now)
+    campaign.save()
+    return campaign
+
+
+def changed_copy(campaign: Campaign, fields: Mapping[str, Any]) -> Campaign:
+    """As `change` would leave it, after the same checks. Nothing is stored, and no run starts."""
+    campaign, now = copy(campaign), timezone.now()
+    if _apply(campaign, fields, now):
+        campaign.next_run_at = parse_schedule(campaign.schedule).first(now)
+    return campaign
+
+
+def differing(campaign: Campaign, fields: Mapping[str, Any]) -> set[str]:
+    return {name for name, value in fields.items() if getattr(campaign, name) != value}
+
+
+def is_fixed(campaign: Campaign) -> bool:
+    """Once launched, it can be changed while it only waits for a run."""
+    if campaign.status == CampaignStatus.DRAFT:
+        return False
+    return campaign.next_run_at is None or campaign.runs.filter(finished_at=None).exists()
+
+
+def _apply(campaign: Campaign, fields: Mapping[str, Any], now: datetime) -> bool:
+    """Returns whether its next run must be scheduled again."""
+    changed = differing(campaign, fields)
     if (fixed := changed - ALWAYS_FREE) and is_fixed(campaign):
         raise WrongStatus(
             f"This campaign is {campaign.status} and its {min(fixed)} is fixed. "
@@ -46,14 +76,8 @@ def change(campaign_id: UUID, fields: Mapping[str, Any]) -> Campaign:
         if "schedule" not in changed:  # its time may have passed while it was paused
             errors = {field: text for field, text in errors.items() if "schedule" not in field}
         checks.require(errors)
-        if launched:
-            runs.schedule(campaign, now)
-    campaign.save()
-    return campaign
-
-
-def is_fixed(campaign: Campaign) -> bool:
-    """Once launched, it can be changed while it only waits for a run."""
-    if campaign.status == CampaignStatus.DRAFT:
-        return False
-    return campaign.next_run_at is None or campaign.runs.filter(finished_at=None).exists()
+    return launched and bool(
+        changed & TIMING
+        # On each user's clock, the audience decides when the run starts.
+        or ("audience" in changed and isinstance(parse_schedule(campaign.schedule), LocalTime))
+    )

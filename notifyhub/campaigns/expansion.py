@@ -90,6 +90,7 @@ def _write(run: Run, expansion: Expansion, people: list[tuple[int, str]]) -> Non
         deadline=expansion.deadline,
         goes_stale=expansion.goes_stale,
         collapse_key=expansion.collapse_key,
+        collapse_scope=expansion.collapse_scope,
         notification_prefix=new_id().hex[:24],
         delivery_prefix=new_id().hex[:24],
         now=now,

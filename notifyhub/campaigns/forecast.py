@@ -9,14 +9,14 @@ from itertools import islice
 from zoneinfo import ZoneInfo
 
 from django.conf import settings
-from django.db.models import Func, IntegerField, QuerySet
+from django.db.models import Func, IntegerField, Min, QuerySet
 from django.utils import timezone
 
 from notifyhub.campaigns import checks, runs
 from notifyhub.campaigns.audience import parse_audience
 from notifyhub.campaigns.models import Campaign
 from notifyhub.campaigns.pacing.releasing import rates_for
-from notifyhub.campaigns.schedules import parse_schedule
+from notifyhub.campaigns.schedules import LocalTime, parse_schedule
 from notifyhub.catalog.current import catalog_with
 from notifyhub.delivery import rules
 from notifyhub.delivery.jobs import Job, make_jobs
@@ -57,6 +57,9 @@ class Forecast:
     channels: dict[str, ChannelForecast]
     duration: timedelta  # of sending, without the time for which messages are held
     expires_first: bool  # at its rates, some messages would expire before their turn
+    # When the first and the last person get it, holds and rates included. None if nobody does.
+    first_at: datetime | None = None
+    last_at: datetime | None = None
 
 
 def forecast(campaign: Campaign) -> Forecast:
@@ -71,6 +74,11 @@ def forecast(campaign: Campaign) -> Forecast:
     size = size if estimated else trial.users  # someone may have joined between the two queries
     seconds = trial.seconds() * size / max(trial.users, 1)
     duration = timedelta(seconds=math.ceil(min(seconds, LONGEST.total_seconds())))
+    times = trial.times
+    if estimated and isinstance(parse_schedule(campaign.schedule), LocalTime):
+        times |= _times_by_zone(campaign, everyone, now)
+    first_at = min(times, default=None)
+    last_at = first_at and max(*times, min(first_at + duration, trial.last_expiry))
     too_late = campaign.expires_at and trial.start + duration > campaign.expires_at
     return Forecast(
         audience=size,
@@ -78,6 +86,8 @@ def forecast(campaign: Campaign) -> Forecast:
         channels={name: _scaled(trial.fates[name], size) for name in trial.type.channels},
         duration=duration,
         expires_first=bool(too_late or (trial.lifetime and duration > trial.lifetime)),
+        first_at=first_at,
+        last_at=last_at,
     )
 
 
@@ -89,9 +99,12 @@ class _Trial:
         self._catalog = catalog_with({campaign.type})
         self._schedule = parse_schedule(campaign.schedule)
         self.type = self._catalog.types[campaign.type]
-        self.start = max(campaign.next_run_at or self._schedule.first(now) or now, now)
+        self._occurrence = _next_occurrence(campaign, now)
+        self.start = max(self._occurrence, now)
         self.lifetime = runs.lifetime(campaign, self.type)
         self.users = 0
+        self.times: set[datetime] = set()  # at which a message leaves
+        self.last_expiry = now
         self.fates: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
         self._paced: Counter[tuple[str, str]] = Counter()  # deliveries, by channel and region
         self._leaving: Counter[str] = Counter()
@@ -108,6 +121,7 @@ class _Trial:
                 region = job.recipient.attributes.get(settings.REGION_ATTRIBUTE)
                 self._paced[job.channel, str(region)] += 1
                 self._leaving[job.channel] += not decision or decision.status == Status.SCHEDULED
+            self._note_time(job, decision)
         for (_, channel), decision in best.items():
             self.fates[channel][(decision.status, decision.reason) if decision else ("", "")] += 1
         self.users += len(people)
@@ -121,6 +135,13 @@ class _Trial:
         for channel, amount in self._leaving.items():
             needed[channel] = amount / _speed(channel)
         return max(needed.values(), default=0)
+
+    def _note_time(self, job: Job, decision: Decision | None) -> None:
+        leaves_at = decision.until if decision else job.now
+        expires_at = job.delivery.expires_at or job.now + LONGEST
+        if leaves_at and leaves_at < expires_at:
+            self.times.add(leaves_at)
+            self.last_expiry = max(self.last_expiry, expires_at)
 
     def _jobs(self, people: Sequence[Recipient]) -> list[Job]:
         devices = defaultdict(list)
@@ -147,6 +168,7 @@ class _Trial:
         if seat not in self._seats:
             key = self.type.collapse_key(self._campaign.data)
             fresh = Notification(type=self.type.key, collapse_key=key, occurred_at=self.start)
+            fresh.collapse_scope = self.type.scope_for(self._campaign.producer_id)
             self._seats[seat] = fresh, {}
         notification, rows = self._seats[seat]
         notification.recipient = person
@@ -161,9 +183,28 @@ class _Trial:
 
     def _times(self, zone: str) -> tuple[datetime, datetime | None]:
         """When a message is first looked at, and when it expires."""
-        due = self._schedule.due(self.start, ZoneInfo(zone or self._catalog.defaults.timezone))
+        clock = ZoneInfo(zone or self._catalog.defaults.timezone)
+        due = self._schedule.due(self._occurrence, clock)
         ends = [self._campaign.expires_at, due + self.lifetime if self.lifetime else None]
         return max(due, self._now), min(filter(None, ends), default=None)
+
+
+def _next_occurrence(campaign: Campaign, now: datetime) -> datetime:
+    """For a paused campaign, the one that would be sent if it were resumed now."""
+    missed = runs.overdue(campaign, now)
+    if missed and runs.has_expired(campaign, missed, now):
+        return runs.following(campaign, now) or missed
+    return missed or campaign.next_run_at or parse_schedule(campaign.schedule).first(now) or now
+
+
+def _times_by_zone(
+    campaign: Campaign, everyone: QuerySet[Recipient], now: datetime
+) -> set[datetime]:
+    """For one person in each zone, since a sample may miss the few who are furthest away."""
+    ids = everyone.order_by().values("timezone").annotate(one=Min("id")).values("one")
+    trial = _Trial(campaign, now)
+    trial.judge(list(Recipient.objects.filter(id__in=ids)))
+    return trial.times
 
 
 def _sample(everyone: QuerySet[Recipient], size: int) -> QuerySet[Recipient]:

@@ -3,6 +3,7 @@
 Asking for the status that a campaign already has changes nothing, so a request may be repeated.
 """
 
+from datetime import datetime
 from uuid import UUID
 
 from django.db import transaction
@@ -18,13 +19,17 @@ from notifyhub.delivery.waking import wake_pacer
 @transaction.atomic
 def launch(campaign_id: UUID) -> Campaign:
     campaign, now = runs.lock(campaign_id), timezone.now()
-    _allow(campaign, "launched", CampaignStatus.DRAFT)
-    checks.require(checks.sending_errors(campaign, now))
-    checks.require(checks.timing_errors(campaign, now))
+    check_launch(campaign, now)
     campaign.status, campaign.launched_at = CampaignStatus.SCHEDULED, now
     runs.schedule(campaign, now)
     campaign.save()
     return campaign
+
+
+def check_launch(campaign: Campaign, now: datetime) -> None:
+    _allow(campaign, "launched", CampaignStatus.DRAFT)
+    checks.require(checks.sending_errors(campaign, now))
+    checks.require(checks.timing_errors(campaign, now))
 
 
 @transaction.atomic
@@ -38,14 +43,17 @@ def pause(campaign_id: UUID) -> Campaign:
 
 
 @transaction.atomic
-def resume(campaign_id: UUID) -> Campaign:
-    campaign = runs.lock(campaign_id)
+def resume(campaign_id: UUID, *, skip_missed: bool = False) -> Campaign:
+    """A run whose time came during the pause starts now, unless it is skipped or has expired."""
+    campaign, now = runs.lock(campaign_id), timezone.now()
     _allow(campaign, "resumed", *ACTIVE, CampaignStatus.PAUSED)
     if campaign.status == CampaignStatus.PAUSED:
         campaign.status, campaign.status_detail = CampaignStatus.SCHEDULED, ""
         campaign.halted = False
         campaign.runs.update(state=RunState.RUNNING)
-        runs.start_if_due(campaign, timezone.now())
+        if skip_missed and runs.overdue(campaign, now):
+            campaign.next_run_at = runs.following(campaign, now)
+        runs.start_if_due(campaign, now)
         runs.settle(campaign)
         wake_pacer()
     return campaign

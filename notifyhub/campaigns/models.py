@@ -92,6 +92,8 @@ class Campaign(models.Model):
     data_by_locale = models.JSONField(default=dict, blank=True)
     audience = models.JSONField()
     schedule = models.JSONField(null=True, blank=True)
+    # The time zone in which its author gave its times, since `at` holds only an offset.
+    zone = models.CharField(max_length=64, blank=True, default="", db_default="")
     rate = models.CharField(max_length=30, blank=True)
     expires_at = models.DateTimeField(null=True, blank=True)
     guard = models.JSONField(default=dict, blank=True, help_text="Where it is not the default.")
@@ -146,6 +148,7 @@ class Expansion(models.Model):
     deadline = models.DateTimeField(null=True)
     goes_stale = models.BooleanField()  # its expiry was asked for, so it then leaves the inbox
     collapse_key = models.CharField(max_length=255, blank=True)
+    collapse_scope = models.TextField(blank=True, default="", db_default="")
     cursor = models.BigIntegerField(default=0)
     last_id = models.BigIntegerField()  # users made later are not in this run
 

@@ -1,12 +1,15 @@
-"""A test send: the campaign's message to chosen users, outside any run."""
+"""A test send: the campaign's message to chosen users or to its tester, outside any run."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from django.utils import timezone
 
 from notifyhub.campaigns import checks
 from notifyhub.campaigns.errors import InvalidCampaign
 from notifyhub.campaigns.models import Campaign
+from notifyhub.catalog.current import current_catalog
+from notifyhub.delivery import trials
 from notifyhub.delivery.accepting import Accepted, accept
 from notifyhub.delivery.runs import localised
 from notifyhub.delivery.submissions import Submission
@@ -20,17 +23,30 @@ def send_test(campaign: Campaign, user_ids: Sequence[str]) -> list[Accepted]:
     people = Recipient.objects.in_bulk(user_ids, field_name="external_id")
     unknown = [number for number, user_id in enumerate(user_ids) if user_id not in people]
     checks.require({f"user_ids.{number}": "No such user." for number in unknown})
-    submissions = [
-        Submission(
-            type=campaign.type,
-            idempotency_key=f"campaign-test:{campaign.pk}:{new_id()}",
-            user_id=user_id,
-            data=localised(campaign.data, campaign.data_by_locale, people[user_id].locale),
-        )
-        for user_id in dict.fromkeys(user_ids)
-    ]
+    tests = [_test(campaign, people[id].locale, id) for id in dict.fromkeys(user_ids)]
+    return _send(campaign, tests)
+
+
+def send_to_tester(campaign: Campaign, address: str, locale: str) -> Accepted:
+    checks.require(checks.sending_errors(campaign, timezone.now()))
+    test = replace(_test(campaign, locale), locale=locale)
+    return _send(campaign, [trials.to_tester(test, address)])[0]
+
+
+def _test(campaign: Campaign, locale: str, user_id: str | None = None) -> Submission:
+    return Submission(
+        type=campaign.type,
+        idempotency_key=f"campaign-test:{campaign.pk}:{new_id()}",
+        user_id=user_id,
+        data=localised(campaign.data, campaign.data_by_locale, locale),
+        # So that it starts no cooldown against the campaign itself, and replaces no real message.
+        tested_version_id=current_catalog().types[campaign.type].template.version_id,
+    )
+
+
+def _send(campaign: Campaign, tests: Sequence[Submission]) -> list[Accepted]:
     accepted = []
-    for result in accept(campaign.producer, submissions):
+    for result in accept(campaign.producer, tests):
         if not isinstance(result, Accepted):
             raise InvalidCampaign(result.errors)
         accepted.append(result)

@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 from uuid import UUID
+from zoneinfo import ZoneInfo
 
 from django.conf import settings
 from django.db import transaction
@@ -9,17 +10,21 @@ from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from notifyhub.campaigns import beat, checks
+from notifyhub.campaigns.audience import parse_audience
 from notifyhub.campaigns.errors import InvalidCampaign
 from notifyhub.campaigns.models import ACTIVE, Campaign, CampaignStatus, Expansion
-from notifyhub.campaigns.schedules import LAST_ZONE, Cron, parse_schedule
-from notifyhub.catalog.current import catalog_with
+from notifyhub.campaigns.schedules import LAST_ZONE, Cron, LocalTime, parse_schedule
+from notifyhub.campaigns.zones import zone_of
+from notifyhub.catalog.current import catalog_with, current_catalog
 from notifyhub.catalog.snapshot import MessageType
-from notifyhub.delivery.models import Delivery, Run, RunState
+from notifyhub.delivery.models import Delivery, Lane, Run, RunState
 from notifyhub.delivery.statuses import OPEN
 from notifyhub.delivery.waking import wake_pacer
+from notifyhub.inbox.models import Message
 from preferences.models import Recipient
 
 BEAT_GRACE = timedelta(seconds=2)  # after which a run that beat has not started counts as missed
+HEAD_START = timedelta(minutes=1)  # to read the audience before the first local time comes
 
 
 def lock(campaign_id: UUID | str) -> Campaign:
@@ -55,14 +60,19 @@ def start_if_due(campaign: Campaign, now: datetime) -> None:
         halt(campaign, f"A run could not start. {InvalidCampaign(errors)}")
         return
     when = parse_schedule(campaign.schedule)
-    occurrence = when.latest(campaign.next_run_at, now)
-    message_type = catalog_with({campaign.type}).types[campaign.type]
-    expansion = _planned(campaign, message_type)
-    expiry = last_expiry(expansion, occurrence)
-    if expiry and expiry <= now:
-        campaign.status_detail = f"The run of {occurrence:%Y-%m-%d %H:%M} UTC expired unstarted."
+    occurrence = first_due(campaign, now)
+    if occurrence - HEAD_START > now:  # by the clocks of its audience
+        campaign.next_run_at = occurrence - HEAD_START
+        beat.enter(campaign, when, campaign.next_run_at)
+        settle(campaign)
+        return
+    if has_expired(campaign, occurrence, now):
+        zone = zone_of(campaign)
+        missed = f"{occurrence.astimezone(zone):%Y-%m-%d %H:%M} {zone}"
+        campaign.status_detail = f"The run of {missed} expired unstarted."
     else:
         campaign.status_detail = ""
+        expansion = _planned(campaign, catalog_with({campaign.type}).types[campaign.type])
         expansion.run = Run.objects.create(
             campaign_id=campaign.pk,
             occurrence=occurrence,
@@ -73,10 +83,45 @@ def start_if_due(campaign: Campaign, now: datetime) -> None:
         )
         expansion.save()
         wake_pacer()
-    following = when.after(now)
-    ended = following and campaign.expires_at and following >= campaign.expires_at
-    campaign.next_run_at = None if ended else following
+    campaign.next_run_at = following(campaign, now)
     settle(campaign)
+
+
+def first_due(campaign: Campaign, now: datetime) -> datetime:
+    """When the first message of the run that `next_run_at` stands for is due, or was."""
+    assert campaign.next_run_at
+    when = parse_schedule(campaign.schedule)
+    if not isinstance(when, LocalTime):
+        return when.latest(campaign.next_run_at, now)
+    people = parse_audience(campaign.audience).recipients(now)
+    default = current_catalog().defaults.timezone
+    zones = people.order_by().values_list("timezone", flat=True).distinct() or [default]
+    return min(when.due(now, ZoneInfo(zone or default)) for zone in zones)
+
+
+def following(campaign: Campaign, now: datetime) -> datetime | None:
+    """The first occurrence after now, unless the campaign has expired by then."""
+    time = parse_schedule(campaign.schedule).after(now)
+    return None if time and campaign.expires_at and time >= campaign.expires_at else time
+
+
+def overdue(campaign: Campaign, now: datetime) -> datetime | None:
+    """The occurrence whose time has come and whose run has not started, as during a pause."""
+    if not campaign.next_run_at or campaign.next_run_at > now:
+        return None
+    occurrence = first_due(campaign, now)
+    return occurrence if occurrence <= now else None
+
+
+def has_expired(campaign: Campaign, occurrence: datetime, now: datetime) -> bool:
+    message_type = catalog_with({campaign.type}).types.get(campaign.type)
+    terms = Expansion(
+        schedule=campaign.schedule,
+        lifetime=lifetime(campaign, message_type) if message_type else None,
+        deadline=campaign.expires_at,
+    )
+    expiry = last_expiry(terms, occurrence)
+    return expiry is not None and expiry <= now
 
 
 def lifetime(campaign: Campaign, message_type: MessageType) -> timedelta | None:
@@ -88,8 +133,8 @@ def lifetime(campaign: Campaign, message_type: MessageType) -> timedelta | None:
 
 def last_expiry(expansion: Expansion, occurrence: datetime) -> datetime | None:
     """When every delivery of a run has expired, wherever its recipient lives."""
-    last_due = parse_schedule(expansion.schedule).due(occurrence, LAST_ZONE)
-    ends = [expansion.deadline, last_due + expansion.lifetime if expansion.lifetime else None]
+    due = parse_schedule(expansion.schedule).due(occurrence, LAST_ZONE)
+    ends = [expansion.deadline, due + expansion.lifetime if expansion.lifetime else None]
     return min(filter(None, ends), default=None)
 
 
@@ -124,10 +169,29 @@ def open_deliveries(run: Run) -> QuerySet[Delivery]:
     return Delivery.objects.filter(run=run, status__in=OPEN).order_by("lane", "queue", "region")
 
 
+def last_due(run: Run) -> datetime | None:
+    """Of the deliveries that wait for the pacer. Each look-up reads one end of an index."""
+    paced = open_deliveries(run).filter(lane=Lane.PACED).order_by("-due_at")
+    ends = (
+        paced.filter(queue=f"{channel}.bulk", region=region)
+        .values_list("due_at", flat=True)
+        .first()
+        for channel in run.expansion.channels
+        for region in {"", *run.expansion.regions}
+    )
+    return max(filter(None, ends), default=None)
+
+
+def in_inboxes(run: Run) -> QuerySet[Message]:
+    return Message.objects.filter(run_id=run.pk, withdrawn=False)
+
+
 def review(run: Run, now: datetime) -> None:
     """Finish a run with nothing left, or reopen one in which a replay or a receipt left more."""
     complete = run.expansion.done or is_over(run, now)
     finished = complete and not open_deliveries(run).values_list("id")[:1]
+    if finished and run.state == RunState.CANCELLED and not run.finished_at:
+        finished = not in_inboxes(run).exists()
     if finished != bool(run.finished_at):
         with transaction.atomic():
             campaign = lock(run.campaign_id)
@@ -146,5 +210,6 @@ def _planned(campaign: Campaign, message_type: MessageType) -> Expansion:
         deadline=campaign.expires_at,
         goes_stale=bool(campaign.expires_at or message_type.expires_after),
         collapse_key=message_type.collapse_key(campaign.data),
+        collapse_scope=message_type.scope_for(campaign.producer_id),
         last_id=Recipient.objects.aggregate(last=Max("id"))["last"] or 0,
     )

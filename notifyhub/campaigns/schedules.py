@@ -43,10 +43,10 @@ class Schedule:
 
 @dataclass(frozen=True)
 class At(Schedule):
-    time: datetime
+    time: datetime  # with the offset that it was written with
 
     def first(self, now: datetime) -> datetime:
-        return self.time
+        return self.time.astimezone(UTC)
 
     def errors(self, now: datetime) -> dict[str, str]:
         return _out_of_reach("schedule.at", self.time, now, "This time is in the past.")
@@ -54,7 +54,7 @@ class At(Schedule):
 
 @dataclass(frozen=True)
 class LocalTime(Schedule):
-    """The run starts when the first clocks on Earth show this time."""
+    """Its run can start once the first clocks on Earth show this time."""
 
     clock: datetime
 
@@ -124,7 +124,7 @@ def _at(value: object) -> At:
     time = _time(value)
     if time is None or time.tzinfo is None:
         raise ValueError("Write a time with its offset, such as 2027-03-01T09:00:00Z.")
-    return At(time.astimezone(UTC))
+    return At(time)
 
 
 def _local_time(value: object) -> LocalTime:

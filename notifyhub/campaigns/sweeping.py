@@ -1,4 +1,7 @@
-"""Marking the deliveries of a cancelled or expired run as skipped, a chunk at a time."""
+"""Marking the deliveries of a cancelled or expired run as skipped, a chunk at a time.
+
+What a cancelled run has put in inboxes is withdrawn.
+"""
 
 from datetime import datetime
 
@@ -10,6 +13,7 @@ from notifyhub.delivery.models import Lane, Run, RunState
 from notifyhub.delivery.rules.campaigns import CANCELLED
 from notifyhub.delivery.rules.decisions import skip
 from notifyhub.delivery.statuses import Reason, Status
+from notifyhub.inbox import writing
 
 CHUNK = 1000
 
@@ -22,4 +26,6 @@ def sweep(run: Run, now: datetime) -> bool:
     found = list(free.filter(lane__lt=Lane.PACED)) + list(free.filter(lane=Lane.PACED)[:CHUNK])
     waiting = [row for row in found if row.status in (Status.QUEUED, Status.SCHEDULED)]
     write([Change(row, decision.status, decision.reason, decision.detail) for row in waiting], now)
-    return len(waiting) >= CHUNK
+    shown = runs.in_inboxes(run).values_list("id", flat=True)[:CHUNK]
+    withdrawn = writing.withdraw(list(shown), now) if run.state == RunState.CANCELLED else ()
+    return max(len(waiting), len(withdrawn)) >= CHUNK

@@ -2,12 +2,22 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import Any
 
 from notifyhub.catalog.schemas import DataSchema
-from notifyhub.catalog.spec import Defaults, Digest, Priority, QuietMode, Retry, Step, TypeSettings
+from notifyhub.catalog.spec import (
+    CollapseScope,
+    Defaults,
+    Digest,
+    Priority,
+    QuietMode,
+    Retry,
+    Step,
+    TypeSettings,
+)
 from preferences.models import Category, Kind
 from templates.engine import Field
 from templates.rendering import CompiledTemplate, Context, RenderError
@@ -52,6 +62,7 @@ class MessageType:
     digest_field: Field | None = None
     fallback: tuple[Step, ...] = ()
     collapse_field: Field | None = None
+    collapse_scope: CollapseScope = "user"
     cooldown: timedelta | None = None
     searchable: tuple[str, ...] = ()
 
@@ -80,6 +91,7 @@ class MessageType:
             digest_field=Field(settings.digest.key) if settings.digest else None,
             fallback=settings.fallback,
             collapse_field=Field(settings.collapse_key) if settings.collapse_key else None,
+            collapse_scope=settings.collapse_scope,
             cooldown=settings.cooldown,
         )
 
@@ -108,6 +120,18 @@ class MessageType:
             collapse_field=None,
             cooldown=None,
         )
+
+    def asked_for(self) -> "MessageType":
+        """For a tester, who by asking for it now has opted in, and is awake."""
+        category = copy(self.category)
+        category.opt_in = []
+        return replace(self, category=category, quiet_hours="send")
+
+    def scope_for(self, producer_id: int | None) -> str:
+        """Collapse keys and cooldowns meet only within one scope."""
+        if self.collapse_scope == "user":
+            return ""
+        return " ".join([str(producer_id), *sorted(set(self.apps))])
 
     def collapse_key(self, data: Mapping[str, Any]) -> str:
         """May raise RenderError."""

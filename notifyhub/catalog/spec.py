@@ -106,6 +106,7 @@ DataPaths = Annotated[
 ]
 KindName = Literal["critical", "transactional", "marketing"]
 Priority = Literal["high", "bulk"]
+CollapseScope = Literal["user", "producer"]
 QuietMode = Literal["send", "silent", "hold"]
 ClockTime = Annotated[time, PlainValidator(_clock_time), PlainSerializer(lambda t: f"{t:%H:%M}")]
 Span = Annotated[timedelta, PlainValidator(_span), PlainSerializer(format_duration)]
@@ -198,6 +199,7 @@ class TypeSettings(Strict):
     priority: Priority | None = None
     quiet_hours: QuietMode | None = None
     collapse_key: str = ""
+    collapse_scope: CollapseScope = "user"
     cooldown: Span | None = None
     expires_after: Lifetime | None = None
     retry: Retry = Retry()

@@ -131,7 +131,9 @@ def _insert(
         recipient = recipients.get(submission.user_id or "")
         owned = devices[recipient.pk] if recipient else []
         message_type = catalog.types[submission.type]
-        notification, deliveries = plan(submission, message_type, recipient, owned, now)
+        notification, deliveries = plan(
+            submission, message_type, recipient, owned, now, producer.pk
+        )
         notification.producer = producer
         notification.idempotency_key, notification.key_hash = submission.idempotency_key, key
         notification.fingerprint = _fingerprint(submission, settings.SECRET_KEY)

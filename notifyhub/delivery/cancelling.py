@@ -1,4 +1,4 @@
-"""Stopping whatever has not left."""
+"""Stopping whatever has not left, and taking back what is in an inbox."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -8,21 +8,32 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from notifyhub.delivery.changes import Change, locked, write
+from notifyhub.delivery.changes import Change, locked, revise_digests, write
 from notifyhub.delivery.models import Delivery
-from notifyhub.delivery.statuses import OPEN, WAITING, Reason, Status
+from notifyhub.delivery.statuses import ARRIVED, OPEN, WAITING, Reason, Status
+from notifyhub.inbox import writing
 from preferences.models import Channel
 
 CHUNK = 1000
 RECEIPTS_COME_FOR = timedelta(days=3)
 
 
-def cancel(deliveries: QuerySet[Delivery], actor: str) -> int:
-    """Returns how many were stopped. One in flight may still arrive, but is never tried again."""
+def cancel(deliveries: QuerySet[Delivery], actor: str, *, keep_history: bool = False) -> int:
+    """Returns how many were stopped. One in flight may still arrive, but is never tried again.
+
+    With `keep_history`, an inbox keeps the messages that were meant to stay there for good.
+    """
+    now = timezone.now()
     # A receipt can still ask for another attempt at one that its vendor took.
-    unsettled = Q(status=Status.SENT, updated_at__gt=timezone.now() - RECEIPTS_COME_FOR)
+    unsettled = Q(status=Status.SENT, updated_at__gt=now - RECEIPTS_COME_FOR)
     unsettled &= Q(channel__in=[Channel.EMAIL, Channel.SMS])
-    live = deliveries.filter(Q(status__in=(*OPEN, Status.DEAD)) | unsettled, cancelled=False)
+    unsettled |= Q(reason=Reason.DIGESTED)  # it may yet be counted, or have to carry its digest
+    shown = Q(channel=Channel.IN_APP, status__in=ARRIVED)
+    if keep_history:
+        shown &= Q(notification__stale_at__gt=now)
+    live = deliveries.filter(
+        Q(status__in=(*OPEN, Status.DEAD)) | unsettled | shown, cancelled=False
+    )
     return sum(_cancel(live.filter(id__in=ids), actor) for ids in chunks(live))
 
 
@@ -37,14 +48,20 @@ def chunks(deliveries: QuerySet[Delivery]) -> Iterator[list[UUID]]:
 
 @transaction.atomic
 def _cancel(deliveries: QuerySet[Delivery], actor: str) -> int:
-    rows = list(locked(deliveries))
+    rows, now = list(locked(deliveries)), timezone.now()
     Delivery.objects.filter(id__in=[row.id for row in rows]).update(cancelled=True)
+    for row in rows:
+        row.cancelled = True
     stopped = [
         Change(row, Status.SKIPPED, Reason.CANCELLED, f"By {actor}.")
         for row in rows
         if _has_not_left(row)
     ]
-    write(stopped, timezone.now())
+    write(stopped, now)
+    revise_digests([row for row in rows if not _has_not_left(row)], now)
+    withdrawn = writing.withdraw([row.id for row in rows if row.channel == Channel.IN_APP], now)
+    note = f"Withdrawn from the inbox by {actor}."
+    write([Change(row, detail=note) for row in rows if row.id in withdrawn], now)
     return len(stopped)
 
 

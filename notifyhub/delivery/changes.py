@@ -9,11 +9,11 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import QuerySet
 
-from notifyhub.delivery import chains, sql
+from notifyhub.delivery import carriers, chains, sql
 from notifyhub.delivery.announcing import Move, announce_final
 from notifyhub.delivery.models import Delivery, EventKind
 from notifyhub.delivery.narrating import narrate
-from notifyhub.delivery.statuses import Status
+from notifyhub.delivery.statuses import Reason, Status
 from notifyhub.delivery.waking import wake_for
 from notifyhub.ids import new_id
 
@@ -61,11 +61,19 @@ def locked(deliveries: QuerySet[Delivery]) -> QuerySet[Delivery]:
 
 
 def write(changes: Sequence[Change], now: datetime) -> None:
-    """Also moves the other steps of their fallback chains. The caller holds these ones' locks."""
+    """Also moves the rest of their fallback chains and digests. The caller holds their locks."""
     _store(changes, now)
     news = (c.delivery for c in changes if chains.is_news(c.delivery, c.status, c.reason))
     if moved := {delivery.notification_id for delivery in news}:
         _take_turns(chains.follow(moved), now)
+    ends = (*carriers.DROPPED, Reason.DIGESTED)
+    revise_digests([c.delivery for c in changes if c.reason in ends and not c.delivery.run_id], now)
+
+
+def revise_digests(deliveries: Sequence[Delivery], now: datetime) -> None:
+    if deliveries:
+        with transaction.atomic(savepoint=False):
+            _take_turns(carriers.revise(deliveries, now), now)
 
 
 def _take_turns(turns: Sequence[chains.Turn], now: datetime) -> None:

@@ -86,6 +86,8 @@ def _collapse_id(job: Job) -> str:
     key = job.notification.collapse_key
     if not key:
         return str(job.delivery.id)
+    if scope := job.notification.collapse_scope:
+        return text_hash(f"{scope}\0{key}").hex
     fits_a_header = key.isascii() and key.isprintable() and len(key) <= LONGEST_COLLAPSE_ID
     return key if fits_a_header else text_hash(key).hex
 

@@ -102,6 +102,8 @@ def _message(attempt: Attempt, now: datetime) -> Message:
         content=attempt.content,
         sensitive=bool(notification.secrets),
         collapse_key=notification.collapse_key,
+        collapse_scope=notification.collapse_scope,
+        run_id=notification.run_id,
         occurred_at=notification.occurred_at,
         created_at=now,
         expires_at=notification.stale_at,

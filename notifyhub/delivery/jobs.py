@@ -91,6 +91,8 @@ def make_jobs(
         message_type = catalog.types[notification.type]
         if notification.tested_version_id:
             message_type = message_type.for_test(tested(notification.tested_version_id))
+        if notification.for_tester:
+            message_type = message_type.asked_for()
         job = Job(delivery, notification, notification.recipient, message_type, catalog, now)
         device = by_token.get(delivery.address)
         if delivery.channel != Channel.PUSH:

@@ -38,7 +38,7 @@ class Preview:
     hold: Hold | None = None
 
 
-def preview(submission: Submission) -> list[Preview] | Refused:
+def preview(submission: Submission, producer_id: int | None = None) -> list[Preview] | Refused:
     """One for each delivery that would be made, judged at the time when it would be due."""
     now, catalog = timezone.now(), catalog_with({submission.type})
     if problem := refusal(submission, catalog, now):
@@ -46,7 +46,8 @@ def preview(submission: Submission) -> list[Preview] | Refused:
     recipient, devices = _recipient(submission)
     if submission.user_id and recipient is None:
         return unknown_user()
-    _, deliveries = plan(submission, catalog.types[submission.type], recipient, devices, now)
+    message_type = catalog.types[submission.type]
+    _, deliveries = plan(submission, message_type, recipient, devices, now, producer_id)
     due_at = deliveries[0].due_at
     jobs = make_jobs(deliveries, catalog, due_at, devices)
     decisions = rules.decide(jobs, dry_run=True)

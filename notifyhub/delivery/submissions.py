@@ -42,6 +42,7 @@ class Submission:
     attachments: Sequence[Attachment] = ()
     bulk: bool = False  # goes on the bulk queues, whatever its type's priority
     tested_version_id: int | None = None  # makes it a test send of that template version
+    for_tester: bool = False  # a test that `to`'s owner has asked for
     traceparent: str = ""  # its own; without one it joins the trace of the request
 
 
@@ -83,6 +84,7 @@ def plan(
     recipient: Recipient | None,
     devices: Sequence[Device],
     now: datetime,
+    producer_id: int | None = None,
 ) -> tuple[Notification, list[Delivery]]:
     """Unsaved rows: one delivery for each channel, and for push one for each device."""
     if submission.tested_version_id:
@@ -100,7 +102,9 @@ def plan(
         secrets_check_at=now if has_secrets else None,
         locale=submission.locale,
         tested_version_id=submission.tested_version_id,
+        for_tester=submission.for_tester,
         collapse_key=submission.collapse_key or message_type.collapse_key(shown),
+        collapse_scope=message_type.scope_for(producer_id),
         # A time far ahead would outrank every later message with the same collapse key.
         occurred_at=occurred_at if occurred_at <= now + CLOCK_SKEW else now,
         created_at=now,

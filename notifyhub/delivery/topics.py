@@ -14,7 +14,7 @@ from preferences.models import Kind
 # Well over a lease: nothing older than a message that went this long ago can still be in flight.
 SETTLED_AFTER = timedelta(minutes=2)
 
-Key = tuple[int, str]
+Key = tuple[int, str, str]  # a person, a collapse key and its scope
 
 
 @dataclass(slots=True)
@@ -92,7 +92,7 @@ class Topic:
 
 def key_of(notification: Notification) -> Key:
     assert notification.recipient_id
-    return notification.recipient_id, notification.collapse_key
+    return notification.recipient_id, notification.collapse_key, notification.collapse_scope
 
 
 def load(
@@ -105,13 +105,14 @@ def load(
     cooldowns = (message_type.cooldown or timedelta() for message_type in catalog.types.values())
     rows = sql.run(
         "topics",
-        recipients=[person for person, _ in items],
-        keys=[key for _, key in items],
+        recipients=[person for person, _, _ in items],
+        keys=[key for _, key, _ in items],
+        scopes=[scope for _, _, scope in items],
         settled=now - SETTLED_AFTER,
         since=now - max(cooldowns, default=timedelta()),
     )
-    for person, key, id, *rest in rows:
-        items[person, key][id] = Item(id, *rest)
+    for person, key, scope, id, *rest in rows:
+        items[person, key, scope][id] = Item(id, *rest)
     by_id = {id: item for topic in items.values() for id, item in topic.items()}
     deliveries = Delivery.objects.filter(notification__in=by_id)
     for delivery in deliveries.only("notification", "channel", "status", "reason", "due_at"):

@@ -34,6 +34,8 @@ class Message(models.Model):
     content = models.JSONField()
     sensitive = models.BooleanField(default=False)  # the content is for its reader alone
     collapse_key = models.CharField(max_length=255, blank=True)
+    collapse_scope = models.TextField(blank=True, default="", db_default="")
+    run_id = models.BigIntegerField(null=True)  # of its campaign
     seq = models.BigIntegerField()  # of its arrival
     changed_seq = models.BigIntegerField(null=True)  # of its latest change
     occurred_at = models.DateTimeField()
@@ -60,6 +62,11 @@ class Message(models.Model):
                 fields=["recipient", "collapse_key"],
                 name="inbox_collapse",
                 condition=Q(withdrawn=False) & ~Q(collapse_key=""),
+            ),
+            models.Index(
+                fields=["run_id"],
+                name="inbox_of_run",
+                condition=Q(run_id__isnull=False, withdrawn=False),
             ),
             models.Index(
                 fields=["expires_at"], name="inbox_expiry", condition=Q(expires_at__isnull=False)

@@ -20,7 +20,7 @@ WAKE_CHANNEL = "notifyhub:inbox"
 WITHDRAWAL_KEPT = timedelta(days=30)
 BATCH = 1000
 
-Topic = tuple[int, str]  # a person and a collapse key
+Topic = tuple[int, str, str]  # a person, a collapse key and its scope
 
 
 class Mark(StrEnum):
@@ -54,22 +54,29 @@ def mark(recipient_id: int, messages: QuerySet[Message], how: Mark, now: datetim
 
 
 @transaction.atomic(savepoint=False)
-def withdraw(newest: Mapping[Topic, tuple[datetime, UUID]], now: datetime) -> None:
+def withdraw(ids: Collection[UUID], now: datetime) -> set[UUID]:
+    """Take these messages back, from open apps too. Returns those that were there to take."""
+    found = Message.objects.filter(id__in=ids, withdrawn=False)
+    if owners := dict(found.values_list("id", "recipient_id")):
+        _lock(owners.values())
+        kept_until = Least("expires_at", now + WITHDRAWAL_KEPT)
+        _change(list(owners), owners.values(), withdrawn=True, content={}, expires_at=kept_until)
+    return set(owners)
+
+
+def withdraw_older(newest: Mapping[Topic, tuple[datetime, UUID]], now: datetime) -> None:
     """Take back each topic's messages that are older than this time and notification."""
     people, keys = ({topic[part] for topic in newest} for part in (0, 1))
     keyed = Message.objects.filter(recipient__in=people, collapse_key__in=keys, withdrawn=False)
     rows = keyed.exclude(collapse_key="").values_list(
-        "id", "recipient_id", "collapse_key", "occurred_at", "notification_id"
+        "id", "occurred_at", "notification_id", "recipient_id", "collapse_key", "collapse_scope"
     )
-    stale = {
-        id: person
-        for id, person, key, occurred_at, notification_id in rows
-        if (person, key) in newest and (occurred_at, notification_id) < newest[person, key]
-    }
-    if stale:
-        _lock(stale.values())
-        kept_until = Least("expires_at", now + WITHDRAWAL_KEPT)
-        _change(list(stale), stale.values(), withdrawn=True, content={}, expires_at=kept_until)
+    stale = [
+        id
+        for id, occurred_at, notification_id, person, key, scope in rows
+        if (rank := newest.get((person, key, scope))) and (occurred_at, notification_id) < rank
+    ]
+    withdraw(stale, now)
 
 
 def purge_expired(now: datetime) -> None:

@@ -67,8 +67,8 @@ def test_a_local_time_is_met_in_each_recipients_zone(desk, clock):
     assert campaign["next_run_at"] == "2027-02-28T19:00:00Z"
     clock("2027-02-28T19:01")
     desk.work()
-    assert desk.counts(campaign) == {"scheduled": 3}
-    assert Delivery.objects.get(address=york.email).expires_at == utc("2027-03-02T14:00")
+    shown = desk.get(campaign)
+    assert (shown["status"], shown["next_run_at"]) == ("scheduled", "2027-02-28T23:59:00Z")
 
     reached = []
     for person, hour in ((tokyo, "00"), (nowhere, "09"), (york, "14")):
@@ -77,6 +77,22 @@ def test_a_local_time_is_met_in_each_recipients_zone(desk, clock):
         reached.append(person.email)
         assert list(desk.received()) == reached
     assert (desk.get(campaign)["status"], desk.counts(campaign)) == ("finished", {"sent": 3})
+    assert Delivery.objects.get(address=york.email).expires_at == utc("2027-03-02T14:00")
+
+
+def test_a_local_time_starts_sooner_for_an_audience_further_east(desk, clock):
+    desk.people(1, timezone="America/Denver")
+    [tokyo] = desk.people(1, timezone="Asia/Tokyo")
+    denver = {"where": [{"field": "timezone", "op": "eq", "value": "America/Denver"}]}
+    schedule = {"local_time": "2027-02-26T22:00"}
+    campaign = desk.launch(type="letter", schedule=schedule, audience=denver)
+    assert campaign["next_run_at"] == "2027-02-27T04:59:00Z"
+
+    desk.patch(campaign, audience={"all": True})
+    clock("2027-02-26T13:01")
+    desk.work()
+
+    assert list(desk.received()) == [tokyo.email]
 
 
 def test_where_a_local_time_has_passed_it_goes_at_once(desk, clock):

@@ -108,7 +108,7 @@ class NotificationPreview(ProducerView):
         submission = self.read(PreviewRequestSerializer)
         if problem := submission_problem(self.key, submission):
             raise problem
-        result = preview(submission)
+        result = preview(submission, self.producer.pk)
         if isinstance(result, Refused):
             raise Problem.refused(result)
         return Response(shapes.PreviewsSerializer({"deliveries": result}).data)
@@ -128,7 +128,7 @@ class NotificationCancel(ProducerView):
 
     @extend_schema(request=None, responses=shapes.TracedNotificationSerializer)
     def post(self, request: Request, id: UUID) -> Response:
-        """Stop whatever of this notification has not left."""
+        """Stop whatever of this notification has not left, and withdraw it from the inbox."""
         reach = within_reach(self.key, [KeyScope.OPERATE])
         notification = Notification.objects.get(reach, id=id)
         cancel(Delivery.objects.filter(notification=notification), self.origin.actor)
@@ -142,9 +142,12 @@ class NotificationsCancel(ProducerView):
     @extend_schema(operation_id="notifications_cancel_many")
     def post(self, request: Request) -> Response:
         """Stop every matching delivery that has not left."""
-        chosen = matching(self.read(shapes.CancelSerializer)["filter"])
+        conditions = self.read(shapes.CancelSerializer)["filter"]
         reach = within_reach(self.key, [KeyScope.OPERATE], via="notification__")
-        return Response({"cancelled": cancel(chosen.filter(reach), self.origin.actor)})
+        chosen = matching(conditions).filter(reach)
+        # Dropping a backlog by type or producer must not empty the inboxes of all that went before.
+        reaches_back = conditions.keys().isdisjoint({"ids", "campaign", "since"})
+        return Response({"cancelled": cancel(chosen, self.origin.actor, keep_history=reaches_back)})
 
 
 def _shape_for(key: ApiKey) -> type[shapes.TracedNotificationSerializer]:

@@ -30,12 +30,14 @@ class Notification(models.Model):
     secrets_check_at = models.DateTimeField(null=True)
     locale = models.CharField(max_length=35, blank=True)
     collapse_key = models.CharField(max_length=255, blank=True)
+    collapse_scope = models.TextField(blank=True, default="", db_default="")  # empty: the user's
     attachment_bytes = models.PositiveIntegerField(null=True)  # null without attachments
     digest = models.ForeignKey("Digest", null=True, related_name="notifications", **UNCHECKED)
     run = models.ForeignKey(Run, null=True, related_name="notifications", **UNCHECKED)
     tested_version = models.ForeignKey(  # a test send's, in place of the published one
         "templates.TemplateVersion", null=True, related_name="+", **UNCHECKED
     )
+    for_tester = models.BooleanField(default=False, db_default=False)  # at their own address
     occurred_at = models.DateTimeField()
     cleared_at = models.DateTimeField(null=True)  # when cooldown and collapse first let it go
     stale_at = models.DateTimeField(null=True)  # an expiry that was asked for: it leaves the inbox

@@ -4,10 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from itertools import chain
 
-from django.db import transaction
-from django.db.models import QuerySet
-
-from notifyhub.delivery import sql
+from notifyhub.delivery import carriers, sql
 from notifyhub.delivery.composing import context_for
 from notifyhub.delivery.jobs import Job
 from notifyhub.delivery.models import Digest
@@ -17,8 +14,6 @@ from notifyhub.delivery.statuses import Reason
 from notifyhub.ids import new_id
 from preferences.clock import next_time
 from templates.rendering import RenderError
-
-SAMPLE = 20  # the events that a template sees; `digest.count` counts them all
 
 
 def collect(jobs: Sequence[Job], *, dry_run: bool) -> dict[Job, Decision]:
@@ -30,7 +25,8 @@ def collect(jobs: Sequence[Job], *, dry_run: bool) -> dict[Job, Decision]:
     if not members:
         return decisions
     now = jobs[0].now
-    _close(Digest.objects.filter(id__in=members.values(), count=None, closes_at__lte=now), now)
+    due = Digest.objects.filter(id__in=members.values(), count=None, closes_at__lte=now)
+    carriers.close(due, now)
     digests = Digest.objects.in_bulk(members.values())
     for job, digest_id in members.items():
         job.digest = digest = digests[digest_id]
@@ -83,10 +79,3 @@ def _join(jobs: Sequence[Job]) -> dict[Job, Decision]:
     for job in jobs:
         job.notification.digest_id = joined.get(job.notification.id)
     return failures
-
-
-@transaction.atomic
-def _close(due: QuerySet[Digest], now: datetime) -> None:
-    # Counting is a second statement: its snapshot sees whoever joined while we waited for the lock.
-    if ids := list(due.select_for_update().order_by("group").values_list("id", flat=True)):
-        sql.run("close_digests", ids=sql.array(ids), sample=SAMPLE, now=now)

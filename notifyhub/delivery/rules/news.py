@@ -12,7 +12,7 @@ from notifyhub.delivery.rules import people
 from notifyhub.delivery.rules.decisions import Decision, hold, skip
 from notifyhub.delivery.statuses import WAITING, Reason, Status
 from notifyhub.delivery.topics import Key, Topic
-from notifyhub.inbox.writing import withdraw
+from notifyhub.inbox.writing import withdraw_older
 from preferences.models import Channel
 
 
@@ -53,7 +53,7 @@ def _apply(jobs: Sequence[Job], held: Sequence[Job]) -> dict[Job, Decision]:
         for each in going
         if found[key := topics.key_of(each)].older
     }:
-        withdraw(newest, now)
+        withdraw_older(newest, now)
     return decisions
 
 

@@ -1,5 +1,6 @@
 -- Fix what locked digests will say. Cancelled and expired events are left out, and on each
 -- channel the newest event carries the message, since it has the newest addresses.
+-- Run again on a closed one, it counts anew and gives a carrier to each channel that has none.
 UPDATE delivery_digest AS digest
 SET (count, sample, carriers) = (
     WITH live AS (
@@ -7,7 +8,8 @@ SET (count, sample, carriers) = (
         FROM delivery_notification AS notification
         JOIN delivery_delivery AS delivery ON delivery.notification_id = notification.id
         WHERE notification.digest_id = digest.id
-            AND delivery.status IN ('scheduled', 'queued', 'sending')
+            AND (delivery.status IN ('scheduled', 'queued', 'sending') OR reason = 'digested')
+            AND notification.secrets IS DISTINCT FROM '{}'
             AND NOT delivery.cancelled
             AND coalesce(delivery.expires_at > %(now)s, true)
     ), earliest AS (
@@ -24,6 +26,6 @@ SET (count, sample, carriers) = (
             ), '[]')
             FROM earliest JOIN delivery_notification USING (id)
         ),
-        (SELECT coalesce(jsonb_object_agg(channel, id), '{}') FROM newest)
+        (SELECT coalesce(jsonb_object_agg(channel, id), '{}') FROM newest) || digest.carriers
 )
 WHERE id = ANY(%(ids)s::uuid[])

@@ -1,7 +1,8 @@
 -- Erase the secrets that are no longer needed, and say when to look at the others again. They are
--- needed while a delivery is open or could be reopened, by a replay or by a vendor's report.
+-- needed while a delivery is open or could be reopened, by a replay, by a vendor's report,
+-- or to carry a digest in place of an event that is cancelled.
 WITH due AS (
-    SELECT id, %(now)s - created_at AS age FROM delivery_notification
+    SELECT id, digest_id, %(now)s - created_at AS age FROM delivery_notification
     WHERE secrets_check_at <= %(now)s
     ORDER BY secrets_check_at LIMIT %(limit)s
     FOR NO KEY UPDATE SKIP LOCKED
@@ -12,8 +13,16 @@ WITH due AS (
             WHEN status = 'dead' THEN coalesce(expires_at, 'infinity')
             WHEN status = 'sent' AND provider = ANY(%(reporting)s::text[])
                 THEN least(updated_at + %(reports_in)s, expires_at)
+            WHEN reason = 'digested' AND EXISTS (
+                SELECT FROM delivery_delivery AS carrier
+                WHERE carrier.notification_id = (
+                    SELECT (carriers ->> own.channel)::uuid FROM delivery_digest
+                    WHERE id = due.digest_id
+                ) AND carrier.channel = own.channel
+                    AND carrier.status IN ('scheduled', 'queued', 'sending', 'unknown', 'dead')
+            ) THEN coalesce(expires_at, 'infinity')
         END)
-        FROM delivery_delivery WHERE notification_id = due.id
+        FROM delivery_delivery AS own WHERE notification_id = due.id
     ) AS until
     FROM due
 )

@@ -16,11 +16,11 @@ WITH person AS MATERIALIZED (
 ), notified AS (
     INSERT INTO delivery_notification (
         id, producer_id, run_id, recipient_id, key_hash, type,
-        idempotency_key, data, locale, collapse_key, occurred_at, created_at, stale_at
+        idempotency_key, data, locale, collapse_key, collapse_scope, occurred_at, created_at, stale_at
     )
     SELECT notification_id, %(producer)s, %(run)s, id,
         encode(int8send(%(run)s) || int8send(id), 'hex')::uuid, %(type)s,
-        '', '{}', '', %(collapse_key)s, due_at, %(now)s,
+        '', '{}', '', %(collapse_key)s, %(collapse_scope)s, due_at, %(now)s,
         CASE WHEN %(goes_stale)s
             THEN least(due_at + %(lifetime)s::interval, %(deadline)s::timestamptz) END
     FROM person

@@ -25,7 +25,7 @@ DATA_KINDS = [
 QUIET_MODES = [("send", "Send"), ("silent", "Push silently, hold SMS"), ("hold", "Hold")]
 PLAIN = (
     *("category", "priority", "quiet_hours", "expires_after", "cooldown", "collapse_key"),
-    "allow_unverified",
+    *("collapse_scope", "allow_unverified"),
 )
 FIRST_WORDS = ("First words", {"fields": ["title", "body"]})
 FIELDSETS = [
@@ -53,7 +53,8 @@ FIELDSETS = [
         {
             "fields": [
                 ("retry_attempts", "retry_max_wait"),
-                *("collapse_key", "apps", "allow_unverified", "schema"),
+                ("collapse_key", "collapse_scope"),
+                *("apps", "allow_unverified", "schema"),
             ],
             "classes": ["collapse"],
         },
@@ -94,6 +95,10 @@ class TypeForm(EntryForm):
     retry_attempts = fields.whole("Attempts", hint=12)
     retry_max_wait = fields.line("Longest wait between them", hint="10m")
     collapse_key = fields.line("Collapse key", "A newer message with the same key replaces it.")
+    collapse_scope = fields.select(
+        "Keys and cooldowns span",
+        [("", "All of a user's messages"), ("producer", "Only one producer's, for these apps")],
+    )
     apps = fields.line("Apps", "Push and the inbox reach only these, with commas between.", "all")
     allow_unverified = fields.tick("Also send to unverified email addresses")
     schema = fields.lines("JSON Schema", "For rules that the table above cannot say.", 8, code=True)
