@@ -39,8 +39,11 @@ def _working_key(known: str) -> str:
 
 
 def _ensure_admin(password: str) -> None:
+    rights = {"is_active": True, "is_staff": True, "is_superuser": True}
     admin, _ = get_user_model().objects.update_or_create(
-        username=ADMIN_USER, defaults={"is_active": True, "is_staff": True, "is_superuser": True}
+        username=ADMIN_USER,
+        defaults=rights,
+        create_defaults=rights | {"email": f"{ADMIN_USER}@example.com"},  # for test sends
     )
     # Setting the same password again would end the admin's sessions.
     if not (admin.password and admin.check_password(password)):

@@ -58,7 +58,9 @@ The sample data {"was already" if repeated else "is"} in place.
 def _add_logins(password: str) -> None:
     fresh = {"is_staff": True, "password": make_password(password)}
     for role in ROLES:
-        member, made = get_user_model().objects.get_or_create(username=role.lower(), defaults=fresh)
+        member, made = get_user_model().objects.get_or_create(
+            username=role.lower(), defaults=fresh | {"email": f"{role.lower()}@example.com"}
+        )
         if made:
             member.groups.add(Group.objects.get(name=role))
 

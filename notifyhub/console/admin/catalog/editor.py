@@ -8,23 +8,24 @@ from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
-from django.urls import reverse
+from django.urls import URLPattern, path, reverse
 
 from notifyhub.catalog import publishing
 from notifyhub.catalog.current import current_catalog, unpublished
 from notifyhub.catalog.snapshot import MessageType
 from notifyhub.console import audit
 from notifyhub.console.admin.base import ReadOnlyAdmin
+from notifyhub.console.admin.catalog import trials
 from notifyhub.console.admin.catalog.previews import previews, reader
 from notifyhub.console.admin.catalog.workbench import Workbench
 from notifyhub.delivery.accepting import Accepted
-from notifyhub.delivery.trials import send_test
+from notifyhub.delivery.trials import send_test, send_to_tester
 from preferences.models import Channel, Kind
 from templates.models import Template, TemplateVersion
 
 CHANGE_CRITICAL = "templates.change_critical"
 RECENT_VERSIONS = 8
-TEST_TERMS = "The user's preferences, caps and quiet hours hold for a test too."
+TESTS = ("test", "test_me")
 
 
 def may_edit(request: HttpRequest, key: str) -> bool:
@@ -45,6 +46,10 @@ class TemplateAdmin(ReadOnlyAdmin):
     search_fields = ["key"]
     list_display = ["key", "category", "channels", "translations", "version"]
     list_select_related = ["published"]
+
+    def get_urls(self) -> list[URLPattern]:
+        outcome = self.admin_site.admin_view(trials.outcome_view)
+        return [path("tests/<uuid:id>/", outcome, name="test_outcome"), *super().get_urls()]
 
     def category(self, template: Template) -> str:
         found = current_catalog().types.get(template.key)
@@ -80,7 +85,7 @@ class TemplateAdmin(ReadOnlyAdmin):
         bench, action = Workbench.posted(message_type, request.POST), request.POST.get("do")
         if action == "preview":
             return TemplateResponse(request, "console/editor/live.html", _live(request, bench))
-        if action in ("save", "review", "test"):
+        if action in ("save", "review", *TESTS):
             return self._store(request, bench, action) or self._page(request, bench)
         if action == "remove":
             bench.remove_translation()
@@ -93,7 +98,7 @@ class TemplateAdmin(ReadOnlyAdmin):
     def _store(self, request: HttpRequest, bench: Workbench, action: str) -> HttpResponse | None:
         if not may_edit(request, bench.key):
             raise PermissionDenied
-        if action == "test" and not _is_testable(bench):
+        if action in TESTS and not _is_testable(request, bench, action):
             return None
         before = bench.state.based_on
         version = bench.save(request.user.get_username(), publishable=action != "save")
@@ -103,8 +108,8 @@ class TemplateAdmin(ReadOnlyAdmin):
             audit.record(request, "drafted template", version, str(version))
         if action == "review":
             return redirect("admin:templates_templateversion_change", version.pk)
-        if action == "test":
-            _send_test(request, bench, version)
+        if action in TESTS:
+            _send_test(request, bench, version, action)
             return None
         said = (
             f"Saved draft {version.number}. It is not published." if saved else "Nothing changed."
@@ -119,6 +124,7 @@ class TemplateAdmin(ReadOnlyAdmin):
             "title": bench.key,
             "original": template,
             "may_edit": may_edit(request, bench.key),
+            "test": trials.latest(request, bench.key),
             "state": bench.state.model_dump_json(),
             "versions": template.versions.defer("content").order_by("-number")[:RECENT_VERSIONS],
         }
@@ -155,17 +161,26 @@ def _live(request: HttpRequest, bench: Workbench) -> dict[str, Any]:
     return {"bench": bench, "person": person, "rows": list(zip(bench.forms, shown, strict=True))}
 
 
-def _is_testable(bench: Workbench) -> bool:
+def _is_testable(request: HttpRequest, bench: Workbench, action: str) -> bool:
+    if action == "test_me":
+        bench.problems += [] if trials.own_address(request) else [trials.NO_ADDRESS]
+        return bench.data.is_valid() and not bench.problems
     if not bench.controls.cleaned_data.get("user") and not bench.controls.has_error("user"):
         bench.controls.add_error("user", "Give the id of the user who should get the test.")
     return bench.data.is_valid() and not bench.controls.has_error("user")
 
 
-def _send_test(request: HttpRequest, bench: Workbench, version: TemplateVersion) -> None:
-    user_id = bench.controls.cleaned_data["user"].external_id
-    result = send_test(version, user_id, bench.data.result, locale=bench.state.locale)
+def _send_test(
+    request: HttpRequest, bench: Workbench, version: TemplateVersion, action: str
+) -> None:
+    data, locale = bench.data.result, bench.state.locale
+    if action == "test_me":
+        result = send_to_tester(version, trials.own_address(request), data, locale)
+    else:
+        user_id = bench.controls.cleaned_data["user"].external_id
+        result = send_test(version, user_id, data, locale=locale)
     if isinstance(result, Accepted):
         audit.record(request, "sent a template test", result.notification, str(version))
-        messages.success(request, f"Version {version.number} is on its way. {TEST_TERMS}")
+        trials.remember(request, bench.key, result.notification, f"version {version.number}")
     else:
         bench.problems += [f"{field}: {error}" for field, error in result.errors.items()]

@@ -1,5 +1,6 @@
 """The list of campaigns, the campaign form, and a campaign's own page."""
 
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -14,13 +15,22 @@ from django.urls import URLPattern, path
 from notifyhub.campaigns.counts import with_counts
 from notifyhub.campaigns.lists import add_to_list
 from notifyhub.campaigns.models import Campaign, CampaignStatus
+from notifyhub.catalog.current import current_catalog
 from notifyhub.console import audit
 from notifyhub.console.admin.base import choice_filter
-from notifyhub.console.admin.marketing import figures
-from notifyhub.console.admin.marketing.composer import COPIED, Composer, campaign_previews
+from notifyhub.console.admin.catalog import trials
+from notifyhub.console.admin.catalog.workbench import language
+from notifyhub.console.admin.marketing import figures, questions, timing
+from notifyhub.console.admin.marketing.composer import (
+    COPIED,
+    Composer,
+    campaign_previews,
+    locales_of,
+)
 from notifyhub.console.admin.marketing.imports import ListUploadForm, start_import
-from notifyhub.console.admin.marketing.steering import PAGE, SteeringAdmin, summary
+from notifyhub.console.admin.marketing.steering import PAGE, SteeringAdmin, report_standing
 from notifyhub.delivery.statuses import ARRIVED
+from preferences.models import Channel
 
 
 @admin.register(Campaign)
@@ -49,8 +59,8 @@ class CampaignAdmin(SteeringAdmin):
 
     def when(self, campaign: Campaign) -> str:
         if campaign.launched_at and not campaign.schedule:
-            return f"on {campaign.launched_at:%d %b %Y at %H:%M} UTC"
-        return figures.schedule_in_words(campaign)
+            return f"on {timing.moment(campaign, campaign.launched_at)}"
+        return timing.schedule_in_words(campaign)
 
     def sent(self, campaign: Campaign) -> str:
         return f"{sum(campaign.counts.statuses[status] for status in ARRIVED):,}"
@@ -62,9 +72,13 @@ class CampaignAdmin(SteeringAdmin):
         return f"{campaign.counts.engagement['unsubscribed']:,}"
 
     def page_context(self, request: HttpRequest, obj: Campaign) -> dict[str, Any]:
-        return summary(obj) | {
+        kind = current_catalog().types.get(obj.type)
+        return figures.summary(obj) | {
             "progress": figures.progress(obj),
             "previews": campaign_previews(obj),
+            "test": trials.latest(request, str(obj.pk)),
+            "by_email": kind and Channel.EMAIL in kind.channels,
+            "languages": kind and [(name, language(name)) for name in locales_of(obj, kind)],
         }
 
     def add_view(self, request: HttpRequest, *_: Any, **__: Any) -> HttpResponse:
@@ -89,10 +103,8 @@ class CampaignAdmin(SteeringAdmin):
             return TemplateResponse(request, "console/campaigns/live.html", live)
         upload = _take_upload(request, posted)
         composer = Composer(campaign, posted, request.FILES)
-        if action == "save" and not upload.errors and (saved := composer.save()):
-            verb = "drafted" if composer.adding else "changed"
-            audit.record(request, f"{verb} campaign", saved, saved.name)
-            return redirect(PAGE, saved.pk)
+        if action == "save" and not upload.errors and (answer := self._save(request, composer)):
+            return answer
         context = {
             "title": "New campaign" if composer.adding else campaign.name,
             "original": None if composer.adding else campaign,
@@ -101,6 +113,26 @@ class CampaignAdmin(SteeringAdmin):
             "audience": campaign.audience and figures.audience_in_words(campaign.audience),
         }
         return self.render(request, "console/campaigns/form.html", context)
+
+    def _save(self, request: HttpRequest, composer: Composer) -> HttpResponse | None:
+        try:
+            saved = composer.save(partial(questions.require_answer, request.POST))
+        except questions.Unanswered as question:
+            own = ("csrfmiddlewaretoken", "do", *questions.FIELDS)
+            context = {
+                "do": "save",
+                "repeated": [pair for pair in composer.typed() if pair[0] not in own],
+                "earlier": figures.facts(composer.campaign),
+                "undated": question.campaign.status == CampaignStatus.PAUSED,
+            }
+            return self.ask_to_send(request, question, context)
+        if saved is None:
+            return None
+        verb = "drafted" if composer.adding else "changed"
+        audit.record(request, f"{verb} campaign", saved, saved.name)
+        if saved.status != CampaignStatus.DRAFT:
+            report_standing(request, "Saved", saved)
+        return redirect(PAGE, saved.pk)
 
 
 def _take_upload(request: HttpRequest, posted: QueryDict | None) -> ListUploadForm:

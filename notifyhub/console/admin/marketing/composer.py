@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from typing import Any
 
 from django import forms
@@ -9,8 +10,9 @@ from django.db import transaction
 
 from notifyhub.campaigns import checks, editing, guard, runs
 from notifyhub.campaigns.errors import InvalidCampaign, WrongStatus
-from notifyhub.campaigns.models import Campaign
+from notifyhub.campaigns.models import Campaign, CampaignStatus
 from notifyhub.catalog.current import current_catalog
+from notifyhub.catalog.snapshot import MessageType
 from notifyhub.console.admin.catalog import fields
 from notifyhub.console.admin.catalog.data_fields import DataForm, settings_of, slots_of
 from notifyhub.console.admin.catalog.previews import Preview, previews
@@ -23,7 +25,7 @@ from notifyhub.producers.models import Producer
 from preferences.models import Kind
 from templates.locales import fallbacks, normalise_locale
 
-COPIED = ("name", "type", "data", "data_by_locale", "audience", "rate", "guard")
+COPIED = ("name", "type", "data", "data_by_locale", "audience", "zone", "rate", "guard")
 
 
 class Basics(forms.Form):
@@ -73,16 +75,24 @@ class Composer:
     def languages(self) -> list[tuple[str, str, DataForm]]:
         return [(name, name and language(name), form) for name, form in self.texts.items()]
 
+    def typed(self) -> list[tuple[str, str]]:
+        """What to post again to save the same, with an uploaded area in place of its file."""
+        posted: Any = (self.audience or self.basics).data
+        return [(name, value) for name, values in posted.lists() for value in values]
+
     def previews(self) -> list[tuple[str, list[Preview]]]:
         return campaign_previews(Campaign(type=self.type.key, **self._data())) if self.type else []
 
-    def save(self) -> Campaign | None:
-        """None leaves the reasons on the forms."""
+    def save(self, approve: Callable[[Campaign], None]) -> Campaign | None:
+        """None leaves the reasons on the forms.
+
+        `approve` sees a launched campaign as it would be changed, and raises to stop that.
+        """
         if self.has_errors:
             return None
         try:
             with transaction.atomic():
-                return self._store(self._fields())
+                return self._store(self._fields(), approve)
         except InvalidCampaign as error:
             for path, text in error.errors.items():
                 self._blame(path, text)
@@ -90,11 +100,14 @@ class Composer:
             self.problems.append(str(error))
         return None
 
-    def _store(self, given: dict[str, Any]) -> Campaign | None:
+    def _store(self, given: dict[str, Any], approve: Callable[[Campaign], None]) -> Campaign | None:
         if self.adding:
             return editing.create(Producer.objects.get_or_create(name=PRODUCER)[0], given)
-        now = fingerprint(runs.lock(self.campaign.pk))
-        if self.basics.cleaned_data["seen"] == now:
+        stored = runs.lock(self.campaign.pk)
+        if self.basics.cleaned_data["seen"] == (now := fingerprint(stored)):
+            launched = stored.status != CampaignStatus.DRAFT
+            if launched and editing.differing(stored, given) - editing.ALWAYS_FREE:
+                approve(editing.changed_copy(stored, given))
             return editing.change(self.campaign.pk, given)
         self.basics.data["seen"] = now  # type: ignore[index]
         self.problems.append(
@@ -176,12 +189,16 @@ def campaign_previews(campaign: Campaign) -> list[tuple[str, list[Preview]]]:
     if (kind := current_catalog().types.get(campaign.type)) is None:
         return []
     template, shown = kind.template, []
-    others = sorted({*template.content, *campaign.data_by_locale})
-    for locale in dict.fromkeys([template.default_locale, *others]):
+    for locale in locales_of(campaign, kind):
         data = localised(campaign.data, campaign.data_by_locale, locale)
         channels = previews(kind, template, kind.channels, locale=locale, data=data)
         shown.append((language(locale), channels))
     return shown
+
+
+def locales_of(campaign: Campaign, kind: MessageType) -> list[str]:
+    others = sorted({*kind.template.content, *campaign.data_by_locale})
+    return list(dict.fromkeys([kind.template.default_locale, *others]))
 
 
 def fingerprint(campaign: Campaign) -> str:

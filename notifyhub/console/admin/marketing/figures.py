@@ -1,13 +1,14 @@
-"""A campaign in words and figures: who and when, its forecast, and how far it has come."""
+"""A campaign in words and figures: who it is for, its forecast, and how far it has come."""
 
 from typing import Any
 
+from django.utils.text import capfirst
+
 from notifyhub.campaigns.counts import with_counts
 from notifyhub.campaigns.forecast import Forecast
-from notifyhub.campaigns.models import Campaign, Expansion
-from notifyhub.campaigns.schedules import At, Cron, LocalTime, parse_schedule
+from notifyhub.campaigns.models import Campaign, CampaignStatus, Expansion
+from notifyhub.console.admin.marketing import timing
 from notifyhub.console.admin.marketing.audience_form import OPERATORS, POSITIONS, row_of
-from notifyhub.console.admin.marketing.schedule_form import DAYS, WEEKLY
 from notifyhub.delivery.statuses import ARRIVED, OPEN, Reason, Status
 from preferences.models import Channel
 
@@ -47,22 +48,28 @@ def audience_in_words(audience: dict[str, Any]) -> str:
     )
 
 
-def schedule_in_words(campaign: Campaign) -> str:
-    schedule = parse_schedule(campaign.schedule)
-    if isinstance(schedule, At):
-        return f"on {schedule.time:%d %b %Y at %H:%M} UTC"
-    if isinstance(schedule, LocalTime):
-        return f"on {schedule.clock:%d %b %Y at %H:%M}, by each user's clock"
-    if not isinstance(schedule, Cron):
-        return "at launch"
-    if weekly := WEEKLY.fullmatch(schedule.expression):
-        days = ", ".join(name for day, name in DAYS.items() if day in weekly["days"]) or "day"
-        return f"every {days} at {weekly['hour']:0>2}:{weekly['minute']:0>2} in {schedule.zone}"
-    return f"by the cron expression {schedule.expression} in {schedule.zone}"
+def summary(campaign: Campaign) -> dict[str, Any]:
+    return {
+        "campaign": campaign,
+        "tone": TONES.get(campaign.status),
+        "facts": facts(campaign),
+        "next_step": timing.next_step(campaign),
+        "is_over": campaign.status in (CampaignStatus.FINISHED, CampaignStatus.CANCELLED),
+    }
 
 
-def forecast_rows(forecast: Forecast) -> list[dict[str, Any]]:
-    return [
+def facts(campaign: Campaign) -> dict[str, str]:
+    times = {"Nothing after": campaign.expires_at, "Launched": campaign.launched_at}
+    return {
+        "Type": campaign.type,
+        "Audience": str(capfirst(audience_in_words(campaign.audience))),
+        "Schedule": str(capfirst(timing.schedule_in_words(campaign))),
+        "Rate": campaign.rate or "Full speed",
+    } | {name: timing.moment(campaign, at) for name, at in times.items() if at}
+
+
+def outlook(campaign: Campaign, forecast: Forecast) -> dict[str, Any]:
+    rows = [
         {
             "channel": Channel(name).label,
             "send": found.send,
@@ -71,20 +78,29 @@ def forecast_rows(forecast: Forecast) -> list[dict[str, Any]]:
         }
         for name, found in forecast.channels.items()
     ]
+    return {
+        "forecast": forecast,
+        "rows": rows,
+        "duration": timing.roughly(forecast.duration),
+        "arrivals": timing.arrivals(campaign, forecast),
+    }
 
 
 def progress(campaign: Campaign) -> dict[str, Any]:
     counts = with_counts([campaign])[0].counts
     totals = counts.statuses | counts.engagement
     everything = sum(counts.statuses.values())
-    done = everything - sum(totals[status] for status in OPEN)
+    waiting = sum(totals[status] for status in OPEN)
     funnel = {step: sum(totals[name] for name in names) for step, names in FUNNEL.items()}
     columns = STAGES | FUNNEL | TROUBLE
     unfinished = Expansion.objects.filter(run__in=campaign.runs.filter(finished_at=None))
+    expanding = any(not one.done for one in unfinished.only("cursor", "last_id"))
     return {
         "everything": everything,
-        "done": done,
-        "expanding": any(not one.done for one in unfinished.only("cursor", "last_id")),
+        "done": everything - waiting,
+        "waiting": waiting,
+        "expanding": expanding,
+        "rest": "" if expanding else timing.rest_of_run(campaign, waiting),
         "funnel": [
             (step, amount, funnel["Sent"] and 100 * amount / funnel["Sent"])
             for step, amount in funnel.items()
@@ -92,7 +108,10 @@ def progress(campaign: Campaign) -> dict[str, Any]:
         "sent": funnel["Sent"],
         "columns": list(columns),
         "channels": [
-            (Channel(channel).label, [sum(found[n] for n in names) for names in columns.values()])
+            (
+                Channel(channel).label,
+                [(title, sum(found[n] for n in names)) for title, names in columns.items()],
+            )
             for channel, found in sorted(counts.channels.items())
         ],
     }

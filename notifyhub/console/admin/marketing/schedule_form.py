@@ -1,16 +1,15 @@
 """When a campaign is sent, as fields. `parse_schedule` judges the result."""
 
 import re
-from datetime import datetime, time, tzinfo
+from datetime import UTC, datetime, time, tzinfo
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from django import forms
 
 from notifyhub.campaigns.models import Campaign
-from notifyhub.catalog.current import current_catalog
+from notifyhub.campaigns.zones import zone_of
 from notifyhub.console.admin.catalog import fields
-from preferences.clock import normalise_timezone
 
 DAYS = dict(zip("1234560", ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"), strict=True))
 WEEKLY = re.compile(r"(?P<minute>\d\d?) (?P<hour>\d\d?) \* \* (?P<days>\*|[0-6](,[0-6])*)")
@@ -40,15 +39,20 @@ class ScheduleForm(forms.Form):
     )
 
     def __init__(self, posted: Any, campaign: Campaign) -> None:
-        super().__init__(posted, initial=_initial(campaign))
+        self._zone = zone_of(campaign)
+        super().__init__(posted, initial=_initial(campaign, self._zone))
+        if not isinstance(self._zone, ZoneInfo) and self._zone != UTC:
+            offset = fields.named([str(self._zone)])
+            self.fields["zone"].choices = [*offset, *fields.zones()]  # type: ignore[attr-defined]
         self.result: dict[str, Any] = {}
 
     def clean(self) -> None:
         """The boxes hold no seconds, so what was not edited is left as it is."""
         if self.errors:
             return
-        zone, changed = ZoneInfo(self.cleaned_data["zone"]), set(self.changed_data)
-        self.result = {}
+        changed = set(self.changed_data)
+        zone = ZoneInfo(self.cleaned_data["zone"]) if "zone" in changed else self._zone
+        self.result = {"zone": zone.key} if changed and isinstance(zone, ZoneInfo) else {}
         if changed - {"expires_at"}:
             self.result["schedule"] = self._schedule(zone)
         if changed & {"expires_at", "zone"}:
@@ -59,7 +63,7 @@ class ScheduleForm(forms.Form):
         when = self.cleaned_data.get("when", "")
         self.add_error({"cron": "cron", "weekly": "clock"}.get(when, "moment"), text)
 
-    def _schedule(self, zone: ZoneInfo) -> dict[str, str] | None:
+    def _schedule(self, zone: tzinfo) -> dict[str, str] | None:
         when = self.cleaned_data["when"]
         if when in ("at", "local_time"):
             moment = self._moment("moment", zone if when == "at" else None)
@@ -67,7 +71,9 @@ class ScheduleForm(forms.Form):
         if when == "launch":
             return None
         cron = self.cleaned_data["cron"] if when == "cron" else self._weekly()
-        return {"cron": cron, "timezone": zone.key}
+        if not isinstance(zone, ZoneInfo) and zone != UTC:
+            self.add_error("zone", "Choose a zone by its name, so that clock changes are followed.")
+        return {"cron": cron, "timezone": str(zone)}
 
     def _weekly(self) -> str:
         if not (days := self.cleaned_data["days"]):
@@ -81,21 +87,21 @@ class ScheduleForm(forms.Form):
 
     def _moment(self, field: str, zone: tzinfo | None) -> datetime | None:
         try:
-            moment = datetime.fromisoformat(self.cleaned_data[field])
-            if 1970 <= moment.year <= 2200:
-                return moment.replace(tzinfo=zone)
+            moment = datetime.fromisoformat(self.cleaned_data[field]).replace(tzinfo=zone)
         except ValueError:
-            pass
-        self.add_error(field, "Give a date and a time.")
+            moment = None
+        if moment is None or not 1970 <= moment.year <= 2200:
+            self.add_error(field, "Give a date and a time.")
+        elif zone and moment.astimezone(UTC).astimezone(zone).time() != moment.time():
+            self.add_error(field, f"Clocks in {zone} skip this time when they go forward.")
+        else:
+            return moment
         return None
 
 
-def _initial(campaign: Campaign) -> dict[str, Any]:
+def _initial(campaign: Campaign, zone: tzinfo) -> dict[str, Any]:
     schedule = campaign.schedule or {}
-    zone = ZoneInfo(
-        normalise_timezone(schedule.get("timezone") or current_catalog().defaults.timezone)
-    )
-    initial: dict[str, Any] = {"when": "launch", "zone": zone.key}
+    initial: dict[str, Any] = {"when": "launch", "zone": str(zone)}
     if campaign.expires_at:
         initial["expires_at"] = f"{campaign.expires_at.astimezone(zone):%Y-%m-%dT%H:%M}"
     for when in schedule.keys() & {"at", "local_time"}:

@@ -1,7 +1,6 @@
 """What can be done with a saved campaign: forecast, test, launch, pause, resume and cancel."""
 
-from collections.abc import Iterator
-from datetime import timedelta
+from collections.abc import Callable
 from typing import Any
 from uuid import UUID
 
@@ -13,29 +12,24 @@ from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 from django.utils import timezone
-from django.utils.timesince import timesince
 from django.views.decorators.http import require_POST
 
 from notifyhub.campaigns import lifecycle, runs
-from notifyhub.campaigns.audience import InvalidAudience, parse_audience
+from notifyhub.campaigns.audience import InvalidAudience
 from notifyhub.campaigns.errors import InvalidCampaign, WrongStatus
 from notifyhub.campaigns.forecast import forecast
 from notifyhub.campaigns.models import Campaign, CampaignStatus
-from notifyhub.campaigns.rehearsal import send_test
+from notifyhub.campaigns.rehearsal import send_test, send_to_tester
 from notifyhub.campaigns.results import results_csv
 from notifyhub.console import audit
 from notifyhub.console.admin.base import ReadOnlyAdmin
-from notifyhub.console.admin.catalog.editor import TEST_TERMS
-from notifyhub.console.admin.marketing import figures
-from notifyhub.console.admin.marketing.composer import fingerprint, in_words
-from notifyhub.imports.models import Upload
+from notifyhub.console.admin.catalog import trials
+from notifyhub.console.admin.marketing import figures, questions, timing
+from notifyhub.console.admin.marketing.composer import in_words
+from notifyhub.delivery.accepting import Accepted
+from templates.locales import fallbacks
 
 PAGE = "admin:campaigns_campaign_change"
-STEPS = {
-    "pause": (lifecycle.pause, "paused"),
-    "resume": (lifecycle.resume, "resumed"),
-    "cancel": (lifecycle.cancel, "cancelled"),
-}
 
 
 class SteeringAdmin(ReadOnlyAdmin):
@@ -61,57 +55,62 @@ class SteeringAdmin(ReadOnlyAdmin):
 
     def progress(self, request: HttpRequest, pk: UUID) -> HttpResponse:
         campaign = self.campaign(request, pk, "view")
-        context = summary(campaign) | {"progress": figures.progress(campaign)}
+        context = figures.summary(campaign) | {"progress": figures.progress(campaign)}
         return TemplateResponse(request, "console/campaigns/progress.html", context)
 
     def forecast(self, request: HttpRequest, pk: UUID) -> HttpResponse:
         """Fetched after the page, since it may take seconds."""
         campaign = self.campaign(request, pk, "view")
-        context: dict[str, Any] = {"campaign": campaign, "imports": _imports(campaign)}
-        context["importing"] = any(upload.is_unfinished for upload in context["imports"])
+        imports = questions.imports_of(campaign)
+        context: dict[str, Any] = {
+            "campaign": campaign,
+            "imports": imports,
+            "importing": any(upload.is_unfinished for upload in imports),
+            "undated": campaign.status == CampaignStatus.PAUSED,
+        }
         try:
             if not context["importing"]:
-                context["forecast"] = found = forecast(campaign)
-                context["rows"] = figures.forecast_rows(found)
-                context["duration"] = _roughly(found.duration.total_seconds())
+                context |= figures.outlook(campaign, forecast(campaign))
         except InvalidCampaign as error:
             context["problems"] = in_words(error.errors)
         return TemplateResponse(request, "console/campaigns/forecast.html", context)
 
     def steer(self, request: HttpRequest, pk: UUID) -> HttpResponse:
         campaign, action = self.campaign(request, pk, "change"), request.POST.get("do", "")
+        if action == "cancel" and not request.POST.get("confirmed"):
+            return self._ask_to_cancel(request, campaign)
         try:
-            if action in ("launch", "cancel") and not request.POST.get("confirmed"):
-                return self._ask(request, campaign, action)
-            if action == "launch":
-                _launch(request, pk)
-            elif action in STEPS:
-                step, done = STEPS[action]
-                step(pk)
-                audit.record(request, f"{done} campaign", campaign, campaign.name)
+            if action in STEPS:
+                _take_step(request, pk, action)
+        except questions.Unanswered as question:
+            return self.ask_to_send(
+                request, question, {"do": action, **_missed_run(question.campaign)}
+            )
         except (InvalidAudience, InvalidCampaign) as error:
             _report(request, in_words(error.errors))
         except WrongStatus as error:
             _report(request, [str(error)])
         return redirect(PAGE, pk)
 
+    def ask_to_send(
+        self, request: HttpRequest, question: questions.Unanswered, more: dict[str, Any]
+    ) -> HttpResponse:
+        context = {"title": question.campaign.name, "original": question.campaign}
+        return self.render(request, questions.TEMPLATE, context | question.context() | more)
+
     def test(self, request: HttpRequest, pk: UUID) -> HttpResponse:
         campaign = self.campaign(request, pk, "change")
         user_id = request.POST.get("user", "").strip().replace("\0", " ")
         try:
-            (sent,) = send_test(campaign, [user_id])
+            sent = _send_test(request, campaign, user_id)
         except InvalidCampaign as error:
-            _report(
-                request,
-                ["No user has this id."]
-                if "user_ids.0" in error.errors
-                else in_words(error.errors),
-            )
+            unknown = "user_ids.0" in error.errors
+            _report(request, ["No user has this id."] if unknown else in_words(error.errors))
             context = {"title": campaign.name, "original": campaign, "tested": user_id}
             context |= self.page_context(request, campaign)
             return self.render(request, self.page_template, context)
         audit.record(request, "sent a campaign test", sent.notification, campaign.name)
-        messages.success(request, f"The test is on its way. {TEST_TERMS}")
+        trials.remember(request, str(pk), sent.notification, "this campaign")
         return redirect(PAGE, pk)
 
     def results(self, request: HttpRequest, pk: UUID) -> StreamingHttpResponse:
@@ -126,53 +125,77 @@ class SteeringAdmin(ReadOnlyAdmin):
             headers={"Content-Disposition": f'attachment; filename="campaign-{pk}.csv"'},
         )
 
-    def _ask(self, request: HttpRequest, campaign: Campaign, action: str) -> HttpResponse:
-        context = summary(campaign) | {"title": campaign.name, "original": campaign, "do": action}
-        if action == "launch":
-            context["size"] = parse_audience(campaign.audience).recipients(timezone.now()).count()
-            context["seen"] = fingerprint(campaign)
-        return self.render(request, "console/campaigns/confirm.html", context)
+    def _ask_to_cancel(self, request: HttpRequest, campaign: Campaign) -> HttpResponse:
+        under_way = campaign.runs.filter(finished_at=None)
+        context = figures.summary(campaign) | {
+            "title": campaign.name,
+            "original": campaign,
+            "progress": figures.progress(campaign),
+            "shown_in_app": any(runs.in_inboxes(run).exists() for run in under_way),
+        }
+        return self.render(request, "console/campaigns/cancel.html", context)
 
 
-def summary(campaign: Campaign) -> dict[str, Any]:
-    return {
-        "campaign": campaign,
-        "tone": figures.TONES.get(campaign.status),
-        "audience": figures.audience_in_words(campaign.audience),
-        "schedule": figures.schedule_in_words(campaign),
-        "is_over": campaign.status in (CampaignStatus.FINISHED, CampaignStatus.CANCELLED),
-    }
+def report_standing(request: HttpRequest, done: str, campaign: Campaign) -> None:
+    """Its status may be other than was meant: a run can fail to start, or have expired."""
+    now = "" if done.lower() == campaign.status else f" It is {campaign.status}."
+    level = messages.WARNING if campaign.halted else messages.SUCCESS
+    messages.add_message(request, level, f"{done}.{now}")
 
 
 @transaction.atomic
-def _launch(request: HttpRequest, pk: UUID) -> None:
-    campaign = runs.lock(pk)
-    if request.POST.get("seen") != fingerprint(campaign):
-        raise WrongStatus("Someone changed this campaign just now. Look at it, then launch again.")
-    if any(upload.is_unfinished for upload in _imports(campaign)):
-        raise WrongStatus("Its list is still being imported. Launch it when that has finished.")
-    lifecycle.launch(pk)
-    audit.record(request, "launched campaign", campaign, campaign.name)
+def _take_step(request: HttpRequest, pk: UUID, action: str) -> None:
+    step, done = STEPS[action]
+    before = runs.lock(pk)
+    after = step(request, before)
+    if (after.status, after.status_detail) == (before.status, before.status_detail):
+        messages.info(request, f"Nothing has changed: it was {after.status} already.")
+    else:
+        audit.record(request, f"{done} campaign", after, after.name)
+        report_standing(request, done.capitalize(), after)
 
 
-def _imports(campaign: Campaign) -> list[Upload]:
-    """Into the lists that the audience names. Uploads are kept for a week, so they are few."""
-    uploads = Upload.objects.filter(list_name__in=[*_lists(campaign.audience)], dry_run=False)
-    return list(uploads.order_by("-id"))
+def _launch(request: HttpRequest, campaign: Campaign) -> Campaign:
+    lifecycle.check_launch(campaign, timezone.now())
+    questions.require_answer(request.POST, campaign)
+    return lifecycle.launch(campaign.pk)
 
 
-def _lists(audience: dict[str, Any]) -> Iterator[str]:
-    if "list" in audience:
-        yield audience["list"].strip()
-    if "exclude" in audience:
-        yield from _lists(audience["exclude"])
+def _resume(request: HttpRequest, campaign: Campaign) -> Campaign:
+    skipping = request.POST.get("confirmed") == "skip"
+    if _missed_run(campaign) and not skipping:
+        questions.require_answer(request.POST, campaign)
+    return lifecycle.resume(campaign.pk, skip_missed=skipping)
 
 
-def _roughly(seconds: float) -> str:
-    if seconds < 60:
-        return "under a minute"
+STEPS: dict[str, tuple[Callable[[HttpRequest, Campaign], Campaign], str]] = {
+    "launch": (_launch, "launched"),
+    "pause": (lambda _, campaign: lifecycle.pause(campaign.pk), "paused"),
+    "resume": (_resume, "resumed"),
+    "cancel": (lambda _, campaign: lifecycle.cancel(campaign.pk), "cancelled"),
+}
+
+
+def _missed_run(campaign: Campaign) -> dict[str, Any]:
+    """Empty unless resuming would start a run at once."""
     now = timezone.now()
-    return f"about {timesince(now - timedelta(seconds=seconds), now)}"
+    missed = runs.overdue(campaign, now) if campaign.status == CampaignStatus.PAUSED else None
+    if missed is None or runs.has_expired(campaign, missed, now):
+        return {}
+    following = runs.following(campaign, now)
+    return {
+        "missed": timing.moment(campaign, missed),
+        "following": following and timing.moment(campaign, following),
+    }
+
+
+def _send_test(request: HttpRequest, campaign: Campaign, user_id: str) -> Accepted:
+    if request.POST.get("to") != "me":
+        return send_test(campaign, [user_id])[0]
+    if not (address := trials.own_address(request)):
+        raise InvalidCampaign({"test": trials.NO_ADDRESS})
+    locale = request.POST.get("locale", "")
+    return send_to_tester(campaign, address, locale if locale in fallbacks(locale) else "")
 
 
 def _report(request: HttpRequest, problems: list[str]) -> None:

@@ -1,0 +1,81 @@
+"""When a campaign is sent, in words, and in the time zone that its author chose."""
+
+from datetime import datetime, timedelta
+
+from django.utils import timezone
+from django.utils.timesince import timesince
+
+from notifyhub.campaigns import runs
+from notifyhub.campaigns.forecast import Forecast
+from notifyhub.campaigns.models import ACTIVE, Campaign, CampaignStatus
+from notifyhub.campaigns.schedules import At, Cron, LocalTime, parse_schedule
+from notifyhub.campaigns.zones import zone_of
+from notifyhub.console.admin.marketing.schedule_form import DAYS, WEEKLY
+from notifyhub.durations import LONGEST, parse_rate
+
+MINUTE = timedelta(minutes=1)
+
+
+def moment(campaign: Campaign, at: datetime) -> str:
+    zone = zone_of(campaign)
+    return f"{at.astimezone(zone):%-d %b %Y at %H:%M} {zone}"
+
+
+def schedule_in_words(campaign: Campaign) -> str:
+    schedule = parse_schedule(campaign.schedule)
+    if isinstance(schedule, At):
+        return f"on {moment(campaign, schedule.time)}"
+    if isinstance(schedule, LocalTime):
+        return f"on {schedule.clock:%-d %b %Y at %H:%M}, by each user's clock"
+    if not isinstance(schedule, Cron):
+        return "at launch"
+    if weekly := WEEKLY.fullmatch(schedule.expression):
+        days = ", ".join(name for day, name in DAYS.items() if day in weekly["days"]) or "day"
+        return f"every {days} at {weekly['hour']:0>2}:{weekly['minute']:0>2} in {schedule.zone}"
+    return f"by the cron expression {schedule.expression} in {schedule.zone}"
+
+
+def next_step(campaign: Campaign) -> str:
+    """Asked for each second, so it never reads the audience, as a local time would need."""
+    by_clock = isinstance(parse_schedule(campaign.schedule), LocalTime)
+    if campaign.status == CampaignStatus.PAUSED:
+        missed = None if by_clock else runs.overdue(campaign, timezone.now())
+        note = f" The run of {moment(campaign, missed)} has not been sent." if missed else ""
+        return f"Nothing is sent until it is resumed.{note}"
+    if campaign.status not in ACTIVE or not campaign.next_run_at:
+        return ""
+    if by_clock:
+        return "It starts when the first person's time comes, and can be changed until then."
+    return f"The next run starts on {moment(campaign, campaign.next_run_at)}."
+
+
+def arrivals(campaign: Campaign, forecast: Forecast) -> str:
+    if not (forecast.first_at and forecast.last_at):
+        return "As things stand, nobody will get it."
+    first, last = (_on(campaign, at) for at in (forecast.first_at, forecast.last_at))
+    if forecast.last_at - forecast.first_at < MINUTE:
+        return f"The first and the last person get it {first}."
+    return f"The first person gets it {first}, and the last {last}."
+
+
+def rest_of_run(campaign: Campaign, waiting: int) -> str:
+    """For a running campaign whose audience has been read."""
+    run = campaign.runs.filter(finished_at=None).select_related("expansion").last()
+    if campaign.status != CampaignStatus.RUNNING or run is None:
+        return ""
+    now, seconds = timezone.now(), waiting / parse_rate(campaign.rate) if campaign.rate else 0
+    at_its_rate = now + timedelta(seconds=min(seconds, LONGEST.total_seconds()))
+    last = max(runs.last_due(run) or now, at_its_rate)
+    began = f"Sending began on {moment(campaign, run.started_at)}."
+    if last - now < MINUTE:
+        return began
+    return f"{began} The last person's turn comes on {moment(campaign, last)}."
+
+
+def roughly(length: timedelta) -> str:
+    now = timezone.now()
+    return "under a minute" if length < MINUTE else f"about {timesince(now - length, now)}"
+
+
+def _on(campaign: Campaign, at: datetime) -> str:
+    return "at once" if at <= timezone.now() else f"on {moment(campaign, at)}"
