@@ -146,7 +146,8 @@ UNFOLD = {
     "SITE_URL": None,
     "LOGIN": {"form": "notifyhub.security.login.LoginForm"},
     "STYLES": [
-        f"{STATIC_URL}console/{sheet}.css" for sheet in ("support", "editor", "campaigns", "ops")
+        f"{STATIC_URL}console/{sheet}.css"
+        for sheet in ("frame", "support", "editor", "campaigns", "ops")
     ],
     "DASHBOARD_CALLBACK": "notifyhub.console.admin.ops.home.context",
     "SIDEBAR": {"navigation": "notifyhub.console.navigation.sidebar"},

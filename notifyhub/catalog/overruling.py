@@ -11,7 +11,8 @@ from notifyhub.catalog.models import Section
 from preferences.consent import wants
 from preferences.models import Category, Channel, Kind, Recipient, Scope, Suppression
 
-BINDING = [Kind.CRITICAL, Kind.TRANSACTIONAL, Kind.MARKETING]  # by how much a person's no counts
+# From the kind that ignores every opt-out to the one that obeys them all.
+BINDING: list[str] = [Kind.CRITICAL, Kind.TRANSACTIONAL, Kind.MARKETING]
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,15 +1,17 @@
 """What an edit changed, from what to what, in words for the audit log."""
 
 import difflib
+import textwrap
 from collections.abc import Iterator, Mapping
+from datetime import datetime
 from typing import Any
 
 from django.db.models import Model
-from django.utils.text import Truncator, capfirst
+from django.utils.text import capfirst
 
 LONGEST_VALUE = 300  # characters
 LONGEST_LIST = 8  # of a longer one, only what came and went is named
-NOTHING = (None, "", [], {})
+NOTHING: tuple[object, ...] = (None, "", [], {})
 
 
 def differences(before: Mapping[str, Any], after: Mapping[str, Any]) -> str:
@@ -25,10 +27,15 @@ def stored_fields(row: Model) -> dict[str, Any]:
         field: sorted(map(str, getattr(stored, field.name).all())) for field in opts.many_to_many
     }
     return {
-        str(capfirst(field.verbose_name)): value
+        # A form drops microseconds, which is no edit.
+        str(capfirst(field.verbose_name)): _to_seconds(value)
         for field, value in (*values.items(), *lists.items())
         if field.name != "password"
     }
+
+
+def _to_seconds(value: object) -> object:
+    return value.replace(microsecond=0) if isinstance(value, datetime) else value
 
 
 def _differences(before: Any, after: Any, name: str = "") -> Iterator[str]:
@@ -71,4 +78,5 @@ def _in_words(value: Any) -> str:
         return ", ".join(map(_in_words, value))
     if isinstance(value, Mapping):
         return f"({', '.join(f'{key}: {_in_words(part)}' for key, part in value.items())})"
-    return Truncator(str(value)).chars(LONGEST_VALUE)
+    # Between words: erasure would not recognise half of an address.
+    return textwrap.shorten(str(value), LONGEST_VALUE, placeholder="…", break_on_hyphens=False)

@@ -69,7 +69,7 @@ class Submission:
             response = view(self.request)
         if entry := changes().last():
             self._keep_page(response)
-            what = f"You {entry.action} on {entry.at:%-d %b at %H:%M} UTC."
+            what = f"On {entry.at:%-d %b at %H:%M} UTC it was logged as “{entry.action}”."
             self.action.finish({"what": what, "link": response.get("Location")})
         else:
             self.action.abandon()

@@ -71,8 +71,8 @@ def test_a_draft_is_reopened_and_sends_nothing_new_until_it_is_published(markete
     assert filled(marketer.get(PROMO))["push-title"] == ["{{ data.headline }}"]
     assert list(AuditEntry.objects.order_by("id").values_list("action", "detail")) == [
         ("drafted template", "promo v2"),
-        ("published template", "promo v2"),
-        ("rolled back template", "promo v1"),
+        ("published template", "promo v2, in place of v1"),
+        ("rolled back template", "promo v1, in place of v2"),
     ]
 
 

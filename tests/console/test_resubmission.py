@@ -55,7 +55,7 @@ def test_a_double_click_and_a_reload_make_one_key_which_is_then_not_shown_again(
         page.reload()
 
     assert list(ApiKey.objects.filter(producer__name="billing")) == [find_key(secret)]
-    expect(page.get_by_text("You created API key")).to_be_visible()
+    expect(page.get_by_text("logged as “created API key”")).to_be_visible()
     assert secret not in page.content()
     assert secret not in postgres_tool("pg_dump", database_url()).decode()
 

@@ -70,7 +70,8 @@ class TemplateVersionAdmin(ReadOnlyAdmin):
                 # The page has shown all that this replaces.
                 published = publishing.publish(key, version.number, author=author, force=True)
                 action = "rolled back template" if version.published_at else "published template"
-                audit.record(request, action, published, str(published))
+                replaced = f", in place of v{current.number}" if current else ""
+                audit.record(request, action, published, f"{published}{replaced}")
         except ConfigError as error:
             for problem in error.problems:
                 messages.error(request, in_words(key, problem))
