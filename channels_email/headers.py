@@ -10,18 +10,13 @@ from urllib.parse import quote
 import idna
 from pydantic import AfterValidator, Field
 
-from notifyhub.providers.messages import Attachment, Email
+from notifyhub.providers.messages import Email
 from notifyhub.providers.options import Options
 from notifyhub.providers.outcomes import Outcome, Result
 
 LONGEST_NAME = 200  # bytes; once encoded it still fits a 998-character line
 CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]+")
 LOCAL_PART = re.compile(r'[^\s"(),:;<>@\[\\\]]{1,64}')
-_WORD = r"[\w.+-]{1,100}"
-# Containers are left out: they may not be sent in base64, as attachments are.
-CONTENT_TYPE = re.compile(
-    rf"(?!multipart/|message/){_WORD}/{_WORD}(; ?{_WORD}={_WORD}){{0,3}}", re.ASCII | re.I
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,14 +93,3 @@ def unsubscribe_headers(email: Email) -> dict[str, str]:
         return {}
     url = quote(email.unsubscribe_url, safe="%/:?#[]@!$&'()*+,;=")
     return {"List-Unsubscribe": f"<{url}>", "List-Unsubscribe-Post": "List-Unsubscribe=One-Click"}
-
-
-def filename(attachment: Attachment) -> str:
-    """Without what SendGrid refuses or a client could take for a folder; the extension stays."""
-    name = re.sub(r"[;,/\\]", "_", one_line(attachment.filename))
-    return name.encode()[-LONGEST_NAME:].decode(errors="ignore") or "attachment"
-
-
-def content_type(attachment: Attachment) -> str:
-    declared = attachment.content_type.strip()
-    return declared if CONTENT_TYPE.fullmatch(declared) else "application/octet-stream"

@@ -5,20 +5,22 @@ more than all the rest of a send. Its modern policy would also turn a long List-
 encoded words, and decode any that a user put in a subject.
 """
 
+import re
+import secrets
 from base64 import encodebytes
 from binascii import b2a_qp
 from collections.abc import Mapping
 from email.header import Header
 from email.utils import encode_rfc2231, formataddr, formatdate, quote
 
-from channels_email import headers
+from channels_email import attachments, headers
 from notifyhub.providers.messages import Attachment, Email
 
 LONGEST_PLAIN_HEADER = 900
 
 
 def compose(email: Email, parties: headers.Parties, message_id: str) -> bytes:
-    """Lines end in LF until the last step. No body holds a CR, since each is encoded."""
+    """Lines end in LF until the last step. No part holds a CR."""
     content = _text(email.text, "plain")
     if email.html:
         content = _multipart("alternative", content, _text(email.html, "html"))
@@ -65,18 +67,40 @@ def _text(text: str, subtype: str) -> bytes:
 
 
 def _attachment(attachment: Attachment) -> bytes:
-    name = headers.filename(attachment)
-    named = f'="{quote(name)}"' if _is_plain(name) else f"*={encode_rfc2231(name, 'utf-8')}"
+    media_type, parameters = attachments.media_type(attachment)
+    encoding, body = "base64", None
+    if attachments.is_container(media_type):
+        body = attachments.as_lines(attachment)
+        if body is None:
+            media_type, parameters = attachments.UNKNOWN_TYPE, {}
+        else:
+            encoding = "7bit" if body.isascii() else "8bit"
     fields = {
-        "Content-Type": headers.content_type(attachment),
-        "Content-Disposition": f"attachment; filename{named}",
-        "Content-Transfer-Encoding": "base64",
+        "Content-Type": _with_parameters(media_type, parameters),
+        "Content-Disposition": _with_parameters(
+            "attachment", {"filename": attachments.filename(attachment)}
+        ),
+        "Content-Transfer-Encoding": encoding,
     }
-    return _header(fields) + b"\n" + encodebytes(attachment.content)
+    return _header(fields) + b"\n" + (encodebytes(attachment.content) if body is None else body)
+
+
+def _with_parameters(value: str, parameters: Mapping[str, str]) -> str:
+    for name, text in parameters.items():
+        if name != "filename" and re.fullmatch(r"[\w.+-]+", text, re.ASCII):
+            value += f"; {name}={text}"
+        elif _is_plain(text):
+            value += f'; {name}="{quote(text)}"'
+        else:
+            value += f"; {name}*={encode_rfc2231(text, 'utf-8')}"
+    return value
 
 
 def _multipart(subtype: str, *parts: bytes) -> bytes:
-    boundary = f"=_{subtype}"  # neither quoted-printable nor base64 can hold "=_"
-    header = _header({"Content-Type": f'multipart/{subtype}; boundary="{boundary}"'})
+    # Neither quoted-printable nor base64 can hold "=_", but an attached email can.
+    boundary = f"=_{subtype}_{secrets.token_hex(8)}" if subtype == "mixed" else f"=_{subtype}"
+    fields = {"Content-Type": f'multipart/{subtype}; boundary="{boundary}"'}
+    if not all(part.isascii() for part in parts):
+        fields["Content-Transfer-Encoding"] = "8bit"
     line = f"\n--{boundary}".encode()
-    return header + b"".join(line + b"\n" + part for part in parts) + line + b"--\n"
+    return _header(fields) + b"".join(line + b"\n" + part for part in parts) + line + b"--\n"

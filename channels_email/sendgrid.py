@@ -13,10 +13,10 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
 from sendgrid.helpers.eventwebhook import EventWebhook, EventWebhookHeader
 
-from channels_email import headers
+from channels_email import attachments, headers
 from notifyhub.providers.adapter import Adapter
 from notifyhub.providers.calls import Call, HttpCall, HttpRequest
-from notifyhub.providers.messages import Email
+from notifyhub.providers.messages import Attachment, Email
 from notifyhub.providers.options import BadOption, Secret
 from notifyhub.providers.outcomes import Outcome, Result
 from notifyhub.providers.receipts import BadPayload, BadSignature, HookRequest, Receipt, Report
@@ -136,14 +136,24 @@ def _mail(email: Email, parties: headers.Parties) -> dict[str, Any]:
     if email.attachments:
         mail["attachments"] = [
             {
-                "filename": headers.filename(attachment),
-                "type": headers.content_type(attachment).partition(";")[0],
+                "filename": attachments.filename(attachment),
+                "type": _media_type(attachment),
                 "content": base64.b64encode(attachment.content).decode(),
                 "disposition": "attachment",
             }
             for attachment in email.attachments
         ]
     return mail
+
+
+def _media_type(attachment: Attachment) -> str:
+    """SendGrid refuses every parameter but a calendar's method, and that unless it is alone."""
+    name, parameters = attachments.media_type(attachment)
+    method = parameters.get("method", "") if name == "text/calendar" else ""
+    if method.isascii() and method.isalpha():
+        return f"{name}; method={method.upper()}"
+    # Without its boundary, no client could take a multipart file apart.
+    return attachments.UNKNOWN_TYPE if name.startswith("multipart/") else name
 
 
 def _settings(email: Email) -> dict[str, Any]:

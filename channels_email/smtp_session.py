@@ -108,8 +108,10 @@ class SmtpSession:
         self._stage = Stage.MAIL
         # Given the size, a relay refuses a large message before it is uploaded.
         size = f" SIZE={len(envelope.content)}" if self._offers("size") else ""
+        is_8bit = self._offers("8bitmime") and not envelope.content.isascii()
+        body = " BODY=8BITMIME" if is_8bit else ""
         commands: list[tuple[Stage, str, *tuple[int, ...]]] = [
-            (Stage.MAIL, f"MAIL FROM:<{envelope.sender}>{size}", 250),
+            (Stage.MAIL, f"MAIL FROM:<{envelope.sender}>{size}{body}", 250),
             (Stage.RCPT, f"RCPT TO:<{envelope.recipient}>", 250, 251),
             (Stage.DATA, "DATA", 354),
         ]

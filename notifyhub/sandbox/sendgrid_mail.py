@@ -20,6 +20,7 @@ _RESERVED_HEADER = re.compile(
 
 _Text = Annotated[str, Field(min_length=1)]
 _MediaType = Annotated[str, Field(pattern=r"^[^;\r\n]+$")]
+_FileType = Annotated[str, Field(pattern=r"^([^;\r\n]+|text/calendar; ?method=[A-Z]+;?)$")]
 
 
 class Invalid(Exception):
@@ -69,7 +70,7 @@ class _Content(BaseModel):
 class _Attachment(BaseModel):
     content: Annotated[Base64Bytes, Field(min_length=1)]
     filename: str = Field(pattern=r"^[^;,\r\n]+$")
-    type: _MediaType | None = None
+    type: _FileType | None = None
     disposition: Literal["inline", "attachment"] = "attachment"
 
 
