@@ -7,34 +7,28 @@ distinct skeleton, and the values go in last.
 
 import html
 import re
-import secrets
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import TypeVar
 
-from css_inline import CSSInliner
 from markupsafe import Markup
 
-from templates.engine import Field, Output
+from templates.css.inlining import StyledDocument
+from templates.engine import Field
+from templates.markup import whole_document
 from templates.plaintext import text_of
-from templates.scope import MAX_CHARACTERS, RenderError, Scope, too_long
+from templates.scope import RenderError, Scope
+from templates.slots import CLOSE, OPEN, SLOT, SlottedOutput, fill, find_slots
 
-# Unicode keeps these characters for internal use. The number stops data from posing as a slot.
-_OPEN, _CLOSE = f"\ufdd0{secrets.randbits(64)}\ufdd0", "\ufdd1"
-_SLOT = re.compile(f"{_OPEN}([0-9]+){_CLOSE}")
-_STRUCTURE = re.compile(f"[<>\"']|{_OPEN}")
-# Where a value can change which rules apply, or what they say.
-_SLOT_IN_STYLING = re.compile(f' (class|id|style)="[^"]*{_OPEN}')
-_SHEET = re.compile(r"(?s)<style\b.*?</style>")
+T = TypeVar("T")
+
 _LARGEST_CACHED = 200_000
-
-# Left on, load_remote_stylesheets reads local files as well as URLs.
-_PARSER = CSSInliner(
-    load_remote_stylesheets=False,
-    inline_style_tags=False,
-    keep_style_tags=True,
-    keep_link_tags=True,
-)
-_INLINER = CSSInliner(load_remote_stylesheets=False, keep_at_rules=True, keep_link_tags=True)
+_GRAPHICS = re.compile(r"(?i)<(img|picture|svg|video|v:)|\bbackground\s*=|url\(")
+_SHEET = re.compile(r"(?is)<style\b.*?(</style|\Z)")
+# For the text part, each slot holds a line break. It survives where the value's own would.
+_SLOT_IN_TEXT = re.compile(f"{OPEN}([0-9]+\n?)[^{CLOSE}]*{CLOSE}")
+_WHITESPACE = re.compile(r"[ \t\r\n\f]+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,61 +36,58 @@ class _Skeleton:
     """Each list has text at its even places and a slot's number at its odd ones."""
 
     html: list[str]
-    text: list[str] | None  # None if styles depend on the values: `html` is then not yet inlined
+    text: list[str]
 
 
-class _SlottedOutput(Output):
-    def __init__(self, scope: Scope, slots: dict[str, str]) -> None:
-        super().__init__(scope)
-        self.slots = slots
-
-    def write(self, text: str, /) -> int:
-        # Liquid writes values as Markup, and the template's own text as str.
-        if type(text) is Markup and str.strip(text) and not _STRUCTURE.search(text):
-            self.scope.spend(len(text))
-            text = f"{_OPEN}{self.slots.setdefault(str(text), str(len(self.slots)))}{_CLOSE}"
-        return super().write(text)
-
-
-def render_html(body: Field, layout: Field | None, scope: Scope) -> tuple[str, str]:
-    """The finished HTML, and the same as plain text."""
+def render_html(body: Field, layout: Field | None, scope: Scope, text: str = "") -> tuple[str, str]:
+    """The HTML and text parts. `text` is the template's own, which can stand alone if need be."""
     slots: dict[str, str] = {}
-    source = body.render_to(_SlottedOutput(scope, slots))
+    source = body.render_to(SlottedOutput(scope, slots))
+    if text and _is_blank(source):
+        return "", text
     if layout:
         scope["content"] = Markup(source)
-        source = layout.render_to(_SlottedOutput(scope, slots))
-    skeleton = (_cached_skeleton if len(source) <= _LARGEST_CACHED else _skeleton)(source)
+        source = layout.render_to(SlottedOutput(scope, slots))
     values = {number: value for value, number in slots.items()}
-    document = _fill(skeleton.html, values)
-    if skeleton.text is None:
-        document = _inline(_INLINER, document)
-        return document, text_of(document)
-    return document, _fill(skeleton.text, {n: html.unescape(v) for n, v in values.items()})
+    skeleton = _skeleton(_find_slots(source).settled(values))
+    return fill(skeleton.html, values), text or _fill_text(skeleton.text, values)
 
 
+def _cached(work: Callable[[str], T]) -> Callable[[str], T]:
+    remembered = lru_cache(maxsize=128)(work)
+
+    def call(source: str) -> T:
+        try:
+            return (remembered if len(source) <= _LARGEST_CACHED else work)(source)
+        except RecursionError:
+            raise RenderError("has CSS that is nested too deeply to be inlined") from None
+
+    return call
+
+
+_find_slots = _cached(find_slots)
+
+
+@_cached
+def _is_blank(source: str) -> bool:
+    if _GRAPHICS.search(_SHEET.sub("", source)):
+        return False
+    document = StyledDocument(source)
+    return not text_of(document.root, document.style_of)
+
+
+@_cached
 def _skeleton(source: str) -> _Skeleton:
-    # Parsing before the values go in also quotes every attribute, so none can break out of one.
-    parsed = _inline(_PARSER, source)
-    sheets = "".join(_SHEET.findall(parsed))
-    if sheets and (_OPEN in sheets or "[" in sheets or _SLOT_IN_STYLING.search(parsed)):
-        return _Skeleton(_SLOT.split(parsed), None)
-    inlined = _inline(_INLINER, parsed) if sheets else parsed
-    return _Skeleton(_SLOT.split(inlined), _SLOT.split(text_of(inlined)))
+    document = StyledDocument(whole_document(source).replace(CLOSE, f"\n{CLOSE}"))
+    text = text_of(document.root, document.style_of)
+    inlined = document.inlined().replace(f"\n{CLOSE}", CLOSE)
+    return _Skeleton(SLOT.split(inlined), _SLOT_IN_TEXT.split(text))
 
 
-_cached_skeleton = lru_cache(maxsize=128)(_skeleton)
-
-
-def _inline(inliner: CSSInliner, document: str) -> str:
-    try:
-        return inliner.inline(document)
-    except ValueError:
-        raise RenderError("has CSS that cannot be inlined") from None
-
-
-def _fill(pieces: list[str], values: dict[str, str]) -> str:
-    filled = pieces.copy()
-    filled[1::2] = [values.get(number, "") for number in pieces[1::2]]
-    if sum(map(len, filled)) > MAX_CHARACTERS:
-        raise too_long()
-    return "".join(filled)
+def _fill_text(pieces: list[str], values: dict[str, str]) -> str:
+    texts = {}
+    for number, value in values.items():
+        texts[f"{number}\n"] = text = html.unescape(value)
+        is_tidy = text.isprintable() and "  " not in text
+        texts[number] = text if is_tidy else _WHITESPACE.sub(" ", text)
+    return fill(pieces, texts)

@@ -125,8 +125,10 @@ class _Message:
                 content[name] = render(scope)
             if self.html:
                 name, scope["subject"] = "html", content["subject"]
-                content["html"], text = render_html(self.html, self.layout, scope)
-                content["text"] = content.get("text") or text
+                own_text = content.get("text", "")
+                html, content["text"] = render_html(self.html, self.layout, scope, own_text)
+                if html:
+                    content["html"] = html
         except RenderError as error:
             raise RenderError(f"{name}: {error}") from None
         return content

@@ -7,13 +7,16 @@ from datetime import UTC, datetime, tzinfo
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from templates.locales import formats_for
+
 MAX_CHARACTERS = 1_000_000
 MAX_ITEMS = 10_000  # in a range, in a list that a filter makes, and in all loops together
 MAX_CPU_SECONDS = 0.25
 UNTIMED_SECONDS = 0.001  # most are done by then, and reading the CPU clock takes a system call
 
 VARIABLES = frozenset(
-    {"data", "user", "digest", "locale", "unsubscribe_url", "preferences_url", "now", "today"}
+    {"data", "user", "digest", "unsubscribe_url", "preferences_url", "now", "today"}
+    | {"locale", "language", "direction"}
 )
 
 
@@ -83,6 +86,10 @@ class Scope(dict[str, Any]):
         elif name in ("unsubscribe_url", "preferences_url"):
             url = getattr(self.context, name)
             self[name] = (url() if callable(url) else url) or None  # "" is true in Liquid
+        elif name == "language":
+            self[name] = self.written_in.partition("-")[0]
+        elif name == "direction":
+            self[name] = formats_for(self.written_in).text_direction
         elif name == "now":
             self[name] = datetime.now(UTC).astimezone(self.zone)
         elif name == "today":
