@@ -19,7 +19,7 @@ caps:
 layouts:
   branded: |
     <!doctype html>
-    <html lang="{{ locale }}">
+    <html lang="{{ locale }}" dir="{{ direction }}">
     <head>
       <meta charset="utf-8">
       <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -33,18 +33,35 @@ layouts:
         .button { display: inline-block; padding: 12px 24px; background: #4338ca; border-radius: 8px; color: #ffffff; font-weight: bold; text-decoration: none }
         .code { padding: 16px; background: #eef0ff; border-radius: 8px; font: bold 28px Menlo, Consolas, monospace; letter-spacing: 4px; text-align: center }
         .aside { color: #5b6275; font-size: 14px }
-        .footer { padding: 16px 32px; font-size: 13px }
-        .footer a { margin-right: 12px; color: #5b6275 }
+        .footer { padding: 16px 26px; font-size: 13px }
+        .footer a { margin: 0 6px; color: #5b6275 }
         @media (max-width: 480px) { .card { padding: 20px !important } }
       </style>
     </head>
     <body>
-      <table role="presentation" cellpadding="0" cellspacing="0">
+      {% # Webmail drops the attributes of <html>, so the table repeats them. -%}
+      <table role="presentation" lang="{{ locale }}" dir="{{ direction }}" cellpadding="0" cellspacing="0">
         <tr><td class="brand">Example Shop</td></tr>
         <tr><td class="card">{{ content }}</td></tr>
         <tr><td class="footer">
-          {% if preferences_url %}<a href="{{ preferences_url }}">{% if locale == "es" %}Preferencias{% else %}Notification settings{% endif %}</a>{% endif %}
-          {% if unsubscribe_url %}<a href="{{ unsubscribe_url }}">{% if locale == "es" %}Darse de baja{% else %}Unsubscribe{% endif %}</a>{% endif %}
+          {% if preferences_url %}<a href="{{ preferences_url }}">
+            {%- case language -%}
+              {%- when "ar" %}إعدادات الإشعارات
+              {%- when "es" %}Preferencias
+              {%- when "fa" %}تنظیمات اعلان‌ها
+              {%- when "he" %}הגדרות התראות
+              {%- else %}Notification settings
+            {%- endcase -%}
+          </a>{% endif %}
+          {% if unsubscribe_url %}<a href="{{ unsubscribe_url }}">
+            {%- case language -%}
+              {%- when "ar" %}إلغاء الاشتراك
+              {%- when "es" %}Darse de baja
+              {%- when "fa" %}لغو اشتراک
+              {%- when "he" %}ביטול הרשמה
+              {%- else %}Unsubscribe
+            {%- endcase -%}
+          </a>{% endif %}
         </td></tr>
       </table>
     </body>
@@ -70,6 +87,15 @@ types:
             <p>Someone asked to change the password of your account.</p>
             <p><a class="button" href="{{ data.reset_url }}">Set a new password</a></p>
             <p class="aside">If it was not you, ignore this email and nothing will change.</p>
+      ar:
+        email:
+          subject: إعادة تعيين كلمة المرور
+          layout: branded
+          html: |
+            <h1>إعادة تعيين كلمة المرور</h1>
+            <p>تلقّينا طلبًا لتغيير كلمة مرور حسابك.</p>
+            <p><a class="button" href="{{ data.reset_url }}">تعيين كلمة مرور جديدة</a></p>
+            <p class="aside">إذا لم تطلب ذلك، فتجاهل هذه الرسالة ولن يتغيّر شيء.</p>
 
   login_code:
     category: security
@@ -90,6 +116,15 @@ types:
             <h1>Your sign-in code</h1>
             <p class="code">{{ data.code }}</p>
             <p class="aside">We will never ask you for it by phone or message.</p>
+      ar:
+        sms: {body: "رمزك في Example Shop هو {{ data.code }}. لا تشاركه مع أحد."}
+        email:
+          subject: رمز تسجيل الدخول
+          layout: branded
+          html: |
+            <h1>رمز تسجيل الدخول</h1>
+            <p class="code" dir="ltr">{{ data.code }}</p>
+            <p class="aside">لن نطلبه منك أبدًا عبر الهاتف أو الرسائل.</p>
 
   order_shipped:
     category: orders
@@ -131,6 +166,22 @@ types:
             {% if data.total %}<p class="aside">Total: {{ data.total | money: "EUR" }}</p>{% endif %}
         sms:
           body: "El pedido {{ data.order_id }} ya ha salido. Seguimiento: {{ data.tracking_url }}"
+      ar:
+        push:
+          title: طلبك في الطريق إليك
+          body: تم شحن الطلب {{ data.order_id }}.
+          link: "{{ data.tracking_url }}"
+        email:
+          subject: تم شحن الطلب {{ data.order_id }}
+          layout: branded
+          html: |
+            <h1>طلبك في الطريق إليك</h1>
+            <p>غادر الطلب {{ data.order_id }} مستودعنا.
+            {% if data.arrives_on %}موعد الوصول المتوقع: {{ data.arrives_on | date: "full" }}.{% endif %}</p>
+            <p><a class="button" href="{{ data.tracking_url }}">تتبّع الشحنة</a></p>
+            {% if data.total %}<p class="aside">الإجمالي: {{ data.total | money: "EUR" }}</p>{% endif %}
+        sms:
+          body: "تم شحن الطلب {{ data.order_id }}. للتتبّع: {{ data.tracking_url }}"
 
   post_liked:
     category: social
