@@ -16,6 +16,7 @@ from liquid.builtin.output import OutputNode
 from liquid.builtin.tags.capture_tag import CaptureNode
 from liquid.builtin.tags.case_tag import _AnyExpression
 from liquid.builtin.tags.cycle_tag import CycleNode
+from liquid.builtin.tags.tablerow_tag import TablerowNode
 from liquid.expression import Expression
 from liquid.token import Token
 from markupsafe import escape
@@ -106,6 +107,17 @@ class _Cycle(CycleNode):
         return buffer.write(context.written(value))
 
 
+class _Tablerow(TablerowNode):
+    __slots__ = ()
+
+    def render_to_output(self, context: Any, buffer: TextIO) -> int:
+        before = buffer.tell()
+        super().render_to_output(context, buffer)
+        if buffer.tell() == before and values.is_true(self.expression.iterable.evaluate(context)):
+            buffer.write('<tr class="row1">\n</tr>\n')
+        return buffer.tell() - before
+
+
 class _Filtered(FilteredExpression):
     __slots__ = ()
 
@@ -155,7 +167,7 @@ class _Blank(Blank):
 
 class _Empty(Empty):
     __slots__ = ()
-    evaluate = _Blank.evaluate  # type: ignore[assignment]
+    evaluate = _Blank.evaluate
 
 
 _TESTS = {_Blank: values.is_blank, _Empty: values.is_empty}
@@ -220,6 +232,7 @@ _REPLACEMENTS: dict[type, type] = {
     LoopExpression: _Loop,
     RangeLiteral: _Range,
     StringLiteral: _Text,
+    TablerowNode: _Tablerow,
     _AnyExpression: _When,
     logical.ContainsExpression: _Comparison,
     logical.EqExpression: _Comparison,

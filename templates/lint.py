@@ -1,9 +1,11 @@
 """Mistakes that leave a template renderable, though it sends blanks or fails on real data."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from difflib import get_close_matches
+from difflib import SequenceMatcher, get_close_matches
+from itertools import islice
 from typing import Any
 
 from liquid import RenderContext
@@ -20,7 +22,8 @@ from templates.parsing import as_typed, walk, where
 from templates.scope import Context, RenderError, Scope
 
 _OF_ANY_VALUE = ("size", "first", "last")
-_TRIAL_INPUTS = (1, [{}])  # every filter can work on one or the other
+MOST_WARNINGS = 20  # for one text
+_TRIAL_INPUTS: tuple[object, ...] = (1, [{}])  # every filter can work on one or the other
 
 
 @dataclass(frozen=True)
@@ -49,9 +52,11 @@ _LOOPS = {
 USER = _record("id name email phone locale timezone", "attributes", attributes=ANYTHING)
 
 
-def variables(schema: object = None, *, digest: bool = True) -> dict[str, Shape]:
-    """What the templates of a type see, given the JSON Schema of its data."""
-    data = _described(schema)
+def variables(
+    schema: object = None, sample: object = None, *, digest: bool = True
+) -> dict[str, Shape]:
+    """What the templates of a type see, given the JSON Schema and the sample of its data."""
+    data = _described(schema or _schema_of(sample))
     events = Shape(closed=True, item=_record("occurred_at", "data", data=data))
     names = ("locale", "now", "today", "unsubscribe_url", "preferences_url", "subject", "content")
     return dict.fromkeys(names, SCALAR) | {
@@ -59,6 +64,12 @@ def variables(schema: object = None, *, digest: bool = True) -> dict[str, Shape]
         "digest": _record("count", events=events) if digest else SCALAR,
         "user": USER,
     }
+
+
+def _schema_of(sample: object) -> dict[str, Any]:
+    if isinstance(sample, dict):
+        return {"properties": {name: _schema_of(value) for name, value in sample.items()}}
+    return {"items": _schema_of(sample[0])} if isinstance(sample, list) and sample else {}
 
 
 def _described(schema: Any) -> Shape:
@@ -73,8 +84,8 @@ def _described(schema: Any) -> Shape:
 
 
 def warnings(text: Field, known: Mapping[str, Shape]) -> list[str]:
-    reader = _Reader(text)
-    return list(dict.fromkeys(reader.nodes(text.template.nodes, dict(known))))
+    found = _Reader(text).nodes(text.template.nodes, dict(known))
+    return list(dict.fromkeys(islice(found, MOST_WARNINGS)))
 
 
 class _Reader:
@@ -85,7 +96,7 @@ class _Reader:
         self.context = RenderContext(text.template)
         parts = list(walk(text.template))
         nodes = [part for part in parts if isinstance(part, Node)]
-        self.assigned = [name for node in nodes for name in node.template_scope()]
+        self.assigned = Counter(name for node in nodes for name in node.template_scope())
         self.of_loops = {name for node in nodes for name in node.block_scope()}
         self.asks_for_digest = any(type(p) is Path and p.path == ["digest"] for p in parts)
 
@@ -100,7 +111,7 @@ class _Reader:
             yield from self.nodes(node.children(self.context), inner)
             for name in node.template_scope():
                 # Of several assignments, any may be the one that holds.
-                if isinstance(node, AssignNode) and self.assigned.count(name) == 1:
+                if isinstance(node, AssignNode) and self.assigned[name] == 1:
                     known[name] = ANYTHING if name in known else self._shape(node.expression, known)
                 else:
                     known[name] = ANYTHING
@@ -116,19 +127,18 @@ class _Reader:
 
     def _path(self, path: Path, known: Mapping[str, Shape]) -> Iterator[str]:
         root, *keys = path.path
-        at = where(path.token)
         if not isinstance(root, str):
             return
         if root not in known and root in self.of_loops and root not in self.assigned:
-            yield f"uses {as_typed(root)} outside its loop{at}"
+            yield f"uses {as_typed(root)} outside its loop{where(path.token)}"
         elif root == "digest" and known[root] is SCALAR:
             if not self.asks_for_digest:
-                yield f"uses digest{at}, but this type has no digest"
+                yield f"uses digest{where(path.token)}, but this type has no digest"
         else:
             shape, name = known.get(root, ANYTHING), as_typed(root)
             for key in keys:
                 if isinstance(key, str) and (hint := _mistaken(shape, name, key)):
-                    yield f"uses the unknown field {name}.{key}{at}; {hint}"
+                    yield f"uses the unknown field {name}.{key}{where(path.token)}; {hint}"
                 shape, name = _inside(shape, key), name + _step(key)
 
     def _arguments(self, use: Filter) -> Iterator[str]:
@@ -175,15 +185,25 @@ def _mistaken(shape: Shape, name: str, key: str) -> str:
     """What to tell the author if `key` is no field of `name`, or else nothing."""
     if key in shape.fields or key in _OF_ANY_VALUE:
         return ""
-    near = get_close_matches(key.lower(), shape.fields, 1, 0.75 if shape.closed else 0.85)
     if not shape.closed:
-        # The data may hold more than its schema says: line2 is no misspelling of line1.
-        if not near or re.sub("[0-9]", "", key) == re.sub("[0-9]", "", near[0]):
-            return ""
-        return f"did you mean {name}.{near[0]}? If not, add it to the type's data"
+        slip = next((one for one in shape.fields if _is_slip(key, one)), "")
+        return slip and f"did you mean {name}.{slip}? If not, add it to the type's data"
+    near = get_close_matches(key.lower(), shape.fields, n=1, cutoff=0.75)
     meant = near or [word for word in shape.fields if word in re.split("[_-]", key.lower())]
     if shape.rest and key.lower().replace("_", "") not in shape.fields:
         meant = [*meant, f"{shape.rest}.{key}"] if near else [f"{shape.rest}.{key}", *meant]
     if meant:
         return f"did you mean {' or '.join(f'{name}.{one}' for one in meant)}?"
     return f"{name} has {', '.join(sorted(shape.fields)) or 'no fields'}"
+
+
+def _is_slip(typed: str, known: str) -> bool:
+    """One letter apart. Data may hold more than is declared, so line2 is no slip for line1."""
+    if re.sub("[0-9]", "", typed) == re.sub("[0-9]", "", known):
+        return False
+    typed, known = (name.lower().replace("_", "") for name in (typed, known))
+    longest = max(len(typed), len(known))
+    if typed == known or longest < 5 or abs(len(typed) - len(known)) > 1:
+        return typed == known
+    alike = sum(block.size for block in SequenceMatcher(None, typed, known).get_matching_blocks())
+    return longest - alike == 1

@@ -24,11 +24,13 @@ _KEYWORDS = (
     "|required|reversed|true|with"
 )
 _KEYWORD_AS_NAME = re.compile(
-    rf"""'[^']*'|"[^"]*"|(?<=[\w\]?])\.(?P<field>{_KEYWORDS})(?![\w?-])"""
-    r"|(?<![\w.-])(?P<variable>as|cols|limit|offset|required|with)(?![\w?-]|\s*:)"
+    rf"""'[^']*'|"[^"]*"|(?<=[\w\]?]\.)(?:{_KEYWORDS})(?![\w?-])"""
+    r"|(?<![\w-])(?:as|cols|limit|offset|required|with)(?![\w?-]|\s*:)"
     r"|(?P<argument>:\s*(?:blank|empty))(?![\w?-])"
 )
-_MARK = "\N{MODIFIER LETTER PRIME}"  # a letter, so a keyword that ends in it is an ordinary name
+# With a full-width first letter, a keyword is an ordinary name of the same length.
+_DISGUISED = {word: chr(ord(word[0]) + 0xFEE0) + word[1:] for word in _KEYWORDS.split("|")}
+_AS_TYPED = {disguise: word for word, disguise in _DISGUISED.items()}
 
 
 class TemplateError(ValueError):
@@ -53,20 +55,15 @@ def _without_keywords(tokens: Iterable[Token]) -> Iterator[Token]:
     """The library cannot read `data.limit` or `default: blank`, so they are spelt another way."""
 
     def respelt(match: re.Match[str]) -> str:
-        if match["field"]:
-            return f"['{match['field']}']"
         if match["argument"]:
-            return match[0][:-5] + "''"
-        return match[0] + _MARK if match["variable"] else match[0]
+            return match[0][:-5] + "''".ljust(5)
+        return _DISGUISED.get(match[0], match[0])
 
     by_line = False
     for token in tokens:
         if token.kind == TOKEN_EXPRESSION:
             parts = token.value.splitlines(keepends=True) if by_line else [token.value]
-            value = "".join(_KEYWORD_AS_NAME.sub(respelt, part) for part in parts)
-            if value != token.value:
-                start = token.start_index
-                token = Token(token.kind, value, start, token.source[:start] + value + "\n")
+            token = token._replace(value="".join(_KEYWORD_AS_NAME.sub(respelt, p) for p in parts))
         by_line = token.is_tag("liquid")
         yield token
 
@@ -94,8 +91,10 @@ def parse(
         elif isinstance(part, FilteredExpression):
             for use in part.filters or ():
                 _check_filter(use)
-        elif isinstance(part, Path) and isinstance(part.path[0], str):
-            read[part.path[0]] = part.token
+        elif isinstance(part, Path):
+            part.path[1:] = [as_typed(key) if type(key) is str else key for key in part.path[1:]]
+            if isinstance(part.path[0], str):
+                read[part.path[0]] = part.token
     for name in sorted(read.keys() - assigned - known):
         typed = as_typed(name)
         near = get_close_matches(typed, known | assigned, n=1, cutoff=0.75) or [f"data.{typed}"]
@@ -118,7 +117,7 @@ def walk(template: BoundTemplate) -> Iterator[Node | Expression]:
 
 
 def as_typed(name: str) -> str:
-    return name.removesuffix(_MARK)
+    return _AS_TYPED.get(name, name)
 
 
 def line_of(token: Token) -> int:

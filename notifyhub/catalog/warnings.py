@@ -7,8 +7,11 @@ upgrade stops no deployment and no rollback.
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
+from pydantic import ValidationError
+
 from notifyhub.catalog.entries import Entries, Name, place_of
 from notifyhub.catalog.models import Section
+from notifyhub.catalog.spec import TypeSettings
 from notifyhub.configfile import ConfigError, Document, Place
 from templates import lint
 from templates.engine import Field, TemplateError
@@ -30,22 +33,25 @@ def refuse(catalog: Entries, names: Iterable[Name], document: Document) -> None:
         raise ConfigError(*found)
 
 
-def of_fields(content: object, schema: object, *, digest: bool) -> Iterator[tuple[Place, str]]:
-    """For a template or any part of one, given its type's schema and whether it has a digest."""
-    return _of_texts(content, (), lint.variables(schema, digest=digest))
+def of_fields(content: object, settings: TypeSettings) -> Iterator[tuple[Place, str]]:
+    """For a type's template, or any part of it."""
+    known = lint.variables(settings.data_schema, settings.sample, digest=bool(settings.digest))
+    return _of_texts(content, (), known)
 
 
 def _of_entry(catalog: Entries, name: Name) -> Iterator[tuple[Place, str]]:
     section, key = name
     value, at = catalog[name], place_of(name)
     if section == Section.TEMPLATE:
-        settings = catalog[Section.TYPE, key]
-        found = of_fields(value, settings.get("schema"), digest=bool(settings.get("digest")))
+        try:
+            found = of_fields(value, TypeSettings.model_validate(catalog[Section.TYPE, key]))
+        except ValidationError:
+            return  # a broken type must not stop the others from being applied
         yield from (((*at, *place), text) for place, text in found)
     elif section == Section.TYPE:
         digest = {"key": (value.get("digest") or {}).get("key")}
         keys = {"collapse_key": value.get("collapse_key"), "digest": digest}
-        yield from _of_texts(keys, at, lint.variables(value.get("schema")))
+        yield from _of_texts(keys, at, lint.variables(value.get("schema"), value.get("sample")))
     elif section == Section.LAYOUT:
         yield from _of_texts(value, at, lint.variables(), compile_layout)
 

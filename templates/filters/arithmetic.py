@@ -61,7 +61,7 @@ def _round(value: object, ndigits: object = 0) -> int | float:
 
 
 FILTERS: dict[str, Callable[..., object]] = {
-    "abs": lambda value: result(abs(number(value))),
+    "abs": lambda value: abs(result(number(value))),
     "at_least": lambda value, other: result(max(number(value), number(other))),
     "at_most": lambda value, other: result(min(number(value), number(other))),
     "ceil": lambda value: math.ceil(number(value)),

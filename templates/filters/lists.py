@@ -105,11 +105,12 @@ def _sort(value: object, key: object = None) -> object:
     elif all(as_number(found) is not None for found, _ in known):
         known.sort(key=lambda pair: as_number(pair[0]) or 0)
     else:
-        known.sort(key=cmp_to_key(lambda one, other: _order(one[0], other[0])))
+        known.sort(key=cmp_to_key(_order))
     return [item for _, item in known] + [item for found, item in keyed if found is None]
 
 
-def _order(one: Any, other: Any) -> int:
+def _order(first: tuple[Any, Any], second: tuple[Any, Any]) -> int:
+    one, other = first[0], second[0]
     if one == other:
         return 0
     if isinstance(one, list) and isinstance(other, list):
@@ -118,7 +119,7 @@ def _order(one: Any, other: Any) -> int:
 
 
 def _sort_natural(value: object, key: object = None) -> object:
-    def rank(pair: tuple[object, object]) -> tuple[bool, bytes]:
+    def rank(pair: tuple[Any, Any]) -> tuple[bool, bytes]:
         return pair[0] is None, text(pair[0]).encode().lower()
 
     return [item for _, item in sorted(_keyed(value, key), key=rank)]

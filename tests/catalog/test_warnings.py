@@ -89,6 +89,13 @@ def test_sound_liquid_gets_no_warning(apply, body):
     assert apply(body) == ""
 
 
+def test_with_no_schema_the_sample_names_the_data(apply):
+    sample = {"shipping_address_zip": "1", "order_id": "2"}
+    warned = apply("{{ data.shipping_address_city }}{{ data.orderId }}", schema=None, sample=sample)
+    assert warned.count("Warning") == 1
+    assert "data.orderId; did you mean data.order_id?" in warned
+
+
 def test_the_starter_catalog_gets_no_warning(apply):
     assert run("catalog", "apply", STARTER) == ""
 

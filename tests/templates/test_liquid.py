@@ -129,6 +129,8 @@ def test_standard_filters_and_output(source, expected):
         ("{% for i in (1..3) limit: 0 %}{{ i }}{% else %}none{% endfor %}", "none"),
         ("{% for i in (1..3) limit: data.no offset: data.no %}{{ i }}{% endfor %}", "123"),
         ("{% assign limit = 2 %}{% for i in (1..3) limit: limit %}{{ i }}{% endfor %}", "12"),
+        ("{% assign cols = 2 %}{{ (1..cols) | join }}", "1 2"),
+        ("{% tablerow i in (1..0) %}{% endtablerow %}", '<tr class="row1">\n</tr>'),
         ("{% for pair in data.x %}{{ pair }}{% endfor %}", "atrue"),
         ("{% for i in (1..2) %}{% cycle data.no, data.x.a %}{% endfor %}", "true"),
         ("{% capture gap %} {% endcapture %}a{{ gap }}b", "a b"),

@@ -70,7 +70,7 @@ class Workbench:
             state.content[state.locale] = written
         settings = settings_of(self.key)
         slots = slots_of(settings, state.content)
-        self.sample, self.schema = settings.sample or {}, settings.data_schema
+        self.settings, self.sample = settings, settings.sample or {}
         self.data = DataForm(posted, slots, self.sample, "sample")
 
     @classmethod
@@ -110,8 +110,7 @@ class Workbench:
     def warnings(self, channel: str) -> list[str]:
         """What publishing will refuse in the translation on screen."""
         written = self.content.get(self.state.locale, {}).get(channel, {})
-        found = warnings.of_fields(written, self.schema, digest=bool(self.type.digest))
-        return [f"{at[0]}: {text}" for at, text in found]
+        return [f"{at[0]}: {text}" for at, text in warnings.of_fields(written, self.settings)]
 
     def is_valid(self) -> bool:
         return not any(form.errors for form in self.forms)
