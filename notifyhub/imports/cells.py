@@ -1,25 +1,24 @@
 """What one cell says. Each reader raises ValueError, with a reason, rather than guess."""
 
+import json
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache, partial
+from typing import Any
 
 import phonenumbers
 
+from notifyhub.delivery.payloads import check_json
 from notifyhub.imports.addresses import read_email, read_phone
+from notifyhub.imports.answers import Answer, answer_in
+from notifyhub.imports.languages import locale_named
 from preferences.addresses import check_user_id
 from preferences.clock import normalise_timezone
 from templates.locales import normalise_locale
 
 LONGEST_TEXT = 255
 FORMULA_ERRORS = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"}
-# Excel writes TRUE and FALSE in its own language.
-_ANSWERS = {
-    **dict.fromkeys(("yes", "y", "true", "t", "1", "1.0", "on"), True),
-    **dict.fromkeys(("wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"), True),
-    **dict.fromkeys(("no", "n", "false", "f", "0", "0.0", "off"), False),
-    **dict.fromkeys(("falsch", "faux", "falso", "onwaar"), False),
-}
 _NO_IDS = {"null", "none", "nan", "n/a", "\\n", "total", "totals", "grand total", "sum"}
 _EXPONENT = re.compile(r"\+?\d(?:[.,]\d+[eE]\+?|[eE]\+)\d+")
 _DECIMAL = re.compile(r"\+?\d+[.,]00?")
@@ -27,6 +26,7 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 _LOCAL_NUMBER = re.compile(r"-?(?:\d+,\d+|\d{1,3}(?:[,.'\s]\d{3})+[,.]\d+|\d{1,3}(?:\s\d{3})+)")
 _LOCAL_DATE = re.compile(r"(?:\d\d?[/.-]\d\d?[/.-]|\d\d?[ -][^\W\d]{3,9}[ -])\d{4}\b|\d{4}/\d")
+_MARKED = re.compile(r"""'([-+(]{0,2}\d[\d ()./+-]*)|="([^"]+)\"""")
 _AS_TEXT = "Format the column as text, and fill it again from the source."
 
 
@@ -41,18 +41,34 @@ def field_readers(region: str) -> dict[str, Callable[[str], object]]:
     return {
         "user_id": _user_id,
         "name": _name,
-        "email": read_email,
+        "email": _email,
         "phone": partial(_phone, region or None),
         "locale": _locale,
-        "timezone": normalise_timezone,
-        "unsubscribed": yes_or_no,
+        "timezone": _timezone,
     }
 
 
+def unmarked(text: str) -> str:
+    """Exports write `'02101` or `="02101"`, so that a spreadsheet keeps the zero."""
+    marked = text.startswith(("'", "=")) and _MARKED.fullmatch(text)
+    return (marked[1] or marked[2]) if marked else text
+
+
 def yes_or_no(text: str) -> bool:
-    if (answer := _ANSWERS.get(text.lower())) is None:
+    answer = answer_in(text)
+    if answer not in (Answer.YES, Answer.SUBSCRIBED, Answer.NO, Answer.LEFT):
         raise ValueError("Write yes or no, or leave the cell empty.")
-    return answer
+    return answer in (Answer.YES, Answer.SUBSCRIBED)
+
+
+def json_object(text: str) -> dict[str, Any]:
+    """A null is passed over, as an empty cell is."""
+    try:
+        found = json.loads(text)
+    except (ValueError, RecursionError):
+        raise ValueError('Write a JSON object, such as {"plan": "pro"}.') from None
+    check_json({} if found is None else found)
+    return {name: value for name, value in (found or {}).items() if value is not None}
 
 
 def caution_about(attribute: str) -> str:
@@ -82,7 +98,12 @@ def _name(text: str) -> str:
     return name
 
 
+def _email(text: str) -> str:
+    return read_email(_first(text))
+
+
 def _phone(region: str | None, text: str) -> str:
+    text = _first(text)
     _check_not_mangled(text)
     if not region and text[0].isdecimal():
         raise ValueError(
@@ -97,7 +118,19 @@ def _locale(text: str) -> str:
     try:
         return normalise_locale(text)
     except ValueError as error:
+        if named := locale_named(text[:LONGEST_TEXT]):
+            with suppress(ValueError):
+                return normalise_locale(named)
         raise ValueError(f"This {error}.") from None
+
+
+def _timezone(text: str) -> str:
+    return normalise_timezone(text.replace("_slash_", "/"))  # as HubSpot writes it
+
+
+def _first(text: str) -> str:
+    """Google Contacts joins the addresses that have one label."""
+    return text.partition(" ::: ")[0]
 
 
 def _check_not_mangled(text: str) -> None:

@@ -3,57 +3,71 @@
 import csv
 import io
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Collection, Generator, Iterator
 from contextlib import closing
 from itertools import islice
 from typing import IO
 
-from notifyhub.imports.errors import BadFile
-from notifyhub.imports.headers import HEADER_WITHIN, NO_HEADER, Record, fields_in, find_header
+from notifyhub.imports.errors import BadEncoding, BadFile
+from notifyhub.imports.headers import HEADER_WITHIN, NO_HEADER, Header, Record, find_header
 
 DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs"}
 LONGEST_ROW = 100_000  # characters; below the csv module's own limit for one cell
+UTF_8 = "utf-8"
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
-def read_csv(file: IO[bytes]) -> Generator[Record, None, None]:
+def normalise_encoding(name: str) -> str:
+    try:
+        io.TextIOWrapper(io.BytesIO(), name.strip())
+    except (LookupError, ValueError):
+        raise ValueError(
+            f"{name!r} is not an encoding. Use a name such as utf-8, windows-1252 or utf-16."
+        ) from None
+    return name.strip()
+
+
+def read_csv(
+    file: IO[bytes], encoding: str = UTF_8, named: Collection[str] = ()
+) -> Generator[Record, None, None]:
     """The header, then the rows below it."""
-    delimiter, header_line = _layout(file)
-    with closing(_records(file, delimiter)) as records:
+    delimiter, header_line = _layout(file, encoding, named)
+    with closing(_records(file, encoding, delimiter)) as records:
         yield from (record for record in records if record[0] >= header_line)
 
 
-def _layout(file: IO[bytes]) -> tuple[str, int]:
-    """The delimiter is the one that reveals the most known columns."""
-    headers: dict[str, Record] = {}
+def _layout(file: IO[bytes], encoding: str, named: Collection[str]) -> tuple[str, int]:
+    """The delimiter is the one that reveals the most known columns, or else the most columns."""
+    headers: dict[str, Header] = {}
     errors = []
     for delimiter in DELIMITERS:
         top: list[Record] = []
-        with closing(_records(file, delimiter)) as records:
+        with closing(_records(file, encoding, delimiter)) as records:
             try:
                 for record in islice(records, HEADER_WITHIN):
                     top.append(record)
             except BadFile as error:  # quotes look broken under the wrong delimiter
                 errors.append(error)
-        if header := find_header(top):
+        if header := find_header(top, named):
             headers[delimiter] = header
     if not headers:
         raise errors[0] if len(errors) == len(DELIMITERS) else BadFile(NO_HEADER)
-    known = {delimiter: len(fields_in(cells)) for delimiter, (_, cells) in headers.items()}
+    scores = {d: (h.known, 0 if h.known else len(h.cells)) for d, h in headers.items()}
     # Under the wrong delimiter, "email;" and "id,#" are one cell that still spells a field.
-    best = [delimiter for delimiter in headers if known[delimiter] == max(known.values())]
-    split = [delimiter for delimiter in best if len(headers[delimiter][1]) > 1]
+    best = [delimiter for delimiter in headers if scores[delimiter] == max(scores.values())]
+    split = [delimiter for delimiter in best if len(headers[delimiter].cells) > 1]
     if len(split) > 1:
         raise BadFile(
             f"The header could be separated by {' or by '.join(DELIMITERS[d] for d in split)}. "
             "Use only one of them, or put each column's name in quotes."
         )
-    chosen = split[0] if split else min(best, key=lambda d: len(headers[d][1][0]))
-    return chosen, headers[chosen][0]
+    chosen = split[0] if split else min(best, key=lambda d: len(headers[d].cells[0]))
+    return chosen, headers[chosen].line
 
 
-def _records(file: IO[bytes], delimiter: str) -> Generator[Record, None, None]:
+def _records(file: IO[bytes], encoding: str, delimiter: str) -> Generator[Record, None, None]:
     file.seek(0)
-    text = io.TextIOWrapper(file, encoding="utf-8-sig", errors="surrogateescape", newline=None)
+    text = io.TextIOWrapper(file, encoding, errors="surrogateescape", newline=None)
     line, source = 1, list[str]()
 
     def lines() -> Iterator[str]:
@@ -61,7 +75,9 @@ def _records(file: IO[bytes], delimiter: str) -> Generator[Record, None, None]:
         while read := text.readline(LONGEST_ROW + 1):
             length = len(read) + (length if source else 0)
             if not read.isascii() or "\0" in read:
-                _check_encoding(read, line + len(source))
+                if _NOT_TEXT.search(read):
+                    raise _bad_encoding(f"Line {line + len(source)}", encoding)
+                read = read.removeprefix("\ufeff")  # files that were joined have several
             if length > LONGEST_ROW:
                 raise BadFile(
                     f"The row on line {line} is longer than {LONGEST_ROW:,} characters. "
@@ -81,16 +97,17 @@ def _records(file: IO[bytes], delimiter: str) -> Generator[Record, None, None]:
                 yield line, cells
             line += len(source)
             source.clear()
+    except UnicodeError:
+        raise _bad_encoding("The file", encoding) from None
     finally:
         text.detach()  # or it would close the file
 
 
-def _check_encoding(text: str, line: int) -> None:
-    if re.search("[\0\udc80-\udcff]", text):
-        raise BadFile(
-            f"Line {line} is not UTF-8 text: the file has another encoding, such as Windows-1252 "
-            'or UTF-16. Save it as "CSV UTF-8" or as xlsx.'
-        )
+def _bad_encoding(where: str, encoding: str) -> BadEncoding:
+    return BadEncoding(
+        f"{where} is not {encoding.upper()} text: the file has another encoding, such as "
+        'Windows-1252 or UTF-16. Save it as "CSV UTF-8" or as xlsx, or say which encoding it has.'
+    )
 
 
 def _check_quotes(source: list[str], delimiter: str, line: int) -> None:

@@ -27,12 +27,15 @@ class Matcher:
         self._addresses: dict[tuple[str, str], str] = {}
         unnamed = [addresses_in(row) for row in rows if row.user_id is None]
         self._is_needed = bool(unnamed)
+        self._stored: defaultdict[str, set[str]] = defaultdict(set)
         if unnamed:
             wanted = {
                 kind: [found[kind] for found in unnamed if kind in found] for kind in ADDRESSES
             }
             for user_id, email, phone in _find_owners(wanted):
                 self._note(user_id, {"email": email, "phone": phone})
+                for address in (email, phone):
+                    self._stored[address].add(user_id)
 
     def user_id(self, row: Row) -> str:
         if row.user_id and not self._is_needed:
@@ -41,6 +44,18 @@ class Matcher:
         user_id = row.user_id or self._owner(addresses) or self._new_id(addresses)
         self._note(user_id, addresses)
         return user_id
+
+    def everyone_meant(self, row: Row) -> set[str]:
+        """Whom the opt-out of a refused row is for.
+
+        An unknown address needs no user for it, unless the opt-out is from a single category.
+        """
+        if row.user_id:
+            return {row.user_id}
+        address = next(iter(addresses_in(row).values()), None)
+        if address is None:
+            return set()
+        return self._stored[address] or ({address} if False in row.consent.values() else set())
 
     def _owner(self, addresses: dict[str, str]) -> str | None:
         for kind, address in addresses.items():

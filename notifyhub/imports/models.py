@@ -2,10 +2,12 @@ from django.db import models
 from django.utils import timezone
 
 from notifyhub.campaigns.models import LONGEST_LIST_NAME
+from notifyhub.imports.csvfile import UTF_8
 from notifyhub.imports.report import Tally
 
 
 class Status(models.TextChoices):
+    DRAFT = "draft", "Needs checking"  # nothing is stored until a person has seen its columns
     WAITING = "waiting"
     RUNNING = "running"
     FINISHED = "finished"
@@ -24,6 +26,10 @@ class Upload(models.Model):
     list_name = models.CharField("list", max_length=LONGEST_LIST_NAME, blank=True)
     dry_run = models.BooleanField(default=False)
     readdresses = models.BooleanField(default=True)  # may change existing users' addresses
+    encoding = models.CharField(max_length=40, blank=True, default=UTF_8, db_default=UTF_8)
+    mapping = models.JSONField(default=dict, db_default={}, help_text="How to read each column.")
+    all_left = models.BooleanField(default=False, db_default=False)  # everyone in it opted out
+    survey = models.JSONField(default=list, db_default=[], help_text="Values; kept with the file.")
     author = models.CharField(max_length=150)
     created_at = models.DateTimeField("uploaded", auto_now_add=True)
 
@@ -50,7 +56,11 @@ class Upload(models.Model):
 
     @property
     def is_unfinished(self) -> bool:
-        return self.status in UNFINISHED
+        return self.is_draft or self.status in UNFINISHED
+
+    @property
+    def is_draft(self) -> bool:
+        return self.status == Status.DRAFT
 
 
 class Piece(models.Model):

@@ -33,6 +33,7 @@ class Tally:
     merged: int = 0  # with an earlier row for the same user
     refused: int = 0
     opt_outs_kept: int = 0
+    opted_out: int = 0  # rows that carry an opt-out, refused ones included
 
     def __add__(self, other: Self) -> Self:
         return type(self)(*map(sum, zip(astuple(self), astuple(other), strict=True)))

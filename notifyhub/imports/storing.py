@@ -9,16 +9,19 @@ from typing import Any, cast
 from django.db import transaction
 
 from notifyhub.campaigns.lists import add_to_list
+from notifyhub.imports.columns import Column
 from notifyhub.imports.errors import BadRow
-from notifyhub.imports.headers import Column, Record
+from notifyhub.imports.headers import Record
 from notifyhub.imports.matching import ADDRESSES, Matcher, addresses_in
+from notifyhub.imports.opt_outs import OptOuts, keep_by_address, only_opt_outs
 from notifyhub.imports.report import Remark, Tally
 from notifyhub.imports.rows import Row, RowReader
-from preferences.consent import Origin, PreferencePatch
+from preferences.consent import Origin
 from preferences.models import ConsentChange, Recipient
 from preferences.recipients import RecipientPatch, edit_recipients, patch_in_memory, try_edit
 
 SOURCE = "import"
+ByUser = defaultdict[str, list[Row]]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -28,22 +31,34 @@ class Options:
     list_name: str = ""
     dry_run: bool = False
     readdresses: bool = True
+    all_left: bool = False  # the file is a list of people who have left
 
 
 @transaction.atomic
 def store_batch(
     columns: Sequence[Column], records: Sequence[Record], options: Options
 ) -> tuple[Tally, list[Remark]]:
-    by_user, refused = _rows_by_user(RowReader(columns, options.region), records)
+    reader = RowReader(columns, options.region, options.all_left)
+    rows = [reader.read(line, cells) for line, cells in records]
+    matcher = Matcher(rows)
+    by_user = _match(rows, matcher)
     if not options.readdresses:
-        refused += _refuse_new_addresses(by_user)
-    origin = Origin(options.actor, SOURCE)
+        _refuse_new_addresses(by_user)
+    accepted = set(by_user)
+    refused = [row for row in rows if row.problem]
+    for row in refused:
+        for user_id in matcher.everyone_meant(row) if row.opts_out else ():
+            by_user[user_id].append(only_opt_outs(row))
+    origin, opt_outs = Origin(options.actor, SOURCE), OptOuts(by_user)
     kept: dict[int, Remark] = {}
 
     def edit(recipient: Recipient) -> list[ConsentChange]:
         log = []
         for row in by_user[str(recipient.external_id)]:
-            patch, standing = _patch(recipient, row)
+            patch = _profile(recipient, row)
+            preferences, standing = opt_outs.preferences(row, recipient)
+            if preferences:
+                patch["preferences"] = preferences
             log += patch_in_memory(recipient, patch, origin)
             if standing:
                 reason = f"The user opted out of {', '.join(standing)}, and stays opted out."
@@ -51,83 +66,76 @@ def store_batch(
         return log
 
     edited = (try_edit if options.dry_run else edit_recipients)(by_user.keys(), edit)
-    if options.list_name and by_user and not options.dry_run:
-        add_to_list(options.list_name, [user.pk for user in edited.recipients.values()])
+    if not options.dry_run:
+        about = [(row, edited.recipients[name]) for name in by_user for row in by_user[name]]
+        keep_by_address([*about, *((row, None) for row in refused)])
+        if options.list_name and accepted:
+            add_to_list(options.list_name, [edited.recipients[name].pk for name in accepted])
+    created = sum(user.external_id in accepted for user in edited.created)
+    updated = sum(user.external_id in accepted for user in edited.changed)
     tally = Tally(
-        created=len(edited.created),
-        updated=len(edited.changed),
-        unchanged=len(by_user) - len(edited.created) - len(edited.changed),
-        merged=len(records) - len(refused) - len(by_user),
+        created=created,
+        updated=updated,
+        unchanged=len(accepted) - created - updated,
+        merged=len(rows) - len(refused) - len(accepted),
         refused=len(refused),
         opt_outs_kept=len(kept),
+        opted_out=sum(row.opts_out and _names_someone(row) for row in rows),
     )
-    return tally, sorted([*refused, *kept.values()], key=lambda remark: remark.line)
+    remarks = [*map(_refusal, refused), *kept.values()]
+    return tally, sorted(remarks, key=lambda remark: remark.line)
 
 
-def _rows_by_user(
-    reader: RowReader, records: Sequence[Record]
-) -> tuple[dict[str, list[Row]], list[Remark]]:
-    rows, refused = [], []
-    for line, cells in records:
-        try:
-            rows.append(reader.read(line, cells))
-        except BadRow as error:
-            refused.append(Remark(line, str(error), cells))
-    matcher = Matcher(rows)
-    by_user = defaultdict(list)
+def _match(rows: Sequence[Row], matcher: Matcher) -> ByUser:
+    by_user = ByUser(list)
     for row in rows:
         try:
-            by_user[matcher.user_id(row)].append(row)
+            if not row.problem:
+                by_user[matcher.user_id(row)].append(row)
         except BadRow as error:
-            refused.append(Remark(row.line, str(error), row.cells))
-    return by_user, refused
+            row.problem = str(error)
+    return by_user
 
 
-def _refuse_new_addresses(by_user: dict[str, list[Row]]) -> list[Remark]:
+def _refuse_new_addresses(by_user: ByUser) -> None:
     """Takes such rows out. Whoever can set a user's address can have their password reset."""
-    refused = []
     for user in Recipient.objects.filter(external_id__in=by_user).values("external_id", *ADDRESSES):
         for row in by_user.pop(user["external_id"]):
             if new := [k for k, given in addresses_in(row).items() if given != user[k].lower()]:
-                reason = f"You may not change the {new[0]} of an existing user. Leave it out."
-                refused.append(Remark(row.line, reason, row.cells))
+                row.problem = f"You may not change the {new[0]} of an existing user. Leave it out."
             else:
-                by_user.setdefault(user["external_id"], []).append(row)
-    return refused
+                by_user[user["external_id"]].append(row)
 
 
-def _patch(recipient: Recipient, row: Row) -> tuple[RecipientPatch, list[str]]:
-    """Also names the opt-outs that the row contradicts. A file may be older than any of them."""
+def _refusal(row: Row) -> Remark:
+    reason = row.problem
+    if row.opts_out and _names_someone(row):
+        reason += " Its opt-out counts all the same."
+    elif row.opts_out:
+        reason += " Its opt-out was not stored, since it names nobody."
+    return Remark(row.line, reason, row.cells)
+
+
+def _names_someone(row: Row) -> bool:
+    return bool(row.user_id or addresses_in(row))
+
+
+def _profile(recipient: Recipient, row: Row) -> RecipientPatch:
+    if row.problem and (recipient.pk or recipient.email or recipient.phone):
+        return {}  # a refused row gives addresses only to a user who is made for its opt-out
     patch = cast(RecipientPatch, row.profile.copy())
+    if row.name_parts and not recipient.name:
+        patch.setdefault("name", row.joined_name)
     if row.attributes:
         patch["attributes"] = _merged(recipient.attributes, row.attributes)
-    standing = []
-    preferences: PreferencePatch = {}
-    if row.unsubscribed and not recipient.unsubscribed:
-        preferences["unsubscribed"] = True
-    elif row.unsubscribed is False and recipient.unsubscribed:
-        standing.append("all marketing")
-    categories: dict[str, dict[str, bool]] = {}
-    for (category, channel), wanted in row.consent.items():
-        current = recipient.choices.get(category, {}).get(channel)
-        if wanted and current is False:
-            standing.append(f"{category} by {channel}")
-        elif wanted != current:
-            categories.setdefault(category, {})[channel] = wanted
-    if categories:
-        preferences["categories"] = categories
-    if preferences:
-        patch["preferences"] = preferences
-    return patch, standing
+    return patch
 
 
-def _merged(stored: dict[str, Any], texts: dict[str, str]) -> dict[str, Any]:
+def _merged(stored: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
     """A number or a boolean from the API keeps its type when the file only repeats it."""
-    merged = stored | texts
-    for name in stored.keys() & texts.keys():
-        if (
-            isinstance(stored[name], int | float)
-            and json.dumps(stored[name]) == texts[name].lower()
-        ):
+    merged = stored | given
+    for name in stored.keys() & given.keys():
+        is_typed = isinstance(stored[name], int | float)
+        if is_typed and json.dumps(stored[name]) == str(given[name]).lower():
             merged[name] = stored[name]
     return merged

@@ -7,20 +7,27 @@ apart they are, without holding them in memory.
 import marshal
 import os
 import sqlite3
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import islice, takewhile
 from typing import IO
+from zipfile import is_zipfile
 
-from notifyhub.imports.cells import caution_about
-from notifyhub.imports.csvfile import read_csv
+from notifyhub.imports.columns import Column, Role, check_columns
+from notifyhub.imports.csvfile import UTF_8, read_csv
 from notifyhub.imports.errors import BadFile
-from notifyhub.imports.headers import KEYS, Column, Record, Role, read_columns
+from notifyhub.imports.headers import Record
+from notifyhub.imports.recognising import read_columns
+from notifyhub.imports.spellings import KEYS
+from notifyhub.imports.survey import Seen, add_rows, start_survey
 from notifyhub.imports.workbook import MB, read_workbook
 
 LARGEST_CSV = 500 * MB
 LARGEST_XLSX = 10 * MB
 BATCH = 2000
+SURVEYED_AT_ONCE = 1000
+START, START_ROWS, START_CELLS = LARGEST_XLSX, 10_000, 200_000
 _ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _BY_USER = """
     SELECT coalesce(first, line) AS first, line, cells FROM rows
@@ -30,20 +37,21 @@ _BY_USER = """
 """
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Reading:
+    """What the person said about a file."""
+
+    encoding: str = UTF_8
+    region: str = ""
+    mapping: Mapping[str, str] = field(default_factory=dict)
+
+
 @dataclass(frozen=True)
 class Table:
     columns: list[Column]
+    survey: list[Seen]
     size: int
     _spool: sqlite3.Connection
-
-    def cautions(self) -> dict[Column, str]:
-        """About attributes that may not work as meant, judging by the first rows."""
-        found: dict[Column, str] = {}
-        for (cells,) in self._spool.execute("SELECT cells FROM rows ORDER BY line LIMIT 1000"):
-            for column, text in zip(self.columns, marshal.loads(cells), strict=False):
-                if column.role == Role.ATTRIBUTE and (caution := caution_about(text)):
-                    found.setdefault(column, caution)
-        return found
 
     def batches(self, skip: int = 0) -> Iterator[list[Record]]:
         """In the file's order, except that a user's later rows follow their first."""
@@ -60,31 +68,49 @@ class Table:
             yield batch
 
 
-def check_header(file: IO[bytes]) -> None:
-    """Raises BadFile for whatever can be seen without reading every row."""
-    with closing(_read(file)) as records:
-        read_columns(next(records)[1])
+def survey_start(file: IO[bytes], encoding: str) -> list[Seen]:
+    """Of as many rows as a web request has time for. `file` may end after START bytes."""
+    is_workbook = is_zipfile(file)
+    with closing(_read(file, Reading(encoding=encoding))) as records:
+        _, header = next(records)
+        survey = start_survey(header)
+        first = islice(records, min(START_ROWS, START_CELLS // len(header)))
+        within = takewhile(lambda _: is_workbook or file.tell() < START // 2, first)
+        add_rows(survey, [cells for _, cells in within if cells != header])
+    return survey
 
 
 @contextmanager
-def open_table(file: IO[bytes], on_progress: Callable[[], object] = tuple) -> Iterator[Table]:
+def open_table(
+    file: IO[bytes], on_progress: Callable[[], object] = tuple, reading: Reading | None = None
+) -> Iterator[Table]:
+    reading = reading or Reading()
     with closing(sqlite3.connect("")) as spool:
-        with closing(_read(file)) as records:
+        spool.execute("CREATE TABLE rows (line INTEGER PRIMARY KEY, key TEXT, cells BLOB)")
+        with closing(_read(file, reading)) as records:
             _, header = next(records)
-            columns = read_columns(header)
-            places = {c.name: place for place, c in enumerate(columns) if c.role == Role.FIELD}
-            keys = [(name, places[name]) for name in KEYS if name in places]
+            survey, size, keys = start_survey(header), 0, None
+            # Files that were joined repeat the header.
+            rows = (record for record in records if record[1] != header)
+            while some := list(islice(rows, SURVEYED_AT_ONCE)):
+                on_progress()
+                add_rows(survey, [cells for _, cells in some])
+                keys = keys or _key_places(_columns(survey, reading))
+                spooled = ((line, _key(cells, keys), marshal.dumps(cells)) for line, cells in some)
+                spool.executemany("INSERT INTO rows VALUES (?, ?, ?)", spooled)
+                size += len(some)
+        yield Table(_columns(survey, reading), survey, size, spool)
 
-            def rows() -> Iterator[tuple[int, str | None, bytes]]:
-                for count, (line, cells) in enumerate(records):
-                    if count % BATCH == 0:
-                        on_progress()
-                    if cells != header:  # files that were joined repeat it
-                        yield line, _key(cells, keys), marshal.dumps(cells)
 
-            spool.execute("CREATE TABLE rows (line INTEGER PRIMARY KEY, key TEXT, cells BLOB)")
-            size = spool.executemany("INSERT INTO rows VALUES (?, ?, ?)", rows()).rowcount
-        yield Table(columns, max(size, 0), spool)
+def _columns(survey: list[Seen], reading: Reading) -> list[Column]:
+    columns = read_columns(survey, reading.region, reading.mapping)
+    check_columns(columns)
+    return columns
+
+
+def _key_places(columns: list[Column]) -> list[tuple[str, int]]:
+    places = {c.name: place for place, c in enumerate(columns) if c.role is Role.FIELD}
+    return [(name, places[name]) for name in KEYS if name in places]
 
 
 def _key(cells: list[str], keys: list[tuple[str, int]]) -> str | None:
@@ -94,10 +120,11 @@ def _key(cells: list[str], keys: list[tuple[str, int]]) -> str | None:
     return None
 
 
-def _read(file: IO[bytes]) -> Generator[Record, None, None]:
+def _read(file: IO[bytes], reading: Reading) -> Generator[Record, None, None]:
     size = file.seek(0, os.SEEK_END)
     file.seek(0)
     signature = file.read(len(_ZIP))
+    named = [header for header, target in reading.mapping.items() if target in KEYS]
     if not size:
         raise BadFile("The file is empty.")
     if signature == _OLD_OFFICE:
@@ -108,7 +135,7 @@ def _read(file: IO[bytes]) -> Generator[Record, None, None]:
     if signature == _ZIP:
         if size > LARGEST_XLSX:
             raise BadFile(f'A workbook may have {LARGEST_XLSX // MB} MB. Save it as "CSV UTF-8".')
-        return read_workbook(file)
+        return read_workbook(file, named)
     if size > LARGEST_CSV:
         raise BadFile(f"A CSV file may have {LARGEST_CSV // MB} MB. Split it into smaller files.")
-    return read_csv(file)
+    return read_csv(file, reading.encoding, named)

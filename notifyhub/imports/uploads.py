@@ -13,23 +13,29 @@ from django.db.models import F, QuerySet
 from django.db.models.functions import Now
 
 from notifyhub import broker, queues
-from notifyhub.imports.errors import BadFile
+from notifyhub.imports import drafts
+from notifyhub.imports.errors import BadEncoding, BadFile
 from notifyhub.imports.headers import Record
 from notifyhub.imports.models import UNFINISHED, Piece, ReportedRow, Status, Upload
 from notifyhub.imports.report import Remark
 from notifyhub.imports.storing import Options, store_batch
-from notifyhub.imports.table import BATCH, Table, open_table
+from notifyhub.imports.table import BATCH, Reading, Table, open_table
 from notifyhub.imports.workbook import MB
 
 LEASE = timedelta(minutes=1)
 MOST_FRUITLESS_ATTEMPTS = 5
 KEPT_FOR = timedelta(days=7)  # reports quote rows, also of people who never became users
+DRAFTS_KEPT_FOR = timedelta(days=1)
 
 logger = logging.getLogger(__name__)
 
 
 class _LeaseLost(Exception):
     """The import was stopped, or another worker has taken it over."""
+
+
+class _NeedsChecking(Exception):
+    """The import is a draft again."""
 
 
 @transaction.atomic
@@ -58,6 +64,10 @@ def _run(upload: Upload) -> None:
         return
     try:
         _import(upload)
+    except BadEncoding as error:
+        _held(upload).update(status=Status.DRAFT, error=str(error), survey=[], mapping={})
+    except _NeedsChecking:
+        logger.info("Import %s has values that nobody has seen yet", upload.pk)
     except BadFile as error:
         _end(_held(upload), Status.FAILED, str(error))
     except _LeaseLost:
@@ -67,7 +77,8 @@ def _run(upload: Upload) -> None:
 
 
 def stop_upload(upload_id: int) -> None:
-    _end(Upload.objects.filter(pk=upload_id, status__in=UNFINISHED), Status.STOPPED)
+    open_ = Upload.objects.filter(status__in=(Status.DRAFT, *UNFINISHED))
+    _end(open_.filter(pk=upload_id), Status.STOPPED)
 
 
 def unattended_uploads() -> QuerySet[Upload]:
@@ -75,6 +86,8 @@ def unattended_uploads() -> QuerySet[Upload]:
 
 
 def delete_old_uploads() -> None:
+    forgotten = Upload.objects.filter(status=Status.DRAFT, created_at__lt=Now() - DRAFTS_KEPT_FOR)
+    _end(forgotten, Status.STOPPED, "Nobody checked its columns within a day.")
     for upload in Upload.objects.filter(created_at__lt=Now() - KEPT_FOR):
         upload.delete()
 
@@ -111,9 +124,14 @@ def _import(upload: Upload) -> None:
         for piece_id in upload.pieces.order_by("id").values_list("id", flat=True):
             file.writelines(Piece.objects.filter(pk=piece_id).values_list("content", flat=True))
             _renew(upload)
-        with open_table(file, on_progress=partial(_renew, upload)) as table:
-            cautions = table.cautions()
-            columns = [[c.header, c.target, cautions.get(c, "")] for c in table.columns]
+        reading = Reading(encoding=upload.encoding, region=upload.region, mapping=upload.mapping)
+        with open_table(file, partial(_renew, upload), reading) as table:
+            if changes := drafts.second_look(upload, table.survey):
+                _renew(upload, **changes)
+                raise _NeedsChecking
+            columns = [
+                [c.header, c.target, f"{c.note} {c.question}".strip()] for c in table.columns
+            ]
             _renew(upload, rows=table.size, columns=columns)
             for batch in table.batches(skip=upload.tally.rows):
                 _store(upload, table, batch)
@@ -128,6 +146,7 @@ def _store(upload: Upload, table: Table, batch: list[Record]) -> None:
         list_name=upload.list_name,
         dry_run=upload.dry_run,
         readdresses=upload.readdresses,
+        all_left=upload.all_left,
     )
     tally, remarks = store_batch(table.columns, batch, options)
     ReportedRow.objects.bulk_create(ReportedRow(upload=upload, **asdict(r)) for r in remarks)
@@ -147,6 +166,6 @@ def _renew(upload: Upload, **changes: object) -> None:
 @transaction.atomic
 def _end(uploads: QuerySet[Upload], status: Status, error: str = "") -> None:
     for upload in uploads.select_for_update():
-        upload.status, upload.error = status, error
-        upload.save(update_fields=["status", "error"])
+        upload.status, upload.error, upload.survey = status, error, []
+        upload.save(update_fields=["status", "error", "survey"])
         upload.pieces.all().delete()

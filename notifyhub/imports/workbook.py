@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Generator, Iterator
+from collections.abc import Collection, Generator, Iterator
 from contextlib import closing
 from datetime import date, datetime, time
 from decimal import Decimal
@@ -21,7 +21,7 @@ EXACT_DIGITS = 15  # Excel turns any further digits into zeros
 _STREAMED = re.compile(r"xl/(worksheets/[^/]+|sharedStrings\.xml|calcChain\.xml|media/.+)")
 
 
-def read_workbook(file: IO[bytes]) -> Generator[Record, None, None]:
+def read_workbook(file: IO[bytes], named: Collection[str] = ()) -> Generator[Record, None, None]:
     """The header, then the rows below it, from the one visible sheet that has a header."""
     from openpyxl import load_workbook  # slow to import, and most processes never need it
 
@@ -30,7 +30,7 @@ def read_workbook(file: IO[bytes]) -> Generator[Record, None, None]:
         _check_unpacked_size(file)
         book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
         with closing(book):
-            sheet, header_line = _choose_sheet(book.worksheets)
+            sheet, header_line = _choose_sheet(book.worksheets, named)
             yield from (record for record in _records(sheet) if record[0] >= header_line)
     except BadFile:
         raise
@@ -52,9 +52,11 @@ def _check_unpacked_size(file: IO[bytes]) -> None:
         raise _too_large(f"has more than {LARGEST_PART // MB} MB of styles or other extras")
 
 
-def _choose_sheet(sheets: list[Any]) -> tuple[Any, int]:
+def _choose_sheet(sheets: list[Any], named: Collection[str]) -> tuple[Any, int]:
     visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
-    found = [(sheet, header[0]) for sheet in visible if (header := find_header(_records(sheet)))]
+    headed = [(sheet, h) for sheet in visible if (h := find_header(_records(sheet), named))]
+    any_known = any(header.known for _, header in headed)
+    found = [(sheet, header.line) for sheet, header in headed if header.known or not any_known]
     if not found:
         raise BadFile(NO_HEADER)
     if len(found) > 1:

@@ -164,6 +164,12 @@ def test_a_mistake_is_named_and_keeps_what_was_typed(marketer, fields, said):
     assert not Campaign.objects.exists()
 
 
+def import_as_shown(marketer):
+    upload = Upload.objects.get()
+    submit(marketer, f"/admin/imports/upload/{upload.pk}/change/", {"do": "import"})
+    run_upload(upload.pk)
+
+
 def test_uploads_survive_a_mistake_and_a_launch_waits_for_the_import(marketer):
     uploads = {
         "audience-start": "upload",
@@ -179,7 +185,7 @@ def test_uploads_survive_a_mistake_and_a_launch_waits_for_the_import(marketer):
 
     submit(marketer, url(campaign, "edit"), {"audience-place": "", "do": "save"})
     assert "still being imported" in words(steer(marketer, campaign, "launch"))
-    run_upload(Upload.objects.get().pk)
+    import_as_shown(marketer)
     assert "2 users in the audience" in marketer.text(url(campaign, "forecast"))
     steer(marketer, campaign, "launch")
     assert campaign.status == "running"
@@ -191,7 +197,7 @@ def test_marketings_upload_cannot_redirect_a_users_messages(marketer):
     rows = ["a,me@example.com,", "b,,+12025550123", "c,C@example.com,", "d,d@example.com,"]
     file = SimpleUploadedFile("users.csv", "\n".join(["user_id,email,phone", *rows]).encode())
     marketer.post("/admin/imports/upload/add/", {"file": file, "list_name": "fair"})
-    run_upload(Upload.objects.get().pk)
+    import_as_shown(marketer)
 
     people = Recipient.objects.order_by("external_id")
     assert [(p.email.lower(), p.phone) for p in people] == [

@@ -23,8 +23,8 @@ def categories(db):
 def run(categories, tmp_path):
     """Runs `users import` on a file with this content."""
 
-    def run(content, *options):
-        path = tmp_path / "users"
+    def run(content, *options, name="users"):
+        path = tmp_path / name
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         output = io.StringIO()
         try:

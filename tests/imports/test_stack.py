@@ -56,6 +56,7 @@ def test_an_upload_outlives_its_worker(own_stack, sql, page, tmp_path):
             " VALUES ('u2999', '', '', true, '', '', '', '{}', '{}', false, now())"
         )
         page.locator("#upload_form [type=submit]").click()
+        page.get_by_role("button", name="Import", exact=True).click()
         expect(page.locator("#tally")).to_contain_text("2,000 of 3,001 rows", timeout=30_000)
         killed = own_stack.pid("background")
         own_stack.signal("background", signal.SIGKILL, children=True)

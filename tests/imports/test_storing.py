@@ -218,11 +218,6 @@ def test_a_row_never_puts_another_email_on_a_user_that_it_does_not_name(run):
     assert {user["email"] for user in users().values()} == {"ann@example.com", "moved@example.com"}
 
 
-def test_a_refused_row_says_that_its_opt_out_was_lost(run):
-    outcome = run("email,phone,unsubscribed\nk@example.com,4.41E+11,yes\n")
-    assert "opt-out was not stored" in " ".join(outcome.output.split())
-
-
 def test_stray_quotes_do_not_turn_other_rows_into_a_name(run):
     outcome = run('email,name\na@example.com,"Bob\nb@example.com,Cy\nc@example.com,Di"\n')
     assert ("1 refused" in outcome.output, users()) == (True, {})

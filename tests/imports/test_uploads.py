@@ -13,6 +13,7 @@ from notifyhub.imports.models import Piece, ReportedRow, Upload
 from notifyhub.imports.report import Tally
 from preferences.models import ConsentChange
 from tests.imports.samples import users, workbook
+from tests.support.forms import submit
 
 pytestmark = pytest.mark.usefixtures("categories", "small_batches")
 
@@ -29,6 +30,7 @@ def upload(admin_client):
         response = admin_client.post(f"{PAGES}/add/", {"file": file, **fields})
         if response.status_code == 200:
             return response.context["adminform"].form.errors
+        submit(admin_client, response.url, {"do": "import"})
         return Upload.objects.latest("id")
 
     return upload
@@ -65,7 +67,7 @@ def test_an_upload_is_imported_with_its_options_and_then_deleted(upload):
 
     job = finish(upload(content, region="gb", list_name="spring"))
 
-    assert (job.status, job.tally) == ("finished", Tally(created=1))
+    assert (job.status, job.tally) == ("finished", Tally(created=1, opted_out=1))
     assert ListMember.objects.get(list__name="spring").recipient.phone == "+447911123456"
     assert ConsentChange.objects.values_list("actor", "source").get() == ("staff:admin", "import")
     assert not Piece.objects.exists()
@@ -86,9 +88,9 @@ def test_the_form_names_what_is_wrong_and_keeps_nothing(upload):
 
 
 def test_a_fault_deep_in_the_file_fails_the_import_whole(upload, admin_client):
-    job = finish(upload(("user_id\n" + "1\n" * 100 + "é\n").encode("cp1252")))
+    job = finish(upload("user_id\n" + "1\n" * 20_000 + '"2\n3\n'))
 
-    assert "Line 102 is not UTF-8" in admin_client.get(f"{PAGES}/{job.pk}/change/").text
+    assert "line 20002 opens a quote" in admin_client.get(f"{PAGES}/{job.pk}/change/").text
     assert (job.status, users(), Piece.objects.count()) == ("failed", {}, 0)
 
 
@@ -130,7 +132,7 @@ def test_stopping_keeps_what_was_stored_and_deletes_the_file(upload, admin_clien
 
 
 def test_refused_rows_stay_text_and_can_be_corrected_and_imported(upload, admin_client):
-    content = "email,phone,=sum\n<b>x,+12025550123,=1+1\n@y,,'-2\n-z,,\n"
+    content = "email,phone,=sum\n<b>x,+12025550123,=1+1\n@y,,'-b\n-z,,\n"
     job = finish(upload(content))
 
     page = admin_client.get(f"{PAGES}/{job.pk}/change/").text
@@ -141,7 +143,7 @@ def test_refused_rows_stay_text_and_can_be_corrected_and_imported(upload, admin_
     assert [[row[0], *row[2:]] for row in csv.reader(io.StringIO(report))] == [
         ["import.line", "email", "phone", "'=sum"],
         ["2", "<b>x", "'+12025550123", "'=1+1"],
-        ["3", "'@y", "", "''-2"],
+        ["3", "'@y", "", "''-b"],
         ["4", "'-z"],
     ]
     finish(upload(report.replace('"<b>x"', "x@example.com").replace('"\'@y"', "y@example.com")))
@@ -151,7 +153,7 @@ def test_refused_rows_stay_text_and_can_be_corrected_and_imported(upload, admin_
             "phone": "+12025550123",
             "attributes": {"=sum": "=1+1"},
         },
-        "y@example.com": {"email": "y@example.com", "attributes": {"=sum": "'-2"}},
+        "y@example.com": {"email": "y@example.com", "attributes": {"=sum": "'-b"}},
     }
 
 

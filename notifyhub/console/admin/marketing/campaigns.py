@@ -27,7 +27,7 @@ from notifyhub.console.admin.marketing.composer import (
     campaign_previews,
     locales_of,
 )
-from notifyhub.console.admin.marketing.imports import ListUploadForm, start_import
+from notifyhub.console.admin.marketing.imports import ListUploadForm, save_draft
 from notifyhub.console.admin.marketing.steering import PAGE, SteeringAdmin, report_standing
 from notifyhub.delivery.statuses import ARRIVED
 from preferences.models import Channel
@@ -136,7 +136,7 @@ class CampaignAdmin(SteeringAdmin):
 
 
 def _take_upload(request: HttpRequest, posted: QueryDict | None) -> ListUploadForm:
-    """A good file is imported even if the rest has mistakes, since the browser would forget it."""
+    """A good file is kept even if the rest has mistakes, since the browser would forget it."""
     if not posted or posted.get("audience-start") != "upload":
         return ListUploadForm()
     if not request.user.has_perm("imports.add_upload"):
@@ -146,8 +146,8 @@ def _take_upload(request: HttpRequest, posted: QueryDict | None) -> ListUploadFo
         return form
     upload = form.instance
     add_to_list(upload.list_name, [])
-    start_import(request, upload, form.cleaned_data["file"])
+    save_draft(request, upload, form.cleaned_data["file"])
     audit.record(request, "added user import", upload, upload.file_name)
-    messages.info(request, f"{upload.file_name} is being imported into “{upload.list_name}”.")
+    messages.info(request, f"{upload.file_name} is uploaded. Check its columns before launching.")
     posted["audience-start"], posted["audience-list"] = "list", upload.list_name
     return ListUploadForm()

@@ -1,10 +1,11 @@
 """Uploading a file of users, and following its import."""
 
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
+from django.core.files.uploadedfile import UploadedFile
 from django.core.paginator import Paginator
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
@@ -18,51 +19,54 @@ from unfold.widgets import UnfoldAdminFileFieldWidget
 from notifyhub import queues
 from notifyhub.broker import nudge
 from notifyhub.campaigns.lists import list_name
+from notifyhub.campaigns.models import Campaign, CampaignStatus
 from notifyhub.console import audit
 from notifyhub.console.admin.catalog import fields
-from notifyhub.imports import tasks, uploads
-from notifyhub.imports.cells import normalise_region
-from notifyhub.imports.errors import BadFile
-from notifyhub.imports.models import Upload
+from notifyhub.console.admin.marketing.import_columns import (
+    ColumnsForm,
+    FileOptions,
+    encoding_field,
+)
+from notifyhub.imports import drafts, tasks, uploads
+from notifyhub.imports.errors import BadEncoding, BadFile
+from notifyhub.imports.models import Status, Upload
 from notifyhub.imports.report import refused_csv
-from notifyhub.imports.table import LARGEST_CSV, LARGEST_XLSX, check_header
+from notifyhub.imports.table import LARGEST_CSV, LARGEST_XLSX
 from notifyhub.imports.workbook import MB
 
+PAGE = "admin:imports_upload_change"
 ROWS_A_PAGE = 50
 
 
-class UploadForm(forms.ModelForm[Upload]):
+class UploadForm(FileOptions, forms.ModelForm[Upload]):
     file = forms.FileField(
         max_length=255,
         widget=UnfoldAdminFileFieldWidget,
-        help_text=f"CSV in UTF-8 up to {LARGEST_CSV // MB} MB, or xlsx up to {LARGEST_XLSX // MB} "
-        "MB. It needs a column user_id, email or phone, and may have name, locale, timezone, "
-        "unsubscribed and consent.CATEGORY.CHANNEL. Other columns become attributes.",
+        help_text=f"CSV up to {LARGEST_CSV // MB} MB, or xlsx up to {LARGEST_XLSX // MB} MB, with "
+        "a header. You will see how each column is read before anything is stored.",
     )
+    encoding = encoding_field()
 
     class Meta:
         model = Upload
-        fields = ["file", "region", "list_name", "dry_run"]
+        fields = ["file", "encoding", "region", "list_name", "dry_run"]
         help_texts = {
             "region": "The country of phone numbers that have no country code, such as US or GB.",
             "list_name": "Adds the file's users to this list, which is created if need be.",
             "dry_run": "Reports what would happen, and changes no user.",
         }
 
-    def clean_file(self) -> IO[bytes]:
-        file: IO[bytes] = self.cleaned_data["file"].file
+    def clean(self) -> None:
+        """A file in another encoding is kept, so that the next page can offer the others."""
+        if not (given := self.cleaned_data.get("file")) or "encoding" in self.errors:
+            return
+        self.instance.file_name = given.name
         try:
-            check_header(file)
+            self.instance.survey = drafts.first_look(given.file, self.cleaned_data["encoding"])
+        except BadEncoding as error:
+            self.instance.error = str(error)
         except BadFile as error:
-            raise forms.ValidationError(str(error)) from None
-        self.instance.file_name = self.cleaned_data["file"].name
-        return file
-
-    def clean_region(self) -> str:
-        try:
-            return normalise_region(self.cleaned_data["region"])
-        except ValueError as error:
-            raise forms.ValidationError(str(error)) from None
+            self.add_error("file", str(error))
 
     def clean_list_name(self) -> str:
         try:
@@ -80,15 +84,13 @@ class ListUploadForm(UploadForm):
     region = fields.line("Country", "Of phone numbers that have no country code.", "US")
 
     class Meta(UploadForm.Meta):
-        fields = ["file", "list_name", "region"]
+        fields = ["file", "list_name", "region", "encoding"]
 
 
-def start_import(request: HttpRequest, upload: Upload, file: IO[bytes]) -> None:
-    upload.author = request.user.get_username()
-    upload.readdresses = request.user.has_perm("imports.readdress_users")
-    uploads.save_upload(upload, file)
-    # If this is lost, `tend_uploads` starts the import.
-    transaction.on_commit(lambda: nudge(queues.BACKGROUND, tasks.run_upload.name, upload.pk))
+def save_draft(request: HttpRequest, upload: Upload, file: UploadedFile) -> None:
+    """It is imported once someone has checked its columns."""
+    upload.author, upload.status = request.user.get_username(), Status.DRAFT
+    uploads.save_upload(upload, cast(IO[bytes], file))
 
 
 @admin.register(Upload)
@@ -110,6 +112,8 @@ class UploadAdmin(ModelAdmin):  # type: ignore[misc]
 
     @admin.display(description="Rows")
     def result(self, upload: Upload) -> str:
+        if upload.is_draft:
+            return "Nothing is stored yet."
         return upload.error or f"{'Dry run: ' if upload.dry_run else ''}{upload.tally}"
 
     def get_urls(self) -> list[URLPattern]:
@@ -121,27 +125,63 @@ class UploadAdmin(ModelAdmin):  # type: ignore[misc]
         ]
 
     def save_model(self, request: HttpRequest, obj: Upload, form: UploadForm, change: bool) -> None:
-        start_import(request, obj, form.cleaned_data["file"])
+        save_draft(request, obj, form.cleaned_data["file"])
 
     def response_add(self, request: HttpRequest, obj: Upload, *_: Any) -> HttpResponse:
-        return redirect("admin:imports_upload_change", obj.pk)
+        return redirect(PAGE, obj.pk)
 
     def change_view(self, request: HttpRequest, object_id: str, **_: Any) -> HttpResponse:
         upload = self._visible(request, int(object_id) if object_id.isdecimal() else 0)
-        context = {
+        page = {
             **self.admin_site.each_context(request),
             "opts": self.opts,
             "title": upload.file_name,
             "original": upload,
             "upload": upload,
+        }
+        if upload.is_draft and self.has_add_permission(request):
+            return self._check(request, upload, page)
+        if request.method == "POST":
+            if not self.has_add_permission(request):
+                raise PermissionDenied
+            messages.info(request, "This import was started or stopped already.")
+            return redirect(PAGE, upload.pk)
+        context = page | {
             "tally": upload.tally,
             "percent": 100 * upload.tally.rows // upload.rows if upload.rows else 0,
             "may_import": self.has_add_permission(request),
             "columns": {"headers": ["Column", "Read as", "Note"], "rows": upload.columns},
+            "campaigns": _drafts_for(request, upload),
             "refused": _reported(request, upload, "refused", refused=True),
             "kept": _reported(request, upload, "kept", refused=False),
         }
         return TemplateResponse(request, "admin/imports/upload/report.html", context)
+
+    def _check(self, request: HttpRequest, upload: Upload, page: dict[str, Any]) -> HttpResponse:
+        form = ColumnsForm(upload, request.POST or None)
+        if form.is_bound and form.is_stale:
+            messages.warning(request, "The file has been read again since. Check it once more.")
+        elif not form.is_valid():
+            return TemplateResponse(
+                request, "admin/imports/upload/check.html", page | {"form": form}
+            )
+        elif not form.starts:
+            drafts.look_again(upload, form.changed_readings(), **form.options())
+        else:
+            self._start(request, upload, form)
+        return redirect(PAGE, upload.pk)
+
+    @transaction.atomic
+    def _start(self, request: HttpRequest, upload: Upload, form: ColumnsForm) -> None:
+        rights = {
+            "author": request.user.get_username(),
+            "readdresses": request.user.has_perm("imports.readdress_users"),
+        }
+        if drafts.confirm(upload, form.columns, **form.options(), **rights):
+            audit.record(request, "started user import", upload, upload.file_name)
+            # If this is lost, `tend_uploads` starts the import.
+            task = tasks.run_upload.name
+            transaction.on_commit(lambda: nudge(queues.BACKGROUND, task, upload.pk))
 
     def download(self, request: HttpRequest, pk: int) -> StreamingHttpResponse:
         upload = self._visible(request, pk)
@@ -159,12 +199,20 @@ class UploadAdmin(ModelAdmin):  # type: ignore[misc]
         upload = self._visible(request, pk)
         uploads.stop_upload(pk)
         self.log_change(request, upload, "Stopped.")
-        return redirect("admin:imports_upload_change", pk)
+        return redirect(PAGE, pk)
 
     def _visible(self, request: HttpRequest, pk: int) -> Upload:
         if not self.has_view_permission(request):
             raise PermissionDenied
         return get_object_or_404(Upload, pk=pk)
+
+
+def _drafts_for(request: HttpRequest, upload: Upload) -> list[Campaign]:
+    """The campaigns from which the person may have come."""
+    if not (upload.list_name and request.user.has_perm("campaigns.view_campaign")):
+        return []
+    waiting = Campaign.objects.filter(status=CampaignStatus.DRAFT, audience__list=upload.list_name)
+    return list(waiting.order_by("-id")[:3])
 
 
 def _reported(request: HttpRequest, upload: Upload, name: str, *, refused: bool) -> dict[str, Any]:

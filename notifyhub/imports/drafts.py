@@ -1,0 +1,77 @@
+"""An upload whose columns a person has yet to check."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from io import BytesIO
+from typing import IO, Any
+
+from django.db.models import QuerySet
+from django.db.models.functions import Now
+
+from notifyhub.imports.columns import Column, Role
+from notifyhub.imports.errors import BadFile
+from notifyhub.imports.models import Status, Upload
+from notifyhub.imports.recognising import read_columns
+from notifyhub.imports.survey import Seen
+from notifyhub.imports.table import START, survey_start
+from notifyhub.imports.workbook import MB
+
+
+def survey_of(upload: Upload) -> list[Seen]:
+    return [Seen(**column) for column in upload.survey]
+
+
+def first_look(file: IO[bytes], encoding: str) -> list[dict[str, Any]]:
+    """What `Upload.survey` holds."""
+    return [asdict(seen) for seen in survey_start(file, encoding)]
+
+
+def look_again(upload: Upload, mapping: Mapping[str, str], **options: Any) -> None:
+    """With other options, and the choices made so far."""
+    survey, error = upload.survey, ""
+    if not survey or options["encoding"] != upload.encoding:
+        pieces = upload.pieces.order_by("id").values_list("content", flat=True)[: START // MB]
+        try:
+            survey = first_look(BytesIO(b"".join(pieces)), options["encoding"])
+        except BadFile as refusal:
+            survey, error = [], str(refusal)
+    mapping = mapping if len(survey) == len(upload.survey) else {}
+    _unchanged(upload).update(survey=survey, error=error, mapping=mapping, **options)
+
+
+def confirm(upload: Upload, columns: Sequence[Column], **options: Any) -> bool:
+    """Hands it to the workers. Says whether this call did, so that a repeat does nothing."""
+    mapping = {f"#{number}": column.target for number, column in enumerate(columns, 1)}
+    changes = {"status": Status.WAITING, "error": "", "mapping": mapping, **options}
+    return bool(_unchanged(upload).update(leased_until=Now(), **changes))
+
+
+def second_look(upload: Upload, whole: Sequence[Seen]) -> dict[str, Any] | None:
+    """Changes that make it a draft again, if later rows say more about who has left."""
+    if not upload.survey or upload.tally.rows:
+        return None
+    before, now = (read_columns(seen, upload.region, {}) for seen in (survey_of(upload), whole))
+    news = {
+        f"#{number}": new.header
+        for number, (old, new) in enumerate(zip(before, now, strict=True), 1)
+        if _concern(new) and _concern(new) != _concern(old)
+    }
+    if not news:
+        return None
+    return {
+        "status": Status.DRAFT,
+        "survey": [asdict(seen) for seen in whole],
+        "mapping": {key: target for key, target in upload.mapping.items() if key not in news},
+        "error": f"Later rows have new values in {', '.join(news.values())}. Check them too.",
+        "fruitless_attempts": 0,
+    }
+
+
+def _concern(column: Column) -> str:
+    return (column.target if column.role is Role.OPT_OUT else "") + column.question
+
+
+def _unchanged(upload: Upload) -> QuerySet[Upload]:
+    return Upload.objects.filter(
+        pk=upload.pk, status=Status.DRAFT, attempt=upload.attempt, encoding=upload.encoding
+    )

@@ -1,0 +1,118 @@
+"""Opt-outs from a file. They are stored even from a refused row, and hold by address too."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from uuid import UUID
+
+from notifyhub.imports.leaving import ALL
+from notifyhub.imports.matching import ADDRESSES
+from notifyhub.imports.rows import Row
+from preferences.addresses import address_hash
+from preferences.consent import PreferencePatch
+from preferences.models import AddressOptOut, Category, Channel, ConsentChange, Kind, Recipient
+
+
+class OptOuts:
+    """What the rows of one batch do to consent."""
+
+    def __init__(self, by_user: dict[str, list[Row]]) -> None:
+        self._categories = Category.objects.in_bulk()
+        self._marketing = [c.key for c in self._categories.values() if c.kind == Kind.MARKETING]
+        self._by_address: defaultdict[UUID, list[AddressOptOut]] = defaultdict(list)
+        agreeing = [row for rows in by_user.values() for row in rows if any(row.consent.values())]
+        if agreeing:
+            stored = Recipient.objects.filter(external_id__in=by_user).values(*ADDRESSES)
+            profiles = [*stored, *(row.profile for row in agreeing)]
+            hashes = {address_hash(p[kind]) for p in profiles for kind in ADDRESSES if p.get(kind)}
+            for opt_out in AddressOptOut.objects.filter(address_hash__in=hashes):
+                self._by_address[opt_out.address_hash].append(opt_out)
+
+    def preferences(self, row: Row, recipient: Recipient) -> tuple[PreferencePatch, list[str]]:
+        """Also names the opt-outs that the row contradicts. The file may be older."""
+        standing = []
+        preferences: PreferencePatch = {}
+        if ALL in row.left and not recipient.unsubscribed:
+            preferences["unsubscribed"] = True
+        elif row.stays and not row.left and recipient.unsubscribed:
+            standing.append("all marketing")
+        refusals = {
+            (key, channel): False for channel in row.left - {ALL} for key in self._marketing
+        }
+        categories: dict[str, dict[str, bool]] = {}
+        for (key, channel), wanted in (row.consent | refusals).items():
+            current = recipient.choices.get(key, {}).get(channel)
+            if wanted == current:
+                continue
+            if wanted and (current is False or self._left_at_address(row, recipient, key, channel)):
+                standing.append(f"{key} by {channel}")
+            else:
+                categories.setdefault(key, {})[channel] = wanted
+        if categories:
+            preferences["categories"] = categories
+        return preferences, standing
+
+    def _left_at_address(self, row: Row, recipient: Recipient, key: str, channel: str) -> bool:
+        return any(
+            opt_out.covers(self._categories[key], channel)
+            for address in _addresses(row, recipient).values()
+            for opt_out in self._by_address.get(address_hash(address), ())
+        )
+
+
+def only_opt_outs(row: Row) -> Row:
+    """What is stored of a refused row."""
+    return Row(
+        row.line,
+        row.cells,
+        row.user_id,
+        profile={kind: row.profile[kind] for kind in ADDRESSES if kind in row.profile},
+        consent={key: False for key, wanted in row.consent.items() if not wanted},
+        left=row.left,
+        left_elsewhere=row.left_elsewhere,
+        problem=row.problem,
+    )
+
+
+def keep_by_address(rows: Iterable[tuple[Row, Recipient | None]]) -> None:
+    """The address may come back under another user id, and the catalog may gain a category.
+
+    A row with a user id and NotifyHub's own column is about that user alone.
+    """
+    keys = {
+        (address_hash(address), channel)
+        for row, recipient in rows
+        if row.left and (row.left_elsewhere or not row.user_id)
+        for channel, address in _concerned(_addresses(row, recipient), row.left).items()
+    }
+    opt_outs = [AddressOptOut(address_hash=key, channel=channel) for key, channel in sorted(keys)]
+    AddressOptOut.objects.bulk_create(opt_outs, ignore_conflicts=True)
+
+
+def free_addresses(changes: Sequence[ConsentChange], **_: object) -> None:
+    """Subscribing to marketing again also ends the opt-out that is kept by address."""
+    returned = [c.recipient for c in changes if c.setting == "unsubscribed" and not c.after]
+    hashes = [
+        address_hash(address)
+        for user in returned
+        if user and user.email_verified  # anyone can claim an address
+        for address in _concerned(_addresses(None, user), {ALL}).values()
+    ]
+    if hashes:
+        AddressOptOut.objects.filter(address_hash__in=hashes, category="").delete()
+
+
+def _addresses(row: Row | None, recipient: Recipient | None) -> dict[str, str]:
+    """By channel. The row's come before the user's."""
+    given = row.profile if row else {}
+    return {
+        channel.value: address
+        for channel, kind in ((Channel.EMAIL, "email"), (Channel.SMS, "phone"))
+        if (address := given.get(kind) or getattr(recipient, kind, ""))
+    }
+
+
+def _concerned(addresses: dict[str, str], channels: set[str]) -> dict[str, str]:
+    """A household may share a phone, so leaving everything holds by the email if there is one."""
+    if ALL in channels:
+        channels = channels | {Channel.EMAIL if Channel.EMAIL in addresses else Channel.SMS}
+    return {channel: address for channel, address in addresses.items() if channel in channels}

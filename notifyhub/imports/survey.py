@@ -1,0 +1,70 @@
+"""The values that each column holds, gathered in bounded memory."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import zip_longest
+
+from notifyhub.imports.answers import mentions_leaving
+from notifyhub.imports.errors import BadFile
+from notifyhub.imports.report import is_report
+from notifyhub.imports.wording import fold, items_in
+from notifyhub.spreadsheets import unguard
+
+MOST_COLUMNS = 200
+MOST_VALUES = 50
+LONGEST_VALUE = 200
+# Such columns have too many values to keep, and one of them may still say "unsubscribed".
+_REMARKS = re.compile(r"tag|label|etiquet|group|list|segment|categor|not[aei]|comment|status")
+
+
+@dataclass(slots=True)
+class Seen:
+    """One column."""
+
+    header: str
+    values: list[str] = field(default_factory=list)  # the first distinct ones; "" is one of them
+    counts: list[int] = field(default_factory=list)  # of each value
+    has_more: bool = False
+    mentions: list[str] = field(default_factory=list)  # items that speak of leaving
+
+    @property
+    def filled(self) -> list[str]:
+        return [value for value in self.values if value]
+
+    def add(self, cells: Sequence[str]) -> None:
+        if self.has_more and not _REMARKS.search(fold(self.header)):
+            return
+        counts = dict(zip(self.values, self.counts, strict=True))
+        mentions = dict.fromkeys(self.mentions)
+        for text, count in Counter(cells).items():
+            value = text[:LONGEST_VALUE]
+            if value in counts or len(counts) < MOST_VALUES:
+                counts[value] = counts.get(value, 0) + count
+            else:
+                self.has_more = True
+            if "@" not in text and len(mentions) < MOST_VALUES:
+                found = filter(mentions_leaving, items_in(text))
+                mentions |= dict.fromkeys(item[:LONGEST_VALUE] for item in found)
+        self.values, self.counts = list(counts), list(counts.values())
+        self.mentions = list(mentions)[:MOST_VALUES]
+
+
+def start_survey(header: Sequence[str]) -> list[Seen]:
+    if len(header) > MOST_COLUMNS:
+        raise BadFile(f"The file has more than {MOST_COLUMNS} columns. Remove those not needed.")
+    for text in header:
+        if len(text) > 255 or "\0" in text:
+            raise BadFile(
+                f"The header {text[:40]!r} is not text of up to 255 characters. Rename it."
+            )
+    return [Seen(text) for text in (map(unguard, header) if is_report(header) else header)]
+
+
+def add_rows(survey: Sequence[Seen], rows: Sequence[list[str]]) -> None:
+    """A row with too many cells is left out, since its values are in the wrong columns."""
+    fitting = [cells for cells in rows if len(cells) <= len(survey)]
+    for seen, *cells in zip_longest(survey, *fitting, fillvalue=""):
+        assert isinstance(seen, Seen)
+        seen.add(cells)

@@ -1,0 +1,34 @@
+"""One form for the many ways in which a header or a value is written."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+_ACCENTS = re.compile(r"[\u0300-\u036f]")
+_BETWEEN_ITEMS = re.compile(r"[,;|\n]|:::")
+
+
+@lru_cache(maxsize=4096)
+def plain(text: str) -> str:
+    """`Sí` gives `si`, and `NOT_SUBSCRIBED` gives `not subscribed`. A lone sign stays as it is."""
+    bare = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
+    return re.sub(r"[\W_]+", " ", bare.casefold()).strip() or text
+
+
+def words_of(header: str) -> str:
+    """Also parts `HasOptedOutOfEmail`."""
+    parted = plain(re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})", " ", header))
+    return re.sub(r"\be mail", "email", parted)
+
+
+def fold(header: str) -> str:
+    return re.sub(r"\W+", "", plain(header))
+
+
+def items_in(cell: str) -> list[str]:
+    """A cell may be a list, such as tags. An empty cell is one empty item."""
+    return [plain(item.strip()) for item in _BETWEEN_ITEMS.split(cell) if item.strip()] or [""]
+
+
+def phrases(text: str) -> frozenset[str]:
+    return frozenset(plain(phrase.strip()) for phrase in text.split(","))
