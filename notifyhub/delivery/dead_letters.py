@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Count, Max, Q, QuerySet
 from django.utils import timezone
 
 from notifyhub.delivery.cancelling import chunks
@@ -25,14 +25,46 @@ class Replayed:
     in_background: int
 
 
-def dead_letters(conditions: Filter) -> QuerySet[Delivery]:
-    return matching(conditions).filter(status=Status.DEAD)
+@dataclass(frozen=True, slots=True)
+class Survey:
+    """What a question shows. Acting with its `died_by` leaves alone whatever dies afterwards."""
+
+    count: int
+    died_by: datetime | None
+    spent: int  # expired or cancelled, so that a replay skips them
+    uncertain: int  # of the others, those that may have arrived
+
+    @property
+    def cautions(self) -> list[str]:
+        """For a replay."""
+        said = {
+            "Expired or cancelled, so skipped and not sent": self.spent,
+            "Perhaps sent already, so may arrive twice": self.uncertain,
+        }
+        return [f"{words}: {count:,}." for words, count in said.items() if count]
 
 
-def replay(conditions: Filter, actor: str) -> Replayed:
+def dead_letters(conditions: Filter, died_by: datetime | None = None) -> QuerySet[Delivery]:
+    letters = matching(conditions).filter(status=Status.DEAD)
+    return letters.filter(updated_at__lte=died_by) if died_by else letters
+
+
+def survey(conditions: Filter, died_by: datetime | None = None) -> Survey:
+    spent = Q(expires_at__lte=timezone.now()) | Q(cancelled=True)
+    figures = dead_letters(conditions, died_by).aggregate(
+        count=Count("id"),
+        died_by=Max("updated_at"),
+        spent=Count("id", filter=spent),
+        uncertain=Count("id", filter=Q(reason=Reason.OUTCOME_UNKNOWN) & ~spent),
+    )
+    return Survey(**figures)
+
+
+def replay(conditions: Filter, actor: str, died_by: datetime | None = None) -> Replayed:
     """Each gets its attempts back and meets the rules again. Many go on in the background."""
     with transaction.atomic():
-        job = Replay(filter=json.loads(json.dumps(conditions, default=str)), actor=actor)
+        stored = json.loads(json.dumps(conditions, default=str))
+        job = Replay(filter=stored, actor=actor, died_by=died_by)
         reopened = _advance(job)
         rest = _remaining(job).count() if job.pk else 0
     wake_for(reopened)
@@ -48,9 +80,9 @@ def continue_replays() -> None:
             _advance(job)
 
 
-def discard(conditions: Filter, actor: str) -> int:
+def discard(conditions: Filter, actor: str, died_by: datetime | None = None) -> int:
     discarded = 0
-    letters = dead_letters(conditions)
+    letters = dead_letters(conditions, died_by or timezone.now())
     for ids in chunks(letters):
         with transaction.atomic():
             rows = locked(letters.filter(id__in=ids))
@@ -62,7 +94,7 @@ def discard(conditions: Filter, actor: str) -> int:
 
 def _remaining(job: Replay) -> QuerySet[Delivery]:
     """What was dead when it began: a letter that dies again is not replayed again."""
-    letters = dead_letters(job.filter).filter(updated_at__lte=job.created_at)
+    letters = dead_letters(job.filter, job.died_by or job.created_at)
     return letters.filter(id__gt=job.cursor) if job.cursor else letters
 
 

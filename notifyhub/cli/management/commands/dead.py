@@ -1,3 +1,4 @@
+import sys
 from argparse import ArgumentParser, ArgumentTypeError
 from contextlib import suppress
 from datetime import datetime
@@ -17,6 +18,7 @@ from preferences.models import Channel
 
 ACTOR = "the command line"
 LONGEST_LIST = 10_000
+MOST_NAMED = 20  # by a question
 
 
 class Command(BaseCommand):
@@ -35,6 +37,9 @@ class Command(BaseCommand):
             action = actions.add_parser(name, help=purpose)
             _add_filter(action)
             action.add_argument("--all", action="store_true", help="needed with no id or filter")
+            action.add_argument(
+                "--ask", action="store_true", help="show them, and act on just those if told to"
+            )
 
     def handle(self, *args: str, action: str, **options: Any) -> None:
         options["ids"] = options["ids"] or None
@@ -46,20 +51,44 @@ class Command(BaseCommand):
             raise CommandError(f"Give ids, a filter, or --all to {action} every dead letter.")
         if "ids" in conditions:
             _check_ids(conditions)
+        survey = dead_letters.survey(conditions)
+        if options["ask"] and survey.count:
+            self.show(conditions, MOST_NAMED, Output(self, options), survey.died_by)
+            self.ask(action, survey)
         if action == "replay":
-            self.replay(conditions)
+            count = self.replay(conditions, survey)
         else:
-            discarded = dead_letters.discard(conditions, ACTOR)
-            self.stdout.write(f"Discarded {counted(discarded, 'dead letter')}.")
+            count = dead_letters.discard(conditions, ACTOR, survey.died_by)
+            self.stdout.write(f"Discarded {counted(count, 'dead letter')}.")
+        if (gone := survey.count - count) > 0:
+            self.stdout.write(f"Replayed or discarded by someone else meanwhile: {gone:,}.")
 
-    def replay(self, conditions: filters.Filter) -> None:
-        replayed = dead_letters.replay(conditions, ACTOR)
+    def ask(self, action: str, survey: dead_letters.Survey) -> None:
+        for caution in survey.cautions if action == "replay" else []:
+            self.stdout.write(caution)
+        self.stdout.write(f"{action.capitalize()} {counted(survey.count, 'dead letter')}? [y/N]")
+        self.stdout.flush()
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise CommandError("Nothing was changed.")
+
+    def replay(self, conditions: filters.Filter, survey: dead_letters.Survey) -> int:
+        cautions = dead_letters.survey(conditions, survey.died_by).cautions  # as they are by now
+        replayed = dead_letters.replay(conditions, ACTOR, survey.died_by)
         self.stdout.write(f"Replayed {counted(replayed.total, 'dead letter')}.")
         if replayed.in_background:
             self.stdout.write(f"The last {replayed.in_background:,} follow in the background.")
+        for caution in cautions:
+            self.stdout.write(caution)
+        return replayed.total
 
-    def show(self, conditions: filters.Filter, limit: int, output: Output) -> None:
-        letters = dead_letters.dead_letters(conditions)
+    def show(
+        self,
+        conditions: filters.Filter,
+        limit: int,
+        output: Output,
+        died_by: datetime | None = None,
+    ) -> None:
+        letters = dead_letters.dead_letters(conditions, died_by)
         rows = [
             (
                 *(d.id, moment(d.updated_at), d.notification.type, d.notification.recipient),
@@ -72,7 +101,8 @@ class Command(BaseCommand):
             return
         output.table(["DELIVERY", "DIED", "TYPE", "USER", "CHANNEL", "REASON", "CAUSE"], rows)
         if (total := letters.count()) > limit:
-            self.stderr.write(f"The newest {limit:,} of {total:,}. --limit shows more.", str)
+            advice = "" if died_by else " --limit shows more."
+            self.stderr.write(f"The newest {limit:,} of {total:,}.{advice}", str)
 
 
 def _check_ids(conditions: filters.Filter) -> None:

@@ -1,6 +1,7 @@
 """Dead letters in groups that one repair would mend."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
@@ -20,10 +21,11 @@ class Group:
     conditions: dict[str, str]
     count: int
     latest: Delivery
+    within: Mapping[str, str]  # the list's filters and search, in which it was counted
 
     @property
     def query(self) -> str:
-        return urlencode(self.conditions)
+        return urlencode({**self.within, **self.conditions})
 
     @property
     def words(self) -> str:
@@ -44,7 +46,7 @@ class Causes:
         return self.read - sum(group.count for group in self.groups)
 
 
-def causes_of(letters: QuerySet[Delivery]) -> Causes:
+def causes_of(letters: QuerySet[Delivery], within: Mapping[str, str]) -> Causes:
     types = Notification.objects.filter(id=OuterRef("notification_id")).values("type")
     culprit = Case(When(reason__in=OF_A_TYPE, then=Subquery(types)), default="provider")
     newest = letters.prefetch_related(None).order_by("-id")
@@ -55,5 +57,6 @@ def causes_of(letters: QuerySet[Delivery]) -> Causes:
     groups = []
     for key, count in largest:
         names = ("reason", "channel", "type" if key[0] in OF_A_TYPE else "provider")
-        groups.append(Group(dict(zip(names, key, strict=True)), count, shown[latest[key]]))
+        conditions = dict(zip(names, key, strict=True))
+        groups.append(Group(conditions, count, shown[latest[key]], within))
     return Causes(groups, len(rows))

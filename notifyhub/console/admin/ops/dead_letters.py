@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.contrib import admin, messages
-from django.contrib.admin.views.main import PAGE_VAR
 from django.core.exceptions import PermissionDenied
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
@@ -12,27 +11,14 @@ from django.template.defaultfilters import pluralize, truncatechars
 from django.urls import reverse
 from django.utils import timezone
 
-from notifyhub.catalog.current import current_catalog
 from notifyhub.console import audit
-from notifyhub.console.admin.base import HugeTableAdmin, choice_filter, origin
+from notifyhub.console.admin.base import HugeTableAdmin, answer, choice_filter, origin, repeated
 from notifyhub.console.admin.ops.causes import causes_of
+from notifyhub.console.admin.ops.selections import CHOICES, Selection, narrowing
 from notifyhub.console.admin.support import timeline
 from notifyhub.delivery import dead_letters, tracing
-from notifyhub.delivery.filters import Filter
 from notifyhub.delivery.models import Delivery, Notification
 from notifyhub.delivery.statuses import Reason
-from notifyhub.delivery.stories import DEATHS
-from notifyhub.producers.models import Producer
-from notifyhub.providers.config import configured_providers
-from preferences.models import Channel
-
-CHOICES = {
-    "reason": lambda: DEATHS,
-    "channel": lambda: Channel.values,
-    "type": lambda: sorted(current_catalog().types),
-    "provider": lambda: [provider.name for provider in configured_providers()],
-    "producer": lambda: Producer.objects.order_by("name").values_list("name", flat=True),
-}
 
 
 @admin.register(Delivery)
@@ -43,7 +29,6 @@ class DeadLetterAdmin(HugeTableAdmin):
     search_fields = ["id"]  # only so that the box is shown
     search_help_text = "Id, key, user id, email or phone"
     actions = ["replay", "discard"]
-    nouns = ("dead letter", "dead letters")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Delivery]:
         """Filtered by a join, a rare type would be sought through every notification."""
@@ -63,10 +48,10 @@ class DeadLetterAdmin(HugeTableAdmin):
         return self.granted(request, "change")
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        page: HttpResponse = super().changelist_view(request, extra_context)
+        page: HttpResponse = super().changelist_view(request, {"title": "Dead letters"})
         context = getattr(page, "context_data", None) or {}
         if (listed := context.get("cl")) and listed.result_list:
-            context["causes"] = causes_of(listed.queryset)
+            context["causes"] = causes_of(listed.queryset, narrowing(request))
             context["narrowed"] = bool(listed.query or listed.has_active_filters)
         return page
 
@@ -106,41 +91,60 @@ class DeadLetterAdmin(HugeTableAdmin):
 
     @admin.action(description="Replay", permissions=["operate"])
     def replay(self, request: HttpRequest, chosen: QuerySet[Delivery]) -> HttpResponse | None:
-        consequence = (
-            "Each meets the rules again, so an opt-out or an expiry still stops it. "
-            "One that may or may not have been sent could arrive twice."
-        )
-        if question := self.unconfirmed(request, chosen, "Replay", consequence):
-            return question
-        conditions = _conditions(request, chosen)
-        replayed = dead_letters.replay(conditions, origin(request).actor)
-        self._report(request, "Replayed", replayed.total, conditions)
-        if replayed.in_background:
+        letters = Selection.of(request, chosen)
+        rules = "Each meets the rules again, so an opt-out, a cap or a pause still stops it."
+        if not answer(request):
+            return self._ask(request, chosen, letters, "Replay", [rules, *letters.survey.cautions])
+        if self._is_as_shown(request, letters):
+            actor = origin(request).actor
+            replayed = dead_letters.replay(letters.conditions, actor, letters.survey.died_by)
             rest = f"The last {replayed.in_background:,} follow in the background."
-            self.message_user(request, rest)
+            notes = [rest] * bool(replayed.in_background) + letters.survey.cautions
+            self._report(request, "Replayed", replayed.total, letters, notes)
         return None
 
     @admin.action(description="Discard", permissions=["operate"])
     def discard(self, request: HttpRequest, chosen: QuerySet[Delivery]) -> HttpResponse | None:
-        consequence = "A discarded delivery is never sent, and cannot be replayed."
-        if question := self.unconfirmed(request, chosen, "Discard", consequence):
-            return question
-        conditions = _conditions(request, chosen)
-        discarded = dead_letters.discard(conditions, origin(request).actor)
-        self._report(request, "Discarded", discarded, conditions)
+        letters = Selection.of(request, chosen)
+        if not answer(request):
+            final = "A discarded delivery is never sent, and cannot be replayed."
+            return self._ask(request, chosen, letters, "Discard", [final])
+        if self._is_as_shown(request, letters):
+            actor = origin(request).actor
+            discarded = dead_letters.discard(letters.conditions, actor, letters.survey.died_by)
+            self._report(request, "Discarded", discarded, letters, [])
         return None
 
-    def _report(self, request: HttpRequest, verb: str, count: int, conditions: Filter) -> None:
-        which = ", ".join(f"{name} {value}" for name, value in conditions.items()) or "all"
-        detail = f"{count:,}: {'a selection' if 'ids' in conditions else which}"
-        audit.record(request, f"{verb.lower()} dead letters", detail=detail)
-        words = f"{verb} {count:,} dead letter{pluralize(count)}."
-        self.message_user(request, words, messages.SUCCESS)
+    def _ask(
+        self,
+        request: HttpRequest,
+        chosen: QuerySet[Delivery],
+        letters: Selection,
+        verb: str,
+        consequences: list[str],
+    ) -> HttpResponse | None:
+        if not self._is_as_shown(request, letters):
+            return None
+        shown = chosen.filter(updated_at__lte=letters.survey.died_by)
+        fields = [*repeated(request), *letters.fields]
+        return self.unconfirmed(request, shown, verb, " ".join(consequences), repeated=fields)
 
+    def _is_as_shown(self, request: HttpRequest, letters: Selection) -> bool:
+        """A death may be committed a moment after its time, and so slip in behind the question."""
+        if not letters.survey.count:
+            words = "Nothing was changed: those have been replayed or discarded already."
+        elif letters.survey.count > letters.shown:
+            words = "Nothing was changed: more have died than the question showed. Choose again."
+        else:
+            return True
+        self.message_user(request, words, messages.WARNING)
+        return False
 
-def _conditions(request: HttpRequest, chosen: QuerySet[Delivery]) -> Filter:
-    """Selecting all hands on the list's filter, where that says it all, and not 100,000 ids."""
-    shown = {name: value for name, value in request.GET.items() if name != PAGE_VAR}
-    if request.POST.get("select_across") == "1" and shown.keys() <= CHOICES.keys():
-        return shown
-    return {"ids": list(chosen.values_list("id", flat=True))}
+    def _report(
+        self, request: HttpRequest, verb: str, count: int, letters: Selection, notes: list[str]
+    ) -> None:
+        audit.record(request, f"{verb.lower()} dead letters", detail=f"{count:,}: {letters}")
+        if (gone := letters.shown - count) > 0:
+            notes = [*notes, f"Replayed or discarded by someone else meanwhile: {gone:,}."]
+        words = " ".join([f"{verb} {count:,} dead letter{pluralize(count)}.", *notes])
+        self.message_user(request, words, messages.WARNING if notes else messages.SUCCESS)
