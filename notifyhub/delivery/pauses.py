@@ -25,11 +25,17 @@ def names(scope: str) -> list[str]:
     return list(Producer.objects.order_by("name").values_list("name", flat=True))
 
 
+@transaction.atomic
 def pause(scope: str, name: str, actor: str, note: str = "") -> Pause:
+    """What is paused already stays so, since its first pause, and gains the note."""
     if name not in names(PauseScope(scope)):
         raise ValueError(f"No {scope} is named {name!r}.")
     details = {"actor": actor, "note": note}
-    return Pause.objects.get_or_create(scope=scope, name=name, defaults=details)[0]
+    found, new = Pause.objects.select_for_update().get_or_create(details, scope=scope, name=name)
+    if note and not new:
+        found.note = f"{found.note}\n{actor}: {note}".strip()
+        found.save()
+    return found
 
 
 def resume(scope: str, name: str) -> bool:

@@ -14,7 +14,7 @@ from notifyhub.providers.receipts import Report
 
 LATEST_CAMPAIGNS = 10
 LATEST_RUNS = 200  # among which those are found
-REFUSAL_SHOWN = timedelta(minutes=15)
+RECENT = timedelta(minutes=15)  # of a provider's failure
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,8 +26,8 @@ class ProviderHealth:
     throttled_until: datetime | None
     paused: bool
     failures: int  # since it last took a message
-    failing_since: datetime | None
     failed_at: datetime | None
+    failing: bool  # or else it has not been tried lately, as a standby is not
     refusal: str  # a recent error of configuration
     rate: float | None
 
@@ -60,9 +60,9 @@ def providers(now: datetime) -> list[ProviderHealth]:
                 until if until and until > now else None,
                 provider.name in paused,
                 state.failures,
-                state.failing_since,
                 state.failed_at,
-                state.configuration_error if refused and now - refused < REFUSAL_SHOWN else "",
+                bool(state.failures and state.failed_at and now - state.failed_at < RECENT),
+                state.configuration_error if refused and now - refused < RECENT else "",
                 provider.options.rate,
             )
         )

@@ -7,6 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 import time_machine
 from django.utils import timezone
+from prometheus_client.parser import text_string_to_metric_families
 
 from notifyhub.monitoring import summing
 from notifyhub.monitoring.config import PREFIX, read_config
@@ -86,6 +87,22 @@ def watching(hub, receiver, monkeypatch):
     monkeypatch.setattr("notifyhub.monitoring.watcher._watcher", Watcher())
     with time_machine.travel(timezone.now()) as clock:
         yield Watching(receiver, clock)
+
+
+@pytest.fixture
+def metric(hub):
+    """The sum of the samples of this name that have these labels."""
+
+    def metric(name, /, **labels):
+        text = hub.client.get("/metrics", headers={"Authorization": f"Bearer {hub.key}"}).text
+        samples = [s for family in text_string_to_metric_families(text) for s in family.samples]
+        return sum(
+            sample.value
+            for sample in samples
+            if sample.name == f"notifyhub_{name}" and labels.items() <= sample.labels.items()
+        )
+
+    return metric
 
 
 def sum_up_all(later=timedelta()):

@@ -1,12 +1,10 @@
 import json
 from datetime import timedelta
 
-import pytest
 from django.db import connection
 from django.db.models import F
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
-from prometheus_client.parser import text_string_to_metric_families
 
 from notifyhub.delivery import pauses
 from notifyhub.delivery.models import Delivery, Event, Notification
@@ -18,22 +16,6 @@ from tests.campaigns.desk import Desk
 from tests.monitoring.conftest import sum_up_all
 from tests.support.hub import everywhere
 from tests.support.races import at_once
-
-
-@pytest.fixture
-def metric(hub):
-    """The sum of the samples of this name that have these labels."""
-
-    def metric(name, /, **labels):
-        text = hub.client.get("/metrics", headers={"Authorization": f"Bearer {hub.key}"}).text
-        samples = [s for family in text_string_to_metric_families(text) for s in family.samples]
-        return sum(
-            sample.value
-            for sample in samples
-            if sample.name == f"notifyhub_{name}" and labels.items() <= sample.labels.items()
-        )
-
-    return metric
 
 
 def test_it_takes_a_key_and_answers_a_scraper_that_wants_plain_text(hub):

@@ -10,11 +10,11 @@ from datetime import datetime, timedelta
 from pydantic import TypeAdapter
 
 from notifyhub.monitoring.models import DeepCount
-from notifyhub.monitoring.waiting import deliveries, work
+from notifyhub.monitoring.waiting import campaigns, deliveries, work
 from notifyhub.monitoring.waiting.causes import Cause, Wait, totals
 
 AT_A_GLANCE = 2000  # rows of one stretch, for a page, a scrape or an alert
-MOST = 1_000_000  # in the background
+MOST = 100_000  # in the background
 REST = 25  # times as long as that took, so it never takes over 4% of a database core
 TRUSTED_FOR = timedelta(minutes=1)  # after the next count was due
 
@@ -26,13 +26,9 @@ def read(now: datetime) -> list[Wait]:
     waits = _count(now, AT_A_GLANCE)
     if deep := {wait.stretch for wait in waits if wait.or_more}:
         waits = _deepened(waits, deep, now)
+    waits = campaigns.completed(waits)
     merged = totals(waits, lambda wait: (Cause.values.index(wait.cause), wait.queue, wait.subject))
     return [merged[key] for key in sorted(merged)]
-
-
-def of_pauses(waits: list[Wait]) -> dict[str, Wait]:
-    """By each pause's key."""
-    return totals((w for w in waits if w.cause == Cause.PAUSED), lambda wait: wait.subject)
 
 
 def count_deeply(now: datetime) -> None:
@@ -56,9 +52,13 @@ def _deepened(fresh: list[Wait], deep: set[str], now: datetime) -> list[Wait]:
     """The larger figure wins, so that a trouble which began since the deep count shows at once."""
     recent = DeepCount.objects.filter(next_at__gt=now - TRUSTED_FOR)
     counted = _stored.validate_python(recent.values_list("waits", flat=True).first() or [])
-    waits: dict[tuple[str, ...], Wait] = {}
+    waits: dict[tuple[object, ...], Wait] = {}
     for source in (fresh, [wait for wait in counted if wait.stretch in deep]):
-        for key, wait in totals(source, lambda w: (w.stretch, w.queue, w.cause, w.subject)).items():
+        for key, wait in totals(source, _identity).items():
             if key not in waits or wait.count >= waits[key].count:
                 waits[key] = wait
     return list(waits.values())
+
+
+def _identity(wait: Wait) -> tuple[object, ...]:
+    return wait.stretch, wait.queue, wait.cause, wait.subject, wait.run

@@ -12,8 +12,8 @@ K = TypeVar("K")
 
 class Cause(models.TextChoices):
     # Deliveries that should have gone by now
-    PROVIDER_DOWN = "provider_down", "No provider is available"
-    RETRY = "retry", "To try again after a failure"
+    PROVIDER_DOWN = "provider_down", "A provider to come back"
+    RETRY = "retry", "Another attempt, after a failure"
     RATE_LIMIT = "rate_limit", "A provider's rate limit"
     PAUSED = "paused", "An operator's pause"
     DUE = "due", "Their turn with a worker or a provider's rate"
@@ -75,10 +75,15 @@ class Wait:
     since: datetime  # of the one that has waited longest
     or_more: bool = False  # counting stopped at a limit
     stretch: str = ""  # the part of an index that they were counted in
+    run: int | None = None  # the campaign's run that they belong to
 
     @property
     def figure(self) -> str:
         return f"{self.count:,}{'+' * self.or_more}"
+
+    @property
+    def about(self) -> str:
+        return self.subject.replace(":", " ", 1) if self.cause == Cause.PAUSED else self.subject
 
     def __add__(self, other: Self) -> Self:
         count, since = self.count + other.count, min(self.since, other.since)

@@ -9,6 +9,7 @@ from flower.views import BaseHandler
 from notifyhub import queues
 from notifyhub.celery import app
 from notifyhub.cli import arguments
+from notifyhub.monitoring.flower import show_real_depths
 
 LOGIN = re.compile(r"[^:,]+:[^,]+")  # Flower splits its setting at commas
 
@@ -30,4 +31,5 @@ class Command(BaseCommand):
         BaseHandler.get_active_queue_names = lambda _: list(queues.ALL)
         # A worker's `conf` is all of Django's settings, with the password in REDIS_URL.
         Inspector.inspect_methods = tuple(set(Inspector.inspect_methods) - {"conf"})
+        show_real_depths()
         app.start(["flower", f"--address={options['host']}", f"--port={options['port']}"])

@@ -7,10 +7,13 @@ from django.conf import settings
 from django.http import HttpRequest
 from django.utils import timezone
 
+from notifyhub import queues
 from notifyhub.console.admin.ops import plots
+from notifyhub.delivery import backpressure, overload
 from notifyhub.delivery.models import Pause
-from notifyhub.monitoring import backlogs, health, rollups
+from notifyhub.monitoring import backlogs, health, rollups, waiting
 from notifyhub.monitoring.models import Alert, Progress
+from notifyhub.monitoring.waiting import summaries
 
 STALE_AFTER = timedelta(minutes=2)
 LATE = timedelta(seconds=60)
@@ -26,7 +29,11 @@ def context(request: HttpRequest, page: dict[str, Any]) -> dict[str, Any]:
     summed_at = Progress.objects.values_list("at", flat=True).first()
     history = rollups.history(span, now)
     dead = backlogs.of_dead_letters(now)
+    waits = waiting.read(now)
+    held, by_queue = summaries.by_pause(waits), summaries.by_queue(waits)
     page["health"] = {
+        "now": now,
+        "late_before": now - LATE,
         "span": span,
         "spans": rollups.SPANS,
         "plots": plots.of(history, span, providers, dead),
@@ -34,8 +41,11 @@ def context(request: HttpRequest, page: dict[str, Any]) -> dict[str, Any]:
         "summed_at": summed_at,
         "stale": summed_at is None or now - summed_at > STALE_AFTER,
         "alerts": Alert.objects.filter(cleared_at=None).order_by("-started_at"),
-        "pauses": Pause.objects.order_by("id"),
-        "queues": [(name, due, due.age >= LATE) for name, due in backlogs.of_queues(now).items()],
+        "pauses": [(pause, held.get(pause.key)) for pause in Pause.objects.order_by("id")],
+        "waits": summaries.by_cause(waits),
+        "backing_off_since": backpressure.backing_off_since(),
+        "overloaded": overload.is_overloaded(),
+        "queues": [(name, by_queue[name]) for name in queues.SENDING],
         "dead": dead,
         "providers": providers,
         "flower_url": settings.FLOWER_URL,

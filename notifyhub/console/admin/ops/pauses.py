@@ -1,5 +1,6 @@
 """Stopping a provider, a type or a producer during an incident, and starting it again."""
 
+from functools import cache
 from typing import Any
 
 from django import forms
@@ -9,13 +10,17 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.html import format_html
 from unfold import widgets
 
 from notifyhub.console import audit
 from notifyhub.console.admin.base import ReadOnlyAdmin, answer, origin
+from notifyhub.console.templatetags.support import lapse, moment
 from notifyhub.delivery import pauses
 from notifyhub.delivery.models import Pause, PauseScope
+from notifyhub.monitoring import health, waiting
+from notifyhub.monitoring.waiting.summaries import by_pause
 
 
 class PauseForm(forms.Form):
@@ -36,19 +41,31 @@ class PauseForm(forms.Form):
 @admin.register(Pause)
 class PauseAdmin(ReadOnlyAdmin):
     list_before_template = "console/pauses_heading.html"
-    list_display = ["what", "note", "since", "actor"]
     list_display_links = None
     tasks = {"resume": ["delivery.delete_pause"]}
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return self.granted(request, "add")
 
-    def get_list_display(self, request: HttpRequest) -> list[str]:
-        return [*self.list_display, *["resume"] * self.granted(request, "delete")]
+    def get_list_display(self, request: HttpRequest) -> list[Any]:
+        now = timezone.now()
+        held = cache(lambda: by_pause(waiting.read(now)))
+
+        @admin.display(description="Waiting")
+        def holding(pause: Pause) -> str:
+            wait = held().get(pause.key)
+            return f"{wait.figure}, the oldest for {lapse(now - wait.since)}" if wait else "None"
+
+        resume = ["resume"] * self.granted(request, "delete")
+        return ["what", holding, "why", "since", "actor", *resume]
 
     @admin.display(description="Paused")
     def what(self, pause: Pause) -> str:
         return f"{pause.get_scope_display()} {pause.name}"
+
+    @admin.display(description="Note")
+    def why(self, pause: Pause) -> str:
+        return format_html('<span class="verbatim">{}</span>', pause.note)
 
     @admin.display(description="Since (UTC)")
     def since(self, pause: Pause) -> str:
@@ -75,19 +92,54 @@ class PauseAdmin(ReadOnlyAdmin):
         scope, _colon, name = form.cleaned_data["what"].partition(":")
         note = form.cleaned_data["note"]
         with transaction.atomic():
+            already = Pause.objects.filter(scope=scope, name=name).exists()
             pause = pauses.pause(scope, name, origin(request).actor, note)
-            audit.record(request, f"paused {scope}", pause, f"{name}: {note}" if note else name)
-        return self.done(request, pause, f"Paused the {pause}.")
+            if note or not already:
+                action = f"paused {scope} again" if already else f"paused {scope}"
+                audit.record(request, action, pause, f"{name}: {note}" if note else name)
+        if not already:
+            return self.done(request, pause, f"Paused the {pause}. {_effect(pause)}")
+        words = (
+            f"The {pause} was paused already, by {pause.actor} at {moment(pause.created_at)} UTC."
+        )
+        self.message_user(request, words + " Your note was added." * bool(note), messages.WARNING)
+        return redirect(self.page_of(pause))
 
     def resume_view(self, request: HttpRequest, pause: Pause) -> HttpResponse:
+        held = _held(pause)
         if answer(request) is None:
-            consequence = "What has been waiting goes out now, unless it has expired."
-            return self.ask(request, pause, f"Resume the {pause}?", "Resume", consequence)
+            return self.ask(request, pause, f"Resume the {pause}?", "Resume", held)
         with transaction.atomic():
-            if pauses.resume(pause.scope, pause.name):
-                audit.record(request, f"resumed {pause.scope}", pause, pause.name)
-        return self.done(request, pause, f"Resumed the {pause}.")
+            if not pauses.resume(pause.scope, pause.name):
+                return self.gone(request)
+            audit.record(request, f"resumed {pause.scope}", pause, pause.name)
+        return self.done(request, pause, f"Resumed the {pause}. {held}")
 
     def gone(self, request: HttpRequest) -> HttpResponse:
         self.message_user(request, "That has been resumed already.", messages.WARNING)
         return redirect(self.page_of(None))
+
+
+def _effect(pause: Pause) -> str:
+    if pause.scope != PauseScope.PROVIDER:
+        return "Its messages wait."
+    providers = health.providers(timezone.now())
+    [channel] = [provider.channel for provider in providers if provider.name == pause.name]
+    if others := [p.name for p in providers if p.channel == channel and not p.paused]:
+        return f"Its messages wait, unless {' or '.join(others)} is on their route."
+    return f"No other {channel} provider is left, so its messages wait."
+
+
+def _held(pause: Pause) -> str:
+    """What resuming lets go."""
+    now = timezone.now()
+    if not (wait := by_pause(waiting.read(now)).get(pause.key)):
+        return "No delivery has been waiting for it."
+    what = "delivery has" if wait.count == 1 else "deliveries have"
+    words = (
+        f"{wait.figure} {what} been waiting for it, for up to {lapse(now - wait.since)}. "
+        "Each goes within a minute, unless it has expired or a rule stops it."
+    )
+    if others := ", ".join(map(str, Pause.objects.exclude(pk=pause.pk).order_by("id"))):
+        words += f" Still paused: {others}."
+    return words
