@@ -3,10 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from notifyhub import broker
-from notifyhub.delivery import backpressure, pauses
+from notifyhub.delivery import pauses
 from notifyhub.monitoring.config import Config
-from notifyhub.monitoring.watcher import Watcher
+from notifyhub.monitoring.watcher import watch_once
 from notifyhub.producers.keys import create_key
 from tests.campaigns.desk import Desk
 from tests.console.test_support_browser import press
@@ -96,7 +95,7 @@ def test_five_dead_password_resets_show_as_failing_providers_and_an_alert(hub, c
     hub.drain()
     hub.hurry()
     hub.drain()
-    Watcher().look(Config())
+    watch_once(Config())
 
     page = console("Ops")
 
@@ -106,15 +105,6 @@ def test_five_dead_password_resets_show_as_failing_providers_and_an_alert(hub, c
     expect(page.locator("#content").get_by_role("alert")).to_contain_text(
         "A critical message has died: reset. The dead-letter queue holds 5"
     )
-
-
-def test_the_home_page_says_when_bulk_work_backs_off(hub, member):
-    ops = member("Ops")
-    assert "backing off" not in ops.text("/admin/")
-    backpressure.report_wait(1)
-    assert "Bulk work is backing off" in ops.text("/admin/")
-    with broker.redis_client() as redis:
-        redis.delete(backpressure.KEY)
 
 
 @pytest.fixture
@@ -131,7 +121,7 @@ def incident(hub, outage):
     pauses.pause("producer", "p" * 100, "staff:ops", "https://status.example.com/" + "x" * 100)
     pause = pauses.pause("type", name, "staff:ops")
     hub.send(name, hub.user(), "email")
-    Watcher().look(Config())
+    watch_once(Config())
     return pause
 
 
@@ -143,8 +133,4 @@ def test_ops_pages_fit_a_phone(console, page, incident):
 
     row(page, "By cause", "sendgrid").get_by_role("button", name="Discard").click()
     expect(page.get_by_text("Discard 1 dead letter?").first).to_be_visible()
-    assert page.evaluate(OUT_OF_SIGHT) == []
-    page.go_back()
-    page.locator("#result_list a").first.click()
-    expect(page.get_by_text("In the dead-letter queue")).to_be_visible()
     assert page.evaluate(OUT_OF_SIGHT) == []

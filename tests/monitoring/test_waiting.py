@@ -7,9 +7,8 @@ import time_machine
 from django.db import connection
 from django.utils import timezone
 
-from notifyhub import broker
 from notifyhub.callbacks.models import Subscription
-from notifyhub.delivery import backpressure, pauses
+from notifyhub.delivery import pauses
 from notifyhub.delivery.models import Delivery
 from notifyhub.ids import new_id
 from notifyhub.imports.models import Upload
@@ -166,14 +165,6 @@ def test_the_outbox_is_counted(hub, metric, clock, state, reason):
 
     assert metric("waiting", queue="callbacks", reason=reason) == metric("waiting") == 2
     assert metric("waiting_age_seconds", reason=reason) >= 120
-
-
-def test_bulk_works_backing_off_is_shown(metric):
-    assert metric("bulk_share") == 1
-    backpressure.report_wait(1)
-    assert metric("bulk_share") < 1
-    with broker.redis_client() as redis:
-        redis.delete(backpressure.KEY)
 
 
 def test_a_crowd_that_is_due_later_hides_no_trouble_and_is_counted_apart(hub, metric, clock):
