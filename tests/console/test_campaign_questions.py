@@ -58,7 +58,7 @@ def test_editing_a_scheduled_campaign_to_go_now_asks_first(desk, visit):
 
     press(page, "Save")
     press(page, "Launch")
-    expect(page.locator("#content")).to_contain_text("It is running.")
+    expect(page.get_by_text("Saved. It is running.")).to_be_visible()
     assert sent(desk) == ["About tulips"] * 2
 
 
@@ -71,7 +71,7 @@ def test_a_wider_audience_asks_and_a_new_name_does_not(desk, visit):
     press(page, "Save")
     expect(page.locator("#status")).to_have_text("scheduled")
 
-    page.get_by_role("link", name="Edit").click()
+    page.get_by_role("link", name="Edit", exact=True).click()
     page.locator("#rows-audience-where [data-remove]").first.click()
     press(page, "Save")
 
@@ -166,7 +166,7 @@ def test_a_time_keeps_its_zone(desk, visit):
     page.get_by_label("Date and time").fill("2027-03-01T10:00")
     page.get_by_label("Send nothing after").fill("2027-03-01T18:00")
     press(page, "Save and see the forecast")
-    page.get_by_role("link", name="Edit").click()
+    page.get_by_role("link", name="Edit", exact=True).click()
 
     expect(page.get_by_label("Date and time")).to_have_value("2027-03-01T10:00", timeout=5000)
     expect(page.get_by_label("Time zone")).to_have_value("Europe/Madrid")
@@ -199,7 +199,7 @@ def test_on_each_users_clock_it_waits_and_can_be_edited_until_the_first_is_due(d
         "The first person gets it on 26 Feb 2027 at 17:00 UTC, "
         "and the last on 26 Feb 2027 at 23:00 UTC."
     )
-    page.get_by_role("link", name="Edit").click()
+    page.get_by_role("link", name="Edit", exact=True).click()
     page.get_by_label("Text", exact=True).fill("tulips")
     press(page, "Save")
     press(page, "Launch")

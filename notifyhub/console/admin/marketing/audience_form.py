@@ -47,7 +47,7 @@ def _conditions(label: str, help_text: str = "") -> fields.Rows:
         label,
         fields.Column("field", "Field", hint="plan, city or locale", suggestions="user-fields"),
         fields.Column("op", "Test", list(OPERATORS.items())),
-        fields.Column("value", "Value"),
+        fields.Column("value", "Value", hint="a value"),
         help_text=help_text,
     )
 

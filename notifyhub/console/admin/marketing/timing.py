@@ -54,7 +54,7 @@ def arrivals(campaign: Campaign, forecast: Forecast) -> str:
         return "As things stand, nobody will get it."
     first, last = (_on(campaign, at) for at in (forecast.first_at, forecast.last_at))
     if forecast.last_at - forecast.first_at < MINUTE:
-        return f"The first and the last person get it {first}."
+        return f"The first person gets it {first}, and the last within a minute."
     return f"The first person gets it {first}, and the last {last}."
 
 
