@@ -43,9 +43,9 @@ class Identity:
 
     @cached_property
     def clue(self) -> str:
-        """For PostgreSQL's `~*`. It matches all text or JSON that may name them, and some more."""
-        start = "(?<![[:alnum:]])" if _is_ordinary(self.user_id) else ""
-        clues = [f"{start}{_stored(self.user_id)}(?![[:alnum:]])", *map(_stored, self.tokens)]
+        """Ignoring case, it matches all text or JSON that may name them. For PostgreSQL too."""
+        start = "(?<![0-9a-z])" if _is_ordinary(self.user_id) else ""
+        clues = [f"{start}{_stored(self.user_id)}(?![0-9a-z])", *map(_stored, self.tokens)]
         if name := self.name.strip():
             clues.append(_stored(name) if " " in name else f'"{_stored(name)}"')
         for address in self.addresses:

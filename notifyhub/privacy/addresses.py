@@ -5,11 +5,12 @@ from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from notifyhub.callbacks import upkeep
-from notifyhub.privacy.identifying import owners, taken_addresses
+from notifyhub.privacy.batches import batches
+from notifyhub.privacy.identifying import taken_addresses
 from notifyhub.privacy.models import ErasedAddress
 from preferences.addresses import address_hash
 from preferences.models import ConsentChange, FormerAddress, Suppression
@@ -39,10 +40,10 @@ def forget_addresses(addresses: Collection[str]) -> None:
 @transaction.atomic
 def forget_late_mentions(now: datetime) -> None:
     """Suppressions made since an erasure, unless the address is now another user's."""
-    watched = ErasedAddress.objects.values("address_hash")
-    late = Suppression.objects.filter(address_hash__in=watched).exclude(address="")
-    unowned = late.filter(*(~Exists(users) for users in owners(OuterRef("address"))))
-    _forget(list(unowned.values_list("address_hash", flat=True)))
+    for watched in batches(ErasedAddress.objects.all()):
+        late = Suppression.objects.filter(address_hash__in=watched).exclude(address="")
+        if addresses := {*late.values_list("address", flat=True)}:
+            _forget([address_hash(each) for each in addresses - taken_addresses(addresses)])
     ErasedAddress.objects.filter(erased_at__lt=now - WATCHED_FOR).delete()
 
 

@@ -1,4 +1,4 @@
-"""Going through one person's rows, a short transaction's worth at a time."""
+"""Going through rows whose keys fit in memory, a short transaction's worth at a time."""
 
 from collections.abc import Iterator
 from typing import Any

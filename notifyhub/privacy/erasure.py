@@ -26,6 +26,7 @@ from notifyhub.inbox.writing import wake_sockets
 from notifyhub.privacy import batches, history
 from notifyhub.privacy.addresses import forget_addresses, forget_late_mentions, without_name
 from notifyhub.privacy.audiences import erase_from_campaigns
+from notifyhub.privacy.files import erase_files
 from notifyhub.privacy.identifying import identity_of
 from notifyhub.privacy.models import Erasure
 from notifyhub.privacy.notes import erase_notes, redact
@@ -107,6 +108,7 @@ def _erase_mentions(recipient: Recipient) -> None:
     history.erase_by_address(recipient, identity)
     erase_from_campaigns(identity)
     erase_from_imports(identity)
+    erase_files(identity)
     erase_notes(identity)
     shared = [address_hash(address) for address in identity.shared]
     redact(Suppression.objects.filter(address_hash__in=shared), ["reason"], identity)

@@ -17,6 +17,7 @@ from notifyhub.imports.erasure import rows_naming
 from notifyhub.inbox.models import Message
 from notifyhub.privacy.audiences import campaigns_naming
 from notifyhub.privacy.batches import batches
+from notifyhub.privacy.files import files_naming
 from notifyhub.privacy.identifying import (
     current_addresses,
     given_addresses,
@@ -90,6 +91,7 @@ def _mentions(identity: Identity) -> list[dict[str, Any]]:
     """Only where they are named: the words around may be about other people."""
     places: list[tuple[str, object]] = [("campaign", c.name) for c in campaigns_naming(identity)]
     places += [("user import", f"{row.upload}, line {row.line}") for row in rows_naming(identity)]
+    places += [("user import", upload.file_name) for upload in files_naming(identity)]
     places += [(str(row._meta.verbose_name), f"Entry {row.pk}") for row in notes_naming(identity)]
     return [{"in": kind, "where": where} for kind, where in places]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from django.db.models import OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Lower
 
 from notifyhub.delivery.models import Delivery
@@ -54,12 +54,6 @@ def taken_addresses(addresses: Collection[str], but: Recipient | None = None) ->
 def users_at(addresses: Collection[str]) -> QuerySet[Recipient]:
     users = Recipient.objects.alias(mail=Lower("email"))
     return users.filter(Q(mail__in=addresses) | Q(phone__in=addresses))
-
-
-def owners(address: OuterRef) -> tuple[QuerySet[Recipient], QuerySet[Recipient]]:
-    """Users with this lower-case email, and with this phone: each has an index of its own."""
-    by_email = Recipient.objects.alias(mail=Lower("email")).filter(mail=address)
-    return by_email, Recipient.objects.filter(phone=address)
 
 
 def deliveries_to(address: str) -> QuerySet[Delivery]:

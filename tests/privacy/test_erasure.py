@@ -151,6 +151,21 @@ def test_a_crash_half_way_is_finished_later(hub, person, monkeypatch, finisher):
     assert traces() == set()
 
 
+def test_a_crash_while_searching_for_their_addresses_is_finished_later(hub, person, monkeypatch):
+    hub.post("order", None, "email", data=DATA, to={"email": EMAIL})
+
+    def crash(*_):
+        raise ConnectionError
+
+    with monkeypatch.context() as patched:
+        patched.setattr(messages, "erase_by_address", crash)
+        with pytest.raises(ConnectionError):
+            erase_user(Recipient.objects.get(), ORIGIN)
+    assert "delivery_notification.to" in traces()
+    sweep_after(minutes=2)
+    assert traces() == set()
+
+
 def test_a_notification_accepted_at_the_same_moment_is_stopped_and_swept(hub, person, monkeypatch):
     plan = accepting.plan
 

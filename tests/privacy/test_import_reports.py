@@ -1,5 +1,8 @@
 import io
 
+import pytest
+from openpyxl import Workbook
+
 from notifyhub.imports import uploads
 from notifyhub.imports.erasure import ERASED
 from notifyhub.imports.models import Upload
@@ -30,3 +33,23 @@ def test_erasure_takes_a_persons_rows_out_of_reports_and_leaves_the_others(hub, 
     assert report() == [True, True, True, True, False, False]
     erase(hub, hub.user("42"))
     assert report() == [True, True, True, True, True, False]
+
+
+def workbook(text):
+    book, file = Workbook(), io.BytesIO()
+    for line in text.splitlines():
+        book.active.append([line])
+    book.save(file)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("saved", [str.encode, lambda text: text.encode("utf-16"), workbook])
+def test_a_waiting_file_is_deleted_only_if_it_names_the_person(hub, person, saved):
+    for email in ("QUOKKA@example.com", "mary.quokka@example.com"):
+        upload = Upload(file_name="users", author="ops")
+        uploads.save_upload(upload, io.BytesIO(saved(f"email\na@example.com\n{email}\n")))
+    erase(hub, person)
+    theirs, other = Upload.objects.order_by("pk")
+    assert (theirs.status, theirs.pieces.count()) == ("stopped", 0)
+    assert "erased" in theirs.error
+    assert (other.status, other.pieces.count()) == ("waiting", 1)

@@ -3,6 +3,7 @@ few indexes."""
 
 from django.db import models
 from django.db.models import Q
+from django.db.models.fields.json import KT
 from django.db.models.functions import Lower
 from django.utils import timezone
 
@@ -70,6 +71,15 @@ class Notification(models.Model):
                 fields=["secrets_check_at"],
                 name="notification_secrets",
                 condition=Q(secrets_check_at__isnull=False),
+            ),
+            # For erasure: an address in `to` has no delivery if the type lacks its channel.
+            *(
+                models.Index(
+                    Lower(KT(f"to__{field}")),
+                    name=f"notification_to_{field}",
+                    condition=Q(to__isnull=False),
+                )
+                for field in ("email", "phone")
             ),
         ]
 

@@ -7,6 +7,7 @@ from unfold import widgets
 
 from notifyhub.catalog.current import current_catalog
 from notifyhub.privacy.audiences import campaigns_naming, would_pause
+from notifyhub.privacy.files import files_naming
 from notifyhub.privacy.identifying import current_addresses, identity_of, users_at
 from notifyhub.privacy.opt_outs import ALL_MARKETING, channel_of, refusals
 from preferences.consent import wants
@@ -39,13 +40,17 @@ def effects(person: Recipient) -> list[str]:
     identity, lines = identity_of(person), []
     if identity.addresses:
         addresses = get_text_list(list(identity.addresses), "or")
-        lines.append(f"Messages and notes that name {addresses} are emptied of them too.")
+        lines.append(
+            f"Messages sent to {addresses} are erased too, and so is each mention in notes."
+        )
     for address in identity.shared:
         if others := list(users_at([address]).exclude(pk=person.pk).order_by("pk")):
             lines.append(_shared(address, person, others))
     for campaign in campaigns_naming(identity):
         pause = ", which pauses until someone checks it" if would_pause(campaign, identity) else ""
         lines.append(f"They are taken out of the campaign “{campaign}”{pause}.")
+    for upload in files_naming(identity):
+        lines.append(f"The import of “{upload}” is stopped, since its file names them.")
     return lines
 
 

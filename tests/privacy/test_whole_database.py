@@ -1,0 +1,207 @@
+"""Fills every table that can name a person, erases them, and searches a dump of the database.
+
+A new table fails this test until it is filled here, or listed as unable to name anyone.
+"""
+
+import io
+import re
+from datetime import timedelta
+from uuid import uuid4
+
+import pytest
+from django.contrib.admin.models import CHANGE, LogEntry
+from django.utils import timezone
+
+from notifyhub.callbacks.models import EventType
+from notifyhub.campaigns.lists import add_to_list
+from notifyhub.console.models import AuditEntry
+from notifyhub.delivery import pauses, trials
+from notifyhub.imports import uploads
+from notifyhub.imports.models import Upload
+from notifyhub.inbox.models import Connection, Gateway
+from notifyhub.monitoring.models import Alert, Notice
+from notifyhub.providers.models import ProviderState
+from templates.models import TemplateVersion
+from tests.callbacks.conftest import endpoint, endpoints  # noqa: F401
+from tests.campaigns.desk import Desk
+from tests.privacy.conftest import EMAIL, FORMER_EMAIL, PHONE, TOKEN, erase, sweep_after
+from tests.support.dumps import database_url, postgres_tool
+from tests.support.hub import everywhere
+
+TRACE = re.compile(rf"quokka|202\W*555\W*0177|{TOKEN}", re.IGNORECASE)
+NOTE = f"Quokka Name (quokka-id) rang from (202) 555-0177 about {FORMER_EMAIL.upper()}"
+
+# They come to hold the person's id, name or address in so many words.
+SPELT_OUT = {
+    "callbacks_entry",
+    "callbacks_subscription",
+    "campaigns_campaign",
+    "campaigns_expansion",
+    "campaigns_recipientlist",
+    "console_auditentry",
+    "delivery_attachment",
+    "delivery_delivery",
+    "delivery_digest",
+    "delivery_event",
+    "delivery_notification",
+    "delivery_pause",
+    "delivery_run",
+    "django_admin_log",
+    "django_celery_beat_periodictask",
+    "imports_piece",
+    "imports_reportedrow",
+    "imports_upload",
+    "inbox_message",
+    "monitoring_alert",
+    "monitoring_notice",
+    "preferences_consentchange",
+    "preferences_device",
+    "preferences_formeraddress",
+    "preferences_recipient",
+    "preferences_suppression",
+    "providers_providerstate",
+    "templates_templateversion",
+}
+# They tell of the person under a key or a hash, so their rows must go.
+EMPTIED = {
+    "campaigns_listmember",
+    "campaigns_location",
+    "delivery_capuse",
+    "delivery_searchterm",
+    "inbox_connection",
+    "inbox_inbox",
+}
+NAMELESS = {
+    "staff accounts, which are not users": """
+        auth_group auth_group_permissions auth_permission console_staff console_staff_groups
+        console_staff_user_permissions django_session
+    """,
+    "configuration": """
+        catalog_entry catalog_revision delivery_linkkey django_content_type django_migrations
+        preferences_category producers_apikey producers_producer templates_layoutversion
+        templates_template templates_templateversion_layouts
+    """,
+    "times, counts and our own ids": """
+        campaigns_pacer campaigns_tolerance delivery_caplock delivery_hookuptime delivery_replay
+        delivery_tally delivery_total django_celery_beat_clockedschedule
+        django_celery_beat_crontabschedule django_celery_beat_intervalschedule
+        django_celery_beat_periodictasks django_celery_beat_solarschedule inbox_gateway
+        monitoring_deepcount monitoring_heartbeat monitoring_progress monitoring_rollup
+        monitoring_watch
+        privacy_bookmark privacy_holdover warehouse_dailytotal warehouse_entry warehouse_journal
+    """,
+    "what erasure itself keeps": """
+        preferences_addressoptout privacy_erasedaddress privacy_erasure
+    """,
+    "encrypted under the request, which is not stored": "idempotency_record",
+}
+
+
+def dump():
+    """Each table's rows, as text."""
+    text = postgres_tool("pg_dump", database_url()).decode()
+    text = re.sub(r"\\\\x([0-9a-f]+)", lambda m: repr(bytes.fromhex(m[1])), text)
+    return dict(re.findall(r"^COPY \w+\.(\w+) [^\n]*\n(.*?)^\\\.$", text, re.MULTILINE | re.DOTALL))
+
+
+def naming(tables):
+    return {table for table, rows in tables.items() if TRACE.search(rows)}
+
+
+@pytest.fixture
+def webhook(hub, endpoint):  # noqa: F811
+    body = {"url": endpoint.url, "events": EventType.values, "description": NOTE}
+    assert hub.api("POST", "/webhooks", body).status_code == 201
+
+
+def fill_messages(hub, person, recipient):
+    hub.catalog(
+        {"caps": [{"kind": "transactional", "limit": 99, "per": "1d"}]},
+        found=everywhere("orders", channels=["email", "in_app"], searchable=["text"]),
+        once=everywhere("orders", channels=["email"], retry={"attempts": 1}),
+    )
+    data = {"text": "quokka data"}
+    hub.send("found", person, data=data)
+    hub.send("found", None, "email", data=data, to={"email": FORMER_EMAIL.title()})
+    hub.send("found", None, "email", data=data, to={"phone": PHONE})  # which makes no SMS
+    hub.send("alert", hub.user(), "sms", data=data, to={"phone": PHONE})
+    hub.sandbox.fail("sendgrid", status=503, body={"errors": [{"message": f"Not {EMAIL}"}]})
+    assert hub.send("once", None, data=data, to={"email": EMAIL})["status"] == "dead"
+
+    version = TemplateVersion.objects.get(template="once")
+    trials.send_to_tester(version, EMAIL, data, "en")
+    hub.drain()
+    hub.sandbox.fate(EMAIL, "bounce")
+    test = trials.send_test(version, person["id"], data)
+    hub.drain()
+    hub.receipts(
+        until=lambda: hub.standing({"id": test.notification.id}) == [("failed", "bounced")]
+    )
+    hub.sandbox.reply("twilio", PHONE, "STOP")
+    hub.receipts(until=lambda: hub.api("GET", "/suppressions?reason=stop").json()["results"])
+
+    gateway = Gateway.objects.create(id=uuid4(), seen_at=timezone.now())
+    Connection.objects.create(id=uuid4(), gateway=gateway, recipient=recipient)
+
+
+def fill_campaigns(hub, recipient):
+    desk = Desk(hub)
+    add_to_list(f"for {EMAIL}", [recipient.pk])
+    where = [
+        {"field": "email", "op": "in", "value": [EMAIL.upper(), FORMER_EMAIL, "b@example.com"]},
+        {"field": "name", "op": "eq", "value": "Quokka Name"},
+        {"field": "attributes.referrer", "op": "ne", "value": EMAIL},
+    ]
+    exclude = {
+        "where": [{"field": "phone", "op": "eq", "value": "+1 202-555-0177"}],
+        "exclude": {"where": [{"field": "user_id", "op": "eq", "value": "quokka-id"}]},
+    }
+    audience = {"list": f"for {EMAIL}", "where": where, "exclude": exclude}
+    campaign = {"name": NOTE, "audience": audience, "data": {"text": f"Well done, {EMAIL}"}}
+    desk.launch(**campaign)
+    desk.work()
+    desk.launch(**campaign, schedule={"at": timezone.now() + timedelta(days=1)})
+    again = {"type": "news"} | campaign
+    assert hub.api("POST", "/campaigns", again, **{"Idempotency-Key": EMAIL}).status_code == 201
+
+
+def fill_imports():
+    rows = f"user_id,email,phone,timezone\nquokka-id,,,Mars\nb,{FORMER_EMAIL},,Mars\nc,,555 0177,\n"
+    for finished in (True, False):
+        upload = Upload(file_name=f"{EMAIL}.csv", author="ops", list_name=f"for {EMAIL}")
+        uploads.save_upload(upload, io.BytesIO(rows.encode()))
+        if finished:
+            uploads.run_upload(upload.pk)
+
+
+def fill_notes(staff):
+    now = timezone.now()
+    pauses.pause("type", "offer", "staff:ops", NOTE)
+    LogEntry.objects.log_actions(staff.pk, [staff], CHANGE, NOTE, single_object=True)
+    LogEntry.objects.update(object_repr=EMAIL)
+    assert TRACE.search(AuditEntry.objects.get().detail)
+    alert = Alert.objects.create(kind="campaign_halted", detail=NOTE, started_at=now, seen_at=now)
+    Notice.objects.create(alert=alert, turn="started", destination="ops@example.com", error=NOTE)
+    ProviderState.objects.update_or_create(name="twilio", defaults={"last_error": f"No {PHONE}"})
+    TemplateVersion.objects.update(note=NOTE)
+
+
+def test_no_table_names_an_erased_person(hub, webhook, person, history, django_user_model):
+    fill_messages(hub, person, history)
+    fill_campaigns(hub, history)
+    fill_imports()
+    fill_notes(django_user_model.objects.create(username="ops"))
+
+    before = dump()
+    nameless = {table for tables in NAMELESS.values() for table in tables.split()}
+    assert before.keys() == SPELT_OUT | EMPTIED | nameless
+    assert naming(before) == SPELT_OUT
+    assert {table for table in EMPTIED if before[table]} == EMPTIED
+
+    erase(hub, person)
+    after = dump()
+    assert {table: TRACE.findall(after[table]) for table in naming(after)} == {}
+    assert {table for table in EMPTIED if after[table]} == set()
+
+    sweep_after(minutes=2)
+    assert naming(dump()) == set()
