@@ -61,6 +61,11 @@ def yes_or_no(text: str) -> bool:
     return answer in (Answer.YES, Answer.SUBSCRIBED)
 
 
+def name_part(text: str) -> str:
+    """It is an attribute too, so nothing in it refuses a row."""
+    return " ".join(_CONTROL.sub(" ", text).split())
+
+
 def json_object(text: str) -> dict[str, Any]:
     """A null is passed over, as an empty cell is."""
     try:

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.db.models.functions import Now
 
 from notifyhub.imports.columns import Column, Role
-from notifyhub.imports.errors import BadFile
+from notifyhub.imports.errors import BadColumns, BadFile
 from notifyhub.imports.models import Status, Upload
 from notifyhub.imports.recognising import read_columns
 from notifyhub.imports.survey import Seen
@@ -19,6 +19,13 @@ from notifyhub.imports.workbook import MB
 
 def survey_of(upload: Upload) -> list[Seen]:
     return [Seen(**column) for column in upload.survey]
+
+
+def columns_of(upload: Upload) -> list[Column]:
+    try:
+        return read_columns(survey_of(upload), upload.region, upload.mapping)
+    except BadColumns:  # a category that was chosen has left the catalog
+        return read_columns(survey_of(upload), upload.region, {})
 
 
 def first_look(file: IO[bytes], encoding: str) -> list[dict[str, Any]]:

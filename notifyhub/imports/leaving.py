@@ -11,6 +11,12 @@ from notifyhub.imports.topics import Topic, channel_of, topic_of
 from notifyhub.imports.wording import items_in
 
 ALL = "all"  # in place of a channel
+BY_CHANNEL = {
+    "email": "marketing email",
+    "sms": "marketing SMS",
+    "push": "marketing pushes",
+    "in_app": "marketing in the app",
+}
 _CHANNEL_ITEM = re.compile(r"(email|sms|whatsapp|push)(?: marketing| campaigns)?")
 _ENDING = re.compile(
     r"bounce|delet|remov|cancel|inactive|disab|block|archiv|out|unsub|spam|complain|stop|left|"
@@ -52,10 +58,8 @@ def opt_out_column(seen: Seen, *, has_ids: bool) -> Column | None:
         return _agreement(column, seen, answers)
     if topic is Topic.STATUS and (status := _status(column, seen, answers, has_ids)):
         return status
-    if plain := tuple(item for item in seen.mentions if answer_in(item) is Answer.LEFT):
-        return replace(column, name="unsubscribed", values=plain)
     if seen.mentions:
-        return _ask(seen, f"It holds {listed(seen.mentions)}. Does that mean that someone left?")
+        return _mentioned(column, seen)
     if topic is Topic.VAGUE and answers and _could_be_consent(seen, answers):
         return _ask(seen, f"Does it say who may be sent marketing? It holds {listed(seen.values)}.")
     return None
@@ -65,7 +69,7 @@ def effect_of(column: Column, seen: Seen) -> str:
     """Which of the values that were seen opt out, in words."""
     counts = zip(seen.values, seen.counts, strict=True)
     leaving = {value: count for value, count in counts if channels_left(column, value)}
-    marketing = f"marketing by {column.channel}" if column.channel else "marketing"
+    marketing = BY_CHANNEL.get(column.channel, "marketing")
     if not leaving:
         return "" if seen.has_more else f"No value seen opts out of {marketing}."
     rows = sum(leaving.values())
@@ -110,6 +114,16 @@ def _status(column: Column, seen: Seen, answers: set[Answer], has_ids: bool) -> 
     if seen.filled and all(map(_is_code, seen.filled)):
         return _ask(seen, f"Does any of {listed(seen.filled)} mean that someone left?")
     return None
+
+
+def _mentioned(column: Column, seen: Seen) -> Column:
+    """A tag such as "unsubscribed" speaks for itself. A sentence may say the opposite."""
+    plain = tuple(item for item in seen.mentions if answer_in(item) is Answer.LEFT)
+    others = [item for item in seen.mentions if item not in plain]
+    question = f"Does {listed(others)} mean that someone left?" if others else ""
+    if not plain:
+        return _ask(seen, question)
+    return replace(column, name="unsubscribed", values=plain, question=question)
 
 
 def _could_be_consent(seen: Seen, answers: set[Answer]) -> bool:

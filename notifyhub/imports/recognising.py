@@ -73,8 +73,16 @@ def _usual_fields(survey: Sequence[Seen], chosen: Found) -> Found:
         # CRMs have both "Phone Number" and "Mobile Phone Number", and only one takes texts.
         mobile = [place for place, name in named.items() if name.startswith("mobilephone")]
         for place in exact or mobile or named:
-            found[place] = Column(survey[place].header, Role.FIELD, field)
+            question = _about_ids(survey[place]) if field == "user_id" else ""
+            found[place] = Column(survey[place].header, Role.FIELD, field, question=question)
     return found
+
+
+def _about_ids(seen: Seen) -> str:
+    """Shops give every guest the id 0."""
+    if dict(zip(seen.values, seen.counts, strict=True)).get("0", 0) < 2:
+        return ""
+    return "Several rows have the id 0. Are they really one user?"
 
 
 def _other_fields(survey: Sequence[Seen], taken: Found, region: str) -> Found:

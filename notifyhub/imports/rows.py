@@ -6,7 +6,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from notifyhub.imports.answers import Answer, answer_in
-from notifyhub.imports.cells import FORMULA_ERRORS, field_readers, json_object, unmarked, yes_or_no
+from notifyhub.imports.cells import (
+    FORMULA_ERRORS,
+    field_readers,
+    json_object,
+    name_part,
+    unmarked,
+    yes_or_no,
+)
 from notifyhub.imports.columns import Column, Role
 from notifyhub.imports.headers import ADDRESS
 from notifyhub.imports.leaving import ALL, UNCLEAR, channels_left
@@ -99,7 +106,7 @@ class RowReader:
             case Role.FIELD:
                 row.profile[column.name] = self._readers[column.name](text)
             case Role.NAME_PART:
-                row.name_parts[column.name] = " ".join(text.split())
+                row.name_parts[column.name] = name_part(text)
             case Role.CONSENT:
                 row.consent[column.name, column.channel] = yes_or_no(text)
             case Role.ATTRIBUTES:

@@ -6,15 +6,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
-from notifyhub.imports.answers import mentions_leaving
+from notifyhub.imports.answers import GONE, Answer, answer_in, mentions_leaving
 from notifyhub.imports.errors import BadFile
 from notifyhub.imports.report import is_report
+from notifyhub.imports.topics import Topic, topic_of
 from notifyhub.imports.wording import fold, items_in
 from notifyhub.spreadsheets import unguard
 
 MOST_COLUMNS = 200
 MOST_VALUES = 50
 LONGEST_VALUE = 200
+_REFUSING = {Answer.NO, *GONE}
 # Such columns have too many values to keep, and one of them may still say "unsubscribed".
 _REMARKS = re.compile(r"tag|label|etiquet|group|list|segment|categor|not[aei]|comment|status")
 
@@ -34,13 +36,16 @@ class Seen:
         return [value for value in self.values if value]
 
     def add(self, cells: Sequence[str]) -> None:
-        if self.has_more and not _REMARKS.search(fold(self.header)):
+        is_telling = topic_of(self.header) in (Topic.AGREEMENT, Topic.STATUS, Topic.VAGUE)
+        if self.has_more and not (is_telling or _REMARKS.search(fold(self.header))):
             return
         counts = dict(zip(self.values, self.counts, strict=True))
         mentions = dict.fromkeys(self.mentions)
         for text, count in Counter(cells).items():
             value = text[:LONGEST_VALUE]
-            if value in counts or len(counts) < MOST_VALUES:
+            # A "no" among dates of subscribing must not be crowded out.
+            room = MOST_VALUES * (2 if is_telling and answer_in(value) in _REFUSING else 1)
+            if value in counts or len(counts) < room:
                 counts[value] = counts.get(value, 0) + count
             else:
                 self.has_more = True

@@ -2,6 +2,7 @@
 
 import re
 from enum import Enum, auto
+from functools import lru_cache
 
 from notifyhub.imports.wording import words_of
 from preferences.models import Channel
@@ -79,6 +80,7 @@ _DETAIL = _any_word(
 )
 
 
+@lru_cache(maxsize=1024)
 def topic_of(header: str) -> Topic:
     words = words_of(header)
     channel = channel_of(header)

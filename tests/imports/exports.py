@@ -96,6 +96,7 @@ EXPORTS = {
     "Spanish consent": column("Acepta publicidad", ["Sí"], ["No"]),
     "a Dutch shop": column("Nieuwsbrief", ["ja"], ["nee"], email="E-mailadres"),
     "a tag": column("Tags", ["vip, cleaned", ""], ["vip, Do Not Contact", "unsubscribed"]),
+    "dates or no": column("Subscribed", [f"{1950 + n}-01-02" for n in range(70)], ["no"]),
     "a negation": column("Not subscribed", ["no"], ["yes"]),
     "a link": column("Unsubscribe URL", ["example.com/unsubscribe/7"], []),
     "a count": column("No. Emails", ["3"], []),

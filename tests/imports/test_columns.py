@@ -61,6 +61,11 @@ def test_any_header_can_be_mapped(run, save):
     assert users() == {"7": {"unsubscribed": True, "attributes": attributes}}
 
 
+def test_guests_who_share_the_id_0_get_a_warning(run):
+    output = run("User ID,email\n0,a@example.com\n0,b@example.com\n", "--dry-run").output
+    assert "Several rows have the id 0" in output
+
+
 def test_a_mapped_field_takes_over_from_the_usual_header(run):
     run("email,work\na@example.com,w@example.com\n", "--map", "work=email")
     assert users()["w@example.com"]["attributes"] == {"email": "a@example.com"}

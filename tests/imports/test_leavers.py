@@ -139,6 +139,11 @@ def test_an_unclear_column_gets_a_warning_and_can_be_mapped_by_value(run, header
     assert reachable() == {"stayed0@example.com"}
 
 
+def test_a_plain_tag_does_not_hide_an_unclear_one(run):
+    output = run(column("Tags", ["unsubscribed-2023"], ["unsubscribed"])).output
+    assert "Does 'unsubscribed 2023' mean that someone left?" in output
+
+
 def test_inactive_opts_out_only_in_a_file_without_your_ids_and_always_warns(run):
     assert "Warning" in run("user_id,status\n1,active\n2,inactive\n").output
     assert "Warning" in run(column("status", ["active"], ["inactive"])).output

@@ -126,9 +126,13 @@ def _about(columns: Sequence[Column], file_name: str, options: Options) -> Itera
         if column.question:
             yield (
                 f"Warning: {column.header!r} is unclear, and is read as {column.target}. "
-                f"{column.question} Say how to read it with --map: subscribed, unsubscribed, "
-                "unsubscribed:VALUE,VALUE or attribute."
+                f"{column.question}"
             )
+    if any(column.question for column in columns):
+        yield (
+            "Say how to read a column with --map HEADER=COLUMN, where COLUMN is for example "
+            "subscribed, unsubscribed, unsubscribed:VALUE,VALUE or attribute."
+        )
     if not options.all_left and (question := question_about_name(file_name, columns)):
         yield f"Warning: {question} If they all have, import it with --all-left."
 

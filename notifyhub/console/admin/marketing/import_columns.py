@@ -20,8 +20,9 @@ from notifyhub.imports.columns import (
 )
 from notifyhub.imports.csvfile import UTF_8
 from notifyhub.imports.errors import BadColumns
+from notifyhub.imports.leaving import BY_CHANNEL
 from notifyhub.imports.models import Upload
-from notifyhub.imports.recognising import question_about_name, read_columns
+from notifyhub.imports.recognising import question_about_name
 from notifyhub.imports.survey import MOST_VALUES, Seen
 from notifyhub.imports.wording import items_in
 
@@ -58,7 +59,9 @@ FIELDS = {
     "locale": "Language",
     "timezone": "Time zone",
 }
-MARKETING = {"": "all marketing", ".email": "email", ".sms": "SMS", ".push": "push"}
+MARKETING = {"": "all marketing"} | {
+    f".{name}": BY_CHANNEL[name] for name in ("email", "sms", "push")
+}
 
 
 def encoding_field() -> Any:
@@ -91,7 +94,7 @@ class ColumnBox:
 class ColumnsForm(FileOptions, forms.Form):
     seen = forms.CharField(widget=forms.HiddenInput)
     encoding = encoding_field()
-    region = fields.line("Country", "Of phone numbers that have no country code.", "US")
+    region = fields.line("Region", "The country of phones that have no country code.", "US")
     everyone = fields.select("Who is in this file?")
 
     def __init__(self, upload: Upload, data: QueryDict | None) -> None:
@@ -100,7 +103,7 @@ class ColumnsForm(FileOptions, forms.Form):
         super().__init__(data, initial=initial)
         self.upload, self.is_stale = upload, self.data.get("seen") != version
         self._survey = drafts.survey_of(upload)
-        self.columns = self._shown = read_columns(self._survey, upload.region, upload.mapping)
+        self.columns = self._shown = drafts.columns_of(upload)
         self.doubt = "" if upload.all_left else question_about_name(upload.file_name, self._shown)
         self.starts = False
         self._add_select(
@@ -110,7 +113,8 @@ class ColumnsForm(FileOptions, forms.Form):
         )
         categories = [(c.target, f"{c.name} by {c.channel}") for c in consent_columns("")]
         for number, (column, seen) in enumerate(zip(self._shown, self._survey, strict=True), 1):
-            self.fields[f"column-{number}"] = fields.select(f"Read {column.header or number} as")
+            select = self.fields[f"column-{number}"] = fields.select("")
+            select.widget.attrs["aria-label"] = f"Read {column.header or number} as"
             choice = "" if column.question else _choice(column)
             self._add_select(f"column-{number}", _readings(column, categories), choice)
             offered = _items(column, seen).items()
@@ -132,6 +136,11 @@ class ColumnsForm(FileOptions, forms.Form):
     @property
     def questions(self) -> int:
         return bool(self.doubt) + sum(bool(column.question) for column in self._shown)
+
+    @property
+    def is_silent_on_leaving(self) -> bool:
+        speaks = any(column.role in (Role.OPT_OUT, Role.CONSENT) for column in self._shown)
+        return bool(self._shown) and not (speaks or self.questions or self.upload.all_left)
 
     def clean(self) -> None:
         """Nothing starts with options under which the person has not seen the file."""

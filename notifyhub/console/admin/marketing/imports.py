@@ -150,7 +150,6 @@ class UploadAdmin(ModelAdmin):  # type: ignore[misc]
             "tally": upload.tally,
             "percent": 100 * upload.tally.rows // upload.rows if upload.rows else 0,
             "may_import": self.has_add_permission(request),
-            "columns": {"headers": ["Column", "Read as", "Note"], "rows": upload.columns},
             "campaigns": _drafts_for(request, upload),
             "refused": _reported(request, upload, "refused", refused=True),
             "kept": _reported(request, upload, "kept", refused=False),
@@ -220,4 +219,4 @@ def _reported(request: HttpRequest, upload: Upload, name: str, *, refused: bool)
     page = Paginator(rows.values_list("line", "reason"), ROWS_A_PAGE).get_page(
         request.GET.get(name)
     )
-    return {"name": name, "page": page, "headers": ["Line", "Reason"], "rows": list(page)}
+    return {"name": name, "page": page, "rows": list(page)}
