@@ -65,7 +65,7 @@ def choice(
 
 
 def inherited_opt_outs(recipient: Recipient) -> list[AddressOptOut]:
-    """Those that erased users left at the addresses and devices that this user has."""
+    """Those that erased users and imports left at the addresses and devices that this user has."""
     tokens = recipient.devices.filter(active=True).values_list("token", flat=True)
     hashes = [address_hash(each) for each in (recipient.email, recipient.phone, *tokens) if each]
     return list(AddressOptOut.objects.filter(address_hash__in=hashes))

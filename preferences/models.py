@@ -148,7 +148,7 @@ class Suppression(models.Model):
 
 
 class AddressOptOut(models.Model):
-    """A category that an erased user had turned off, kept by the address that it was off for."""
+    """An erased user's opt-out, or an imported one, kept by the address that it was for."""
 
     address_hash = models.UUIDField()  # of an email, a phone or a push token
     channel = models.CharField(max_length=10, choices=Channel.choices)

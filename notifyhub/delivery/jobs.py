@@ -35,7 +35,7 @@ class Job:
     device: Device | None = None
     suppressions: Sequence[Suppression] = ()
     owners: Sequence[Recipient] = ()  # of an address given in `to`
-    inherited: Sequence[AddressOptOut] = ()  # left at the address by erased users
+    inherited: Sequence[AddressOptOut] = ()  # left at the address by erased users and imports
     route: Sequence[Adapter] = ()
     # Set by the rules:
     silent: bool = False

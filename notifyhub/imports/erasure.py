@@ -1,4 +1,4 @@
-"""Taking a person out of imports' reports and drafts' samples, which quote rows as they came."""
+"""Taking a person out of imports' reports, which quote rows as they came."""
 
 import re
 from collections.abc import Iterator
@@ -15,10 +15,6 @@ ERASED = "This row was about a person who has been erased."
 def erase_from_imports(identity: Identity) -> None:
     for row in list(rows_naming(identity)):
         ReportedRow.objects.filter(pk=row.pk).update(cells=[], reason=ERASED)
-    surveyed = Upload.objects.exclude(survey=[])
-    for pk, survey in surveyed.values_list("pk", "survey"):
-        if (without := identity.removed_from(survey, name=True)) != survey:
-            surveyed.filter(pk=pk).update(survey=without)
 
 
 def rows_naming(identity: Identity) -> Iterator[ReportedRow]:

@@ -11,8 +11,6 @@ from notifyhub.console.models import AuditEntry
 from notifyhub.imports.models import Piece, Upload
 from notifyhub.imports.tasks import tend_uploads
 from notifyhub.imports.uploads import run_upload
-from notifyhub.privacy.erasure import erase_user
-from preferences.consent import Origin
 from preferences.models import Recipient
 from tests.console.conftest import words
 from tests.imports.samples import users
@@ -195,16 +193,6 @@ def test_someone_who_may_only_view_cannot_start_it(marketer, log_in):
 
     assert "a@example.com" not in viewer.text(page.request["PATH_INFO"])
     assert viewer.post(page.request["PATH_INFO"], filled(page) | IMPORT).status_code == 403
-
-
-def test_erasure_takes_a_person_out_of_a_drafts_samples(marketer):
-    ann = Recipient.objects.create(external_id="7", name="Ann Lee", email="ann@example.com")
-    page = draft(marketer, b"email,name\nANN@example.com,Ann Lee\nbo@example.com,Bo Ng\n")
-
-    erase_user(ann, Origin("staff:sam", "admin"))
-
-    assert "[erased] bo@example.com" in marketer.text(page.request["PATH_INFO"])
-    assert "Ann Lee" not in str(Upload.objects.get().survey)
 
 
 def test_a_draft_is_discarded_on_request_or_after_a_day(marketer):

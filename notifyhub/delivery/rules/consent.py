@@ -64,5 +64,5 @@ def opted_out(job: Job) -> Decision | None:
         return skip(Reason.OPTED_OUT, refusal)
     holders = (job.owners or [None]) if job.notification.to else [job.recipient]
     if job.inherited and not any(wants(p, category, channel, job.inherited) for p in holders):
-        return skip(Reason.OPTED_OUT, f"{refusal} An erased user turned it off at this address.")
+        return skip(Reason.OPTED_OUT, f"{refusal} This address has an earlier opt-out.")
     return None

@@ -56,7 +56,7 @@ def _answer(
         return "No, unsubscribed"
     wanted = choice(person, category, channel, inherited)
     if wanted != choice(person, category, channel):
-        return "No, by an erased user at this address"
+        return "No, by an earlier opt-out at this address"
     chosen = channel in person.choices.get(category.key, {})
     return f"{'Yes' if wanted else 'No'}{', by choice' * chosen}"
 
