@@ -55,17 +55,17 @@ def _cancel(deliveries: QuerySet[Delivery], actor: str) -> int:
     stopped = [
         Change(row, Status.SKIPPED, Reason.CANCELLED, f"By {actor}.")
         for row in rows
-        if _has_not_left(row)
+        if has_not_left(row)
     ]
     write(stopped, now)
-    revise_digests([row for row in rows if not _has_not_left(row)], now)
+    revise_digests([row for row in rows if not has_not_left(row)], now)
     withdrawn = writing.withdraw([row.id for row in rows if row.channel == Channel.IN_APP], now)
     note = f"Withdrawn from the inbox by {actor}."
     write([Change(row, detail=note) for row in rows if row.id in withdrawn], now)
     return len(stopped)
 
 
-def _has_not_left(delivery: Delivery) -> bool:
+def has_not_left(delivery: Delivery) -> bool:
     if delivery.status == Status.DEAD:
         return delivery.reason != Reason.OUTCOME_UNKNOWN
     claimed = delivery.status == Status.SENDING and not delivery.started_at

@@ -1,33 +1,30 @@
-"""Answering "did they get it?": finding notifications, what they said, and whether they arrived."""
+"""Answering "did they get it?": what notifications said, and whether they arrived."""
 
 import re
 import time
-from collections.abc import Iterable
-from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Prefetch, QuerySet, TextField
-from django.db.models.functions import Cast, Lower
+from django.db.models import Prefetch, QuerySet
 from django.utils import timezone
 
 from notifyhub.catalog.current import current_catalog, template_version
-from notifyhub.delivery import composing, sql
-from notifyhub.delivery.changes import storable
+from notifyhub.delivery import composing
 from notifyhub.delivery.jobs import Job
 from notifyhub.delivery.models import Delivery, Event, Notification
 from notifyhub.delivery.runs import attach_runs
+from notifyhub.delivery.searching import as_addresses as as_addresses
+from notifyhub.delivery.searching import find_users as find_users
+from notifyhub.delivery.searching import identified as identified
+from notifyhub.delivery.searching import search as search
 from notifyhub.delivery.sensitive import MASK
 from notifyhub.delivery.statuses import OPEN, Reason, Status
 from notifyhub.delivery.stories import Step
-from preferences.addresses import phone_readings, text_hash
-from preferences.models import Channel, Recipient
+from templates.rendering import CompiledTemplate
 
-MOST_MATCHES = 1000
-LONGEST_SEARCH = 1024  # a device token
 POLL = 0.1
 # Whoever holds such a link can change the person's consent in their name.
 SIGNED_LINK = re.compile(r"(/(?:preferences|unsubscribe)/)[\w.-]+\.[\w-]{43}")
@@ -61,53 +58,6 @@ def cause_of(letter: Delivery) -> str:
     """What last put it in the dead-letter queue. Load it through `with_causes`."""
     deaths = list(letter.events.all())
     return Step.model_validate(deaths[-1]).words if deaths else ""
-
-
-def search(text: str) -> QuerySet[Notification]:
-    """By one of our ids, an idempotency key, a vendor's id, or anything that finds a user.
-
-    Each is looked up on its own index: one query with ORs would read the whole table.
-    """
-    if not _trimmed(text):
-        return Notification.objects.none()
-    users = list(find_users(text).values_list("pk", flat=True))
-    theirs = Notification.objects.filter(recipient__in=users)
-    addressed = Delivery.objects.filter(channel__in=[Channel.EMAIL, Channel.SMS])
-    addressed = addressed.annotate(to=Lower("address")).order_by("-updated_at")
-    ids = _ids_named(text)
-    # Ids sort by time. As text they have no index, so the planner cannot choose to walk one.
-    ids += theirs.order_by(Cast("id", TextField()).desc()).values_list("id", flat=True)[
-        :MOST_MATCHES
-    ]
-    for (address,) in sql.run("addresses_used", addresses=as_addresses(text)):
-        ids += addressed.filter(to=address).values_list("notification", flat=True)[:MOST_MATCHES]
-    return _newest_first(ids)
-
-
-def identified(text: str) -> QuerySet[Notification]:
-    """By id, key or vendor's id alone: an order's key may well equal some user's id."""
-    return _newest_first(_ids_named(text))
-
-
-def find_users(text: str) -> QuerySet[Recipient]:
-    """By user id, email, phone or device token."""
-    if not (text := _trimmed(text)):
-        return Recipient.objects.none()
-    addresses = as_addresses(text)
-    people = Recipient.objects.annotate(mail=Lower("email")).values_list("pk", flat=True)
-    found = (
-        people.filter(external_id=text),
-        people.filter(mail=text.lower()),
-        people.filter(phone__in=addresses),
-        people.filter(devices__token=text),
-    )
-    return Recipient.objects.filter(pk__in=[pk for some in found for pk in some[:MOST_MATCHES]])
-
-
-def as_addresses(text: str) -> list[str]:
-    """The stored spellings of an email, or of a phone with or without its country code."""
-    text = _trimmed(text)
-    return sorted(phone_readings(text)) or [text.lower()]
 
 
 def content_of(delivery: Delivery) -> Content | None:
@@ -146,37 +96,25 @@ def _deciding(notification_id: UUID) -> list[Delivery]:
     return own
 
 
-def _trimmed(text: str) -> str:
-    return storable(text.strip(), LONGEST_SEARCH)
-
-
-def _ids_named(text: str) -> list[UUID]:
-    trimmed = _trimmed(text)
-    keys = {text_hash(trimmed), text_hash(storable(text))}  # a key may end in a space
-    ids = list(Notification.objects.filter(key_hash__in=keys).values_list("id", flat=True))
-    owners = Delivery.objects.values_list("notification", flat=True)
-    ids += owners.filter(message_id=trimmed).exclude(message_id="")[:MOST_MATCHES]
-    with suppress(ValueError):
-        ids += [UUID(trimmed), *owners.filter(id=UUID(trimmed))]
-    return ids
-
-
-def _newest_first(ids: Iterable[UUID]) -> QuerySet[Notification]:
-    newest = sorted(set(ids), reverse=True)[:MOST_MATCHES]
-    return Notification.objects.filter(id__in=newest).order_by("-id")
-
-
 def _render_again(delivery: Delivery) -> dict[str, Any] | None:
     """Bulk content is not kept, but the version of its template is."""
-    notification, catalog = copy(delivery.notification), current_catalog()
-    message_type = catalog.types.get(notification.type)
-    if not (delivery.template_version_id and message_type and delivery.address):
+    if not (delivery.template_version_id and delivery.address):
         return None
-    attach_runs([notification])
+    (notification,) = attach_runs([copy(delivery.notification)])
+    return rendered_with(template_version(delivery.template_version_id), delivery, notification)
+
+
+def rendered_with(
+    template: CompiledTemplate, delivery: Delivery, notification: Notification
+) -> dict[str, Any] | None:
+    """From masked data, and for the user as they are now. A campaign's needs its run attached."""
+    notification, catalog = copy(notification), current_catalog()
+    if not (message_type := catalog.types.get(notification.type)):
+        return None
     job = Job(delivery, notification, notification.recipient, message_type, catalog, timezone.now())
     job.address, job.digest = delivery.address, notification.digest
     notification.locale = notification.locale or delivery.locale
-    return composing.masked_content(job, template_version(delivery.template_version_id))
+    return composing.masked_content(job, template)
 
 
 def without_links(value: Any) -> Any:

@@ -32,14 +32,16 @@ def test_it_tells_each_attempt_and_receipt_without_the_device_token(hub, run):
         assert run("trace", name).out == told
 
 
-def test_a_key_wins_over_a_user_of_the_same_name(hub, run):
+def test_a_key_is_told_in_full_and_a_user_of_the_same_name_is_listed(hub, run):
     theirs = [hub.post("order", hub.user("42"))["id"] for _ in range(3)]
     newest_two = run("trace", "42", "--limit", 2)
     keyed = hub.post("order", hub.user(), idempotency_key="42")
 
     assert re.findall(r"  id +(\S+)", newest_two.out) == [theirs[2], theirs[1]]
     assert "--limit" in newest_two.err
-    assert re.findall(r"  id +(\S+)", run("trace", "42").out) == [keyed["id"]]
+    both = run("trace", "42").out
+    assert re.findall(r"  id +(\S+)", both) == [keyed["id"]]
+    assert re.findall(r"\nuser id +(\S+)", both) == theirs[::-1]
 
 
 def test_no_match_exits_1_whatever_was_typed(hub, run):

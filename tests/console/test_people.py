@@ -30,7 +30,7 @@ def test_a_users_page_has_their_devices_consent_and_notifications(hub, staff, lo
         "Security critical Always",
         "categories.orders.sms not set no producer:shop api",
         "suppression.email.all not set asked by phone staff:sam admin",
-        "order Push queued",
+        "order About hi Push queued",
     ):
         assert expected in shown
     assert token not in shown

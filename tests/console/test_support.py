@@ -78,7 +78,8 @@ def test_the_timeline_says_why_on_the_persons_own_clock(hub, support):
         hub.drain()
         later = support.text(person(user))
 
-    assert f"{year}-07-01 23:30 night Push scheduled Held until 08:00 Madrid time: quiet h" in held
+    assert f"{year}-07-01 23:30 night About hi Push scheduled Held until 08:00 Madrid" in held
+    assert "Madrid time: quiet hours." in held
     assert "Not sent: opted out. No consent to Orders by sms." in held
     assert "Sent at 08:02 Madrid time. Nothing has confirmed that it arrived. It was held" in later
     assert "apns says that the address is dead: Unregistered" in later

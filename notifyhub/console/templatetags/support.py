@@ -1,5 +1,6 @@
 """Filters for the support pages."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
 from django import template
@@ -31,6 +32,11 @@ def lapse(length: timedelta) -> str:
         if seconds >= size * least:
             return f"{seconds / size:,.0f} {unit}"
     return f"{seconds:.3g} s" if seconds >= 1 else f"{seconds * 1000:.0f} ms"
+
+
+@register.filter
+def paired(cells: Iterable[object], headings: Iterable[object]) -> list[tuple[object, object]]:
+    return list(zip(cells, headings, strict=True))
 
 
 @register.filter

@@ -3,10 +3,13 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from notifyhub.cli import arguments
-from notifyhub.cli.output import Output, plain
+from notifyhub.cli.output import Output, moment, plain
 from notifyhub.cli.traces import print_story
-from notifyhub.delivery import tracing
+from notifyhub.delivery import searching, tracing
+from notifyhub.delivery.models import Notification
 from notifyhub.delivery.stories import Story
+
+HEADERS = ("MATCHED AS", "ID", "ACCEPTED", "TYPE", "TO")
 
 
 class Command(BaseCommand):
@@ -17,8 +20,8 @@ class Command(BaseCommand):
         parser.add_argument(
             "text",
             metavar="ID_OR_KEY",
-            help="a notification's or delivery's id, an idempotency key or a vendor's id; "
-            "failing those, a user id, email, phone or device token",
+            help="a notification's or delivery's id, an idempotency key, a vendor's id, the value "
+            "of a searchable field, a user id, email, phone or device token, or a link",
         )
         parser.add_argument(
             "--limit",
@@ -29,17 +32,27 @@ class Command(BaseCommand):
         )
 
     def handle(self, *args: str, text: str, limit: int, **options: Any) -> None:
-        found = tracing.identified(text)
-        if not found.exists():
-            found = tracing.search(text)
-        limit = min(limit, tracing.MOST_MATCHES)
-        notifications = list(tracing.with_events(found)[: limit + 1])
-        if not notifications:
-            raise CommandError(f"No notification matches '{plain(text)}'.")
-        output = Output(self, options)
-        for position, notification in enumerate(notifications[:limit]):
+        found, output = searching.find(text), Output(self, options)
+        named, related = (
+            list(tracing.with_events(searching.newest_first(ids))[:limit])
+            for ids in (found.named, found.related)
+        )
+        listed = named + related
+        if not listed:
+            whose = " It names a user who has none." if found.users else ""
+            raise CommandError(f"No notification matches '{plain(text)}'.{whose}")
+        if len({*found.named.values(), *found.related.values()}) > 1:
+            output.table(HEADERS, [_row(each, found) for each in listed])
+            output.line()
+        for position, notification in enumerate(named or related):
             if position:
                 output.line()
             print_story(output, Story.of(notification))
-        if len(notifications) > limit:
+        if len(found.named) + len(found.related) > len(listed):
             self.stderr.write("Older notifications match too. Raise --limit to see them.", str)
+
+
+def _row(notification: Notification, found: searching.Found) -> list[object]:
+    to = notification.recipient or ", ".join((notification.to or {}).values())
+    accepted = moment(notification.created_at)
+    return [found.how(notification), notification.id, accepted, notification.type, to]

@@ -18,12 +18,12 @@ from notifyhub.catalog.current import current_catalog
 from notifyhub.console import audit
 from notifyhub.console.admin.base import HugeTableAdmin, answer, choice_filter, origin
 from notifyhub.console.admin.support import search, timeline
-from notifyhub.console.admin.support.forms import ResendForm
-from notifyhub.delivery import resending, tracing
+from notifyhub.console.admin.support.cancels import Standing
+from notifyhub.console.admin.support.resends import ResendForm
+from notifyhub.delivery import resending, searching, tracing
 from notifyhub.delivery.cancelling import cancel
 from notifyhub.delivery.models import Delivery, Notification
 from notifyhub.delivery.runs import attach_runs
-from notifyhub.delivery.statuses import OPEN, Status
 from notifyhub.delivery.submissions import Refused
 
 FILTERED = 50_000  # types have no index, so a rare one would be sought through the whole table
@@ -46,7 +46,7 @@ class NotificationAdmin(HugeTableAdmin):
     list_filter = [choice_filter("type", "type", lambda: sorted(current_catalog().types))]
     lookups = ["recipient", "digest"]
     search_fields = ["id"]  # only so that the box is shown
-    search_help_text = "Id, key, user id, email or phone"
+    search_help_text = "Id, key, order number, user id, email or phone"
     tasks = {"resend": ["delivery.add_notification"], "cancel": ["delivery.change_notification"]}
 
     def get_urls(self) -> list[URLPattern]:
@@ -68,7 +68,7 @@ class NotificationAdmin(HugeTableAdmin):
             ids = Notification.objects.order_by("-id").values_list("id", flat=True)
             for oldest in ids[FILTERED - 1 : FILTERED]:
                 queryset = queryset.filter(id__gte=oldest)
-        return queryset & tracing.search(search_term) if search_term else queryset, False
+        return queryset & searching.search(search_term) if search_term else queryset, False
 
     @admin.display(description="Accepted (UTC)")
     def accepted(self, notification: Notification) -> str:
@@ -98,67 +98,69 @@ class NotificationAdmin(HugeTableAdmin):
             "campaign": run and Campaign.objects.filter(pk=run.campaign_id).only("name").first(),
             "resent": resending.original_of(notification),
             "no_resend": resending.obstacle(notification),
-            "stoppable": _stoppable(notification),
+            "stoppable": Standing.of(notification).stoppable,
+            "copies": tracing.with_deliveries(searching.newest_first(timeline.copies_of(lines))),
         }
 
     def search_view(self, request: HttpRequest) -> HttpResponse:
         if not self.has_view_permission(request):
             raise PermissionDenied
         text = request.GET.get("q", "")
-        found = search.matches(request, text)
-        if page := search.only_page(text, found):
+        results = search.results(request, text)
+        if page := search.only_page(request, results):
             return redirect(page)
-        context = {
-            "title": "Search",
-            "text": text,
-            "found": any(found.values()),
-            "more": len(found["notifications"]) == search.SHOWN,
-        }
-        return self.render(request, "console/search.html", context | found)
+        context = {"title": "Search", "text": text} | results.context()
+        return self.render(request, "console/search.html", context)
 
     def resend_view(self, request: HttpRequest, original: Notification) -> HttpResponse:
-        problem = resending.obstacle(original)
-        form = None if problem else ResendForm(answer(request), original)
-        if form is None or not form.reachable:
-            problem = problem or "The person has no address on any of its channels."
-            self.message_user(request, f"It cannot be resent. {problem}", messages.ERROR)
-            return redirect(self.page_of(original))
+        previews = resending.foresee(original)
+        if isinstance(previews, Refused):
+            return self._not_resent(request, original, " ".join(previews.errors.values()))
+        form = ResendForm(answer(request), original, previews)
+        if not form.options:
+            problem = "The person has no address on any of its channels."
+            return self._not_resent(request, original, problem)
         if form.is_valid():
-            result = resending.resend(original, **form.cleaned_data)
+            channels, once = form.cleaned_data["channels"], form.cleaned_data["once"]
+            result = resending.resend(original, channels, once, origin(request).actor)
             if not isinstance(result, Refused):
+                copy = result.notification
                 if not result.replayed:
-                    channels = ", ".join(form.cleaned_data["channels"])
-                    detail = f"by {channels}, as {result.notification.id}"
+                    detail = f"by {', '.join(channels)}, as {copy.id}"
                     audit.record(request, "resent notification", original, detail)
-                return self.done(request, result.notification, "Resent. This is the new one.")
-            for field, error in result.errors.items():
-                form.add_error(None, f"{field}: {error}")
-        consequence = (
-            "A new notification with the same data goes out, in the template that is published "
-            "now. Opt-outs, suppressions, caps and quiet hours still hold."
+                level, words = form.outcome(copy)
+                self.message_user(request, words, level)
+                return redirect(self.page_of(copy))
+            form.add_error(None, f"Nothing was sent. {' '.join(result.errors.values())}")
+        context = {"title": f"Resend {original.type}?", "original": original} | form.context()
+        return self.render(
+            request, "console/resend.html", context | {"back": self.page_of(original)}
         )
-        question = f"Resend {original.type}?"
-        return self.ask(request, original, question, "Resend", consequence, form=form)
+
+    def _not_resent(self, request: HttpRequest, original: Notification, why: str) -> HttpResponse:
+        self.message_user(request, f"It cannot be resent. {why}", messages.ERROR)
+        return redirect(self.page_of(original))
 
     def cancel_view(self, request: HttpRequest, notification: Notification) -> HttpResponse:
+        before = Standing.of(notification)
+        if not before.stoppable:
+            words = " ".join(["Nothing is left to cancel.", *before.effects()])
+            self.message_user(request, words, messages.WARNING)
+            return redirect(self.page_of(notification))
         if answer(request) is None:
-            consequence = "What has not left is never sent. What is on its way may still arrive."
-            named = [f"{d.get_channel_display()}: {d.status}" for d in _stoppable(notification)]
-            question = f"Cancel {notification.type}?"
+            question, named = f"Cancel {notification.type}?", before.effects()
+            consequence = "This cannot be undone."
             return self.ask(request, notification, question, "Cancel it", consequence, named=named)
         stopped = cancel(Delivery.objects.filter(notification=notification), origin(request).actor)
-        words = f"Stopped {stopped} deliver{pluralize(stopped, 'y,ies')}."
-        audit.record(request, "cancelled notification", notification, words)
-        return self.done(request, notification, words)
+        detail = f"Stopped {stopped} deliver{pluralize(stopped, 'y,ies')}."
+        audit.record(request, "cancelled notification", notification, detail)
+        in_time, words = Standing.of(notification).since(before)
+        self.message_user(request, words, messages.SUCCESS if in_time else messages.WARNING)
+        return redirect(self.page_of(notification))
 
 
 def _filters_unaided(request: HttpRequest) -> bool:
     return "type" in request.GET and not any(map(request.GET.get, ("q", "recipient", "digest")))
-
-
-def _stoppable(notification: Notification) -> list[Delivery]:
-    deliveries = notification.deliveries.all()
-    return [d for d in deliveries if d.status in (*OPEN, Status.DEAD) and not d.cancelled]
 
 
 def _message(content: tracing.Content | None) -> dict[str, Any]:

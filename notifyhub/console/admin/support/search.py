@@ -1,41 +1,86 @@
 """The one search box. It leads straight to a page when only one thing can be meant."""
 
+from dataclasses import dataclass
 from typing import Any
 
+from django.contrib import messages
 from django.http import HttpRequest
 from django.urls import reverse
 
-from notifyhub.delivery import tracing
-from notifyhub.delivery.models import Notification
+from notifyhub.console.admin.support.summaries import Summary, summarise
+from notifyhub.delivery import searching, tracing
+from notifyhub.delivery.searching import Found, Match
 from preferences.addresses import address_hash
 from preferences.models import Recipient, Suppression
 
-SHOWN = 20
+SHOWN = 20  # of each list
 
 
-def matches(request: HttpRequest, text: str) -> dict[str, list[Any]]:
+@dataclass(frozen=True, slots=True)
+class Results:
     """Of each kind that this staff member may see."""
-    may = request.user.has_perm
-    people = tracing.find_users(text).filter(erased_id=None).order_by("-id")
-    hashes = [address_hash(address) for address in tracing.as_addresses(text)]
+
+    found: Found
+    people: list[Recipient]
+    suppressions: list[Suppression]
+    named: list[Summary]
+    related: list[Summary]
+
+    def context(self) -> dict[str, Any]:
+        found, lists = self.found, {"Notifications": self.named}
+        lists["Sent to that user or address"] = self.related
+        return {
+            "found": any((self.people, self.suppressions, self.named, self.related)),
+            "people": [(person, found.users[person.pk]) for person in self.people],
+            "suppressions": self.suppressions,
+            "lists": [
+                (title, [(row, found.how(row.notification)) for row in rows])
+                for title, rows in lists.items()
+                if rows
+            ],
+            "more": max(len(found.named), len(found.related)) > SHOWN,
+        }
+
+
+def results(request: HttpRequest, text: str) -> Results:
+    may, found = request.user.has_perm, searching.find(text)
+    people = Recipient.objects.filter(pk__in=found.users).order_by("-id")
+    hashes = [address_hash(address) for address in found.clues.addresses]
     entries = Suppression.objects.filter(address_hash__in=hashes).order_by("id")
-    return {
-        "people": list(people[:SHOWN]) if may("preferences.view_recipient") else [],
-        "suppressions": list(entries) if may("preferences.view_suppression") else [],
-        "notifications": list(tracing.with_deliveries(tracing.search(text))[:SHOWN]),
-    }
+    named, related = (
+        summarise(list(tracing.with_deliveries(searching.newest_first(ids))[:SHOWN]))
+        for ids in (found.named, found.related)
+    )
+    return Results(
+        found,
+        list(people[:SHOWN]) if may("preferences.view_recipient") else [],
+        list(entries) if may("preferences.view_suppression") else [],
+        named,
+        related,
+    )
 
 
-def only_page(text: str, found: dict[str, list[Any]]) -> str | None:
-    people: list[Recipient] = found["people"]
-    notifications: list[Notification] = found["notifications"]
-    if not people and len(notifications) == 1 and not found["suppressions"]:
-        return reverse("admin:delivery_notification_change", args=[notifications[0].pk])
-    # An order's key may equal someone's user id, and an address may have had another owner.
-    if len(people) == 1 and not tracing.identified(text).exists():
-        theirs = {people[0].email.lower(), people[0].phone}
-        if all(each.recipient_id == people[0].pk for each in notifications) and all(
-            entry.address in theirs for entry in found["suppressions"]
-        ):
-            return reverse("admin:preferences_recipient_change", args=[people[0].pk])
-    return None
+def only_page(request: HttpRequest, shown: Results) -> str | None:
+    rows = shown.named + shown.related
+    if len(rows) == 1 and not (shown.found.users or shown.suppressions):
+        return reverse("admin:delivery_notification_change", args=[rows[0].notification.pk])
+    if len(shown.people) != 1 or shown.named or not _is_all_theirs(shown, shown.people[0]):
+        return None
+    person, text = shown.people[0], shown.found.clues.text
+    if shown.found.users[person.pk] == Match.USER_ID:
+        # "#5502" is likelier an order whose type has no searchable fields than user 5502.
+        if str(person).casefold().split() != text.casefold().split():
+            return None
+        if text.isdigit():
+            messages.info(request, f"{text} is this user's id. It matches nothing else.")
+    return reverse("admin:preferences_recipient_change", args=[person.pk])
+
+
+def _is_all_theirs(shown: Results, person: Recipient) -> bool:
+    """An address may have had another owner, and a national number fits several countries."""
+    theirs = {person.email.lower(), person.phone}
+    return all(entry.address in theirs for entry in shown.suppressions) and all(
+        each.recipient_id == person.pk
+        or (not each.recipient_id and theirs & {to.lower() for to in (each.to or {}).values()})
+        for each in (row.notification for row in shown.related)
+    )

@@ -1,10 +1,17 @@
-"""A delivery in words that support can pass on, with times on the person's own clock."""
+"""A person's deliveries in words that support can pass on, with times on their own clock."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
+from uuid import UUID
 from zoneinfo import ZoneInfo
 
+from django.utils import timezone
+
 from notifyhub.catalog.current import current_catalog
+from notifyhub.console.admin.support.summaries import summarise
+from notifyhub.delivery import resending, searching, sql, tracing
 from notifyhub.delivery.models import Delivery, EventKind, Notification
 from notifyhub.delivery.statuses import ARRIVED, OPEN, Reason, Status
 from notifyhub.delivery.stories import Leg, Story
@@ -18,6 +25,7 @@ REACTIONS = {
     Report.COMPLAINED: "Reported as spam",
     Report.UNSUBSCRIBED: "Unsubscribed",
 }
+LAST_ID = UUID(int=2**128 - 1)
 SAME_DAY = timedelta(hours=18)  # within this, a time of day needs no date
 
 
@@ -38,11 +46,39 @@ def zone_name(zone: ZoneInfo) -> str:
     return city if city == "UTC" else f"{city} time"
 
 
-def lines_of(notification: Notification, now: datetime) -> list[Line]:
-    """Load it through `tracing.with_events`."""
-    zone = zone_of(notification.recipient)
+def page_of(person: Recipient, before: str, size: int) -> dict[str, Any]:
+    """Their own notifications, and any that a `to` sent to an address that is now theirs."""
+    try:
+        end = UUID(before)
+    except ValueError:
+        end = LAST_ID
+    # An order that only the index on both columns gives, so the primary key is never walked.
+    own = person.notifications.filter(id__lt=end).order_by("-recipient_id", "-id")
+    addresses = [address.lower() for address in (person.email, person.phone) if address]
+    ids = list(own.values_list("id", flat=True)[: size + 1])
+    ids += (id for (id,) in sql.run("sent_with_to", addresses=addresses, before=end, most=size + 1))
+    page = list(tracing.with_events(searching.newest_first(ids))[: size + 1])
+    zone, now = zone_of(person), timezone.now()
+    return {
+        "timeline": [
+            (row, lines_of(row.notification, now, zone)) for row in summarise(page[:size])
+        ],
+        "older": page[size - 1].id if len(page) > size else None,
+        "zone": zone,
+        "zone_name": zone_name(zone),
+    }
+
+
+def lines_of(notification: Notification, now: datetime, zone: ZoneInfo | None = None) -> list[Line]:
+    """Load it through `tracing.with_events`. Times are on its user's clock, unless given one."""
+    zone = zone or zone_of(notification.recipient)
     pairs = zip(notification.deliveries.all(), Story.of(notification).deliveries, strict=True)
     return [Line(row, leg, _words(leg, zone, now), _notes(leg, zone)) for row, leg in pairs]
+
+
+def copies_of(lines: Iterable[Line]) -> list[UUID]:
+    """The notifications by which these were resent."""
+    return resending.copies_in(event for line in lines for event in line.row.events.all())
 
 
 def _words(leg: Leg, zone: ZoneInfo, now: datetime) -> str:
@@ -75,7 +111,8 @@ def _notes(leg: Leg, zone: ZoneInfo) -> list[str]:
     if leg.status not in OPEN:
         results = {step.result for step in leg.events}
         notes += [f"{words}." for report, words in REACTIONS.items() if report in results]
-    return notes
+    resends = (step for step in leg.events if step.code == resending.RESENT)
+    return notes + [f"Resent at {clock(step.at, zone, leg.events[0].at)}." for step in resends]
 
 
 def clock(moment: datetime, zone: ZoneInfo, seen_from: datetime) -> str:

@@ -1,9 +1,7 @@
 """The people who are notified: how to reach them, what they agreed to, and what they were sent."""
 
 import json
-from contextlib import suppress
 from typing import Any
-from uuid import UUID
 
 from django.contrib import admin, messages
 from django.db import transaction
@@ -16,7 +14,7 @@ from notifyhub.catalog.current import current_catalog
 from notifyhub.console import audit
 from notifyhub.console.admin.base import HugeTableAdmin, answer, origin
 from notifyhub.console.admin.support import erasing, preferences, timeline
-from notifyhub.delivery import tracing
+from notifyhub.delivery import searching
 from notifyhub.delivery.rules.timing import quiet_window
 from notifyhub.privacy.erasure import erase_user
 from notifyhub.privacy.export import export_user
@@ -47,7 +45,7 @@ class UserAdmin(HugeTableAdmin):
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Recipient], search_term: str
     ) -> tuple[QuerySet[Recipient], bool]:
-        return queryset & tracing.find_users(search_term) if search_term else queryset, False
+        return queryset & searching.find_users(search_term) if search_term else queryset, False
 
     def page_context(self, request: HttpRequest, obj: Recipient) -> dict[str, Any]:
         catalog = current_catalog()
@@ -67,7 +65,7 @@ class UserAdmin(HugeTableAdmin):
             "changes": changes.order_by("-at", "-id")[:LATEST_CHANGES],
         }
         if request.user.has_perm("delivery.view_notification"):
-            context |= _timeline(obj, request.GET.get("before", ""))
+            context |= timeline.page_of(obj, request.GET.get("before", ""), TIMELINE_PAGE)
         return context
 
     def preferences_view(self, request: HttpRequest, person: Recipient) -> HttpResponse:
@@ -118,18 +116,3 @@ class UserAdmin(HugeTableAdmin):
         erase_user(person, origin(request))
         self.message_user(request, "Erased the user.", messages.SUCCESS)
         return redirect("admin:index")
-
-
-def _timeline(person: Recipient, before: str) -> dict[str, Any]:
-    # An order that only the index on both columns gives, so the primary key is never walked.
-    theirs = person.notifications.order_by("-recipient_id", "-id")
-    with suppress(ValueError):
-        theirs = theirs.filter(id__lt=UUID(before))
-    page = list(tracing.with_events(theirs)[: TIMELINE_PAGE + 1])
-    zone, now = timeline.zone_of(person), timezone.now()
-    return {
-        "timeline": [(each, timeline.lines_of(each, now)) for each in page[:TIMELINE_PAGE]],
-        "older": page[TIMELINE_PAGE - 1].id if len(page) > TIMELINE_PAGE else None,
-        "zone": zone,
-        "zone_name": timeline.zone_name(zone),
-    }

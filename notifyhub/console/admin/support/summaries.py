@@ -1,0 +1,63 @@
+"""What tells one notification from the next in a list: its subject and its searchable fields."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from notifyhub.catalog.current import current_catalog, template_version
+from notifyhub.delivery import resending, searchable, tracing
+from notifyhub.delivery.models import Notification
+from notifyhub.delivery.runs import attach_runs
+from notifyhub.delivery.sensitive import secrets_erased
+from preferences.models import Channel
+from templates.rendering import CompiledTemplate
+
+HEADINGS = ("subject", "title", "body")
+BEST_FIRST = (Channel.EMAIL, Channel.PUSH, Channel.IN_APP, Channel.SMS)
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    notification: Notification
+    subject: str
+    fields: dict[str, list[str]]
+
+    @property
+    def is_resend(self) -> bool:
+        return resending.original_of(self.notification) is not None
+
+
+def summarise(notifications: Sequence[Notification]) -> list[Summary]:
+    """Load them through `tracing.with_deliveries`."""
+    attach_runs(notifications)
+    versions = cache(template_version)  # for this list only
+    return [Summary(each, _subject(each, versions), _fields(each)) for each in notifications]
+
+
+def _fields(notification: Notification) -> dict[str, list[str]]:
+    message_type = current_catalog().types.get(notification.type)
+    return searchable.fields_of(notification.data, message_type.searchable if message_type else ())
+
+
+def subject_in(content: dict[str, Any] | None) -> str:
+    return next((str(content[name]) for name in HEADINGS if content and content.get(name)), "")
+
+
+def _subject(notification: Notification, versions: Callable[[int], CompiledTemplate]) -> str:
+    """Of what was sent or, failing that, of what would have been."""
+    message_type = current_catalog().types.get(notification.type)
+    delivery = min(
+        notification.deliveries.all(),
+        key=lambda d: (not d.template_version_id, not d.address, BEST_FIRST.index(d.channel)),
+        default=None,
+    )
+    if delivery is None or (notification.recipient and notification.recipient.erased_id):
+        return ""
+    fields: dict[str, Any] | None = delivery.content
+    data_is_gone = secrets_erased(notification) and not notification.data
+    if fields is None and message_type and not data_is_gone:
+        version = delivery.template_version_id or notification.tested_version_id
+        template = versions(version) if version else message_type.template
+        fields = tracing.rendered_with(template, delivery, notification)
+    return subject_in(tracing.without_links(fields))
