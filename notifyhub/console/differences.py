@@ -77,6 +77,6 @@ def _in_words(value: Any) -> str:
     if isinstance(value, list):
         return ", ".join(map(_in_words, value))
     if isinstance(value, Mapping):
-        return f"({', '.join(f'{key}: {_in_words(part)}' for key, part in value.items())})"
+        return f"({', '.join(f'{key}: {_in_words(part)}' for key, part in sorted(value.items()))})"
     # Between words: erasure would not recognise half of an address.
     return textwrap.shorten(str(value), LONGEST_VALUE, placeholder="…", break_on_hyphens=False)

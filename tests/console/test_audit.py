@@ -4,7 +4,8 @@ from playwright.sync_api import expect
 
 from notifyhub.catalog.models import Entry
 from notifyhub.console.models import AuditEntry, Staff
-from tests.support.forms import submit
+from tests.campaigns.desk import Desk
+from tests.support.forms import filled, submit
 
 pytestmark = pytest.mark.django_db
 GROUPS = "/admin/auth/group/"
@@ -98,3 +99,17 @@ def test_an_edit_of_the_catalog_says_from_what_to_what(hub, staff, section, chan
     [(_, _, detail)] = logged()
     assert said in detail
     assert ";" not in detail
+
+
+def test_an_edit_of_a_campaign_says_from_what_to_what_and_names_nobody(hub, staff):
+    condition = {"field": "user_id", "op": "eq", "value": "ada-1815"}
+    campaign = Desk(hub).draft(audience={"where": [condition]})
+    page = staff.get(f"/admin/campaigns/campaign/{campaign['id']}/edit/")
+    [(box, values)] = [pair for pair in filled(page).items() if "ada-1815" in pair[1]]
+
+    change = {"name": "Autumn", box: ["grace-1906", *values[1:]], "do": "save"}
+    assert submit(staff, page, change).status_code == 302
+
+    hidden = "(field: user_id, op: eq, value: [not logged])"
+    said = f"Autumn: name from Spring to Autumn; audience.where from {hidden} to {hidden}"
+    assert logged() == [("sam", "changed campaign", said)]

@@ -28,7 +28,9 @@ from notifyhub.console.admin.marketing.composer import (
     locales_of,
 )
 from notifyhub.console.admin.marketing.imports import ListUploadForm, save_draft
+from notifyhub.console.admin.marketing.logged import logged_state
 from notifyhub.console.admin.marketing.steering import PAGE, SteeringAdmin, report_standing
+from notifyhub.console.differences import differences
 from notifyhub.delivery.statuses import ARRIVED
 from preferences.models import Channel
 
@@ -128,8 +130,11 @@ class CampaignAdmin(SteeringAdmin):
             return self.ask_to_send(request, question, context)
         if saved is None:
             return None
-        verb = "drafted" if composer.adding else "changed"
-        audit.record(request, f"{verb} campaign", saved, saved.name)
+        if composer.adding:
+            audit.record(request, "drafted campaign", saved, saved.name)
+        else:
+            changed = differences(logged_state(composer.campaign), logged_state(saved))
+            audit.record(request, "changed campaign", saved, f"{saved.name}: {changed}")
         if saved.status != CampaignStatus.DRAFT:
             report_standing(request, "Saved", saved)
         return redirect(PAGE, saved.pk)

@@ -1,0 +1,41 @@
+"""A campaign as the audit log may tell of it: without the people that its audience names."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from notifyhub.campaigns.models import Campaign
+
+SETTINGS = ("name", "type", "data", "data_by_locale", "schedule", "rate", "expires_at", "guard")
+IDENTIFYING = ("user_id", "name", "email", "phone")
+
+
+@dataclass(frozen=True, slots=True)
+class Withheld:
+    """A change of its value is noticed, but the value is not written down."""
+
+    value: object
+
+    def __str__(self) -> str:
+        return "[not logged]"
+
+
+def logged_state(campaign: Campaign) -> dict[str, Any]:
+    settings = {name: getattr(campaign, name) for name in SETTINGS}
+    return settings | {"audience": _audience(campaign.audience)}
+
+
+def _audience(audience: dict[str, Any]) -> dict[str, Any]:
+    logged = dict(audience)
+    if "where" in audience:
+        logged["where"] = [_condition(condition) for condition in audience["where"]]
+    if "within" in audience:  # an area may have thousands of points
+        logged["within"] = Withheld(audience["within"])
+    if "exclude" in audience:
+        logged["exclude"] = _audience(audience["exclude"])
+    return logged
+
+
+def _condition(condition: dict[str, Any]) -> dict[str, Any]:
+    if condition["field"] in IDENTIFYING and "value" in condition:
+        return condition | {"value": Withheld(condition["value"])}
+    return condition
