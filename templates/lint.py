@@ -44,6 +44,10 @@ def _record(names: str, rest: str = "", **others: Shape) -> Shape:
     return Shape(dict.fromkeys(names.split(), SCALAR) | others, closed=True, rest=rest)
 
 
+_SCALARS = (
+    *("content", "direction", "language", "locale", "subject"),
+    *("now", "today", "preferences_url", "unsubscribe_url"),
+)
 _COUNTERS = "first index index0 last length rindex rindex0"
 _LOOPS = {
     "forloop": _record(f"{_COUNTERS} name", parentloop=ANYTHING),
@@ -58,8 +62,7 @@ def variables(
     """What the templates of a type see, given the JSON Schema and the sample of its data."""
     data = _described(schema or _schema_of(sample))
     events = Shape(closed=True, item=_record("occurred_at", "data", data=data))
-    names = ("locale", "now", "today", "unsubscribe_url", "preferences_url", "subject", "content")
-    return dict.fromkeys(names, SCALAR) | {
+    return dict.fromkeys(_SCALARS, SCALAR) | {
         "data": data,
         "digest": _record("count", events=events) if digest else SCALAR,
         "user": USER,
