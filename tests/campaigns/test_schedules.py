@@ -7,6 +7,7 @@ from django.db import connection
 from django_celery_beat.models import PeriodicTask
 
 from notifyhub.campaigns import forecast, runs, tasks
+from notifyhub.campaigns.models import Campaign
 from notifyhub.campaigns.schedules import parse_schedule
 from notifyhub.delivery.models import Delivery, Run
 from tests.campaigns.desk import errors
@@ -104,11 +105,12 @@ def test_the_forecast_gives_the_first_and_last_person_with_their_holds(
     desk.people(1, timezone="Pacific/Auckland", unsubscribed=True)
     desk.people(1, timezone="Asia/Tokyo"), desk.people(20)
     desk.people(1, timezone="America/New_York", quiet_start="22:00", quiet_end="11:00")
+    desk.draft(schedule={"local_time": "2027-03-01T09:00"})
 
-    found = desk.do(desk.draft(schedule={"local_time": "2027-03-01T09:00"}), "forecast")
+    found = forecast.forecast(Campaign.objects.get())
 
-    assert found["first_at"] == "2027-03-01T00:00:00Z"
-    assert found["last_at"].startswith("2027-03-01T16:00")
+    assert found.first_at == utc("2027-03-01T00:00")
+    assert utc("2027-03-01T16:00") <= found.last_at <= utc("2027-03-01T16:01")
 
 
 def test_where_a_local_time_has_passed_it_goes_at_once(desk, clock):

@@ -62,10 +62,25 @@ def test_the_bell_follows_while_its_socket_is_down(hub, gateway, page, user, bel
     expect(count).to_have_text("1")
 
 
+def test_older_pages_stay_and_follow_too(hub, gateway, page, user, bell):
+    oldest, *_ = say(hub, user, *map(str, range(120)))
+    count, bodies = bell()
+    while page.locator("#more").is_visible():
+        shown = bodies.count()
+        page.locator("#more").click()
+        expect(bodies).not_to_have_count(shown)
+    gateway.stop()
+    hub.api("POST", f"/notifications/{oldest['id']}/cancel")
+
+    page.get_by_role("button", name="Mark read").first.click()
+
+    expect(count).to_have_text("118")
+    expect(bodies).to_have_count(119)
+
+
 def test_a_mark_shows_although_the_socket_has_died_unnoticed(hub, page, user, bell):
     say(hub, user, "a", "b")
-    ready = '{"type": "ready", "unread_count": 2}'
-    greetings = [ready]
+    greetings = ['{"type": "ready", "unread_count": 2}']
     page.route_web_socket("**/socket?*", lambda line: greetings and line.send(greetings.pop()))
     count, _ = bell()
 

@@ -114,8 +114,6 @@ class ForecastSerializer(Strict):
     duration = serializers.SerializerMethodField()
     estimated = serializers.BooleanField()
     expires_first = serializers.BooleanField(help_text="Some would expire before their turn.")
-    first_at = Moment(allow_null=True, help_text="When the first person gets it, if anyone does.")
-    last_at = Moment(allow_null=True, help_text="When the last does, with holds and rates.")
     channels = serializers.DictField(child=ChannelForecastSerializer())
 
     @extend_schema_field(str)
