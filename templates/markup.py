@@ -5,6 +5,7 @@ whatever is balanced only for Outlook. So the source is edited in place.
 """
 
 import re
+import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -90,14 +91,14 @@ class Source:
             self.outlook_edits.append(Edit(commented.end(1), comment.end(), ""))
 
 
-def edited(text: str, edits: list[Edit]) -> str:
-    """An edit that begins inside another is left out."""
-    pieces, done = [], 0
+def edited(text: str, edits: list[Edit], first: int = 0, last: int = sys.maxsize) -> str:
+    """The text from `first` to `last`. An edit that begins inside another is left out."""
+    pieces, done = [], first
     for start, end, new in sorted(edits, key=lambda edit: edit[:2]):
-        if start >= done:
+        if done <= start < last:
             pieces += (text[done:start], new)
             done = end
-    return "".join(pieces) + text[done:]
+    return "".join(pieces) + text[done:last]
 
 
 def whole_document(text: str) -> str:

@@ -10,6 +10,7 @@ from functools import lru_cache
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from templates.css import gmail
 from templates.css.cascade import Entry, Match, Styling, resolve
 from templates.css.selectors import is_valid
 from templates.css.sheets import Applies, Rule, Sheet, media_applies, read_rules
@@ -31,6 +32,8 @@ class _View:
     def __init__(self, source: Source, edits: list[Edit]) -> None:
         self.tree = LexborHTMLParser(edited(source.text, edits))
         self.elements = [(node, node.attributes) for node in self.tree.css("*")]
+        while doctype := self.elements[0][0].prev:  # Lexbor would take it for the first child
+            doctype.decompose()
         # An element that the parser supplied, such as <tbody>, has no tag.
         self.numbers = {
             node.mem_id: int(number)
@@ -95,6 +98,7 @@ class StyledDocument:
         # Selectors such as td[class=wide] must go on matching what they did.
         disturbed = set[int]().union(*(before[test] ^ self._view.find(test) for test in tests))
         edits = self._repeats(classes)
+        edits = self._sheet_for_gmail(edits) + edits
         for element, attributes in changes:
             if element.mem_id not in disturbed:
                 tag = self._source.tags[self._view.numbers[element.mem_id]]
@@ -157,6 +161,15 @@ class StyledDocument:
             edits.append(Edit(at, at, f"{', '.join(members)} {{{block}}} "))
         return edits
 
+    def _sheet_for_gmail(self, repeats: list[Edit]) -> list[Edit]:
+        read = [tag for tag in self._sheet_tags if tag.in_browsers]
+        size = sum(len(tag.match["content"].encode(errors="replace")) for tag in read)
+        plain = [tag.match for tag in read if _sheet(tag).applies is Applies.ALWAYS]
+        if not plain or size + sum(len(edit.text) for edit in repeats) <= gmail.MOST_BYTES:
+            return []
+        sheets = tuple(edited(self._source.text, repeats, *each.span("content")) for each in plain)
+        return [Edit(plain[0].start(), plain[0].start(), gmail.sheet_of_media_queries(sheets))]
+
 
 def _is_sheet(tag: Tag) -> bool:
     return tag.name == "style" and tag.get("type").lower() in ("", "text/css")
@@ -185,7 +198,7 @@ def _agreed(
 
 
 def _tests_of_styling(rule: Rule) -> list[str]:
-    written = "".join(rule.selector.halves)
+    written = rule.selector.written
     tests = _TESTS_STYLING.findall(written) if "[" in written else []
     return [test for test in tests if is_valid(test)]
 

@@ -2,25 +2,26 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
-from tinycss2 import serialize
+from tinycss2 import parse_component_value_list, serialize
 from tinycss2.ast import Node
 
 Specificity = tuple[int, int, int]
 
 # Pseudo-classes that the document alone decides.
-_STRUCTURAL = re.compile(r"root|empty|(first|last|only|nth|nth-last)-(child|of-type)")
+_STRUCTURAL = re.compile(r"any-link|root|empty|(first|last|only|nth|nth-last)-(child|of-type)")
 _LOGICAL = {"has", "is", "not", "where"}
 _STATES = {"active", "checked", "focus", "hover", "link", "target", "visited"}
 _PSEUDO_ELEMENTS = {"after", "before", "first-letter", "first-line"}
 # What clients put around a message or on its elements: Outlook.com, Gmail, Samsung, Thunderbird.
 _CLIENT_HOOK = re.compile(
-    r"\[(data-ogs[bc]|data-outlook-cycle|owa|x-apple-data-detectors)\b.*\]"
+    r"\[(data-ogs[bc]|data-outlook-cycle|owa)\b.*\]"
     r"|#Message(ViewBody|WebViewDiv)|\.moz-text-html"
 )
 _GMAIL_HOOK = re.compile(r"u\s*[+~]\s*")
+_BARE_PSEUDO = re.compile(r"""(\\.|"(?:[^"\\]|\\.)*")|(?<![^\s>+~(,]):""")
 _NO_DOCUMENT = LexborHTMLParser("")
 
 
@@ -33,6 +34,10 @@ class Selector:
     classes: frozenset[str]  # a document that lacks one of these has no match
     halves: tuple[str, str]  # as written, cut where a class can be added to its subject
 
+    @property
+    def written(self) -> str:
+        return "".join(self.halves)
+
     def narrowed(self, class_name: str) -> str:
         return f".{class_name}".join(self.halves)
 
@@ -44,7 +49,15 @@ def read_selectors(tokens: list[Node]) -> list[Selector]:
             members.append([])
         else:
             members[-1].append(token)
-    return [_read(list(_parts(member))) for member in members]
+    selectors = [_read(list(_parts(member))) for member in members]
+    written = {selector.written for selector in selectors}
+    # Between them, `a:link, a:visited` always apply.
+    for place, selector in enumerate(selectors):
+        stem, _, state = selector.written.rpartition(":")
+        if state in ("link", "visited") and {f"{stem}:link", f"{stem}:visited"} <= written:
+            either = _read(list(_parts(parse_component_value_list(f"{stem}:any-link"))))
+            selectors[place] = replace(either, halves=selector.halves)
+    return selectors
 
 
 @dataclass(frozen=True, slots=True)
@@ -138,7 +151,8 @@ def _query(parts: list[_Part]) -> str:
     for part in parts:
         query += part.text if part.exact else "*" * begins
         begins = part.is_combinator
-    return query.lstrip(" \t\n>+~")
+    # Without the `*`, Lexbor tries only the nearest ancestor for `:not(.a) p`.
+    return _BARE_PSEUDO.sub(lambda found: found[1] or "*:", query.lstrip(" \t\n>+~"))
 
 
 def is_valid(query: str) -> bool:

@@ -108,7 +108,7 @@ def _style_rule(
 
 def _nested(outer: list[Node], inner: list[Node]) -> list[Node]:
     parent = f":is({tinycss2.serialize(outer)})"
-    written = ("".join(selector.halves) for selector in read_selectors(inner))
+    written = (selector.written for selector in read_selectors(inner))
     members = (text.replace("&", parent) if "&" in text else f"{parent} {text}" for text in written)
     text = ",".join(members)
     # Each level can multiply the length. Past this, the rule is taken to match anything.

@@ -12,6 +12,7 @@ READERS = [
     (1000, "light", "print", []),
 ]
 COMPUTED = """() => [...document.querySelectorAll("html, body, body *")].map(e => {
+    e.getAnimations().forEach(transition => transition.finish());
     const style = getComputedStyle(e);
     window.names ??= [...style];
     return [e.tagName, window.names.map(name => style.getPropertyValue(name)).join("\\n")];

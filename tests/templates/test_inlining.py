@@ -33,6 +33,8 @@ PLAIN_SHEETS = {
     ),
     "fallback in another rule": "p{width:90px} .aside{width:unheard-of(1)}",
     "strings": """p{font-family:"A; B",'C"D',"E'F";background:url("data:,a;b&amp;")}""",
+    "links": "a:link,a:visited{color:red;top:0} .button{top:1px}",
+    "ancestors": "p,a{color:red} :not(.card) p{color:blue} :first-child>body a{color:tan}",
     "variables": ":root{--Ink:red;--ink:blue} p{color:var(--Ink)}",
     "structure": "p:first-of-type,td:not(.wide){color:red} h1+p~p{margin:0} a[href^=tel]{top:0}",
 }
@@ -109,6 +111,7 @@ def test_every_reader_gets_the_same_styles(page, name):
     [
         *PLAIN_SHEETS.values(),
         CONDITIONAL_SHEETS["hover"],
+        "a{color:red} a:hover{color:blue} a[x-apple-data-detectors]{color:inherit!important}",
         f".card{{color:#111;background:#fff}} {DARK}{{.card{{color:#eee;background-color:#000}}}}",
     ],
 )
@@ -153,6 +156,14 @@ def test_markup_that_only_outlook_has_changes_what_matches_there(page):
 def test_what_is_not_inlined_arrives_as_written(written):
     html = sent(document("<style>i{top:0}</style>", f"{written}<i>a</i>"))
     assert f'{written}<i style="top: 0;">' in html
+
+
+def test_media_queries_come_within_the_size_that_gmail_reads(page):
+    unused = "".join(f".unused-{n}{{margin:0}}" for n in range(1000))
+    source = document(f"<style>{unused} .card{{top:0}} {NARROW}{{.card{{top:1px}}}}</style>")
+    html = sent(source)
+    assert not differences(page, source, html)
+    assert not differences(page, source, re.sub("<style>[^<]{16384,}</style>", "", html))
 
 
 def test_a_doctype_keeps_the_mode_that_it_chooses():
