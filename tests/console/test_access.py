@@ -1,6 +1,7 @@
 """Every address of the admin, asked for by each role."""
 
 import re
+from uuid import uuid4
 
 import pytest
 from django.contrib import admin
@@ -35,6 +36,7 @@ FOR_ALL_STAFF = {
     *("search/", "autocomplete/"),  # these check a model's permission before they show its rows
     "r/<path:content_type_id>/<path:object_id>/",  # to a public page, which no model has
 }
+OTHERS_TEST = f"tests/{uuid4()}/"  # only the session that sent a test finds its outcome
 PRIVATE = ("ada@example.com", "a private matter")
 
 
@@ -67,6 +69,7 @@ def pages():
         row, opts = page.get_queryset(request).first(), model._meta
         assert row, f"Add a row of {opts.label} to the `rows` fixture."
         routes = [str(route.pattern) for route in page.get_urls() if route.name]
+        routes = [route.replace("tests/<uuid:id>/", OTHERS_TEST) for route in routes]
         filled = [re.sub("<.*?>", "1", re.sub("<.*?>", str(row.pk), r, count=1)) for r in routes]
         urls = [f"/admin/{opts.app_label}/{opts.model_name}/{route}" for route in filled]
         yield opts.model_name, row, [name for _, name, _ in page._get_base_actions()], urls
@@ -89,7 +92,9 @@ def test_the_server_refuses_each_role_whatever_is_not_its_job(rows, member):
             writes = [q["sql"] for q in made if re.match("INSERT|UPDATE|DELETE", q["sql"])]
             assert not writes, (role, name)
             for url, (got, posted) in answers.items():
-                if name not in READS[role]:
+                if url.endswith(OTHERS_TEST):
+                    assert (got.status_code, posted.status_code) == (404, 404), role
+                elif name not in READS[role]:
                     assert got.status_code in (403, 405), (role, url)
                     assert posted.status_code == 403, (role, url)
                 elif url.endswith(("/add/", "/delete/")):

@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 from notifyhub.catalog.models import Entry
 from notifyhub.console.models import AuditEntry, Staff
+from preferences.models import Recipient
 from tests.campaigns.desk import Desk
 from tests.support.forms import filled, submit
 
@@ -113,3 +114,13 @@ def test_an_edit_of_a_campaign_says_from_what_to_what_and_names_nobody(hub, staf
     hidden = "(field: user_id, op: eq, value: [not logged])"
     said = f"Autumn: name from Spring to Autumn; audience.where from {hidden} to {hidden}"
     assert logged() == [("sam", "changed campaign", said)]
+
+
+def test_a_change_of_preferences_says_from_what_to_what(hub, staff):
+    hub.user(preferences={"categories": {"offers": {"sms": True}}})
+    page = f"/admin/preferences/recipient/{Recipient.objects.get().pk}/preferences/"
+
+    submit(staff, page, {"unsubscribed": "on", "offers.sms": [], "confirmed": "yes"})
+
+    said = "unsubscribed from no to yes; choices.offers.sms from yes to no"
+    assert logged() == [("sam", "changed preferences", said)]

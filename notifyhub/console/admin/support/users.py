@@ -14,6 +14,7 @@ from notifyhub.catalog.current import current_catalog
 from notifyhub.console import audit
 from notifyhub.console.admin.base import HugeTableAdmin, answer, origin
 from notifyhub.console.admin.support import erasing, preferences, timeline
+from notifyhub.console.differences import differences
 from notifyhub.delivery import searching
 from notifyhub.delivery.rules.timing import quiet_window
 from notifyhub.privacy.erasure import erase_user
@@ -83,8 +84,9 @@ class UserAdmin(HugeTableAdmin):
             return self.ask(request, person, question, "Change", consequence, named=named)
         try:
             with transaction.atomic():
-                change_recipient(person, {"preferences": form.patch()}, origin(request))
-                audit.record(request, "changed preferences", person, ", ".join(form.changed_data))
+                saved = change_recipient(person, {"preferences": form.patch()}, origin(request))
+                changed = differences(_preferences(person), _preferences(saved))
+                audit.record(request, "changed preferences", person, changed)
         except Recipient.DoesNotExist:
             raise Http404 from None
         for line in form.without_effect():
@@ -116,3 +118,8 @@ class UserAdmin(HugeTableAdmin):
         erase_user(person, origin(request))
         self.message_user(request, "Erased the user.", messages.SUCCESS)
         return redirect("admin:index")
+
+
+def _preferences(person: Recipient) -> dict[str, Any]:
+    names = ("unsubscribed", "choices", "quiet_start", "quiet_end", "paused_until")
+    return {name: getattr(person, name) for name in names}
