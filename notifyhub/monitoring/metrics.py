@@ -82,13 +82,13 @@ class Figures(Collector):
 
     def _waits(self) -> Iterator[Metric]:
         waits = causes.totals(waiting.read(self.now), lambda wait: (wait.queue, wait.cause.value))
-        zeros = {(queue, cause.value): 0 for queue in CAUSES for cause in CAUSES[queue]}
-        counts: Values = {**zeros, **{labels: wait.count for labels, wait in waits.items()}}
-        ages = {labels: (self.now - wait.since).total_seconds() for labels, wait in waits.items()}
-        oldest: Values = {**zeros, **ages}
+        counts: dict[tuple[str, ...], float] = {(q, c.value): 0 for q in CAUSES for c in CAUSES[q]}
+        ages = counts.copy()
+        for labels, wait in waits.items():
+            counts[labels], ages[labels] = wait.count, (self.now - wait.since).total_seconds()
         share = backpressure.bulk_share().fraction
         yield _gauge("waiting", "Deliveries and other work that wait.", "queue reason", counts)
-        yield _gauge("waiting_age_seconds", "How long the oldest has.", "queue reason", oldest)
+        yield _gauge("waiting_age_seconds", "How long the oldest has.", "queue reason", ages)
         yield _gauge("bulk_share", "Under 1 while bulk work backs off.", "", {(): share})
 
     def _troubles(self) -> Iterator[Metric]:

@@ -41,7 +41,9 @@ def test_anything_but_yes_changes_nothing(run, die, monkeypatch, typed):
     letter = die()
     monkeypatch.setattr("sys.stdin", io.StringIO(typed))
 
-    assert run("dead", "discard", "--all", "--ask").code == 1
+    ran = run("dead", "discard", "--all", "--ask")
+
+    assert (ran.code, ran.err) == (1, "Nothing was changed.")
     assert dead() == [letter]
 
 

@@ -9,6 +9,7 @@ from notifyhub.monitoring.watcher import watch_once
 from notifyhub.producers.keys import create_key
 from tests.campaigns.desk import Desk
 from tests.console.test_support_browser import press
+from tests.monitoring.conftest import sum_up_all
 from tests.support.hub import everywhere
 
 PAUSES, LETTERS = "/admin/delivery/pause/", "/admin/delivery/delivery/"
@@ -121,16 +122,36 @@ def incident(hub, outage):
     pauses.pause("producer", "p" * 100, "staff:ops", "https://status.example.com/" + "x" * 100)
     pause = pauses.pause("type", name, "staff:ops")
     hub.send(name, hub.user(), "email")
+    for _ in range(12):
+        hub.post("order", hub.user(), "email")
+    hub.drain()
+    sum_up_all()
     watch_once(Config())
     return pause
 
 
-def test_ops_pages_fit_a_phone(console, page, incident):
+def test_the_home_page_fits_a_phone_and_puts_queues_before_plots(hub, console, page, incident):
+    standby = "sendgrid_standby_in_the_european_region"
+    hub.providers("sendgrid", standby, **{standby: {"like": "sendgrid"}})
+    page.set_viewport_size({"width": 390, "height": 800})
+    console("Ops")
+
+    assert page.evaluate(OUT_OF_SIGHT) == []
+    assert page.get_by_role("cell", name="Spring" * 20, exact=True).bounding_box()["width"] > 200
+    queues, plot = page.get_by_role("table", name="Queues"), page.locator(".plot").first
+    assert queues.bounding_box()["y"] < plot.bounding_box()["y"]
+
+
+def test_the_other_pages_fit_a_phone(console, page, incident):
     page.set_viewport_size({"width": 390, "height": 800})
     resume = f"{PAUSES}{incident.pk}/resume/"
-    for path in ("/admin/", PAUSES, f"{PAUSES}add/", resume, LETTERS):
+    for path in (PAUSES, f"{PAUSES}add/", resume, LETTERS):
         assert console("Ops", path).evaluate(OUT_OF_SIGHT) == [], path
 
     row(page, "By cause", "sendgrid").get_by_role("button", name="Discard").click()
     expect(page.get_by_text("Discard 1 dead letter?").first).to_be_visible()
+    assert page.evaluate(OUT_OF_SIGHT) == []
+    page.go_back()
+    page.locator("#result_list a").first.click()
+    expect(page.get_by_text("In the dead-letter queue")).to_be_visible()
     assert page.evaluate(OUT_OF_SIGHT) == []
