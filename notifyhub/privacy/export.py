@@ -26,6 +26,7 @@ from notifyhub.privacy.identifying import (
 )
 from notifyhub.privacy.notes import notes_naming
 from preferences.addresses import address_hash
+from preferences.consent import inherited_opt_outs
 from preferences.identity import Identity
 from preferences.models import ConsentChange, Recipient
 from preferences.recipients import PROFILE
@@ -69,6 +70,9 @@ def export_user(recipient: Recipient) -> dict[str, Any]:
         "preferences": _preferences(recipient),
         "consent_log": list(log.values(*CONSENT_CHANGE)),
         "suppressions": [_fields(entry, *SUPPRESSION) for entry in spelt_out(addresses)],
+        "address_opt_outs": [
+            _fields(each, "channel", "category") for each in inherited_opt_outs(recipient)
+        ],
         "notifications": _notifications(recipient),
         "inbox": _inbox(recipient),
         "digests": list(recipient.digests.order_by("id").values(*DIGEST)),

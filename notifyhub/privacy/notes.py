@@ -18,7 +18,7 @@ NOTES = {
     "console.AuditEntry": ("detail",),
     "delivery.Pause": ("note",),
     "django_celery_beat.PeriodicTask": ("description",),
-    "imports.Upload": ("file_name", "error"),
+    "imports.Upload": ("file_name", "error", "columns"),
     "monitoring.Alert": ("detail",),
     "monitoring.Notice": ("error",),
     "providers.ProviderState": ("last_error", "configuration_error"),
@@ -34,7 +34,9 @@ def erase_notes(identity: Identity) -> None:
 def notes_naming(identity: Identity) -> Iterator[Model]:
     for label, fields in NOTES.items():
         rows = suspects(apps.get_model(label)._default_manager.order_by("pk"), fields, identity)
-        yield from (row for row in rows if any(identity.is_in(getattr(row, f)) for f in fields))
+        yield from (
+            row for row in rows if any(identity.is_in(str(getattr(row, f))) for f in fields)
+        )
 
 
 def suspects(rows: QuerySet[Any], fields: Sequence[str], identity: Identity) -> QuerySet[Any]:

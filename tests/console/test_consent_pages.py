@@ -19,8 +19,9 @@ def page_of(user, task="change"):
 def test_a_choice_that_is_overruled_says_so_before_and_after_it_is_saved(hub, console):
     user = hub.user(preferences={"unsubscribed": True})
     page = console("Support", page_of(user, "preferences"))
-    expect(page.get_by_role("row", name="Offers")).to_contain_text("unsubscribed from all")
-    expect(page.get_by_role("row", name="Orders")).not_to_contain_text("unsubscribed")
+    note = "Not sent by Push, Email, SMS, In-app: unsubscribed from all marketing."
+    expect(page.get_by_label("Offers by SMS")).to_have_accessible_description(note)
+    expect(page.get_by_label("Orders by SMS")).to_have_accessible_description("")
 
     page.get_by_label("Offers by SMS").check()
     page.get_by_role("button", name="Review").click()
@@ -78,6 +79,9 @@ def test_only_the_erased_are_called_so(hub, console, client):
 
     guest = hub.user(email="guest@example.com")
     page = console("Support", page_of(guest))
+    expect(page.get_by_role("link", name="guest@example.com: unsubscribed")).to_be_visible()
+
+    page = console("Support", "/admin/delivery/notification/search/?q=guest@example.com")
     expect(page.get_by_role("link", name="guest@example.com: unsubscribed")).to_be_visible()
 
     hub.api("DELETE", f"/users/{guest['id']}")

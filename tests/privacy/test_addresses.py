@@ -103,6 +103,8 @@ def test_every_opt_out_holds_by_address_and_only_for_what_was_turned_off(hub, pe
     again = hub.user(**to, devices=DEVICES)
     assert hub.send("order", again, channel)["reason"] == "opted_out"
     assert again["preferences"]["categories"]["orders"][channel] is False
+    export = hub.api("GET", f"/users/{again['id']}/export").json()
+    assert export["address_opt_outs"] == [{"channel": channel, "category": "orders"}]
     assert hub.send("alert", again, channel)["status"] == "sent"
 
     choose(hub, again, categories={"orders": {channel: True}})

@@ -16,7 +16,9 @@ from notifyhub.callbacks.models import EventType
 from notifyhub.campaigns.lists import add_to_list
 from notifyhub.console.models import AuditEntry
 from notifyhub.delivery import pauses, trials
-from notifyhub.imports import uploads
+from notifyhub.delivery.models import Notification
+from notifyhub.delivery.resending import resend
+from notifyhub.imports import drafts, uploads
 from notifyhub.imports.models import Upload
 from notifyhub.inbox.models import Connection, Gateway
 from notifyhub.monitoring.models import Alert, Notice
@@ -125,6 +127,8 @@ def fill_messages(hub, person, recipient):
     hub.send("found", None, "email", data=data, to={"email": FORMER_EMAIL.title()})
     hub.send("found", None, "email", data=data, to={"phone": PHONE})  # which makes no SMS
     hub.send("alert", hub.user(), "sms", data=data, to={"phone": PHONE})
+    resend(Notification.objects.filter(type="found").earliest("id"), ["email"], uuid4())
+    hub.drain()
     hub.sandbox.fail("sendgrid", status=503, body={"errors": [{"message": f"Not {EMAIL}"}]})
     assert hub.send("once", None, data=data, to={"email": EMAIL})["status"] == "dead"
 
@@ -166,12 +170,18 @@ def fill_campaigns(hub, recipient):
 
 
 def fill_imports():
-    rows = f"user_id,email,phone,timezone\nquokka-id,,,Mars\nb,{FORMER_EMAIL},,Mars\nc,,555 0177,\n"
-    for finished in (True, False):
-        upload = Upload(file_name=f"{EMAIL}.csv", author="ops", list_name=f"for {EMAIL}")
-        uploads.save_upload(upload, io.BytesIO(rows.encode()))
-        if finished:
-            uploads.run_upload(upload.pk)
+    rows = (
+        "user_id,email,phone,timezone,status\n"
+        f"quokka-id,,,Mars,unsubscribed by {EMAIL}\nb,{FORMER_EMAIL},,Mars,\nc,,555 0177,,\n"
+    )
+    for status in ("waiting", "draft"):
+        file = io.BytesIO(rows.encode())
+        upload = Upload(file_name=f"{EMAIL}.csv", list_name=f"for {EMAIL}", status=status)
+        upload.survey = drafts.first_look(file, upload.encoding)
+        uploads.save_upload(upload, file)
+        uploads.run_upload(upload.pk)
+    assert TRACE.search(str(Upload.objects.get(status="draft").survey))
+    assert TRACE.search(str(Upload.objects.get(status="finished").columns))
 
 
 def fill_notes(staff):

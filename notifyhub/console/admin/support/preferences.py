@@ -108,6 +108,9 @@ class PreferencesForm(forms.Form):
         overruling = Overruling(self.person, current_catalog())
         for category in self.categories:
             boxes = [self[f"{category.key}.{channel}"] for channel in Channel]
+            for box, channel in zip(boxes, Channel, strict=True):
+                if overruling.cause(category, channel):
+                    box.field.widget.attrs["aria-describedby"] = f"{category.key}.notes"
             yield category, boxes, _notes(overruling, category)
 
     def clean(self) -> None:

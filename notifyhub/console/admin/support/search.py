@@ -10,8 +10,8 @@ from django.urls import reverse
 from notifyhub.console.admin.support.summaries import Summary, summarise
 from notifyhub.delivery import searching, tracing
 from notifyhub.delivery.searching import Found, Match
-from preferences.addresses import address_hash
 from preferences.models import Recipient, Suppression
+from preferences.suppressions import spelt_out
 
 SHOWN = 20  # of each list
 
@@ -45,8 +45,7 @@ class Results:
 def results(request: HttpRequest, text: str) -> Results:
     may, found = request.user.has_perm, searching.find(text)
     people = Recipient.objects.filter(pk__in=found.users).order_by("-id")
-    hashes = [address_hash(address) for address in found.clues.addresses]
-    entries = Suppression.objects.filter(address_hash__in=hashes).order_by("id")
+    entries = spelt_out(found.clues.addresses)
     named, related = (
         summarise(list(tracing.with_deliveries(searching.newest_first(ids))[:SHOWN]))
         for ids in (found.named, found.related)
@@ -54,7 +53,7 @@ def results(request: HttpRequest, text: str) -> Results:
     return Results(
         found,
         list(people[:SHOWN]) if may("preferences.view_recipient") else [],
-        list(entries) if may("preferences.view_suppression") else [],
+        entries if may("preferences.view_suppression") else [],
         named,
         related,
     )
