@@ -83,3 +83,10 @@ def test_a_trace_gives_no_end_to_a_wait_for_a_provider(hub, run):
     told = run("trace", delivery["id"]).out
     [attempt] = (line for line in told.splitlines() if "Credentials invalid" in line)
     assert attempt.rstrip().endswith("scheduled (provider_down)")
+
+
+def test_a_failed_attempt_is_red_on_a_terminal(hub, run):
+    hub.sandbox.fail("apns", error="ServiceUnavailable")
+    delivery = hub.send("order", hub.user(), "push")
+
+    assert "\x1b[31mapns could not take it" in run("trace", delivery["id"], terminal=True).out

@@ -3,6 +3,7 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from uuid import uuid4
 
 import pytest
 import time_machine
@@ -173,6 +174,16 @@ def test_a_copy_that_waits_stops_a_resend_from_either_page(hub, staff, workers):
     for notification in (order, copy):
         assert "still on its way" in resend(staff, notification, "sms")
     assert Notification.objects.count() == 2
+
+
+def test_the_same_form_with_another_channel_is_no_repeat(hub, staff, workers):
+    order, once = sent(hub, "order", hub.user()), uuid4()
+    before = len(hub.sandbox.messages())
+
+    for channel in ("sms", "email", "sms"):
+        resend(staff, order, channel, once=once)
+
+    assert len(hub.sandbox.messages()) == before + 2
 
 
 def test_a_dead_letter_that_was_resent_is_not_replayed_too(hub, staff, workers):

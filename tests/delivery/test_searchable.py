@@ -1,6 +1,8 @@
 """What a type's `searchable` stores, and what it costs."""
 
 import pytest
+import yaml
+from django.core.management import call_command
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -59,6 +61,14 @@ def test_terms_go_with_the_data_at_an_erasure_and_when_its_period_ends(hub):
     assert stored() == [term_hash("2")]
     retain(31)
     assert stored() == []
+
+
+def test_it_survives_a_dump(hub, capsys):
+    hub.catalog(shipped=everywhere("orders", searchable="order_id"))
+
+    call_command("catalog", "dump")
+
+    assert yaml.safe_load(capsys.readouterr().out)["types"]["shipped"]["searchable"] == ["order_id"]
 
 
 def test_a_long_list_stores_a_bounded_number(hub):

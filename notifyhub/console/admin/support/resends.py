@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
-from uuid import uuid4
+from uuid import uuid4, uuid5
 
 from django import forms
 from django.contrib import messages
@@ -59,9 +59,13 @@ class ResendForm(forms.Form):
         self.fields["channels"].choices = [(o.channel, o.label) for o in self.options]  # type: ignore[attr-defined]
 
     def clean(self) -> None:
-        once, shown = self.cleaned_data.get("once"), self.cleaned_data.get("shown")
-        repeated = once and any(n.idempotency_key.endswith(once.hex) for n in self.family)
-        if shown and shown != self.digest and not repeated:
+        if self.errors:
+            return
+        # Going back and choosing another channel is a new request, and no repeat.
+        given = self.cleaned_data
+        once = given["once"] = uuid5(given["once"], " ".join(sorted(given["channels"])))
+        repeated = any(each.idempotency_key.endswith(once.hex) for each in self.family)
+        if given["shown"] not in ("", self.digest) and not repeated:
             raise forms.ValidationError(
                 "Nothing was sent: something has changed since you were asked. Look again."
             )
