@@ -13,10 +13,10 @@ HEAD_TAGS = frozenset({"base", "link", "meta", "script", "style", "title"})
 
 _VALUE = r"""(?:"[^"]*+"|'[^']*+'|[^\s>]*+)"""
 _TOKEN = re.compile(
-    r"(?P<comment><!--(?:-?>|.*?(?:--!?>|\Z))|<[!?][^>]*+>?)"
+    r"<!--(?:-?>|(?:[^-]++|-(?!-!?>))*(?:--!?>)?)|<[!?][^>]*+>?"
     r"|<(?P<name>(?P<raw>style|script|title|textarea)(?![^\s/>])|[a-z][^\s/>]*+)"
-    rf"(?P<attributes>(?:[^>=]++|=\s*+{_VALUE})*+)>?"
-    r"(?(raw)(?P<content>.*?)(?:</(?P=raw)\b[^>]*+>?|\Z))",
+    rf"(?P<attributes>(?:[^>=]++|=\s*+{_VALUE})*)>?"
+    r"(?(raw)(?P<content>(?:[^<]++|<(?!/(?P=raw)\b))*)(?:<[^>]*+>?)?)",
     re.ASCII | re.DOTALL | re.IGNORECASE,
 )
 ATTRIBUTE = re.compile(rf"(?P<name>[^\s/=]++)(?:\s*+=\s*+(?P<value>{_VALUE}))?", re.ASCII)
@@ -93,7 +93,8 @@ class Source:
 
 def edited(text: str, edits: list[Edit], first: int = 0, last: int = sys.maxsize) -> str:
     """The text from `first` to `last`. An edit that begins inside another is left out."""
-    pieces, done = [], first
+    pieces: list[str] = []
+    done = first
     for start, end, new in sorted(edits, key=lambda edit: edit[:2]):
         if done <= start < last:
             pieces += (text[done:start], new)

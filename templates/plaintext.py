@@ -8,6 +8,7 @@ from selectolax.lexbor import LexborNode
 
 from templates.css.visibility import Style, faults_of_text, is_hidden
 from templates.listmarkers import Markers
+from templates.scope import MAX_CHARACTERS, too_long
 
 # Breaks that merge with their neighbours, and a space that does not.
 _LINE, _PARAGRAPH, _SPACE = "\x01", "\x02", "\x03"
@@ -20,7 +21,7 @@ _WHITESPACE = re.compile(r"[ \t\r\n\f]+")
 _ZERO_WIDTH = "\xad\u034f\u200b\u200c\u200d\u2060\ufeff"
 _FILLER = f" \xa0\u2007{_ZERO_WIDTH}"
 _MOST_WORDS_IN_A_CELL = 12  # one with more is a column of text
-_DEEPEST_INDENT = 20
+_DEEPEST = 100  # below this, rows and lists are plain lines: each level lays out all that it holds
 
 _HEADINGS = {f"h{level}" for level in range(1, 7)}
 _PARAGRAPHS = {"blockquote", "dl", "figure", "hr", "ol", "p", "pre", "table", "ul", *_HEADINGS}
@@ -42,7 +43,7 @@ class _Box:
     style: Style
     faults: frozenset[str]
     preformatted: bool
-    indents: int  # lists and quotations around its children
+    depth: int
     unread: Iterator[LexborNode]
     pieces: list[str] = field(default_factory=list)
     markers: Markers | None = None
@@ -63,7 +64,9 @@ def text_of(root: LexborNode, style_of: Callable[[LexborNode], Style]) -> str:
         else:
             stack.pop()
             if stack:
-                stack[-1].pieces.append(_close(box, stack[-1]))
+                stack[-1].pieces.append(text := _close(box, stack[-1]))
+                if len(text) > MAX_CHARACTERS:  # as indents can make it
+                    raise too_long()
     lines = _laid_out("".join(top.pieces)).replace(_SPACE, " ").split("\n")
     return "\n".join(line.rstrip() for line in lines)
 
@@ -78,15 +81,15 @@ def _open(node: LexborNode, style: Style, parent: _Box) -> _Box | None:
     preformatted = parent.preformatted or tag == "pre"
     if "white-space" in style:
         preformatted = style["white-space"] in _KEEPS_LINES
-    indents = parent.indents + (tag in ("blockquote", "ol", "ul"))
-    box = _Box(node, tag, style, faults, preformatted, indents, node.iter(include_text=True))
+    depth = parent.depth + 1
+    box = _Box(node, tag, style, faults, preformatted, depth, node.iter(include_text=True))
     if tag in ("ol", "ul"):
         box.markers = Markers(node, style)
     return box
 
 
 def _words(text: str, box: _Box) -> str:
-    if box.faults:
+    if box.faults or (text.isspace() and not box.preformatted):
         return " "
     text = _RESERVED.sub("", text)
     if box.preformatted:
@@ -101,7 +104,7 @@ def _close(box: _Box, parent: _Box) -> str:
     tag, display = box.tag, box.style.get("display", "")
     in_columns = display == "flex" and "column" not in box.style.get("flex-direction", "")
     is_row = tag == "tr" or display == "table-row" or in_columns
-    text = _row(box.pieces) if is_row else "".join(box.pieces)
+    text = _row(box.pieces) if is_row and box.depth < _DEEPEST else "".join(box.pieces)
     if tag == "br":
         return "\n"
     if tag == "img":
@@ -110,11 +113,13 @@ def _close(box: _Box, parent: _Box) -> str:
         text = _WHITESPACE.sub(" ", _RESERVED.sub("", alt))
     elif tag == "a" and (text.strip(_EDGES) or not box.faults or box.node.css_first("img")):
         text = _link(text, (box.node.attrs.get("href") or "").strip())
+    elif box.depth >= _DEEPEST:
+        text = f" {text} " if tag in ("td", "th") else text
     elif tag == "li" and not display.startswith("inline"):
         marker = parent.markers.of(box.node) if parent.markers else "- "
         is_bare = "none" in box.style.get("list-style-type", box.style.get("list-style", ""))
-        text = _item(text, "" if is_bare else marker, box)
-    elif tag == "blockquote" and box.indents <= _DEEPEST_INDENT and (quoted := _laid_out(text)):
+        text = _item(text, "" if is_bare else marker)
+    elif tag == "blockquote" and (quoted := _laid_out(text)):
         text = f">{_SPACE}" + quoted.replace("\n", f"\n>{_SPACE}")
     return _set_apart(text, box, parent)
 
@@ -124,7 +129,8 @@ def _set_apart(text: str, box: _Box, parent: _Box) -> str:
     if display == "inline":
         return text
     if box.tag in ("ol", "ul") and parent.tag in ("li", "ol", "ul"):
-        return f"{_LINE}{text if parent.tag == 'li' else _item(text, _SPACE * 2, box)}{_LINE}"
+        is_indented = parent.tag == "li" or box.depth >= _DEEPEST
+        return f"{_LINE}{text if is_indented else _item(text, _SPACE * 2)}{_LINE}"
     if box.tag in _PARAGRAPHS:
         return f"{_PARAGRAPH}{text}{_PARAGRAPH}"
     if display.startswith("inline-") or display == "table-cell":
@@ -143,10 +149,10 @@ def _link(label: str, target: str) -> str:
     return f"{label[:end]} ({target}){label[end:]}" if words else f" {target} "
 
 
-def _item(text: str, marker: str, box: _Box) -> str:
+def _item(text: str, marker: str) -> str:
     if not (text := _laid_out(text)):
         return ""
-    indent = _SPACE * len(marker) if box.indents <= _DEEPEST_INDENT else ""
+    indent = _SPACE * len(marker)
     return marker.replace(" ", _SPACE) + text.replace("\n", f"\n{indent}")
 
 

@@ -17,6 +17,8 @@ caps:
   - {kind: marketing, channel: push, limit: 2, per: 24h}
 
 layouts:
+  # Webmail drops the attributes of <html>, so the table repeats lang and dir.
+  # Each test in the footer takes time, so the language that is sent most comes first.
   branded: |
     <!doctype html>
     <html lang="{{ locale }}" dir="{{ direction }}">
@@ -39,28 +41,25 @@ layouts:
       </style>
     </head>
     <body>
-      {% # Webmail drops the attributes of <html>, so the table repeats them. -%}
       <table role="presentation" lang="{{ locale }}" dir="{{ direction }}" cellpadding="0" cellspacing="0">
         <tr><td class="brand">Example Shop</td></tr>
         <tr><td class="card">{{ content }}</td></tr>
         <tr><td class="footer">
           {% if preferences_url %}<a href="{{ preferences_url }}">
-            {%- case language -%}
-              {%- when "ar" %}إعدادات الإشعارات
-              {%- when "es" %}Preferencias
-              {%- when "fa" %}تنظیمات اعلان‌ها
-              {%- when "he" %}הגדרות התראות
-              {%- else %}Notification settings
-            {%- endcase -%}
+            {%- if language == "en" %}Notification settings
+            {%- elsif language == "ar" %}إعدادات الإشعارات
+            {%- elsif language == "es" %}Preferencias
+            {%- elsif language == "fa" %}تنظیمات اعلان‌ها
+            {%- elsif language == "he" %}הגדרות התראות
+            {%- else %}Notification settings{% endif -%}
           </a>{% endif %}
           {% if unsubscribe_url %}<a href="{{ unsubscribe_url }}">
-            {%- case language -%}
-              {%- when "ar" %}إلغاء الاشتراك
-              {%- when "es" %}Darse de baja
-              {%- when "fa" %}لغو اشتراک
-              {%- when "he" %}ביטול הרשמה
-              {%- else %}Unsubscribe
-            {%- endcase -%}
+            {%- if language == "en" %}Unsubscribe
+            {%- elsif language == "ar" %}إلغاء الاشتراك
+            {%- elsif language == "es" %}Darse de baja
+            {%- elsif language == "fa" %}لغو اشتراک
+            {%- elsif language == "he" %}ביטול הרשמה
+            {%- else %}Unsubscribe{% endif -%}
           </a>{% endif %}
         </td></tr>
       </table>

@@ -10,12 +10,12 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from templates.css.properties import overlap
+from templates.css.properties import Properties
 from templates.css.sheets import Applies, Declaration, Rule, read_style
 
 # Values that every client reads, so that nothing before them is a fallback.
 _PLAIN = re.compile(
-    r"(?:(?:-?[\d.]+(?:px|pt|em|%)?|#[0-9a-f]{3}|#[0-9a-f]{6}|auto|black|blue|bold|bottom|center"
+    r"(?:(?:-?[\d.]++(?:px|pt|em|%)?|#[0-9a-f]{3}|#[0-9a-f]{6}|auto|black|blue|bold|bottom|center"
     r"|left|middle|none|normal|red|right|solid|top|underline|white)(?:\s+|$))+",
     re.IGNORECASE,
 )
@@ -51,29 +51,31 @@ def _divide(
     """The normal declarations to inline, and those to repeat."""
     # For each property, the specificity of the weakest rule that says !important.
     forced = {d.name: rule.selector.specificity for rule, _, d in entries[::-1] if d.important}
-    stronger = {each.name for each in own if not each.important}  # a repeat must not beat these
-    left: set[str] = set()  # in the sheet alone, so nothing weaker may be inlined
+    important = Properties(forced)
+    stronger = Properties(d.name for d in own if not d.important)  # a repeat must not beat these
+    left = Properties()  # in the sheet alone, so nothing weaker may be inlined
     movable: list[tuple[Rule, Applies, Declaration]] = []
     for rule, when, each in reversed(entries):
         if each.important:
             continue
         if when is Applies.ALWAYS:
-            can_move = not _touches(each, left)
+            can_move = not left.overlap(each.name)
         else:
+            # A repeat has one more class, and must still lose to what was !important before.
             a, b, c = rule.selector.specificity
-            outranked = (name for name, rank in forced.items() if rank <= (a, b + 1, c))
-            can_move = bool(rule.place) and not _touches(each, (*stronger, *outranked))
+            loses = all(forced[name] > (a, b + 1, c) for name in important.overlapping(each.name))
+            can_move = bool(rule.place) and loses and not stronger.overlap(each.name)
         if can_move:
             movable.append((rule, when, each))
         else:
             left.add(each.name)
         if when is Applies.ALWAYS or not can_move:
             stronger.add(each.name)
-    inlined, repeated, moved = [], [], set[str]()
+    inlined, repeated, moved = [], [], Properties()
     for rule, when, each in reversed(movable):
         if when is Applies.ALWAYS:
             inlined.append((rule, each))
-        elif _touches(each, moved):
+        elif moved.overlap(each.name):
             repeated.append((rule, each))
         else:
             continue
@@ -81,21 +83,17 @@ def _divide(
     return inlined, tuple(repeated)
 
 
-def _touches(declaration: Declaration, names: Iterable[str]) -> bool:
-    return any(overlap(declaration.name, name) for name in names)
-
-
 def _without_overridden(
     entries: Iterable[tuple[Rule | None, Declaration]], own: tuple[Declaration, ...]
 ) -> list[Declaration]:
     """Two values for a property both stay if they share a rule, or the later may be unsupported."""
     entries = list(dict.fromkeys(reversed(list(entries))))
-    names = {each.name for _, each in entries}
+    names = Properties(each.name for _, each in entries)
     settled: dict[str, object] = {each.name: own for each in own if _PLAIN.fullmatch(each.value)}
     kept: dict[Declaration, None] = {}
     for rule, each in entries:
         overridden = settled.get(each.name, rule) is not rule
-        if not overridden or _touches(each, names - {each.name}):
+        if not overridden or any(name != each.name for name in names.overlapping(each.name)):
             kept.setdefault(each)
         if _PLAIN.fullmatch(each.value):
             settled.setdefault(each.name, rule)

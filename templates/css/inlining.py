@@ -19,6 +19,7 @@ from templates.scope import MAX_CHARACTERS, too_long
 
 _NUMBER = "data-notifyhub-tag"  # leads from a parsed element back to its tag
 _TESTS_STYLING = re.compile(r"(?i)(?:(?<![\w.#:\\-])[a-z]\w*)?\[\s*(?:style|class)\b[^\]]*\]")
+_RELATES = re.compile(r"[\s>+~:]")
 _LONGEST_CACHED_SHEETS = 200_000
 _LONGEST_CACHED_STYLE = 2_000
 
@@ -47,6 +48,9 @@ class _View:
     def find(self, query: str) -> set[int]:
         return {node.mem_id for node in self.tree.css(query)}
 
+    def depends_on_structure(self, rule: Rule) -> bool:
+        return rule.selector.classes <= self.classes and bool(_RELATES.search(rule.selector.query))
+
     def matches(self, rules: list[Rule]) -> dict[int, list[Rule]]:
         found: dict[str, set[int]] = {}
         matches = defaultdict(list)
@@ -72,7 +76,7 @@ class StyledDocument:
         ]
         self._view = _View(source, [mark for tag, mark in marks if tag.in_browsers])
         views = [self._view]
-        if self._rules and source.outlook_edits:
+        if source.outlook_edits and any(map(self._view.depends_on_structure, self._rules)):
             seen = [mark for tag, mark in marks if tag.in_outlook]
             views.append(_View(source, seen + source.outlook_edits))
         self._stylings = self._resolve(views)
@@ -90,7 +94,8 @@ class StyledDocument:
         """Call this last: it changes the tree."""
         classes: dict[tuple[Entry, ...], str] = {}
         changes = self._changes(classes)
-        tests = {test for rule in self._rules for test in _tests_of_styling(rule)}
+        written = ",".join(rule.selector.written for rule in self._rules)
+        tests = _tests_of_styling(written)
         before = {test: self._view.find(test) for test in tests}
         for element, attributes in changes if tests else ():
             for name, value in attributes.items():
@@ -197,10 +202,9 @@ def _agreed(
     return tuple((r, max(r.applies, doubts[r])) for r in sorted(counts, key=order.__getitem__))
 
 
-def _tests_of_styling(rule: Rule) -> list[str]:
-    written = rule.selector.written
-    tests = _TESTS_STYLING.findall(written) if "[" in written else []
-    return [test for test in tests if is_valid(test)]
+@lru_cache(maxsize=32)
+def _tests_of_styling(selectors: str) -> set[str]:
+    return set(filter(is_valid, _TESTS_STYLING.findall(selectors)))
 
 
 def _takes_styles(tag: Tag) -> bool:

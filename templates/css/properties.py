@@ -1,6 +1,8 @@
 """Whether two CSS properties set the same thing, as `margin` and `margin-top` do."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 _SIDES = ("top", "right", "bottom", "left")
@@ -29,27 +31,45 @@ _REWRITES = [
 ]
 _LOGICAL_SIZE = re.compile(r"(inline|block)-size$")
 
-
-@lru_cache(maxsize=16384)
-def overlap(first: str, second: str) -> bool:
-    """When in doubt they do, which costs only some inlining."""
-    if first.startswith("--") or second.startswith("--"):
-        return first == second
-    if "all" in (first, second):
-        return True
-    return any(_meet(one, other) for one in _paths(first) for other in _paths(second))
+Path = tuple[str, ...]  # the words of a name. A shorthand's path begins those of its parts
 
 
-def _paths(name: str) -> list[list[str]]:
+class Properties:
+    """A set of names. When in doubt two of them overlap, which costs only some inlining."""
+
+    def __init__(self, names: Iterable[str] = ()) -> None:
+        self._at: dict[Path, set[str]] = defaultdict(set)
+        self._under: dict[Path, set[str]] = defaultdict(set)
+        for name in names:
+            self.add(name)
+
+    def add(self, name: str) -> None:
+        for path in _paths(name):
+            self._at[path].add(name)
+            for length in range(len(path)):
+                self._under[path[:length]].add(name)
+
+    def overlapping(self, name: str) -> Iterator[str]:
+        for path in _paths(name):
+            yield from self._under.get(path, ())
+            for length in range(len(path) + 1):
+                yield from self._at.get(path[:length], ())
+
+    def overlap(self, name: str) -> bool:
+        return any(self.overlapping(name))
+
+
+@lru_cache(maxsize=1024)
+def _paths(name: str) -> list[Path]:
+    if name == "all":
+        return [()]
+    if name.startswith("--"):
+        return [(name,)]
     for pattern, replacement in _REWRITES:
         name = re.sub(pattern, replacement, name)
     if _LOGICAL_SIZE.search(name):
-        return [_LOGICAL_SIZE.sub(size, name).split("-") for size in ("width", "height")]
-    words = _RENAMED.get(name, name).split("-")
-    if words[0] == "border" and words[1:] in (["width"], ["style"], ["color"]):
-        return [["border", side, words[1]] for side in _SIDES]
-    return [words]
-
-
-def _meet(one: list[str], other: list[str]) -> bool:
-    return all(a == b for a, b in zip(one, other, strict=False))
+        return [tuple(_LOGICAL_SIZE.sub(size, name).split("-")) for size in ("width", "height")]
+    path = tuple(_RENAMED.get(name, name).split("-", 4))
+    if path[0] == "border" and path[1:] in (("width",), ("style",), ("color",)):
+        return [("border", side, path[1]) for side in _SIDES]
+    return [path]

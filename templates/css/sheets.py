@@ -145,5 +145,5 @@ def _declarations(nodes: list[Node]) -> tuple[Declaration, ...]:
 
 def _stands_alone(declaration: Declaration) -> bool:
     """A string or an escape that is left open would swallow what is written after it."""
-    rest = re.sub(r'\\.|"(?:[^"\\\n]|\\.)*+"', "", declaration.value)
+    rest = re.sub(r'\\.|"(?:[^"\\\n]|\\.)*"', "", declaration.value)
     return '"' not in rest and "\\" not in rest

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 Style = Mapping[str, str]
 
-_LENGTH = re.compile(r"(-?(?:\d+\.?\d*|\.\d+))([a-z%]*)")
+_LENGTH = re.compile(r"(-?(?:\d++\.?\d*+|\.\d++))([a-z%]*)")
 _CLEAR = re.compile(r"transparent|(rgb|hsl)a?\((.*/|([^,]*,){3})\s*0*\.?0+%?\s*\)|#(...0|.{6}00)")
 _CLIPPED = re.compile(r"rect\(([01](px)?[\s,]*){4}\)|inset\((50|100)%\)")
 # These grow to fit their content, whatever size they are given.
