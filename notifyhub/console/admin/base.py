@@ -51,7 +51,6 @@ class ReadOnlyAdmin(ModelAdmin):  # type: ignore[misc]
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
     lookups: Sequence[str] = ()  # what a list's address may filter on, beside its own filters
-    nouns: tuple[str, str] | None = None  # for one row and for many, if not the model's
     page_template = ""  # with `page_context`, takes the place of the form
     # What can be done to one row, with the permissions that each needs beside viewing.
     # "erase" is served at ID/erase/ by `erase_view(request, row)`.
@@ -140,7 +139,7 @@ class ReadOnlyAdmin(ModelAdmin):  # type: ignore[misc]
         if request.POST.get("confirmed"):
             return None
         count = chosen.count()
-        one, many = self.nouns or (self.opts.verbose_name, self.opts.verbose_name_plural)
+        one, many = self.opts.verbose_name, self.opts.verbose_name_plural
         context = {
             "title": f"{verb} {count:,} {one if count == 1 else many}?",
             "verb": verb,
