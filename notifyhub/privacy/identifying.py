@@ -36,7 +36,7 @@ def held_addresses(user: Recipient) -> set[str]:
     return {
         *current_addresses(user),
         *user.former_addresses.values_list("address", flat=True),
-        *written.values_list("lowered", flat=True).distinct(),
+        *written.values_list(Lower("address"), flat=True).distinct(),
     } - {""}
 
 
@@ -57,11 +57,11 @@ def users_at(addresses: Collection[str]) -> QuerySet[Recipient]:
 
 
 def deliveries_to(address: str) -> QuerySet[Delivery]:
-    return _deliveries().filter(lowered=address)
+    return _deliveries().alias(lowered=Lower("address")).filter(lowered=address)
 
 
 def _deliveries() -> QuerySet[Delivery]:
-    return Delivery.objects.filter(channel__in=ADDRESS_FIELDS).annotate(lowered=Lower("address"))
+    return Delivery.objects.filter(channel__in=ADDRESS_FIELDS)
 
 
 def _used_for_others(address: str, user: Recipient) -> bool:

@@ -62,7 +62,8 @@ def opted_out(job: Job) -> Decision | None:
     refusal = f"No consent to {category.name} by {channel}."
     if not all(wants(person, category, channel) for person in people):
         return skip(Reason.OPTED_OUT, refusal)
-    holders = (job.owners or [None]) if job.notification.to else [job.recipient]
+    # Only someone who has the address can turn it on again there.
+    holders = [None, *job.owners] if job.notification.to else [job.recipient]
     if job.inherited and not any(wants(p, category, channel, job.inherited) for p in holders):
         return skip(Reason.OPTED_OUT, f"{refusal} This address has an earlier opt-out.")
     return None
