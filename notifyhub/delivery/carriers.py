@@ -1,7 +1,7 @@
 """A closed digest is sent by one of its events on each channel: that channel's carrier."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from uuid import UUID
 
@@ -64,7 +64,7 @@ def _count(ids: Sequence[UUID], now: datetime) -> None:
         sql.run("close_digests", ids=sql.array(ids), sample=SAMPLE, now=now)
 
 
-def _carrying(digests: Collection[Digest]) -> dict[tuple[str, str], list[Delivery]]:
+def _carrying(digests: Iterable[Digest]) -> dict[tuple[str, str], list[Delivery]]:
     """The carriers' deliveries, by notification and channel."""
     wanted = {(id, channel) for digest in digests for channel, id in digest.carriers.items()}
     found = defaultdict(list)

@@ -49,7 +49,7 @@ def require_answer(posted: QueryDict, campaign: Campaign) -> None:
     current_catalog(fresh=True)
     checks.require(checks.sending_errors(campaign, now))
     if any(upload.is_unfinished for upload in imports_of(campaign)):
-        raise WrongStatus("Its list is still being imported. Try again when that has finished.")
+        raise WrongStatus("Its list is still being imported, or its columns wait to be checked.")
     if not posted.get("confirmed"):
         raise Unanswered(campaign)
     if posted.get("shown") != _seal(campaign):

@@ -33,7 +33,12 @@ class ScheduleForm(forms.Form):
     days = fields.ticks("Days", DAYS.items())
     clock = fields.picker("Time of day", "time")
     cron = fields.line("Cron expression", "09:00 on the first of each month: 0 9 1 * *")
-    zone = fields.select("Time zone", fields.zones(), "Of the times on this page.", required=True)
+    zone = fields.select(
+        "Time zone",
+        fields.zones(),
+        "Of every time here but one on each user's clock.",
+        required=True,
+    )
     expires_at = fields.picker(
         "Send nothing after", "datetime-local", "If empty, messages expire as their type says."
     )
