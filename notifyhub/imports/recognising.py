@@ -49,7 +49,7 @@ def question_about_name(file_name: str, columns: Sequence[Column]) -> str:
 
 
 def _chosen(survey: Sequence[Seen], mapping: Mapping[str, str]) -> Found:
-    chosen = {}
+    chosen: Found = {}
     for key, target in mapping.items():
         places = (
             [place for place in range(len(survey)) if key == f"#{place + 1}"]

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import zip_longest
 
 from notifyhub.imports.answers import GONE, Answer, answer_in, mentions_leaving
 from notifyhub.imports.errors import BadFile
@@ -70,6 +69,6 @@ def start_survey(header: Sequence[str]) -> list[Seen]:
 def add_rows(survey: Sequence[Seen], rows: Sequence[list[str]]) -> None:
     """A row with too many cells is left out, since its values are in the wrong columns."""
     fitting = [cells for cells in rows if len(cells) <= len(survey)]
-    for seen, *cells in zip_longest(survey, *fitting, fillvalue=""):
-        assert isinstance(seen, Seen)
+    padded = [cells + [""] * (len(survey) - len(cells)) for cells in fitting]
+    for seen, cells in zip(survey, zip(*padded, strict=True), strict=False):
         seen.add(cells)

@@ -173,7 +173,7 @@ class ColumnsForm(FileOptions, forms.Form):
 
     def changed_readings(self) -> dict[str, str]:
         """The others may be recognised differently under other options."""
-        return self.upload.mapping | {
+        return dict(self.upload.mapping) | {
             f"#{number}": target
             for (number, target), shown in zip(self._targets().items(), self._shown, strict=True)
             if target and (shown.question or target != shown.target)
