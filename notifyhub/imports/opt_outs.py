@@ -29,6 +29,8 @@ class OptOuts:
 
     def preferences(self, row: Row, recipient: Recipient) -> tuple[PreferencePatch, list[str]]:
         """Also names the opt-outs that the row contradicts. The file may be older."""
+        if not (row.left or row.stays or row.consent):
+            return {}, []
         standing = []
         preferences: PreferencePatch = {}
         if ALL in row.left and not recipient.unsubscribed:

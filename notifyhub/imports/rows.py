@@ -23,6 +23,7 @@ from notifyhub.spreadsheets import unguard
 from preferences.models import Channel
 
 LONGEST_QUOTE = 60
+_EMAIL_AND_SMS = {Channel.EMAIL, Channel.SMS}
 _AGREEING = (Answer.YES, Answer.SUBSCRIBED)
 
 
@@ -75,7 +76,7 @@ class RowReader:
                 f"{_quote(cells[0])} looks like a note. If it is an id, fill in another cell."
             )
         # Someone who refuses both has refused all that the other product could send.
-        if self._all_left or {Channel.EMAIL, Channel.SMS} <= row.left:
+        if self._all_left or row.left >= _EMAIL_AND_SMS:
             row.left.add(ALL)
             row.left_elsewhere = True
         return row
@@ -92,25 +93,20 @@ class RowReader:
                     raise ValueError("A formula failed here. Correct it, or empty the cell.")
                 if attribute and text:
                     row.attributes[attribute] = text
-                if column.role is Role.OPT_OUT:
+                if column.role is Role.FIELD:
+                    row.profile[column.name] = self._readers[column.name](text)
+                elif column.role is Role.OPT_OUT:
                     _read_opt_out(row, column, text, is_own)
-                elif column.role is not Role.ATTRIBUTE:
-                    self._read_cell(row, column, text)
+                elif column.role is Role.CONSENT:
+                    row.consent[column.name, column.channel] = yes_or_no(text)
+                elif column.role is Role.NAME_PART:
+                    row.name_parts[column.name] = name_part(text)
+                elif column.role is Role.ATTRIBUTES:
+                    row.attributes = json_object(text) | row.attributes
             except ValueError as error:
                 problems.append(f"{column.target} {_quote(text)}: {error}")
         row.user_id, row.problem = row.profile.pop("user_id", None), " ".join(problems)
         return row
-
-    def _read_cell(self, row: Row, column: Column, text: str) -> None:
-        match column.role:
-            case Role.FIELD:
-                row.profile[column.name] = self._readers[column.name](text)
-            case Role.NAME_PART:
-                row.name_parts[column.name] = name_part(text)
-            case Role.CONSENT:
-                row.consent[column.name, column.channel] = yes_or_no(text)
-            case Role.ATTRIBUTES:
-                row.attributes = json_object(text) | row.attributes
 
     def _misaligned(self, row: Row, texts: list[str]) -> Row:
         """Cells before the stray separator are in place from the left, the rest from the right."""

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from notifyhub.imports.answers import GONE, Answer, answer_in, mentions_leaving
 from notifyhub.imports.errors import BadFile
 from notifyhub.imports.report import is_report
+from notifyhub.imports.spellings import field_named
 from notifyhub.imports.topics import Topic, topic_of
 from notifyhub.imports.wording import fold, items_in
 from notifyhub.spreadsheets import unguard
@@ -15,6 +16,7 @@ from notifyhub.spreadsheets import unguard
 MOST_COLUMNS = 200
 MOST_VALUES = 50
 LONGEST_VALUE = 200
+_TELLING = (Topic.AGREEMENT, Topic.STATUS, Topic.VAGUE)
 _REFUSING = {Answer.NO, *GONE}
 # Such columns have too many values to keep, and one of them may still say "unsubscribed".
 _REMARKS = re.compile(r"tag|label|etiquet|group|list|segment|categor|not[aei]|comment|status")
@@ -35,7 +37,7 @@ class Seen:
         return [value for value in self.values if value]
 
     def add(self, cells: Sequence[str]) -> None:
-        is_telling = topic_of(self.header) in (Topic.AGREEMENT, Topic.STATUS, Topic.VAGUE)
+        is_telling = topic_of(self.header) in _TELLING and not field_named(self.header)
         if self.has_more and not (is_telling or _REMARKS.search(fold(self.header))):
             return
         counts = dict(zip(self.values, self.counts, strict=True))
