@@ -22,14 +22,16 @@ class Answer(Enum):
 
 GONE = frozenset({Answer.LEFT, Answer.UNMAILABLE, Answer.INACTIVE})
 _PHRASES = {
-    Answer.NONE: "-, --, \u2013, \u2014, null, nil, nan, n/a, (no value), [], {}, unknown",
+    Answer.NONE: """-, --, \u2013, \u2014, null, nil, nan, nat, na, n/a, (no value), (blank),
+        (empty), [], {}, unknown, undefined, invalid date""",
     # Excel writes TRUE and FALSE in its own language.
-    Answer.YES: """yes, y, true, t, 1, 1.0, on, x, ✓, ✔, ✅, ☑, checked, ok, sí, s, sim, oui, ja, j,
-        tak, ano, da, igen, evet, kyllä, да, так, はい, 是, 예, نعم, כן, wahr, vrai, verdadero,
-        verdadeiro, vero, waar, prawda, sant, sand, истина""",
-    Answer.NO: """no, n, false, f, 0, 0.0, off, ✗, ✘, ❌, ☐, unchecked, none, never, non, não, nein,
-        nee, nej, nei, nie, ne, nem, nu, hay\u0131r, ei, нет, ні, いいえ, 否, 아니요, لا, לא,
-        falsch, faux, falso, onwaar, fałsz, falskt, falsk, usann, ложь""",
+    Answer.YES: """yes, y, true, t, 1, 1.0, 1.00, on, x, ✓, ✔, ✅, ☑, checked, ok, sí, s, sim,
+        oui, ja, j, tak, ano, da, igen, evet, kyllä, да, так, はい, 是, 예, نعم, כן, wahr, vrai,
+        verdadero, verdadeiro, vero, waar, prawda, sant, sand, истина, yes please""",
+    Answer.NO: """no, n, false, f, 0, 0.0, 0.00, off, ✗, ✘, ❌, ☐, unchecked, none, never, non,
+        não, nein, nee, nej, nei, nie, ne, nem, nu, hay\u0131r, ei, нет, ні, いいえ, 否, 아니요,
+        لا, לא, falsch, faux, falso, onwaar, fałsz, falskt, falsk, usann, ложь, no thanks,
+        no thank you, no gracias, non merci, nein danke, no grazie, nee bedankt""",
     Answer.LEFT: """unsubscribed, unsubscribe, unsub, unsubbed, un-subscribed, opted out, opt out,
         optout, optedout, blocklisted, blacklisted, do not contact, do not email, do not e-mail,
         do not mail, do not market, donotcontact, donotemail, no marketing, no newsletter,
@@ -44,7 +46,8 @@ _PHRASES = {
     Answer.UNMAILABLE: """cleaned, bounced, bounce, undeliverable, complained, complaint, spam,
         spam report, spamreport, abuse, junk, suppressed, user suppressed, blocklist, blacklist,
         dnc, no consent, no permission, no permission set, no permissions set, temporary hold,
-        do not allow, not allowed, baja, de baja, rebotado""",
+        do not allow, not allowed, do not send, non-marketable, consent withdrawn, not given,
+        baja, de baja, rebotado""",
     Answer.INACTIVE: """cancelled, canceled, inactive, disabled, deactivated, deleted, removed,
         archived, redacted, blocked, held, paused, invalid, stop, stopped, out, pending,
         unconfirmed, not confirmed, unactivated, awaiting confirmation, pending confirmation,
@@ -53,23 +56,27 @@ _PHRASES = {
         inattivo, cancellato, inactief""",
     Answer.SUBSCRIBED: """subscribed, subscribe, opted in, opt in, optin, not unsubscribed,
         not opted out, not blocklisted, not blacklisted, not suppressed, allow, allowed,
-        marketing contact,
-        suscrito, suscrita, abonné, abonnée, inscrit, inscrite, angemeldet, abonniert, iscritto,
-        iscritta, inscrito, inscrita, aangemeld, ingeschreven""",
+        marketing contact, suscrito, suscrita, abonné, abonnée, inscrit, inscrite, angemeldet,
+        abonniert, iscritto, iscritta, inscrito, inscrita, aangemeld, ingeschreven""",
     Answer.ACTIVE: """active, enabled, confirmed, subscriber, in, cold, valid, verified, express,
         explicit, implied, implicit, granted, given, accepted, permitted, consented,
-        single opt in, confirmed opt in, double opt in, activo, activa, alta, actif, aktiv, ativo,
-        attivo, actief""",
+        consent given, agreed, send, single opt in, confirmed opt in, double opt in, activo,
+        activa, alta, actif, aktiv, ativo, attivo, actief""",
 }
 _ANSWERS = {phrase: answer for answer, text in _PHRASES.items() for phrase in phrases(text)}
 _DATE = re.compile(
     r"\d{1,4}[/.-]\d\d?[/.-]\d{1,4}|\d{10}|.*[^\W\d].*\b(19|20)\d\d\b.*|\d\d?-\w+-\d"
 )
-_NO_DATE = re.compile(r"0{2,4}[/.-]00[/.-]00|0001-01-01|1970-01-01(?:[ T]00:00|$)")
+# What databases and spreadsheets write for "no date": their first or last day, or an empty mask.
+_NO_DATE = re.compile(
+    r"0{2,4}[/.-]00[/.-]00|(?:0001|1753|1899|1900|9999)[/.-]\d|1970-01-01|1969-12-31|0?1.0?1.1970|"
+    r"\d\d?[/.-]\d\d?[/.-](?:0001|1753|1899|1900|1969|9999)|/ +/$|\\N$"
+)
 _MENTION = re.compile(
-    r"unsubscri|\bopt(?:ed|s)? ?out\b|\b(?:do not|don t|dont) (?:contact|e ?mail|mail|market)|"
+    r"unsubscri|\bopt(?:ed|s)? ?outs?\b|\b(?:do not|don t|dont) (?:contact|e ?mail|mail|market)|"
     r"b(?:lack|lock)list|desuscri|de baja|abgemeldet|desabonn|desinscri|disiscri|descadastr|"
-    r"^(?:bounced|complained|suppressed)$"
+    r"no more e ?mails|(?:from|off) (?:\w+ )?(?:mailing list|newsletter)$|"
+    r"^(?:bounced|complained|suppressed|suppression list|spam ?report|dnc)$"
 )
 
 

@@ -20,7 +20,7 @@ BY_CHANNEL = {
 _CHANNEL_ITEM = re.compile(r"(email|sms|whatsapp|push)(?: marketing| campaigns)?")
 _ENDING = re.compile(
     r"bounce|delet|remov|cancel|inactive|disab|block|archiv|out|unsub|spam|complain|stop|left|"
-    r"exclud|withdr",
+    r"exclud|withdr|suppress|baja|deceased|gone|disturb",
     re.IGNORECASE,
 )
 _REASON = re.compile(r"reason|mode|motiv|grund|raison", re.IGNORECASE)
@@ -48,8 +48,10 @@ def channels_left(column: Column, text: str) -> set[str]:
 def opt_out_column(seen: Seen, *, has_ids: bool) -> Column | None:
     """None if nothing suggests that the column is about leaving. In doubt it has a question."""
     topic = topic_of(seen.header)
-    if topic is Topic.OTHER_MATTER or any(value.startswith("http") for value in seen.filled):
+    if topic is Topic.OTHER_MATTER:
         return None
+    if any(value.startswith("http") for value in seen.filled):  # links to unsubscribe with
+        topic = Topic.NONE
     column = Column(seen.header, Role.OPT_OUT, "subscribed", channel_of(seen.header))
     answers = {answer_in(value) for value in seen.values} - {Answer.NONE}
     if topic is Topic.REFUSAL:
@@ -103,7 +105,7 @@ def _agreement(column: Column, seen: Seen, answers: set[Answer]) -> Column:
 
 def _status(column: Column, seen: Seen, answers: set[Answer], has_ids: bool) -> Column | None:
     if not answers.isdisjoint({Answer.LEFT, Answer.UNMAILABLE, Answer.SUBSCRIBED}):
-        return _agreement(column, seen, answers) if answers & GONE else column
+        return _agreement(column, seen, answers)
     if Answer.INACTIVE in answers:
         inactive = listed(value for value in seen.values if answer_in(value) is Answer.INACTIVE)
         question = f"Does {inactive} mean that someone left your marketing?"

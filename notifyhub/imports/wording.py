@@ -6,6 +6,9 @@ from functools import lru_cache
 
 _ACCENTS = re.compile(r"[\u0300-\u036f]")
 _BETWEEN_ITEMS = re.compile(r"[,;|\n]|:::")
+_RUN_TOGETHER = re.compile(
+    r"email(?:s|able|ing)?|newsletters?|sms|marketing|opt(?:ed)?(?:outs?|in)|(?:unsub|consent)\w*"
+)
 
 
 @lru_cache(maxsize=4096)
@@ -16,9 +19,9 @@ def plain(text: str) -> str:
 
 
 def words_of(header: str) -> str:
-    """Also parts `HasOptedOutOfEmail`."""
+    """Also parts `HasOptedOutOfEmail`, and `emailoptout` at the words that matter to consent."""
     parted = plain(re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})", " ", header))
-    return re.sub(r"\be mail", "email", parted)
+    return " ".join(_RUN_TOGETHER.sub(r" \g<0> ", re.sub(r"\be mail", "email", parted)).split())
 
 
 def fold(header: str) -> str:

@@ -90,6 +90,20 @@ EXPORTS = {
         "stayed@example.com,false,false\nleft@example.com,true,true\n"
     ),
     "a database": column("unsubscribed_at", ["NULL", "0000-00-00 00:00:00"], ["1700000000"]),
+    "a database's first day": column(
+        "Opt-out date", ["1900-01-01", "1/0/1900", "01/01/1970", "9999-12-31"], ["02/01/2024"]
+    ),
+    "a dataframe": column("unsubscribed_at", ["NaT", "NA", "undefined"], ["2024-01-01"]),
+    "a dump's nulls": column("newsletter", ["1", r"\N"], ["0"]),
+    "decimal flags": column("Email opt out", ["0.00"], ["1.00"]),
+    "lower case": column("hasoptedoutofemail", ["false"], ["true"]),
+    "upper case": column("ACCEPTSMARKETING", ["1"], ["0"]),
+    "a form": column("Can we contact you by email?", ["Yes please"], ["No thanks"]),
+    "an order to remove": column("Remove from mailing list", [""], ["x"]),
+    "two channels": column("Email/Post opt out", ["no"], ["yes"]),
+    "Dynamics, materials": column("Send Marketing Materials", ["Send"], ["Do Not Send"]),
+    "notes with a link": column("Notes", ["https://example.com/ann"], ["Unsubscribed"]),
+    "an address": column("Mailing State", ["CA", "NE", "NO"], []),
     "a German shop": column("Newsletter", ["Ja", "WAHR"], ["Nein"], email="E-Mail-Adresse"),
     "a French shop": column("Désabonné", ["non"], ["oui"], email="Courriel"),
     "a Spanish shop": column("Baja", ["no", ""], ["sí", "X"], email="Correo electrónico"),

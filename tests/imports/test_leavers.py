@@ -128,6 +128,13 @@ def test_one_leaver_is_found_far_down_a_column_of_many_values(run):
         ("Newsletter", "weekly", "not any more"),
         ("Notes", "met at the fair", "asked to unsubscribe"),
         ("Status", "trial", "cancelled"),
+        ("Status", "subscribed", "gone"),
+        ("Gift Aid opt out", "no", "yes"),
+        ("Baja médica", "no", "sí"),
+        ("Promo", "yes", "no"),
+        ("OK to contact", "y", "n"),
+        ("Unsubscribe source", "", "footer"),
+        ("Notes", "met at the fair", "please remove from the mailing list"),
     ],
 )
 def test_an_unclear_column_gets_a_warning_and_can_be_mapped_by_value(run, header, stayed, left):
