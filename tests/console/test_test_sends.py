@@ -67,15 +67,23 @@ def test_the_testers_own_address_has_no_cap_opt_in_or_quiet_hours(hub, tester):
     assert [(m.to, m.subject) for m in hub.sandbox.messages()] == [(OWN, "About hi")] * 3
 
 
-def test_a_tester_with_no_address_is_told_so_and_follows_nobody_elses_message(hub, desk, member):
+def test_a_tester_with_no_address_is_told_so(desk, member):
     marketer, campaign = member("Marketing"), desk.draft(type="letter")
 
     reply = marketer.post(f"/admin/campaigns/campaign/{campaign['id']}/test/", {"to": "me"})
 
     assert "Your account has no email address" in words(reply)
     assert not Notification.objects.exists()
-    other = hub.post("order", hub.user())
-    assert marketer.get(f"/admin/templates/template/tests/{other['id']}/").status_code == 404
+
+
+def test_only_its_tester_follows_a_test(hub, desk, member):
+    marketer, campaign = member("Marketing"), desk.draft(type="letter")
+    test = f"/admin/campaigns/campaign/{campaign['id']}/test/"
+    token = marketer.post(test, {"user": hub.user()["id"]}).url.partition("?test=")[2]
+    outcome = f"/admin/templates/template/tests/{token}/outcome/"
+
+    assert "Waiting for a worker" in marketer.text(outcome)
+    assert member("Marketing", "other").get(outcome).status_code == 404
 
 
 def test_a_test_does_not_silence_the_campaign_for_its_user(hub, desk):

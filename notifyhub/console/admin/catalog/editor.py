@@ -49,7 +49,7 @@ class TemplateAdmin(ReadOnlyAdmin):
 
     def get_urls(self) -> list[URLPattern]:
         outcome = self.admin_site.admin_view(trials.outcome_view)
-        return [path("tests/<uuid:id>/", outcome, name="test_outcome"), *super().get_urls()]
+        return [path("tests/<token>/outcome/", outcome, name="test_outcome"), *super().get_urls()]
 
     def category(self, template: Template) -> str:
         found = current_catalog().types.get(template.key)
@@ -109,8 +109,7 @@ class TemplateAdmin(ReadOnlyAdmin):
         if action == "review":
             return redirect("admin:templates_templateversion_change", version.pk)
         if action in TESTS:
-            _send_test(request, bench, version, action)
-            return None
+            return self._page(request, bench, _send_test(request, bench, version, action))
         said = (
             f"Saved draft {version.number}. It is not published." if saved else "Nothing changed."
         )
@@ -118,13 +117,13 @@ class TemplateAdmin(ReadOnlyAdmin):
         query = f"version={version.number}&locale={bench.state.locale}"
         return redirect(f"{editor_url(bench.key)}?{query}")
 
-    def _page(self, request: HttpRequest, bench: Workbench) -> HttpResponse:
+    def _page(self, request: HttpRequest, bench: Workbench, test: str = "") -> HttpResponse:
         template = Template.objects.get(key=bench.key)
         context = {
             "title": bench.key,
             "original": template,
             "may_edit": may_edit(request, bench.key),
-            "test": trials.latest(request, bench.key),
+            "test": trials.outcome(request, test),
             "state": bench.state.model_dump_json(),
             "versions": template.versions.defer("content").order_by("-number")[:RECENT_VERSIONS],
         }
@@ -172,7 +171,8 @@ def _is_testable(request: HttpRequest, bench: Workbench, action: str) -> bool:
 
 def _send_test(
     request: HttpRequest, bench: Workbench, version: TemplateVersion, action: str
-) -> None:
+) -> str:
+    """Returns the token to follow it by, or else leaves the reason on the bench."""
     data, locale = bench.data.result, bench.state.locale
     if action == "test_me":
         result = send_to_tester(version, trials.own_address(request), data, locale)
@@ -181,6 +181,6 @@ def _send_test(
         result = send_test(version, user_id, data, locale=locale)
     if isinstance(result, Accepted):
         audit.record(request, "sent a template test", result.notification, str(version))
-        trials.remember(request, bench.key, result.notification, f"version {version.number}")
-    else:
-        bench.problems += [f"{field}: {error}" for field, error in result.errors.items()]
+        return trials.token_for(request, result.notification, f"version {version.number}")
+    bench.problems += [f"{field}: {error}" for field, error in result.errors.items()]
+    return ""

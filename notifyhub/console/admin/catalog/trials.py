@@ -2,8 +2,8 @@
 
 from datetime import datetime, timedelta
 from typing import Any
-from uuid import UUID
 
+from django.core import signing
 from django.http import Http404, HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.utils import timezone
@@ -15,7 +15,6 @@ from notifyhub.delivery.tracing import with_events
 from preferences.models import Channel
 
 NO_ADDRESS = "Your account has no email address. An administrator can add one."
-REMEMBERED = 20
 EAGER_FOR = timedelta(minutes=1)
 
 
@@ -23,36 +22,38 @@ def own_address(request: HttpRequest) -> str:
     return getattr(request.user, "email", "")
 
 
-def remember(request: HttpRequest, page: str, notification: Notification, what: str) -> None:
-    """In the session, since a tester may follow their own tests and no other message."""
-    others = [test for test in request.session.get("tests", []) if test["page"] != page]
-    latest = {"page": page, "id": str(notification.id), "what": what}
-    request.session["tests"] = [*others[-REMEMBERED:], latest]
+def token_for(request: HttpRequest, notification: Notification, what: str) -> str:
+    """Lets a tester follow this one message. They may lack the permission to read others."""
+    return signing.dumps([str(notification.id), what], salt=_salt(request))
 
 
-def latest(request: HttpRequest, page: str) -> dict[str, Any] | None:
-    return _outcome(request, "page", page)
-
-
-def outcome_view(request: HttpRequest, id: UUID) -> HttpResponse:
-    if (test := _outcome(request, "id", str(id))) is None:
+def outcome_view(request: HttpRequest, token: str) -> HttpResponse:
+    if (test := outcome(request, token)) is None:
         raise Http404
     return TemplateResponse(request, "console/test_outcome.html", {"test": test})
 
 
-def _outcome(request: HttpRequest, key: str, value: str) -> dict[str, Any] | None:
-    test = next((each for each in request.session.get("tests", []) if each[key] == value), None)
-    if not (test and (sent := with_events(Notification.objects.filter(id=test["id"])).first())):
+def outcome(request: HttpRequest, token: str) -> dict[str, Any] | None:
+    try:
+        id, what = signing.loads(token, salt=_salt(request))
+    except signing.BadSignature:
+        return None
+    if (sent := with_events(Notification.objects.filter(id=id)).first()) is None:
         return None
     legs = Story.of(sent).deliveries
     return {
-        **test,
+        "token": token,
+        "what": what,
         "sent_at": _clock(sent.created_at),
         "to": sent.to.get("email") if sent.to else sent.recipient,
         "rows": [(Channel(leg.channel).label, leg.status, _words(leg)) for leg in legs],
         "may_move": any(leg.status in (*OPEN, Status.SENT) for leg in legs),
         "every": 1 if timezone.now() - sent.created_at < EAGER_FOR else 10,
     }
+
+
+def _salt(request: HttpRequest) -> str:
+    return f"test send by {request.user.pk}"
 
 
 def _words(leg: Leg) -> str:

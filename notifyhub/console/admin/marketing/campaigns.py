@@ -78,7 +78,7 @@ class CampaignAdmin(SteeringAdmin):
         return figures.summary(obj) | {
             "progress": figures.progress(obj),
             "previews": campaign_previews(obj),
-            "test": trials.latest(request, str(obj.pk)),
+            "test": trials.outcome(request, request.GET.get("test", "")),
             "by_email": kind and Channel.EMAIL in kind.channels,
             "languages": kind and [(name, language(name)) for name in locales_of(obj, kind)],
         }

@@ -110,8 +110,8 @@ class SteeringAdmin(ReadOnlyAdmin):
             context |= self.page_context(request, campaign)
             return self.render(request, self.page_template, context)
         audit.record(request, "sent a campaign test", sent.notification, campaign.name)
-        trials.remember(request, str(pk), sent.notification, "this campaign")
-        return redirect(PAGE, pk)
+        token = trials.token_for(request, sent.notification, "this campaign")
+        return redirect(f"{self.page_of(campaign)}?test={token}")
 
     def results(self, request: HttpRequest, pk: UUID) -> StreamingHttpResponse:
         """It says what each person was sent, which is not for everyone who runs campaigns."""
