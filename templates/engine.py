@@ -29,7 +29,7 @@ class Field:
     ) -> None:
         """`extra` names variables beyond the usual ones, and `called` is its name in errors."""
         self.template, self.variables = parse(source, VARIABLES.union(extra), html=html)
-        self._called = called
+        self.source, self._called = source, called
         pieces = [_plain_piece(node) for node in self.template.nodes]
         # An assignment could hide a variable from the shortcut below.
         parts = walk(self.template)

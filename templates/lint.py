@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher, get_close_matches
-from itertools import islice
+from itertools import chain, islice, pairwise
 from typing import Any
 
 from liquid import RenderContext
@@ -14,6 +14,7 @@ from liquid.builtin.expressions import FilteredExpression, LoopExpression, Path
 from liquid.builtin.expressions.filtered import Filter
 from liquid.builtin.tags.assign_tag import AssignNode
 from liquid.expression import Expression
+from liquid.token import TOKEN_CONTENT, TOKEN_EXPRESSION
 
 from templates import filters
 from templates.engine import Field
@@ -24,6 +25,7 @@ from templates.scope import Context, RenderError, Scope
 _OF_ANY_VALUE = ("size", "first", "last")
 MOST_WARNINGS = 20  # for one text
 _TRIAL_INPUTS: tuple[object, ...] = (1, [{}])  # every filter can work on one or the other
+_IN_SINGLE_BRACES = re.compile(r"(?<!\{)\{ *((?:data|user)\.[\w.]+)[^{}]{0,100}\}")
 
 
 @dataclass(frozen=True)
@@ -87,8 +89,20 @@ def _described(schema: Any) -> Shape:
 
 
 def warnings(text: Field, known: Mapping[str, Shape]) -> list[str]:
-    found = _Reader(text).nodes(text.template.nodes, dict(known))
+    found = chain(_passed_over(text), _Reader(text).nodes(text.template.nodes, dict(known)))
     return list(dict.fromkeys(islice(found, MOST_WARNINGS)))
+
+
+def _passed_over(text: Field) -> Iterator[str]:
+    """What was meant as Liquid, but that the parser drops or takes for words."""
+    tokens = list(text.template.env.tokenizer()(text.source))
+    for token, following in pairwise(tokens):
+        if token.is_tag("else") and following.kind == TOKEN_EXPRESSION:
+            yield f"has a condition after else{where(token)}, which is ignored; did you mean elsif?"
+    for token in tokens:
+        if token.kind == TOKEN_CONTENT and (match := _IN_SINGLE_BRACES.search(token.value)):
+            at = where(token._replace(start_index=token.start_index + match.start()))
+            yield f"has {match[1]} in single braces{at}; did you mean {{{{ {match[1]} }}}}?"
 
 
 class _Reader:
