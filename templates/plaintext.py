@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborNode
 from templates.css.visibility import Style, faults_of_text, is_hidden
 from templates.listmarkers import Markers
 from templates.scope import MAX_CHARACTERS, too_long
+from templates.slots import OPEN
 
 # Breaks that merge with their neighbours, and a space that does not.
 _LINE, _PARAGRAPH, _SPACE = "\x01", "\x02", "\x03"
@@ -107,10 +108,14 @@ def _close(box: _Box, parent: _Box) -> str:
     text = _row(box.pieces) if is_row and box.depth < _DEEPEST else "".join(box.pieces)
     if tag == "br":
         return "\n"
+    if _is_struck(box) and (words := text.strip(_EDGES)):
+        text = text.replace(words, f"~{words}~", 1)
     if tag == "img":
         # A wrapper's font size of 0 closes the gaps around a picture, and does not hide it.
         alt = "" if "visibility" in box.faults else box.node.attrs.get("alt") or ""
-        text = _WHITESPACE.sub(" ", _RESERVED.sub("", alt))
+        text = alt and _WHITESPACE.sub(" ", f" {_RESERVED.sub('', alt)}")
+    elif tag == "sup" and (text[:1].isdigit() or text.startswith(OPEN)):
+        text = f"^{text}"  # or $9 and its raised 99 would read as $999
     elif tag == "a" and (text.strip(_EDGES) or not box.faults or box.node.css_first("img")):
         text = _link(text, (box.node.attrs.get("href") or "").strip())
     elif box.depth >= _DEEPEST:
@@ -122,6 +127,13 @@ def _close(box: _Box, parent: _Box) -> str:
     elif tag == "blockquote" and (quoted := _laid_out(text)):
         text = f">{_SPACE}" + quoted.replace("\n", f"\n>{_SPACE}")
     return _set_apart(text, box, parent)
+
+
+def _is_struck(box: _Box) -> bool:
+    """As a former price is."""
+    usual = "line-through" if box.tag in ("del", "s", "strike") else ""
+    lines = box.style.get("text-decoration-line") or box.style.get("text-decoration", usual)
+    return "line-through" in lines and box.depth < _DEEPEST
 
 
 def _set_apart(text: str, box: _Box, parent: _Box) -> str:

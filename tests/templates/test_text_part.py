@@ -116,3 +116,17 @@ def test_lines_break_where_they_do_on_the_page(html, expected):
 def test_a_values_line_breaks_show_only_where_the_html_shows_them():
     html = "<p>{{ data.x }}</p><p style='white-space:pre-wrap'>{{ data.x }}</p>"
     assert text(html, x="a\n  b") == "a b\n\na\n  b"
+
+
+@pytest.mark.parametrize(
+    ("html", "expected"),
+    [
+        ("<s>$20</s> $9", "~$20~ $9"),
+        ("<style>i{text-decoration:line-through}</style><i>${{ data.n }} </i>$9", "~$99~ $9"),
+        ("$9<sup>99</sup>, $8<sup>{{ data.n }}</sup>", "$9^99, $8^99"),
+        ("1<sup>st</sup> Acme<sup>®</sup><del> </del>", "1st Acme®"),
+        ("<img alt=Visa><img alt=Amex><img alt=''>.", "Visa Amex."),
+    ],
+)
+def test_what_looks_apart_is_not_run_together(html, expected):
+    assert text(html, n=99) == expected
