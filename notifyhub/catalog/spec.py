@@ -24,14 +24,14 @@ from templates.content import Locale, Strict, Translations
 MOST_SEARCHABLE = 10
 
 
-def _key(text: str) -> str:
+def check_key(text: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}", text):
         raise ValueError("must be at most 100 letters, digits, dots, hyphens and underscores")
     return text
 
 
 def _category_key(text: str) -> str:
-    if "." in _key(text):
+    if "." in check_key(text):
         raise ValueError("cannot have a dot")
     return text
 
@@ -98,7 +98,7 @@ def _data_path(path: str) -> str:
     return path
 
 
-Key = Annotated[str, AfterValidator(_key)]
+Key = Annotated[str, AfterValidator(check_key)]
 Channel = Annotated[str, AfterValidator(_channel)]
 Channels = Annotated[tuple[Channel, ...], BeforeValidator(_listed), AfterValidator(_distinct)]
 DataPaths = Annotated[

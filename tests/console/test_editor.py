@@ -230,7 +230,12 @@ def test_a_version_that_was_published_is_warned_of_and_can_be_returned_to(market
 def test_a_layout_with_a_mistaken_field_is_refused(staff, starter):
     typed = {"key": "plain", "text": "{{ content }} {{ user.emial }}"}
     reply = submit(staff, "/admin/catalog/layoutentry/add/", typed)
-    assert "did you mean user.email" in reply.text
+    assert "The HTML uses the unknown field user.emial; did you mean user.email" in reply.text
+
+
+def test_a_layouts_key_is_blamed_for_its_own_mistake(staff, starter):
+    reply = submit(staff, "/admin/catalog/layoutentry/add/", {"key": "a b", "text": "{{content}}"})
+    assert list(reply.context["adminform"].form.errors) == ["key"]
 
 
 def test_missing_translations_are_offered_by_script(marketer):

@@ -13,6 +13,7 @@ from notifyhub.catalog.current import current_catalog
 from notifyhub.catalog.entries import DEFAULTS, Entries, as_file, read_entries, to_yaml
 from notifyhub.catalog.models import Entry, Section
 from notifyhub.catalog.overruling import Overruled, overruled
+from notifyhub.catalog.spec import check_key
 from notifyhub.configfile import ConfigError, Document
 from notifyhub.console.admin.catalog import fields
 from preferences.models import Category, Channel, Kind
@@ -185,11 +186,22 @@ class LayoutForm(EntryForm):
         code=True,
     )
 
+    def clean_key(self) -> str:
+        try:
+            return check_key(self.cleaned_data["key"])
+        except ValueError as error:
+            raise forms.ValidationError(f"This {error}.") from None
+
     def initial_of(self, value: Any) -> dict[str, Any]:
         return {"text": value}
 
     def entries(self, key: str, stored: Entries) -> Entries:
         return {(self.section, key): self.cleaned_data["text"]}
+
+    def blame(self, problem: str, key: str) -> None:
+        """Above the form, since the end of so tall a box is off the screen."""
+        text = problem.replace(f"layouts.{key}: ", "The HTML ", 1)
+        self.add_error(None, text if text.endswith((".", "?")) else f"{text}.")
 
 
 def _whole(text: str) -> int | str:
