@@ -18,12 +18,7 @@ from notifyhub.inbox.models import Message
 from notifyhub.privacy.audiences import campaigns_naming
 from notifyhub.privacy.batches import batches
 from notifyhub.privacy.files import files_naming
-from notifyhub.privacy.identifying import (
-    current_addresses,
-    given_addresses,
-    held_addresses,
-    identity_of,
-)
+from notifyhub.privacy.identifying import current_addresses, held_addresses, identity_of
 from notifyhub.privacy.notes import notes_naming
 from preferences.addresses import address_hash
 from preferences.consent import inherited_opt_outs
@@ -54,11 +49,10 @@ LEFT_OUT = (
 
 def export_user(recipient: Recipient) -> dict[str, Any]:
     """For `DjangoJSONEncoder`."""
-    held = held_addresses(recipient)
-    addresses = held | given_addresses(recipient)
+    identity = identity_of(recipient)
+    held, current = held_addresses(recipient), current_addresses(recipient)
     # What has happened at an address since it went to someone else is theirs.
-    identity, current = identity_of(recipient), current_addresses(recipient)
-    addresses -= {*identity.shared} - current
+    addresses = current | (held - {*identity.shared})
     hashes = [address_hash(address) for address in addresses]
     log = ConsentChange.objects.filter(Q(recipient=recipient) | Q(address_hash__in=hashes))
     news = Entry.objects.filter(subject=user_subject(recipient.pk)).order_by("id")

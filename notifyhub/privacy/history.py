@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from notifyhub.callbacks import upkeep
 from notifyhub.callbacks.models import Entry
+from notifyhub.delivery import sql
 from notifyhub.delivery.cancelling import cancel
 from notifyhub.delivery.changes import Change, locked, write
 from notifyhub.delivery.models import Attachment, Delivery, Event, Notification, SearchTerm
@@ -73,10 +74,13 @@ def _empty_deliveries(ids: list[UUID]) -> None:
     rows = list(locked(deliveries))
     ended = [Change(d, Status.SKIPPED, Reason.CANCELLED) for d in rows if d.status in UNRESOLVED]
     write(ended, timezone.now())
-    forget_addresses({d.address for d in rows if d.address and d.channel in ADDRESS_FIELDS})
+    addresses = {d.address.lower() for d in rows if d.address and d.channel in ADDRESS_FIELDS}
     # Only starting stores content, and it stores the address too.
     deliveries.exclude(address="").update(address="", content=None, body_hash=None, locale="")
     Event.objects.filter(delivery__in=ids).exclude(detail="").update(detail="")
+    # An address that other messages still go to is someone else's.
+    in_use = {address for (address,) in sql.run("addresses_used", addresses=list(addresses))}
+    forget_addresses(addresses - in_use)
 
 
 @transaction.atomic

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Lower
 
+from notifyhub.delivery import sql
 from notifyhub.delivery.models import Delivery
 from notifyhub.delivery.submissions import ADDRESS_FIELDS
 from preferences.identity import Identity, spellings
@@ -12,9 +13,8 @@ from preferences.models import Recipient
 
 
 def identity_of(user: Recipient) -> Identity:
-    held = held_addresses(user)
-    given = {each for each in given_addresses(user) - held if not _used_for_others(each, user)}
-    every = {spelling for address in held | given for spelling in spellings(address)}
+    addresses = held_addresses(user) | _given_addresses(user)
+    every = {spelling for address in addresses for spelling in spellings(address)}
     taken = taken_addresses(every, user)
     shared = {spelling for address in taken for spelling in spellings(address)}
     return Identity(
@@ -40,12 +40,6 @@ def held_addresses(user: Recipient) -> set[str]:
     } - {""}
 
 
-def given_addresses(user: Recipient) -> set[str]:
-    """Those in the `to` of their own messages, such as a new email that is to be confirmed."""
-    given = user.notifications.filter(to__isnull=False).values_list("to", flat=True).distinct()
-    return {address.lower() for to in given for address in (to or {}).values()} - {""}
-
-
 def taken_addresses(addresses: Collection[str], but: Recipient | None = None) -> set[str]:
     others = users_at(addresses).exclude(pk=but.pk) if but else users_at(addresses)
     return {address for user in others for address in current_addresses(user)} & {*addresses}
@@ -64,7 +58,12 @@ def _deliveries() -> QuerySet[Delivery]:
     return Delivery.objects.filter(channel__in=ADDRESS_FIELDS)
 
 
-def _used_for_others(address: str, user: Recipient) -> bool:
-    """Then it is a desk, such as support@, that many people's messages go to."""
-    users = deliveries_to(address).values_list("notification__recipient", flat=True).distinct()
-    return bool({*users} - {None, user.pk})
+def _given_addresses(user: Recipient) -> set[str]:
+    """Those in the `to` of their own messages, such as a new email that is to be confirmed.
+
+    One that other messages go to is someone else's: a friend's, or a desk such as support@.
+    """
+    tos = user.notifications.filter(to__isnull=False).values_list("to", flat=True).distinct()
+    given = {address.lower() for to in tos for address in (to or {}).values()} - {""}
+    others = sql.run("addresses_used_by_others", addresses=list(given), user=user.pk)
+    return given - {address for (address,) in others}

@@ -1,0 +1,13 @@
+-- Those of many addresses that were written to for another user, or for none. Each search ends at
+-- its first find. OFFSET keeps the planner on the index of addresses, which has no statistics.
+SELECT given.address FROM unnest(%(addresses)s::text[]) AS given (address), LATERAL (
+    SELECT FROM (
+        SELECT notification_id FROM delivery_delivery
+        WHERE channel IN ('email', 'sms') AND lower(address) = given.address
+        OFFSET 0
+    ) AS sent
+    WHERE %(user)s IS DISTINCT FROM (
+        SELECT recipient_id FROM delivery_notification WHERE id = sent.notification_id
+    )
+    LIMIT 1
+) AS found
