@@ -13,6 +13,7 @@ import phonenumbers
 ERASED = "[erased]"
 SHORTEST_NUMBER = 7  # digits; a shorter one counts only with its country code
 SHORTEST_ID = 5
+SHORTEST_TOKEN = 20  # an app can register any word as one
 # These two keep ann@example.com from matching in mary.ann@example.com.au, but not in a file's name.
 BEFORE = r"(?<![^\W_])(?<!\w[._+'-])"
 AFTER = r"(?![^\W_]|[_@-]\w|\.(?!(?:csv|xlsx|txt|json)\b)\w)"
@@ -28,24 +29,25 @@ class Identity:
     shared: Sequence[str]  # those that another user has now
     tokens: Sequence[str]
 
-    def is_in(self, text: str) -> bool:
-        return bool(self._exact.search(text))
+    def is_in(self, text: str, *, loosely: bool = False) -> bool:
+        """`loosely` also counts their name and a label such as "user 42", which may be chance."""
+        return bool((self._likely if loosely else self._certain).search(text))
 
-    def removed_from(self, value: Any, *, name: bool = False) -> Any:
-        """Text or JSON without them. Others may have the same name, so that goes on request."""
+    def removed_from(self, value: Any, *, loosely: bool = False) -> Any:
+        """Text or JSON without what `is_in` finds."""
         if isinstance(value, dict):
-            return {key: self.removed_from(item, name=name) for key, item in value.items()}
+            return {key: self.removed_from(item, loosely=loosely) for key, item in value.items()}
         if isinstance(value, list):
-            return [self.removed_from(item, name=name) for item in value]
+            return [self.removed_from(item, loosely=loosely) for item in value]
         if not isinstance(value, str):
             return value
-        return (self._with_name if name else self._exact).sub(ERASED, value)
+        return (self._likely if loosely else self._certain).sub(ERASED, value)
 
     @cached_property
     def clue(self) -> str:
         """Ignoring case, it matches all text or JSON that may name them. For PostgreSQL too."""
         start = "(?<![0-9a-z])" if _is_ordinary(self.user_id) else ""
-        clues = [f"{start}{_stored(self.user_id)}(?![0-9a-z])", *map(_stored, self.tokens)]
+        clues = [f"{start}{_stored(self.user_id)}(?![0-9a-z])", *map(_stored, self._long_tokens)]
         if name := self.name.strip():
             clues.append(_stored(name) if " " in name else f'"{_stored(name)}"')
         for address in self.addresses:
@@ -53,24 +55,27 @@ class Identity:
             clues.append(_in_url(f"{mailbox}@") if at else GAP.join(address[1:][-6:]))
         return "|".join(clues)
 
-    @cached_property
-    def _exact(self) -> re.Pattern[str]:
-        return re.compile("|".join(self._patterns()) or "(?!)", re.IGNORECASE)
+    @property
+    def _long_tokens(self) -> list[str]:
+        return [token for token in self.tokens if len(token) >= SHORTEST_TOKEN]
 
     @cached_property
-    def _with_name(self) -> re.Pattern[str]:
-        if " " not in self.name.strip():  # a first name alone names nobody
-            return self._exact
-        name = rf"(?<!\w){re.escape(self.name.strip())}(?!\w)"
-        return re.compile(f"{self._exact.pattern}|{name}", re.IGNORECASE)
+    def _certain(self) -> re.Pattern[str]:
+        return re.compile("|".join(self._patterns(loosely=False)) or "(?!)", re.IGNORECASE)
 
-    def _patterns(self) -> Iterator[str]:
+    @cached_property
+    def _likely(self) -> re.Pattern[str]:
+        return re.compile("|".join(self._patterns(loosely=True)) or "(?!)", re.IGNORECASE)
+
+    def _patterns(self, *, loosely: bool) -> Iterator[str]:
         for address in self.addresses:
             yield f"{BEFORE}{_in_url(address)}{AFTER}" if "@" in address else _phone(address)
-        for token in self.tokens:
+        for token in self._long_tokens:
             yield f"{BEFORE}{re.escape(token)}{AFTER}"
-        if self.user_id.lower() not in self.shared:
+        if self.user_id.lower() not in self.shared and (loosely or not _is_ordinary(self.user_id)):
             yield _user_id(self.user_id)
+        if loosely and " " in self.name.strip():  # a first name alone names nobody
+            yield rf"(?<!\w){re.escape(self.name.strip())}(?!\w)"
 
 
 def spellings(address: str) -> set[str]:

@@ -23,7 +23,7 @@ def rows_naming(identity: Identity) -> Iterator[ReportedRow]:
     suspect = Q(cells__iregex=identity.clue) | Q(reason__iregex=identity.clue)
     for upload in Upload.objects.order_by("pk"):
         for row in upload.reported_rows.filter(suspect).iterator():
-            if identity.is_in(row.reason) or _is_about(row.cells, upload, identity):
+            if identity.is_in(row.reason, loosely=True) or _is_about(row.cells, upload, identity):
                 yield row
 
 

@@ -53,9 +53,9 @@ def erase_from_campaigns(identity: Identity) -> None:
         for old, new in renamed.items():
             RecipientList.objects.filter(name=old).update(name=new)
             Upload.objects.filter(list_name=old).update(list_name=new)
-    redact(Run.objects.all(), DATA, identity, name=False)
-    redact(Expansion.objects.all(), ["collapse_key"], identity, name=False)
-    redact(Upload.objects.all(), ["list_name"], identity, name=False)
+    redact(Run.objects.all(), DATA, identity)
+    redact(Expansion.objects.all(), ["collapse_key"], identity)
+    redact(Upload.objects.all(), ["list_name"], identity)
 
 
 def _erase_from(campaign: Campaign, identity: Identity, renamed: Mapping[str, str]) -> None:

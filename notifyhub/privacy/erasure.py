@@ -111,9 +111,12 @@ def _erase_mentions(recipient: Recipient) -> None:
     erase_files(identity)
     erase_notes(identity)
     shared = [address_hash(address) for address in identity.shared]
-    redact(Suppression.objects.filter(address_hash__in=shared), ["reason"], identity)
-    redact(ConsentChange.objects.filter(address_hash__in=shared), ["before", "after"], identity)
-    redact(Entry.objects.filter(subject__in=shared), ["data"], identity)
+    for rows, fields in (
+        (Suppression.objects.filter(address_hash__in=shared), ["reason"]),
+        (ConsentChange.objects.filter(address_hash__in=shared), ["before", "after"]),
+        (Entry.objects.filter(subject__in=shared), ["data"]),
+    ):
+        redact(rows, fields, identity, loosely=True)
     pending.update(identity=None)
 
 

@@ -61,10 +61,10 @@ def _unaddress(ids: list[UUID], identity: Identity) -> None:
     """Messages of a user who had the address earlier. One that waits goes to their new address."""
     deliveries = Delivery.objects.filter(id__in=ids)
     rows = list(locked(deliveries))
-    redact(deliveries, ["content"], identity, name=False)
-    redact(Event.objects.filter(delivery__in=ids), ["detail"], identity, name=False)
+    redact(deliveries, ["content"], identity)
+    redact(Event.objects.filter(delivery__in=ids), ["detail"], identity)
     news = Entry.objects.filter(subject__in={row.notification_id for row in rows})
-    redact(news, ["data"], identity, name=False)
+    redact(news, ["data"], identity)
     deliveries.update(address="")
 
 

@@ -28,15 +28,13 @@ NOTES = {
 
 def erase_notes(identity: Identity) -> None:
     for label, fields in NOTES.items():
-        redact(apps.get_model(label)._default_manager.all(), fields, identity)
+        redact(apps.get_model(label)._default_manager.all(), fields, identity, loosely=True)
 
 
 def notes_naming(identity: Identity) -> Iterator[Model]:
     for label, fields in NOTES.items():
         rows = suspects(apps.get_model(label)._default_manager.order_by("pk"), fields, identity)
-        yield from (
-            row for row in rows if any(identity.is_in(str(getattr(row, f))) for f in fields)
-        )
+        yield from (row for row in rows if _without(row, fields, identity, loosely=True))
 
 
 def suspects(rows: QuerySet[Any], fields: Sequence[str], identity: Identity) -> QuerySet[Any]:
@@ -46,20 +44,22 @@ def suspects(rows: QuerySet[Any], fields: Sequence[str], identity: Identity) -> 
 
 
 def redact(
-    rows: QuerySet[Any], fields: Sequence[str], identity: Identity, *, name: bool = True
+    rows: QuerySet[Any], fields: Sequence[str], identity: Identity, *, loosely: bool = False
 ) -> None:
     for keys in batches(suspects(rows, fields, identity)):
         with transaction.atomic():
             for row in rows.filter(pk__in=keys).select_for_update(of=["self"]).order_by("pk"):
-                if changes := _without(row, fields, identity, name):
+                if changes := _without(row, fields, identity, loosely):
                     rows.filter(pk=row.pk).update(**changes)
 
 
-def _without(row: Model, fields: Sequence[str], identity: Identity, name: bool) -> dict[str, Any]:
+def _without(
+    row: Model, fields: Sequence[str], identity: Identity, loosely: bool
+) -> dict[str, Any]:
     changes = {}
     for field in fields:
         before = getattr(row, field)
-        if (after := identity.removed_from(before, name=name)) != before:
+        if (after := identity.removed_from(before, loosely=loosely)) != before:
             longest = getattr(row._meta.get_field(field), "max_length", None)
             changes[field] = after[:longest] if longest else after
     return changes

@@ -52,7 +52,7 @@ def test_a_mention_is_removed_however_it_is_written(db, before, mention, after):
     ],
 )
 def test_what_only_resembles_them_stays(text):
-    assert ANN.removed_from(text, name=True) == text
+    assert ANN.removed_from(text, loosely=True) == text
 
 
 def test_a_number_is_found_in_each_countrys_own_formats(db):
@@ -77,4 +77,5 @@ def test_an_id_is_text_and_never_a_pattern(db, user_id):
     identity = Identity(user_id, user_id, [], [], [])
     assert has_clue(identity, json.dumps([user_id], ensure_ascii=False))
     assert not has_clue(identity, "another")
-    assert identity.removed_from(f"For user {user_id}, another") == f"For user {ERASED}, another"
+    left = identity.removed_from(f"For user {user_id}, another", loosely=True)
+    assert left == f"For user {ERASED}, another"

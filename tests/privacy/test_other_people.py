@@ -1,8 +1,12 @@
 """One person's export and erasure leave alone what is someone else's."""
 
+from datetime import timedelta
+
 import pytest
+from django.utils import timezone
 
 from preferences.models import Suppression
+from tests.campaigns.desk import Desk
 from tests.privacy.conftest import erase
 
 FRIEND = "friend@example.com"
@@ -40,3 +44,15 @@ def test_an_address_that_others_are_written_at_is_not_called_erased(hub, person)
     erase(hub, person)
     entry = Suppression.objects.get()
     assert (entry.shown_address, entry.reason) == (FRIEND, "by letter")
+
+
+@pytest.mark.parametrize(
+    ("user_id", "token"), [("20", "a" * 64), ("support", "a" * 64), ("quokka-id", "off")]
+)
+def test_a_campaign_keeps_words_that_equal_an_id_or_a_token_by_chance(hub, user_id, token):
+    user = hub.user(user_id, devices=[{"platform": "fcm", "token": token}])
+    desk, data = Desk(hub), {"text": "For each new customer 20% off. Ask customer support."}
+    campaign = desk.launch(data=data, schedule={"at": timezone.now() + timedelta(days=1)})
+    erase(hub, user)
+    after = desk.get(campaign)
+    assert (after["status"], after["data"]) == ("scheduled", data)
