@@ -51,7 +51,8 @@ def _dead_letters(config: Config, now: datetime) -> Iterator[Finding]:
     letters = list(dead.values_list("reason", "updated_at")[:most])
     if not letters:
         return
-    holds = _holds(Counter(reason for reason, _ in letters), len(letters) == most)
+    reasons = Counter(reason for reason, _ in letters)
+    holds = f"The dead-letter queue holds {_counted(reasons, len(letters) == most)}."
     if len(letters) >= config.dead_depth:
         yield Finding(Kind.DEAD_LETTER_DEPTH, holds)
     if now - min(died_at for _, died_at in letters) >= config.dead_age:
@@ -68,7 +69,9 @@ def _critical_letters(config: Config, now: datetime) -> Iterator[Finding]:
         if lane != Lane.SUSPECT or _is_critical(key):
             reasons[key][reason] += 1
     for key, counts in reasons.items():
-        yield Finding(Kind.CRITICAL_DEAD, _holds(counts, len(letters) == DEAD_LETTERS_READ), key)
+        amount = _counted(counts, len(letters) == DEAD_LETTERS_READ)
+        detail = f"Of this type, the dead-letter queue holds {amount}."
+        yield Finding(Kind.CRITICAL_DEAD, detail, key)
 
 
 def _is_critical(key: str) -> bool:
@@ -76,9 +79,9 @@ def _is_critical(key: str) -> bool:
     return message_type is not None and lane_for(message_type) == Lane.CRITICAL
 
 
-def _holds(reasons: Counter[str], or_more: bool) -> str:
+def _counted(reasons: Counter[str], or_more: bool) -> str:
     each = ", ".join(f"{count:,} {reason}" for reason, count in reasons.most_common())
-    return f"The dead-letter queue holds {reasons.total():,}{' or more' * or_more} ({each})."
+    return f"{reasons.total():,}{' or more' * or_more} ({each})"
 
 
 def _providers(config: Config, now: datetime) -> Iterator[Finding]:

@@ -16,6 +16,14 @@ def provider_named(name: str) -> Adapter | None:
     return next((provider for provider in configured_providers() if provider.name == name), None)
 
 
+def alternatives(name: str) -> list[Adapter]:
+    """The other providers that may share a route with this one."""
+    if (own := provider_named(name)) is None:
+        return []
+    others = (other for other in channel_providers(own.channel) if other is not own)
+    return [other for other in others if other.platform == own.platform]
+
+
 def route(
     providers: Sequence[Adapter], kind: str, address: str, device: Device | None
 ) -> list[Adapter]:

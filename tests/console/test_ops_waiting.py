@@ -78,7 +78,7 @@ def test_pausing_again_keeps_both_notes_and_says_that_it_was_paused_already(hub,
 
 
 def test_pausing_a_provider_says_where_its_messages_go(hub, member):
-    hub.providers("sendgrid", "smtp")
+    hub.providers("sendgrid", "smtp", "apns", "fcm")
     ops = member("Ops")
 
     def pause(name):
@@ -86,7 +86,31 @@ def test_pausing_a_provider_says_where_its_messages_go(hub, member):
         return ops.post(f"{PAUSES}add/", form, follow=True).text
 
     assert "unless smtp is on their route" in pause("sendgrid")
-    assert "No other email provider is left, so its messages wait." in pause("smtp")
+    assert "No other provider is left" in pause("smtp")
+    assert "No other provider is left" in pause("apns")
+
+
+@pytest.mark.parametrize("first", ["paused", "down"])
+def test_a_paused_standby_shows_what_resuming_it_would_send(hub, member, first):
+    hub.providers("sendgrid", "smtp", "twilio", "vonage")
+    standby = pauses.pause("provider", "smtp", "sam")
+    unrelated = pauses.pause("provider", "vonage", "sam")
+    if first == "paused":
+        pauses.pause("provider", "sendgrid", "sam")
+    hub.sandbox.outage("sendgrid")
+    for _ in range(12):
+        hub.post("order", hub.user(), "email")
+    hub.drain()
+    ops = member("Ops")
+
+    assert "12 waiting for another provider may go" in ops.text("/admin/")
+    assert "Provider smtp 12 for another provider" in ops.text(PAUSES)
+    assert "12 waiting for another provider may go" in ops.text(f"{PAUSES}{standby.pk}/resume/")
+    assert "No delivery has been waiting" in ops.text(f"{PAUSES}{unrelated.pk}/resume/")
+    pauses.resume("provider", "smtp")
+    hub.hurry()
+    hub.drain()
+    assert len(hub.sandbox.messages("smtp")) == 12
 
 
 def test_five_dead_password_resets_show_as_failing_providers_and_an_alert(hub, console, outage):
@@ -104,7 +128,7 @@ def test_five_dead_password_resets_show_as_failing_providers_and_an_alert(hub, c
         expect(row(page, "Providers", name)).to_contain_text("Failing 5 failures in a row")
     expect(row(page, "Providers", "apns")).to_contain_text("Working")
     expect(page.locator("#content").get_by_role("alert")).to_contain_text(
-        "A critical message has died: reset. The dead-letter queue holds 5"
+        "A critical message has died: reset. Of this type, the dead-letter queue holds 5"
     )
 
 

@@ -7,7 +7,9 @@ from functools import reduce
 from operator import add
 
 from notifyhub import queues
-from notifyhub.monitoring.waiting.causes import PLANNED, Cause, Wait, totals
+from notifyhub.delivery.models import Pause, PauseScope
+from notifyhub.monitoring.waiting.causes import PLANNED, Cause, Wait
+from notifyhub.providers.routing import alternatives
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +41,15 @@ def by_cause(waits: Sequence[Wait]) -> list[Group]:
     return [Group(alike) for alike in groups.values()]
 
 
-def by_pause(waits: Sequence[Wait]) -> dict[str, Wait]:
-    """By each pause's key."""
-    return totals((w for w in waits if w.cause == Cause.PAUSED), lambda wait: wait.subject)
+def held_by(pause: Pause, waits: Sequence[Wait]) -> Wait | None:
+    return Group([w for w in waits if (w.cause, w.subject) == (Cause.PAUSED, pause.key)]).total
+
+
+def held_by_alternatives(pause: Pause, waits: Sequence[Wait]) -> Wait | None:
+    """What a paused provider might take: it counts for another, which is paused or down."""
+    if pause.scope != PauseScope.PROVIDER or not (others := alternatives(pause.name)):
+        return None
+    keys = {Pause(scope=pause.scope, name=other.name).key for other in others}
+    causes = {(Cause.PROVIDER_DOWN, ""), *((Cause.PAUSED, key) for key in keys)}
+    on_channel = (wait for wait in waits if wait.queue.startswith(f"{others[0].channel}."))
+    return Group([wait for wait in on_channel if (wait.cause, wait.subject) in causes]).total

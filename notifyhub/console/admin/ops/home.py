@@ -30,7 +30,7 @@ def context(request: HttpRequest, page: dict[str, Any]) -> dict[str, Any]:
     history = rollups.history(span, now)
     dead = backlogs.of_dead_letters(now)
     waits = waiting.read(now)
-    held, by_queue = summaries.by_pause(waits), summaries.by_queue(waits)
+    by_queue = summaries.by_queue(waits)
     page["health"] = {
         "now": now,
         "late_before": now - LATE,
@@ -41,7 +41,10 @@ def context(request: HttpRequest, page: dict[str, Any]) -> dict[str, Any]:
         "summed_at": summed_at,
         "stale": summed_at is None or now - summed_at > STALE_AFTER,
         "alerts": Alert.objects.filter(cleared_at=None).order_by("-started_at"),
-        "pauses": [(pause, held.get(pause.key)) for pause in Pause.objects.order_by("id")],
+        "pauses": [
+            (pause, summaries.held_by(pause, waits), summaries.held_by_alternatives(pause, waits))
+            for pause in Pause.objects.order_by("id")
+        ],
         "waits": summaries.by_cause(waits),
         "backing_off_since": backpressure.backing_off_since(),
         "overloaded": overload.is_overloaded(),

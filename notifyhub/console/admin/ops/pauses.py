@@ -19,8 +19,9 @@ from notifyhub.console.admin.base import ReadOnlyAdmin, answer, origin
 from notifyhub.console.templatetags.support import lapse, moment
 from notifyhub.delivery import pauses
 from notifyhub.delivery.models import Pause, PauseScope
-from notifyhub.monitoring import health, waiting
-from notifyhub.monitoring.waiting.summaries import by_pause
+from notifyhub.monitoring import waiting
+from notifyhub.monitoring.waiting.summaries import held_by, held_by_alternatives
+from notifyhub.providers.routing import alternatives
 
 
 class PauseForm(forms.Form):
@@ -49,12 +50,16 @@ class PauseAdmin(ReadOnlyAdmin):
 
     def get_list_display(self, request: HttpRequest) -> list[Any]:
         now = timezone.now()
-        held = cache(lambda: by_pause(waiting.read(now)))
+        waits = cache(lambda: waiting.read(now))
 
         @admin.display(description="Waiting")
         def holding(pause: Pause) -> str:
-            wait = held().get(pause.key)
-            return f"{wait.figure}, the oldest for {lapse(now - wait.since)}" if wait else "None"
+            parts = []
+            if wait := held_by(pause, waits()):
+                parts.append(f"{wait.figure}, the oldest for {lapse(now - wait.since)}")
+            if wait := held_by_alternatives(pause, waits()):
+                parts.append(f"{wait.figure} for another provider")
+            return "; ".join(parts) or "None"
 
         resume = ["resume"] * self.granted(request, "delete")
         return ["what", holding, "why", "since", "actor", *resume]
@@ -123,23 +128,26 @@ class PauseAdmin(ReadOnlyAdmin):
 def _effect(pause: Pause) -> str:
     if pause.scope != PauseScope.PROVIDER:
         return "Its messages wait."
-    providers = health.providers(timezone.now())
-    [channel] = [provider.channel for provider in providers if provider.name == pause.name]
-    if others := [p.name for p in providers if p.channel == channel and not p.paused]:
+    paused = set(Pause.objects.filter(scope=pause.scope).values_list("name", flat=True))
+    if others := [other.name for other in alternatives(pause.name) if other.name not in paused]:
         return f"Its messages wait, unless {' or '.join(others)} is on their route."
-    return f"No other {channel} provider is left, so its messages wait."
+    return "No other provider is left for its messages, so they wait."
 
 
 def _held(pause: Pause) -> str:
     """What resuming lets go."""
-    now = timezone.now()
-    if not (wait := by_pause(waiting.read(now)).get(pause.key)):
+    now, words = timezone.now(), []
+    waits = waiting.read(now)
+    if wait := held_by(pause, waits):
+        what = "delivery has" if wait.count == 1 else "deliveries have"
+        words += [
+            f"{wait.figure} {what} been waiting for it, for up to {lapse(now - wait.since)}.",
+            "Each goes within a minute, unless it has expired or a rule stops it.",
+        ]
+    if wait := held_by_alternatives(pause, waits):
+        words.append(f"{wait.figure} waiting for another provider may go through it.")
+    if not words:
         return "No delivery has been waiting for it."
-    what = "delivery has" if wait.count == 1 else "deliveries have"
-    words = (
-        f"{wait.figure} {what} been waiting for it, for up to {lapse(now - wait.since)}. "
-        "Each goes within a minute, unless it has expired or a rule stops it."
-    )
     if others := ", ".join(map(str, Pause.objects.exclude(pk=pause.pk).order_by("id"))):
-        words += f" Still paused: {others}."
-    return words
+        words.append(f"Still paused: {others}.")
+    return " ".join(words)
