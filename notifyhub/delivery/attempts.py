@@ -42,6 +42,7 @@ class Attempt:
     call: Call | Outcome  # an outcome if it could be refused without asking the vendor
     row: dict[str, Any]  # what `leases.start` stores
     content: dict[str, Any] | None = None  # for the inbox, which needs no call
+    reported_silent: bool = False  # to its provider's breaker
 
 
 @dataclass(slots=True)

@@ -33,7 +33,6 @@ class _Timing:
     claimed_at: float  # on the monotonic clock, like the next
     leased_at: float
     started: float  # on the sender's own clock
-    is_reported: bool = False  # as silent
 
 
 class InFlight:
@@ -101,13 +100,9 @@ class InFlight:
         return [
             attempt
             for attempt in self._older_than(seconds)
-            if not self._calls[attempt].is_reported
+            if not attempt.reported_silent
             and self._last_answer.get(attempt.row["provider"], 0) <= self._clock - seconds
         ]
-
-    def mark_reported(self, attempts: list[Attempt]) -> None:
-        for attempt in attempts:
-            self._calls[attempt].is_reported = True
 
     @property
     def is_overdue(self) -> bool:

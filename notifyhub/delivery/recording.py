@@ -60,9 +60,11 @@ def report_silence(attempts: Iterable[Attempt], now: datetime) -> None:
     """Requests that hang count against the breaker long before they time out."""
     by_provider = defaultdict(list)
     for attempt in attempts:
-        by_provider[attempt.row["provider"]].append(_failure(attempt, now, refundable=False))
-    for name, failures in by_provider.items():
-        _fail(name, failures, Outcome(Result.UNKNOWN, "no_answer"), now)
+        by_provider[attempt.row["provider"]].append(attempt)
+    for name, silent in by_provider.items():
+        _fail(name, silent, Outcome(Result.UNKNOWN, "no_answer"), now, refundable=False)
+        for attempt in silent:
+            attempt.reported_silent = True
 
 
 def _applies(change: Change, lease: int, status: str, message_id: str) -> bool:
@@ -86,7 +88,7 @@ def _is_down(name: str, results: Sequence[Finished], now: datetime) -> bool:
     if not failed:
         return False
     cause = max((outcome for _, outcome in failed), key=lambda o: WEIGHT[o.result])
-    return _fail(name, [_failure(a, now, refundable=True) for a, _ in failed], cause, now)
+    return _fail(name, [attempt for attempt, _ in failed], cause, now, refundable=True)
 
 
 def _failure(attempt: Attempt, now: datetime, *, refundable: bool) -> breaker.Failure:
@@ -95,8 +97,12 @@ def _failure(attempt: Attempt, now: datetime, *, refundable: bool) -> breaker.Fa
 
 
 @transaction.atomic
-def _fail(name: str, failures: Sequence[breaker.Failure], cause: Outcome, now: datetime) -> bool:
-    health = breaker.failed(name, failures, cause, now)
+def _fail(
+    name: str, attempts: Sequence[Attempt], cause: Outcome, now: datetime, *, refundable: bool
+) -> bool:
+    failures = [_failure(attempt, now, refundable=refundable) for attempt in attempts]
+    counted = sum(attempt.reported_silent for attempt in attempts)
+    health = breaker.failed(name, failures, cause, now, counted)
     if health.refunds:
         _refund(Counter(health.refunds), now)
     return health.down

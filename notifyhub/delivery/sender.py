@@ -196,7 +196,6 @@ class Sender:
         self._in_flight.renew_leases()
         if silent := self._in_flight.silent(SILENCE):
             recording.report_silence(silent, now)
-            self._in_flight.mark_reported(silent)
 
     def _note_waits(self, changes: Sequence[Change]) -> None:
         now = timezone.now()

@@ -49,11 +49,16 @@ def succeeded(names: Collection[str]) -> None:
 
 
 @transaction.atomic(savepoint=False)
-def failed(name: str, failures: Sequence[Failure], cause: Outcome, now: datetime) -> Health:
-    """Add to the streak. A refused account needs none: it opens the breaker at once."""
+def failed(
+    name: str, failures: Sequence[Failure], cause: Outcome, now: datetime, counted: int = 0
+) -> Health:
+    """Add to the streak. A refused account needs none: it opens the breaker at once.
+
+    `counted` of these attempts were reported before, while they hung.
+    """
     state, _ = ProviderState.objects.select_for_update().get_or_create(name=name)
     state.swallowing, state.answering = cause.result == Result.UNKNOWN, False
-    state.failures += len(failures)
+    state.failures += len(failures) - counted
     state.failing_since, state.failed_at = state.failing_since or now, now
     asked = now + min(timedelta(seconds=cause.retry_after or 0), LONGEST_PROBE_INTERVAL)
     if state.opened_at:

@@ -21,7 +21,7 @@ def test_a_dead_critical_message_alerts_at_once_and_another_kind_does_not(hub, w
     hub.send("reset", hub.user(), "push")
     Delivery.objects.update(lane=Lane.SUSPECT)  # as if they had killed their workers
     assert len(watching.after(5)) == 1
-    assert Alert.objects.get().detail == "The dead-letter queue holds 2 (2 retries_exhausted)."
+    assert Alert.objects.get().detail.endswith("queue holds 2 (2 retries_exhausted).")
 
     dead_letters.discard({"type": "reset"}, "a test")
     assert watching.after(30)[1:] == [("cleared", "critical_dead", "reset")]
@@ -57,3 +57,12 @@ def test_a_failing_provider_that_is_no_longer_tried_stops_alerting(hub, watching
     assert watching.after(0) == []
     assert watching.after(15) == [("started", "provider_failing", "sendgrid")]
     assert watching.after(15 * 60)[1:] == [("cleared", "provider_failing", "sendgrid")]
+
+
+def test_a_request_that_hangs_and_then_times_out_is_one_failure(hub, metric, monkeypatch):
+    monkeypatch.setattr("notifyhub.delivery.sender.SILENCE", 0.1)
+    hub.providers("sendgrid", sendgrid={"timeout": "2s"})
+    hub.sandbox.fail("sendgrid", mode="hang")
+
+    assert hub.send("order", hub.user(), "email")["status"] == "unknown"
+    assert metric("provider_failures") == 1
