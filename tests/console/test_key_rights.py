@@ -4,8 +4,10 @@ import pytest
 from django.contrib.auth.models import Permission
 from playwright.sync_api import expect
 
-from notifyhub.producers.keys import create_key, key_named, rotate_key
+from notifyhub.producers.keys import create_key, key_named, revoke_key, rotate_key
 from notifyhub.producers.models import ApiKey, KeyScope
+from tests.console.conftest import words
+from tests.support.forms import submit
 
 KEYS = "/admin/producers/apikey/"
 READING = [scope for scope in KeyScope.values if scope != "send"]
@@ -78,3 +80,18 @@ def test_an_administrator_or_the_permission_makes_keys_that_read(hub, member, st
         made = browser.post(f"{KEYS}add/", {"producer": "audit", "scopes": KeyScope.values})
         rotation = f"{KEYS}{made.context['original'].pk}/rotate/"
         assert readable(hub, browser.post(rotation, {"overlap": 0}).context["secret"], sent)
+
+
+def test_revoking_all_leaves_a_key_that_is_made_while_the_question_is_open(db, member):
+    shown, revoked = (key_named(create_key(name, ["send"])) for name in ("shop", "till"))
+    revoke_key(revoked.prefix)
+    ops = member("Ops")
+    everything = {"action": "revoke", "_selected_action": shown.pk, "select_across": "1"}
+
+    question = ops.post(KEYS, everything)
+    later = key_named(create_key("billing", ["send"]))
+    submit(ops, question, {"confirmed": "yes"})
+
+    assert "Revoke 1 API key?" in words(question)
+    assert f"{shown}, a key of shop" in words(question)
+    assert list(ApiKey.objects.filter(revoked_at=None)) == [later]

@@ -21,6 +21,7 @@ from preferences.consent import Origin
 
 MOST_NAMED = 20
 NOT_REPEATED = ("csrfmiddlewaretoken", "confirmed", "index")  # index: which of the list's menus
+SELECTION = ("_selected_action", "select_across")
 
 
 class FormAdmin(ModelAdmin):  # type: ignore[misc]
@@ -139,6 +140,9 @@ class ReadOnlyAdmin(ModelAdmin):  # type: ignore[misc]
         if request.POST.get("confirmed"):
             return None
         count = chosen.count()
+        if "repeated" not in more:  # by id, or "select all" would take in rows that are added later
+            ids = [("_selected_action", pk) for pk in chosen.values_list("pk", flat=True)]
+            more["repeated"] = [*repeated(request, but=SELECTION), *ids]
         one, many = self.opts.verbose_name, self.opts.verbose_name_plural
         context = {
             "title": f"{verb} {count:,} {one if count == 1 else many}?",
@@ -146,7 +150,6 @@ class ReadOnlyAdmin(ModelAdmin):  # type: ignore[misc]
             "consequence": consequence,
             "named": [self.describe(row) for row in chosen[:MOST_NAMED]],
             "unnamed": max(count - MOST_NAMED, 0),
-            "repeated": repeated(request),
         }
         return self.render(request, "console/confirm.html", context | more)
 
@@ -187,10 +190,10 @@ def choice_filter(
     return ChoiceFilter
 
 
-def repeated(request: HttpRequest) -> list[tuple[str, str]]:
+def repeated(request: HttpRequest, but: Sequence[str] = ()) -> list[tuple[str, str]]:
     """What was posted, for the page that asks to post again."""
     came = ((name, value) for name, values in request.POST.lists() for value in values)
-    return [(name, value) for name, value in came if name not in NOT_REPEATED]
+    return [(name, value) for name, value in came if name not in (*NOT_REPEATED, *but)]
 
 
 def answer(request: HttpRequest) -> QueryDict | None:

@@ -140,6 +140,9 @@ class ApiKeyAdmin(ReadOnlyAdmin):
     def only_types(self, key: ApiKey) -> str:
         return ", ".join(key.types) or "All"
 
+    def describe(self, row: ApiKey) -> str:
+        return f"{row}, a key of {row.producer}"
+
     def page_context(self, request: HttpRequest, obj: ApiKey) -> dict[str, Any]:
         return {
             "state": self.state(obj),
@@ -181,7 +184,7 @@ class ApiKeyAdmin(ReadOnlyAdmin):
                     return self._hand_over(request, secret, "rotated API key", f", replacing {old}")
             except ValueError as error:
                 form.add_error(None, str(error))
-        context = {"title": f"Rotate {old}, a key of {old.producer}", "verb": "Rotate"}
+        context = {"title": f"Rotate {self.describe(old)}", "verb": "Rotate"}
         if old.reads_content and not may_read:
             context["warning"] = (
                 f"{WITHOUT_CONTENT} If {old.producer} reads that, ask an administrator."
@@ -191,13 +194,16 @@ class ApiKeyAdmin(ReadOnlyAdmin):
     @admin.action(description="Revoke", permissions=["revoke"])
     def revoke(self, request: HttpRequest, chosen: QuerySet[ApiKey]) -> HttpResponse | None:
         consequence = "Requests with a revoked key are refused at once. This cannot be undone."
-        if question := self.unconfirmed(request, chosen, "Revoke", consequence):
+        if not (live := chosen.filter(revoked_at=None)):
+            self.message_user(request, "Nothing was changed: revoked already.", messages.WARNING)
+            return None
+        if question := self.unconfirmed(request, live, "Revoke", consequence):
             return question
-        for key in chosen.filter(revoked_at=None):
+        for key in live:
             with transaction.atomic():
                 keys.revoke_key(key.prefix)
                 audit.record(request, "revoked API key", key, f"{key} of {key.producer}")
-            self.message_user(request, f"Revoked {key}, a key of {key.producer}.", messages.SUCCESS)
+            self.message_user(request, f"Revoked {self.describe(key)}.", messages.SUCCESS)
         return None
 
     def _hand_over(
