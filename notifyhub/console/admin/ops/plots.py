@@ -53,7 +53,7 @@ class Plot:
         number: dict[str, Any] = {"maximumSignificantDigits": 3}
         if self.unit:
             number |= {"style": "unit", "unit": self.unit, "unitDisplay": "narrow"}
-        ticks = {"color": INK, "maxTicksLimit": 6, "maxRotation": 0}
+        ticks = {"color": INK, "maxTicksLimit": 6, "maxRotation": 0, "autoSkipPadding": 12}
         axis = {"stacked": self.kind == "bar", "border": {"display": False}, "beginAtZero": True}
         numbers = {"format": number} if self.unit else {"precision": 0}
         scales = {
