@@ -113,7 +113,7 @@ def _status(column: Column, seen: Seen, answers: set[Answer], has_ids: bool) -> 
         if has_ids or Answer.UNKNOWN in answers:
             return _ask(seen, question)
         return replace(column, question=question)
-    if seen.filled and all(map(_is_code, seen.filled)):
+    if seen.filled and all(_is_code(value.removeprefix("-")) for value in seen.filled):
         return _ask(seen, f"Does any of {listed(seen.filled)} mean that someone left?")
     return None
 

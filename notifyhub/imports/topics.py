@@ -57,19 +57,21 @@ _AGREEMENT = _any_word(
 )
 # Beside the name of a channel, these are as good as the words above.
 _PERMISSION = _any_word(
-    r"""consents? consented permissions? accepts? allows? allowed can ok receives? wants? send
-    enabled subscriber subscription status state consentimiento consentement consenso consentimento
-    acepta accepte aceita accetta agree bulk zgoda"""
+    r"""consents? consented permissions? accepts? allows? allowed can may ok receives? wants?
+    send enabled subscriber subscription status state consentimiento consentement consenso
+    consentimento acepta accepte aceita accetta agree bulk zgoda"""
 )
 _FILLER = _any_word(
     """is has to for of from by via the our me all global current customer contact person buyer
     user member hs c and or communications? comms campaigns? messages? offers updates news
     preference flag y n yes no sign_ups? signed_up join add would do i we you like materials a al
     alla de la le el en na par por per recibir receber comerciales anmeldung erlaubt erhalten wil
-    ontvangen"""
+    ontvangen about with"""
 )
-_WHEN_AND_WHY = _any_word(
-    "at on date time(?:stamp)? utc since reasons? type mode list fecha motivo dad[oa]"
+# When, why and how widely someone opted out, as opposed to what of.
+_CIRCUMSTANCE = _any_word(
+    """at on date time(?:stamp)? utc since fecha dad[oa] reasons? type mode motivo gdpr casl pecr
+    rgpd lopd list master globally everything comercial"""
 )
 _TWO_SIDED = _any_word("not never opt(?:ed)?_in subscribed?")
 _STATUS = re.compile(
@@ -79,7 +81,8 @@ _STATUS = re.compile(
 _VAGUE = _any_word(
     r"""consent\w* consenso samtykke souhlas zgoda permissions? gdpr rgpd dsgvo lopd opt bounce[ds]?
     ^(?:is_)?subscri(?:ber|ption)$ ^promo(?:tion)?$ (?:ok|may|can)_(?:to_|we_)?contact be_contacted
-    keep_me hear_from do_not_disturb deceased gone_away removed?_from email_frequency
+    (?:keep|email|text|contact|send|notify)_(?:me|you) notify_by hear_from do_not_disturb deceased
+    gone_away removed?_from email_frequency
     ^(?:is_)?(?:active|inactive|enabled|disabled|blocked|deleted|removed|archived|activo)$
     ^(?:deleted|removed|cancell?ed)_(?:at|on|date)$ ^(?:email_)?notifications?$ preferences?
     ^(?:spam|complaints?|stop|left|excluded|withdrawn)$"""
@@ -141,10 +144,10 @@ def _is_plain_refusal(words: str) -> bool:
     if _TWO_SIDED.search(rest) or _DETAIL.search(rest):
         return False
     is_of_messages = _REFUSAL.search(words) or _AGREEMENT.search(rest) or _channels_in(rest)
-    return bool(is_of_messages) or not _unknown_words(_WHEN_AND_WHY.sub("", rest))
+    return bool(is_of_messages) or not _unknown_words(_CIRCUMSTANCE.sub("", rest))
 
 
 def _unknown_words(words: str) -> list[str]:
-    for known in (_AGREEMENT, _PERMISSION, *_CHANNELS.values(), _FILLER):
+    for known in (_OTHER_CHANNEL, _AGREEMENT, _PERMISSION, *_CHANNELS.values(), _FILLER):
         words = known.sub("", words)
     return words.split()

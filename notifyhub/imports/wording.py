@@ -14,6 +14,8 @@ _RUN_TOGETHER = re.compile(
 @lru_cache(maxsize=4096)
 def plain(text: str) -> str:
     """`Sí` gives `si`, and `NOT_SUBSCRIBED` gives `not subscribed`. A lone sign stays as it is."""
+    if re.fullmatch(r"-\d+", text):  # a status of -1 is often the opposite of 1
+        return text
     bare = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
     return re.sub(r"[\W_]+", " ", bare.casefold()).strip() or text
 

@@ -122,6 +122,8 @@ def test_one_leaver_is_found_far_down_a_column_of_many_values(run):
     ("header", "stayed", "left"),
     [
         ("Status", "1", "2"),
+        ("Status", "1", "-1"),
+        ("Newsletter", "1", "-1"),
         ("GDPR", "yes", "no"),
         ("Opt in/Opt out", "0", "1"),
         ("Newsletter", "x", ""),
@@ -133,6 +135,7 @@ def test_one_leaver_is_found_far_down_a_column_of_many_values(run):
         ("Baja médica", "no", "sí"),
         ("Promo", "yes", "no"),
         ("OK to contact", "y", "n"),
+        ("Send me next season's programme", "yes", "no"),
         ("Unsubscribe source", "", "footer"),
         ("Notes", "met at the fair", "please remove from the mailing list"),
     ],
