@@ -4,6 +4,7 @@ import re
 import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import pairwise
 from urllib.parse import parse_qs, unquote
 from uuid import UUID
 
@@ -12,6 +13,7 @@ from django.core.signing import BadSignature
 from notifyhub.delivery import links
 from notifyhub.delivery.changes import storable
 from preferences.addresses import phone_readings
+from preferences.identity import spellings
 
 LONGEST = 2048  # a device token, in a URL
 MOST_OF_A_KIND = 5  # such as emails in one text
@@ -23,6 +25,7 @@ PHONE = re.compile(r"(?<![\w+-])\(?\+? ?\(?\d[\d ()./\u2010-\u2015-]{5,26}\d(?![
 OUR_ID = re.compile(r"\b[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}\b", re.IGNORECASE)
 LABELLED = re.compile(r"[^\d@:=]{1,40}?(?:[:=]|[ #](?=\S*\d))(.+)")  # "Order no. 5502"
 NUMBERED = re.compile(r"#([\w-]+)")
+WORD = re.compile(r"[\w-]+")
 URI = re.compile(r"\b(?:https?|mailto|tel|sms):", re.IGNORECASE)
 URL = re.compile(r"(?:https?://[^\s/]+|(?<!\S)(?=/admin/))(/[^\s?#<>\"]*)(?:\?([^\s#<>\"]*))?")
 USER_PAGE = re.compile(r"/admin/preferences/recipient/([0-9]{1,18})\b")
@@ -43,6 +46,13 @@ class Clues:
     def vendor_ids(self) -> set[str]:
         bare = {VENDOR_SUFFIX.sub("", name) for name in self.names}
         return (self.names | bare | {f"<{name}>" for name in self.names}) - {""}
+
+    @property
+    def numbers(self) -> list[str]:
+        """Each word with a digit, also joined to the word before it, as in "order AB 1234"."""
+        pairs = pairwise(["", *WORD.findall(self.text)])
+        found = [(before, word) for before, word in pairs if any(map(str.isdigit, word))]
+        return [each for before, word in found[:MOST_OF_A_KIND] for each in (word, before + word)]
 
 
 def read(typed: str) -> Clues:
@@ -102,7 +112,7 @@ def _read_addresses(text: str, clues: Clues) -> None:
     for found in EMAIL.findall(text)[:MOST_OF_A_KIND]:
         written = _visible(found).replace(" ", "").replace("\u2019", "'")
         for email in {written, written.lstrip(PUNCTUATION)}:
-            clues.addresses.add(email.lower())
+            clues.addresses |= spellings(email.lower())
             _add_name(email, clues)  # it may be a user id too
     for phone in PHONE.findall(text)[:MOST_OF_A_KIND]:
         clues.addresses |= phone_readings(phone.strip())

@@ -17,7 +17,7 @@ from notifyhub.delivery.models import Delivery, Notification
 from notifyhub.delivery.search_text import Clues
 from notifyhub.delivery.searchable import term_hash
 from preferences.addresses import text_hash
-from preferences.models import Channel, Recipient
+from preferences.models import Channel, FormerAddress, Recipient
 
 MOST_MATCHES = 1000
 Key = TypeVar("Key")
@@ -36,6 +36,8 @@ class Match(StrEnum):
     TOKEN = "device token"
     USER_ID = "user id"
     ADDRESS = "sent to this address"
+    FORMER_ADDRESS = "user's former address"
+    PART = "searchable field, in part of the text"
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +46,7 @@ class Found:
     users: dict[int, Match]
     named: dict[UUID, Match]  # notifications that the text itself names
     related: dict[UUID, Match]  # those of the users and addresses that it names
+    is_guess: bool = False
 
     def how(self, notification: Notification) -> Match:
         return self.named.get(notification.id) or self.related[notification.id]
@@ -56,6 +59,8 @@ def find(text: str) -> Found:
     clues = search_text.read(text)
     users, named = _users(clues), _named(clues)
     related = dict.fromkeys(_addressed(clues), Match.ADDRESS) | _of_users(users)
+    if not (users or named or related):
+        return _guess(clues)
     return Found(clues, users, named, {id: how for id, how in related.items() if id not in named})
 
 
@@ -84,6 +89,16 @@ def newest_first(ids: Iterable[UUID]) -> QuerySet[Notification]:
     return Notification.objects.filter(id__in=newest).order_by("-id")
 
 
+def _guess(clues: Clues) -> Found:
+    """Weaker matches, which would only crowd a good one."""
+    former = FormerAddress.objects.filter(address__in=clues.addresses)
+    owners = former.values_list("recipient", flat=True)[:MOST_MATCHES]
+    users = dict.fromkeys(owners, Match.FORMER_ADDRESS)
+    named = dict.fromkeys(_with_values(clues.numbers), Match.PART)
+    related = {id: how for id, how in _of_users(users).items() if id not in named}
+    return Found(clues, users, named, related, is_guess=True)
+
+
 def _users(clues: Clues) -> dict[int, Match]:
     people = Recipient.objects.annotate(mail=Lower("email")).values_list("pk", flat=True)
     return _first_wins(
@@ -100,14 +115,18 @@ def _named(clues: Clues) -> dict[UUID, Match]:
     notifications = Notification.objects.values_list("id", flat=True)
     owners = Delivery.objects.values_list("notification", flat=True)
     sent = owners.filter(message_id__in=clues.vendor_ids).exclude(message_id="")
-    values = list({term_hash(value) for value in clues.names | clues.addresses})
     return _first_wins(
         (Match.ID, notifications.filter(id__in=clues.ids)),
         (Match.ID, owners.filter(id__in=clues.ids)),
         (Match.KEY, notifications.filter(key_hash__in=map(text_hash, clues.names))),
         (Match.VENDOR_ID, sent[:MOST_MATCHES]),
-        (Match.FIELD, (id for (id,) in sql.run("with_terms", hashes=values, most=MOST_MATCHES))),
+        (Match.FIELD, _with_values(clues.names | clues.addresses)),
     )
+
+
+def _with_values(values: Iterable[str]) -> list[UUID]:
+    hashes = list({term_hash(value) for value in values})
+    return [id for (id,) in sql.run("with_terms", hashes=hashes, most=MOST_MATCHES)]
 
 
 def _of_users(users: dict[int, Match]) -> dict[UUID, Match]:

@@ -83,6 +83,31 @@ def test_an_order_number_is_found_as_it_is_read_out(hub, finds):
     assert [text for text in texts if not finds(text, page_of(lettered), lettered)] == []
 
 
+def test_an_order_number_within_other_text_is_listed_as_a_guess(hub, staff, trace):
+    order = shipped(hub, hub.user(), "AB-1234")
+    texts = [
+        *("Re: Order AB-1234 has shipped", "it is order ab 1234, I think"),
+        *("https://example.com/orders/AB-1234/track", "https://example.com/track?order=AB-1234"),
+    ]
+
+    assert [t for t in texts if page_of(order) not in staff.get(SEARCH, {"q": t}).text] == []
+    assert "in part of the text" in trace(texts[0])
+
+
+def test_a_former_address_that_was_never_written_to_lists_its_user(hub, staff):
+    hub.user("ada", email="old@example.com")
+    hub.user("ada", email="new@example.com", name="Ada Lovelace")
+
+    assert "Ada Lovelace new@example.com" in staff.text(SEARCH, q="Old@example.com")
+    assert "former address" in staff.text(SEARCH, q="Old@example.com")
+
+
+def test_a_domain_is_found_as_a_mail_header_spells_it(hub, finds):
+    ada = hub.user("ada", email="ada@müller.example")
+
+    assert finds("To: <ada@xn--mller-kva.example>", person(ada), hub.post("order", ada))
+
+
 def test_links_of_the_console_and_of_a_message_are_followed(hub, finds, staff):
     hub.catalog(letter=email("offers", "<p>{{ preferences_url }} {{ unsubscribe_url }}</p>"))
     ada = hub.user("ada")

@@ -41,7 +41,7 @@ class Command(BaseCommand):
         if not listed:
             whose = " It names a user who has none." if found.users else ""
             raise CommandError(f"No notification matches '{plain(text)}'.{whose}")
-        if len({*found.named.values(), *found.related.values()}) > 1:
+        if found.is_guess or len({*found.named.values(), *found.related.values()}) > 1:
             output.table(HEADERS, [_row(each, found) for each in listed])
             output.line()
         for position, notification in enumerate(named or related):

@@ -60,6 +60,8 @@ def results(request: HttpRequest, text: str) -> Results:
 
 
 def only_page(request: HttpRequest, shown: Results) -> str | None:
+    if shown.found.is_guess:
+        return None
     rows = shown.named + shown.related
     if len(rows) == 1 and not (shown.found.users or shown.suppressions):
         return reverse("admin:delivery_notification_change", args=[rows[0].notification.pk])
