@@ -1,15 +1,34 @@
-"""Taking a person out of imports' reports, which quote rows as they came."""
+"""Taking a person out of unfinished imports, and of reports, which quote rows as they came."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import replace
 
+from django.db import transaction
 from django.db.models import Q
 
-from notifyhub.imports.models import ReportedRow, Upload
+from notifyhub.imports.matching import addresses_in
+from notifyhub.imports.models import UNFINISHED, ReportedRow, Status, Upload
+from notifyhub.imports.rows import Row
+from preferences.addresses import text_hash
 from preferences.identity import SHORTEST_NUMBER, Identity
 
 ERASED = "This row was about a person who has been erased."
+
+
+@transaction.atomic
+def leave_out_of_imports(identity: Identity) -> None:
+    """So that no row brings them back. The lock waits for a batch that is being stored."""
+    hashes = [text_hash(each).hex for each in (identity.user_id, *identity.addresses)]
+    unfinished = Upload.objects.filter(status__in=(Status.DRAFT, *UNFINISHED))
+    for upload in unfinished.select_for_update().order_by("pk"):
+        upload.erased += hashes
+        upload.save(update_fields=["erased"])
+
+
+def is_left_out(row: Row, hashes: Set[str]) -> bool:
+    names = (row.user_id, *addresses_in(row).values())
+    return any(text_hash(name).hex in hashes for name in names if name)
 
 
 def erase_from_imports(identity: Identity) -> None:

@@ -30,6 +30,7 @@ class Upload(models.Model):
     mapping = models.JSONField(default=dict, db_default={}, help_text="How to read each column.")
     all_left = models.BooleanField(default=False, db_default=False)  # everyone in it opted out
     survey = models.JSONField(default=list, db_default=[], help_text="Values; kept with the file.")
+    erased = models.JSONField(default=list, db_default=[])  # hashes of whom it must leave out
     author = models.CharField(max_length=150)
     created_at = models.DateTimeField("uploaded", auto_now_add=True)
 

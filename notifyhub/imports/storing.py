@@ -10,6 +10,7 @@ from django.db import transaction
 
 from notifyhub.campaigns.lists import add_to_list
 from notifyhub.imports.columns import Column
+from notifyhub.imports.erasure import ERASED, is_left_out
 from notifyhub.imports.errors import BadRow
 from notifyhub.imports.headers import Record
 from notifyhub.imports.matching import ADDRESSES, Matcher, addresses_in
@@ -32,6 +33,7 @@ class Options:
     dry_run: bool = False
     readdresses: bool = True
     all_left: bool = False  # the file is a list of people who have left
+    erased: frozenset[str] = frozenset()  # hashes of people who were erased since the upload
 
 
 @transaction.atomic
@@ -40,6 +42,8 @@ def store_batch(
 ) -> tuple[Tally, list[Remark]]:
     reader = RowReader(columns, options.region, options.all_left)
     rows = [reader.read(line, cells) for line, cells in records]
+    erased = {row.line: row for row in rows if options.erased and is_left_out(row, options.erased)}
+    rows = [row for row in rows if row.line not in erased]
     matcher = Matcher(rows)
     by_user = _match(rows, matcher)
     if not options.readdresses:
@@ -68,7 +72,7 @@ def store_batch(
     edited = (try_edit if options.dry_run else edit_recipients)(by_user.keys(), edit)
     if not options.dry_run:
         about = [(row, edited.recipients[name]) for name in by_user for row in by_user[name]]
-        keep_by_address([*about, *((row, None) for row in refused)])
+        keep_by_address([*about, *((row, None) for row in (*refused, *erased.values()))])
         if options.list_name and accepted:
             add_to_list(options.list_name, [edited.recipients[name].pk for name in accepted])
     created = sum(user.external_id in accepted for user in edited.created)
@@ -78,11 +82,11 @@ def store_batch(
         updated=updated,
         unchanged=len(accepted) - created - updated,
         merged=len(rows) - len(refused) - len(accepted),
-        refused=len(refused),
+        refused=len(refused) + len(erased),
         opt_outs_kept=len(kept),
         opted_out=sum(row.opts_out and _names_someone(row) for row in rows),
     )
-    remarks = [*map(_refusal, refused), *kept.values()]
+    remarks = [*map(_refusal, refused), *kept.values(), *(Remark(n, ERASED, []) for n in erased)]
     return tally, sorted(remarks, key=lambda remark: remark.line)
 
 

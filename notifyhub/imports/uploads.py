@@ -147,6 +147,7 @@ def _store(upload: Upload, table: Table, batch: list[Record]) -> None:
         dry_run=upload.dry_run,
         readdresses=upload.readdresses,
         all_left=upload.all_left,
+        erased=frozenset(_held(upload).values_list("erased", flat=True).get()),
     )
     tally, remarks = store_batch(table.columns, batch, options)
     ReportedRow.objects.bulk_create(ReportedRow(upload=upload, **asdict(r)) for r in remarks)
@@ -166,6 +167,6 @@ def _renew(upload: Upload, **changes: object) -> None:
 @transaction.atomic
 def _end(uploads: QuerySet[Upload], status: Status, error: str = "") -> None:
     for upload in uploads.select_for_update():
-        upload.status, upload.error, upload.survey = status, error, []
-        upload.save(update_fields=["status", "error", "survey"])
+        upload.status, upload.error, upload.survey, upload.erased = status, error, [], []
+        upload.save(update_fields=["status", "error", "survey", "erased"])
         upload.pieces.all().delete()

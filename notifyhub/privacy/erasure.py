@@ -20,7 +20,7 @@ from notifyhub.callbacks.models import Entry
 from notifyhub.callbacks.outbox import user_subject
 from notifyhub.campaigns.erasure import forget
 from notifyhub.delivery.models import CapUse, Digest
-from notifyhub.imports.erasure import erase_from_imports
+from notifyhub.imports.erasure import erase_from_imports, leave_out_of_imports
 from notifyhub.inbox.models import Connection, Inbox, Message
 from notifyhub.inbox.writing import wake_sockets
 from notifyhub.privacy import batches, history
@@ -44,6 +44,8 @@ LOG_ENTRY = "erased"
 
 def erase_user(recipient: Recipient, origin: Origin) -> None:
     """Safe to repeat. Call it outside any transaction, so that each batch commits by itself."""
+    if recipient.external_id is not None:
+        leave_out_of_imports(identity_of(recipient))  # first, or one could store them in between
     _empty_user(recipient.pk, origin)
     _erase_mentions(recipient)
     _erase_history(recipient)

@@ -6,6 +6,7 @@ from openpyxl import Workbook
 from notifyhub.imports import uploads
 from notifyhub.imports.erasure import ERASED
 from notifyhub.imports.models import Upload
+from preferences.models import Recipient
 from tests.privacy.conftest import erase, traces
 
 FILE = """user_id,email,phone,timezone,pet
@@ -53,3 +54,14 @@ def test_a_waiting_file_is_deleted_only_if_it_names_the_person(hub, person, save
     assert (theirs.status, theirs.pieces.count()) == ("stopped", 0)
     assert "erased" in theirs.error
     assert (other.status, other.pieces.count()) == ("waiting", 1)
+
+
+@pytest.mark.parametrize("row", ["quokka-id,", ",QUOKKA@example.com"])
+def test_an_import_that_is_running_does_not_bring_the_person_back(hub, person, row):
+    upload = Upload(file_name="users.csv", author="ops", status="running")
+    uploads.save_upload(upload, io.BytesIO(f"user_id,email\n{row}\nben,b@example.com\n".encode()))
+    erase(hub, person)
+    uploads.run_upload(upload.pk)
+    assert [str(user) for user in Recipient.objects.order_by("pk")] == ["(erased)", "ben"]
+    assert (report(), Upload.objects.get().tally.rows) == ([True], 2)
+    assert traces() == set()
