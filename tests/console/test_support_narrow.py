@@ -65,3 +65,28 @@ def test_nothing_is_off_the_screen(pages, console, page, width):
     lost["answer"] = page.evaluate(OUT_OF_SIGHT)
 
     assert {name: parts[:2] for name, parts in lost.items() if parts} == {}
+
+
+BROKEN_WORDS = """cells => cells.flatMap(cell => {
+  const node = document.createTreeWalker(cell, NodeFilter.SHOW_TEXT).nextNode();
+  return [...node.data.matchAll(/[\\w.:]+/g)].filter(word => {
+    const range = document.createRange();
+    range.setStart(node, word.index);
+    range.setEnd(node, word.index + word[0].length);
+    return range.getClientRects().length > 1;
+  }).map(word => word[0]);
+})"""
+
+
+def test_the_consent_log_breaks_no_word_on_a_laptop(hub, console, page):
+    user = hub.user()
+    for days in (1, 7):
+        end = timezone.now() + timedelta(days=days)
+        choices = {"paused_until": end, "categories": {"orders": {"in_app": False}}}
+        hub.api("PATCH", f"/users/{user['id']}/preferences", choices)
+    page.set_viewport_size({"width": 1280, "height": 800})
+
+    cells = console("Support", person(user)).locator("table:has-text('Through') td")
+
+    assert cells.count() == 18
+    assert cells.evaluate_all(BROKEN_WORDS) == []

@@ -99,3 +99,12 @@ def test_the_timeline_makes_no_query_a_row(hub, staff):
 
     queries_after(1)
     assert queries_after(0) == queries_after(4)
+
+
+def test_who_cancelled_is_said_beside_the_cancel_and_not_the_hold(hub, staff):
+    user = paused_for(hub, days=7)
+    held = hub.post("order", user, "email")
+    hub.drain()
+    staff.post(f"{LIST}{held['id']}/cancel/", {"confirmed": "yes"})
+
+    assert "Not sent: cancelled. By staff:sam. It was held" in staff.text(person(user))

@@ -17,10 +17,12 @@ def moment(at: datetime | None) -> str:
 
 
 @register.filter
-def setting(value: object) -> object:
+def setting(value: object, name: str) -> object:
     """A value in the consent log."""
     if isinstance(value, bool):
         return "yes" if value else "no"
+    if name == "paused_until" and isinstance(value, str):
+        return f"{moment(datetime.fromisoformat(value))} UTC"
     return "not set" if value is None else value
 
 

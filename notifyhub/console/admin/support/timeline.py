@@ -94,6 +94,11 @@ def _words(leg: Leg, zone: ZoneInfo, now: datetime) -> str:
 def _notes(leg: Leg, zone: ZoneInfo) -> list[str]:
     """What the status alone does not tell."""
     notes = []
+    causes = [step for step in leg.events if (step.status, step.reason) == (leg.status, leg.reason)]
+    if causes and leg.reason and leg.reason != Reason.QUIET_HOURS and not leg.paused_by:
+        latest = causes[-1]
+        if latest.detail or latest.kind != EventKind.DECISION:
+            notes.append(latest.words)
     holds = {hold.cause: (step, hold) for step, hold in leg.steps if hold and hold.reason in HOLDS}
     for cause, (step, hold) in holds.items():
         if leg.hold and leg.hold.cause == cause:
@@ -103,11 +108,6 @@ def _notes(leg: Leg, zone: ZoneInfo) -> list[str]:
         until = hold.until and min(hold.until, leg.due_at or hold.until, *ends)
         when = f" until {clock(until, zone, step.at)}" if until else ""
         notes.append(f"It was held{when}: {cause}.")
-    causes = [step for step in leg.events if (step.status, step.reason) == (leg.status, leg.reason)]
-    if causes and leg.reason and leg.reason != Reason.QUIET_HOURS and not leg.paused_by:
-        latest = causes[-1]
-        if latest.detail or latest.kind != EventKind.DECISION:
-            notes.append(latest.words)
     if leg.status not in OPEN:
         results = {step.result for step in leg.events}
         notes += [f"{words}." for report, words in REACTIONS.items() if report in results]
