@@ -8,9 +8,9 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from notifyhub.delivery.changes import Change, locked, revise_digests, write
+from notifyhub.delivery.changes import Change, locked, write
 from notifyhub.delivery.models import Delivery
-from notifyhub.delivery.statuses import ARRIVED, OPEN, WAITING, Reason, Status
+from notifyhub.delivery.statuses import ARRIVED, OPEN, Reason, Status
 from notifyhub.inbox import writing
 from preferences.models import Channel
 
@@ -21,18 +21,20 @@ RECEIPTS_COME_FOR = timedelta(days=3)
 def cancel(deliveries: QuerySet[Delivery], actor: str, *, keep_history: bool = False) -> int:
     """Returns how many were stopped. One in flight may still arrive, but is never tried again.
 
-    With `keep_history`, an inbox keeps the messages that were meant to stay there for good.
+    With `keep_history`, an inbox keeps the messages that were meant to stay there for good, and
+    the expired events of old digests are left alone.
     """
     now = timezone.now()
     # A receipt can still ask for another attempt at one that its vendor took.
     unsettled = Q(status=Status.SENT, updated_at__gt=now - RECEIPTS_COME_FOR)
     unsettled &= Q(channel__in=[Channel.EMAIL, Channel.SMS])
-    unsettled |= Q(reason=Reason.DIGESTED)  # it may yet be counted, or have to carry its digest
+    digested = Q(reason=Reason.DIGESTED)  # it may yet be counted, or have to carry its digest
     shown = Q(channel=Channel.IN_APP, status__in=ARRIVED)
     if keep_history:
+        digested &= ~Q(expires_at__lte=now)
         shown &= Q(notification__stale_at__gt=now)
     live = deliveries.filter(
-        Q(status__in=(*OPEN, Status.DEAD)) | unsettled | shown, cancelled=False
+        Q(status__in=(*OPEN, Status.DEAD)) | unsettled | digested | shown, cancelled=False
     )
     return sum(_cancel(live.filter(id__in=ids), actor) for ids in chunks(live))
 
@@ -55,18 +57,14 @@ def _cancel(deliveries: QuerySet[Delivery], actor: str) -> int:
     stopped = [
         Change(row, Status.SKIPPED, Reason.CANCELLED, f"By {actor}.")
         for row in rows
-        if has_not_left(row)
+        if row.has_not_left
     ]
-    write(stopped, now)
-    revise_digests([row for row in rows if not has_not_left(row)], now)
+    # The others keep their status, but must leave their digests. One write locks those in order.
+    others = [
+        Change(row, reason=Reason.CANCELLED, logged=False) for row in rows if not row.has_not_left
+    ]
+    write([*stopped, *others], now)
     withdrawn = writing.withdraw([row.id for row in rows if row.channel == Channel.IN_APP], now)
     note = f"Withdrawn from the inbox by {actor}."
     write([Change(row, detail=note) for row in rows if row.id in withdrawn], now)
     return len(stopped)
-
-
-def has_not_left(delivery: Delivery) -> bool:
-    if delivery.status == Status.DEAD:
-        return delivery.reason != Reason.OUTCOME_UNKNOWN
-    claimed = delivery.status == Status.SENDING and not delivery.started_at
-    return claimed or delivery.status in WAITING

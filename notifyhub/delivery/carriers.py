@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from notifyhub.delivery import sql
 from notifyhub.delivery.chains import Turn
 from notifyhub.delivery.models import Delivery, Digest, Notification
-from notifyhub.delivery.statuses import ARRIVED, OPEN, WAITING, Reason, Status
+from notifyhub.delivery.statuses import ARRIVED, OPEN, Reason, Status
 from preferences.models import Channel
 
 SAMPLE = 20  # the events that a template sees; `digest.count` counts them all
@@ -40,7 +40,7 @@ def revise(deliveries: Collection[Delivery], now: datetime) -> list[Turn]:
     for digest in closed:
         legs = {channel: carrying[id, channel] for channel, id in digest.carriers.items()}
         kept = {channel: digest.carriers[channel] for channel in legs if not _lost(legs[channel])}
-        unsent = any(_is_unsent(each) for leg in legs.values() for each in leg)
+        unsent = any(each.has_not_left for leg in legs.values() for each in leg)
         if kept != digest.carriers or (any_dropped and unsent):
             digest.carriers = kept
             stale.append(digest)
@@ -84,8 +84,3 @@ def _may_arrive(delivery: Delivery) -> bool:
     if delivery.channel == Channel.IN_APP and delivery.cancelled:  # it has been withdrawn
         return False
     return delivery.status in (*OPEN, *ARRIVED, Status.DEAD)
-
-
-def _is_unsent(delivery: Delivery) -> bool:
-    claimed = delivery.status == Status.SENDING and not delivery.started_at
-    return claimed or delivery.status in WAITING

@@ -67,13 +67,9 @@ def write(changes: Sequence[Change], now: datetime) -> None:
     if moved := {delivery.notification_id for delivery in news}:
         _take_turns(chains.follow(moved), now)
     ends = (*carriers.DROPPED, Reason.DIGESTED)
-    revise_digests([c.delivery for c in changes if c.reason in ends and not c.delivery.run_id], now)
-
-
-def revise_digests(deliveries: Sequence[Delivery], now: datetime) -> None:
-    if deliveries:
+    if ended := [c.delivery for c in changes if c.reason in ends and not c.delivery.run_id]:
         with transaction.atomic(savepoint=False):
-            _take_turns(carriers.revise(deliveries, now), now)
+            _take_turns(carriers.revise(ended, now), now)
 
 
 def _take_turns(turns: Sequence[chains.Turn], now: datetime) -> None:
@@ -82,7 +78,7 @@ def _take_turns(turns: Sequence[chains.Turn], now: datetime) -> None:
         change.delivery.status = change.status
         change.due_at = now if change.status == Status.QUEUED else None
     _store(changes, now)
-    transaction.on_commit(lambda: wake_for(change.delivery for change in changes))
+    wake_for(change.delivery for change in changes)
 
 
 def _store(changes: Sequence[Change], now: datetime) -> None:

@@ -19,7 +19,6 @@ from notifyhub.delivery.statuses import OPEN, Reason, Status
 from notifyhub.delivery.submissions import Refused, Submission
 from notifyhub.delivery.tracing import with_events
 from notifyhub.delivery.trials import PRODUCER
-from notifyhub.delivery.waking import wake_for
 from notifyhub.producers.models import Producer
 from notifyhub.providers.messages import Attachment
 from preferences.models import Channel
@@ -79,7 +78,6 @@ def resend(
         letters = [d.id for d in earlier if d.status == Status.DEAD and d.channel in going]
         cancel(Delivery.objects.filter(id__in=letters), actor)
         _note(first, result.notification, channels, actor)
-    wake_for(result.deliveries)  # again: a worker woken before the commit found nothing
     return result
 
 

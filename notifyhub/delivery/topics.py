@@ -25,6 +25,7 @@ class Item:
     type: str
     occurred_at: datetime
     cleared_at: datetime | None
+    digest_id: UUID | None
     deliveries: list[Delivery] = field(default_factory=list)
 
     @property
@@ -65,6 +66,8 @@ class Topic:
         if item.cleared_at or item.type not in self._last_told or not message_type:
             return None
         told_at, told_id = self._last_told[item.type]
+        if item.digest_id and item.digest_id == self.items[told_id].digest_id:
+            return None  # a digest is one message, whichever of its events carry it
         return told_id if message_type.cooldown and at < told_at + message_type.cooldown else None
 
     def clear(self, item: Item, now: datetime) -> None:
@@ -101,7 +104,9 @@ def load(
     """The topics of these notifications, which need not be stored, in two queries."""
     items: dict[Key, dict[UUID, Item]] = {key_of(each): {} for each in notifications}
     for each in notifications:
-        items[key_of(each)][each.id] = Item(each.id, each.type, each.occurred_at, each.cleared_at)
+        items[key_of(each)][each.id] = Item(
+            each.id, each.type, each.occurred_at, each.cleared_at, each.digest_id
+        )
     cooldowns = (message_type.cooldown or timedelta() for message_type in catalog.types.values())
     rows = sql.run(
         "topics",

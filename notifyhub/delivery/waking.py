@@ -29,6 +29,11 @@ def wake_pacer() -> None:
 
 
 def wake_for(deliveries: Iterable[Delivery]) -> None:
+    """After the caller's transaction, if any: a worker that is woken sooner finds nothing."""
+    transaction.on_commit(lambda: _wake_for(deliveries))
+
+
+def _wake_for(deliveries: Iterable[Delivery]) -> None:
     by_queue = defaultdict(list)
     for delivery in deliveries:
         if delivery.status == Status.QUEUED:

@@ -5,6 +5,7 @@ from functools import partial
 
 import pytest
 import time_machine
+from django.db import connection
 from django.test import Client
 from django.utils import timezone
 
@@ -143,3 +144,15 @@ def test_every_post_takes_the_header_or_is_safe_to_repeat(client, db):
     ]
 
     assert [p for p in without if not p.endswith(SAFE_TO_REPEAT) and "/me/inbox" not in p] == []
+
+
+def test_a_worker_is_woken_only_once_a_keyed_test_send_is_committed(hub, monkeypatch):
+    path = f"/campaigns/{hub.api('POST', '/campaigns', DRAFT).json()['id']}/test"
+    user, early = hub.user(), []
+    monkeypatch.setattr(
+        "notifyhub.broker.nudge", lambda *_, **__: early.append(connection.in_atomic_block)
+    )
+
+    hub.api("POST", path, {"user_ids": [user["id"]]}, **KEYED)
+
+    assert set(early) == {False}

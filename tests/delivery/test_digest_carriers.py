@@ -1,15 +1,18 @@
 """A closed digest outlives the event that was to carry it."""
 
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
 import time_machine
+from django.db import connection, transaction
 from django.utils import timezone
 
 from notifyhub.delivery import cancelling, leases, sensitive
 from notifyhub.delivery.changes import Change, write
-from notifyhub.delivery.models import Delivery, Notification
+from notifyhub.delivery.models import Delivery, Digest, Notification
 from tests.support.races import at_once
+from tests.support.waiting import wait_for
 
 BODY = {"body": "{{ data.text }}, {{ digest.count }} of {{ digest.events.size }}"}
 
@@ -29,7 +32,7 @@ def user(hub):
 def closed(hub, clock, user):
     """Ana, Bo and Cy's events in a closed digest, whose text waits to be tried again."""
 
-    def closed(channels=("sms",), last=None, **settings):
+    def closed(channels=("sms",), last=None, fault=None, **settings):
         templates = {"en": dict.fromkeys(channels, BODY)}
         liked = {"category": "orders", "channels": list(channels), "templates": templates}
         hub.catalog(liked=liked | {"digest": {"window": "5m"}} | settings)
@@ -38,7 +41,7 @@ def closed(hub, clock, user):
             for name in ("Ana", "Bo", "Cy")
         ]
         hub.drain()
-        hub.sandbox.fail("twilio", error="20429")
+        hub.sandbox.fail("twilio", **fault or {"error": "20429"})
         clock.shift(timedelta(minutes=5))
         hub.drain()
         return events
@@ -135,3 +138,52 @@ def test_a_worker_that_digests_the_new_carrier_late_puts_it_back(hub, clock, clo
     write([Change(claimed, "skipped", "digested")], timezone.now())
 
     assert later(hub, clock) == [("twilio", "Bo, 2 of 2")]
+
+
+def test_a_carrier_that_is_replayed_does_not_tell_of_an_event_cancelled_meanwhile(
+    hub, clock, closed
+):
+    cancel(hub, closed(retry={"attempts": 1}, fault={"status": 503})[0])
+    assert hub.api("POST", "/dead-letters/replay", {"filter": {}}).json()["replayed"] == 1
+
+    assert later(hub, clock) == [("twilio", "Cy, 2 of 2")]
+
+
+def test_a_cooldown_does_not_stop_the_rest_of_the_digest_that_started_it(hub, clock, closed):
+    cancel(hub, closed(["push", "sms"], cooldown="1h")[-1])
+
+    assert later(hub, clock) == [("apns", "Cy, 3 of 3"), ("twilio", "Bo, 2 of 2")]
+
+
+def test_dropping_a_backlog_does_not_rewrite_the_digests_of_earlier_days(hub, clock, closed):
+    ana, *_ = closed()
+    later(hub, clock)
+    clock.shift(timedelta(days=2))
+    hub.api("POST", "/notifications/cancel", {"filter": {"type": "liked"}})
+
+    assert not Delivery.objects.get(notification=ana["id"]).cancelled
+
+
+def test_a_cancel_locks_its_digests_in_the_order_that_workers_do(hub, closed):
+    closed()
+    for _ in range(2):
+        hub.post("liked", hub.user(), data={"text": "Di"})
+    hub.drain()
+    first, *_, last = Digest.objects.order_by("group", "id")
+    rows = Delivery.objects.filter(notification__digest__in=[first, last])
+    rows.filter(notification__digest=first).update(status="skipped", reason="digested")
+
+    with ThreadPoolExecutor() as threads, transaction.atomic():
+        Digest.objects.select_for_update().get(id=first.id)
+        cancelled = threads.submit(at_once, lambda: cancelling.cancel(rows, "test"))
+        wait_for(someone_waits_for_a_lock)
+        free = Digest.objects.select_for_update(skip_locked=True).filter(id=last.id).exists()
+
+    assert free
+    assert cancelled.result() == [1]
+
+
+def someone_waits_for_a_lock():
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT 1 FROM pg_locks WHERE pg_backend_pid() = ANY(pg_blocking_pids(pid))")
+        return cursor.fetchone()

@@ -213,6 +213,14 @@ class Delivery(models.Model):
     def urgent(self) -> bool:
         return self.queue.endswith(".high")
 
+    @property
+    def has_not_left(self) -> bool:
+        """It could still be sent, and no vendor may have it."""
+        if self.status == Status.DEAD:
+            return self.reason != Reason.OUTCOME_UNKNOWN
+        claimed = self.status == Status.SENDING and not self.started_at
+        return claimed or self.status in WAITING
+
 
 class EventKind(models.TextChoices):
     DECISION = "decision"

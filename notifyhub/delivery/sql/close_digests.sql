@@ -8,7 +8,10 @@ SET (count, sample, carriers) = (
         FROM delivery_notification AS notification
         JOIN delivery_delivery AS delivery ON delivery.notification_id = notification.id
         WHERE notification.digest_id = digest.id
-            AND (delivery.status IN ('scheduled', 'queued', 'sending') OR reason = 'digested')
+            AND (
+                delivery.status IN ('scheduled', 'queued', 'sending') OR reason = 'digested'
+                OR digest.carriers ->> delivery.channel = notification.id::text
+            )
             AND notification.secrets IS DISTINCT FROM '{}'
             AND NOT delivery.cancelled
             AND coalesce(delivery.expires_at > %(now)s, true)

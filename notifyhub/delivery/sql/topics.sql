@@ -4,7 +4,7 @@ SELECT topic.*, item.*
 FROM unnest(%(recipients)s::bigint[], %(keys)s::text[], %(scopes)s::text[])
     AS topic (person, key, scope),
 LATERAL (
-    SELECT id, type, occurred_at, cleared_at FROM delivery_notification
+    SELECT id, type, occurred_at, cleared_at, digest_id FROM delivery_notification
     WHERE recipient_id = person AND collapse_key = key AND collapse_key <> ''
         AND collapse_scope = scope
         AND occurred_at >= coalesce((
@@ -14,7 +14,7 @@ LATERAL (
             ORDER BY occurred_at DESC LIMIT 1
         ), '-infinity')
     UNION
-    SELECT id, type, occurred_at, cleared_at FROM delivery_notification
+    SELECT id, type, occurred_at, cleared_at, digest_id FROM delivery_notification
     WHERE recipient_id = person AND collapse_key = key AND collapse_scope = scope
         AND cleared_at > %(since)s
 ) AS item

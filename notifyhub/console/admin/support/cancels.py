@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from uuid import UUID
 
-from notifyhub.delivery.cancelling import has_not_left
 from notifyhub.delivery.models import Delivery, Notification
 from notifyhub.delivery.statuses import ARRIVED, OPEN, Reason, Status
 from notifyhub.delivery.stories import shown_address
@@ -48,7 +47,7 @@ class Standing:
             return _too_late(delivery)
         if delivery.id in self.in_inbox:
             return "will be withdrawn from their inbox."
-        if has_not_left(delivery):
+        if delivery.has_not_left:
             return "will not be sent."
         return "has left and may still arrive, but will not be tried again."
 
