@@ -7,6 +7,7 @@ next. A form has acted if it logged a change in the audit log, so views need not
 import time
 from collections.abc import Callable
 from datetime import timedelta
+from http import HTTPStatus
 from typing import Any
 
 from django.conf import settings
@@ -62,15 +63,16 @@ class Submission:
             if done := self.action.answer():
                 return self._repeated(done)
             if time.monotonic() > deadline:
-                advice = "It is still running, or was interrupted. Look before you try again."
-                return notice(self.request, "This was started already", advice, status=409)
+                return self._unfinished("It is still running, or was interrupted.")
             time.sleep(ASK_EVERY)
         with audit.watching() as changes:
             response = view(self.request)
         if entry := changes().last():
-            self._keep_page(response)
+            failed = response.status_code >= HTTPStatus.INTERNAL_SERVER_ERROR
+            if not failed:
+                self._keep_page(response)
             what = f"On {entry.at:%-d %b at %H:%M} UTC it was logged as “{entry.action}”."
-            self.action.finish({"what": what, "link": response.get("Location")})
+            self.action.finish({"what": what, "link": response.get("Location"), "failed": failed})
         else:
             self.action.abandon()
         return response
@@ -86,6 +88,8 @@ class Submission:
         )
 
     def _repeated(self, done: dict[str, Any]) -> HttpResponse:
+        if done["failed"]:
+            return self._unfinished(f"{done['what']} Then it met an error.")
         if not (page := self.page.answer()):
             words = f"{done['what']} It has not been done again."
             return notice(self.request, "This was done already", words, link=done["link"])
@@ -95,6 +99,10 @@ class Submission:
         if done["link"]:
             return HttpResponseRedirect(done["link"])
         return HttpResponse(page["text"], headers=page["headers"])
+
+    def _unfinished(self, what: str) -> HttpResponse:
+        words = f"{what} Look whether it happened, and if not, open the form again."
+        return notice(self.request, "This was started already", words, status=HTTPStatus.CONFLICT)
 
     def _unread_messages(self) -> list[list[Any]]:
         storage: Any = messages.get_messages(self.request)

@@ -132,3 +132,35 @@ def test_an_export_can_be_downloaded_again(hub, member):
     browser.post(path, form)
     with later():
         assert "attachment" in browser.post(path, form)["Content-Disposition"]
+
+
+def fail(*_, **__):
+    raise RuntimeError
+
+
+def test_a_form_whose_view_fails_and_rolls_back_can_be_sent_again(db, member, monkeypatch):
+    browser = member("Ops")
+    browser.raise_request_exception = False
+    form = filled(browser.get(NEW_KEY)) | SHOP
+
+    with monkeypatch.context() as patched:
+        patched.setattr("notifyhub.console.admin.access.keys.ApiKeyAdmin.page_context", fail)
+        assert browser.post(NEW_KEY, form).status_code == 500
+
+    assert "Copy the key now" in browser.post(NEW_KEY, form).text
+    assert ApiKey.objects.count() == 1
+
+
+def test_a_form_that_failed_after_it_was_logged_is_not_called_done(hub, member, monkeypatch):
+    hub.user("ada")
+    browser = member("Support")
+    browser.raise_request_exception = False
+    person = browser.listed("/admin/preferences/recipient/")[0]
+    path = f"/admin/preferences/recipient/{person}/erase/"
+    form = filled(browser.get(path)) | {"confirmed": "yes", "user_id": "ada"}
+    monkeypatch.setattr("notifyhub.console.admin.support.users.erase_user", fail)
+
+    first, second = browser.post(path, form), browser.post(path, form)
+
+    assert (first.status_code, second.status_code) == (500, 409)
+    assert "logged as “erased user”. Then it met an error." in words(second)

@@ -122,3 +122,14 @@ def test_no_permission_lets_someone_raise_themselves(db, log_in, staff):
     ]
 
     assert [answer.status_code for answer in answers] == [403] * 4
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_an_account_s_form_fits_the_window(console, page, width):
+    page.set_viewport_size({"width": width, "height": 800})
+    console("Ops")
+    Staff.objects.update(is_superuser=True)
+    console("Ops", f"{STAFF}{Staff.objects.get().pk}/change/")
+    expect(page.get_by_text("Chosen groups")).to_be_visible()
+
+    assert page.evaluate("document.documentElement.scrollWidth") == width

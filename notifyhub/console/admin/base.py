@@ -49,7 +49,6 @@ class ReadOnlyAdmin(ModelAdmin):  # type: ignore[misc]
     sortable_by = ()
     list_per_page = 50
     list_max_show_all = 0
-    show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
     lookups: Sequence[str] = ()  # what a list's address may filter on, beside its own filters
     page_template = ""  # with `page_context`, takes the place of the form
@@ -163,6 +162,7 @@ class ReadOnlyAdmin(ModelAdmin):  # type: ignore[misc]
 
 class HugeTableAdmin(ReadOnlyAdmin):
     paginator = InfinitePaginator
+    show_full_result_count = False
     list_disable_select_all = True
     search_advice = "Give the whole value: there is no search by part of one."
 
