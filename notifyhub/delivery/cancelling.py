@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from notifyhub.delivery import carriers
 from notifyhub.delivery.changes import Change, locked, write
 from notifyhub.delivery.models import Delivery
 from notifyhub.delivery.statuses import ARRIVED, OPEN, Reason, Status
@@ -22,7 +23,7 @@ def cancel(deliveries: QuerySet[Delivery], actor: str, *, keep_history: bool = F
     """Returns how many were stopped. One in flight may still arrive, but is never tried again.
 
     With `keep_history`, an inbox keeps the messages that were meant to stay there for good, and
-    the expired events of old digests are left alone.
+    the events of digests that have been sent are left alone.
     """
     now = timezone.now()
     # A receipt can still ask for another attempt at one that its vendor took.
@@ -31,7 +32,7 @@ def cancel(deliveries: QuerySet[Delivery], actor: str, *, keep_history: bool = F
     digested = Q(reason=Reason.DIGESTED)  # it may yet be counted, or have to carry its digest
     shown = Q(channel=Channel.IN_APP, status__in=ARRIVED)
     if keep_history:
-        digested &= ~Q(expires_at__lte=now)
+        digested &= Q(carriers.digest_is_unsent())
         shown &= Q(notification__stale_at__gt=now)
     live = deliveries.filter(
         Q(status__in=(*OPEN, Status.DEAD)) | unsettled | digested | shown, cancelled=False

@@ -6,7 +6,7 @@ from datetime import datetime
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, Func, OuterRef, QuerySet
 
 from notifyhub.delivery import sql
 from notifyhub.delivery.chains import Turn
@@ -53,6 +53,15 @@ def revise(deliveries: Collection[Delivery], now: datetime) -> list[Turn]:
     digested = Delivery.objects.filter(id__in=ids, reason=Reason.DIGESTED, cancelled=False)
     free = digested.select_for_update(skip_locked=True).defer("content")
     return [Turn(each, Status.QUEUED, "", STEPPED_IN) for each in free]
+
+
+def digest_is_unsent() -> Exists:
+    """A condition on a delivery: its closed digest may still be sent on some channel."""
+    ids = Func(
+        OuterRef("notification__digest__carriers"),
+        template="(SELECT value::uuid FROM jsonb_each_text(%(expressions)s))",
+    )
+    return Exists(Delivery.objects.filter(notification__in=ids, status__in=(*OPEN, Status.DEAD)))
 
 
 def _locked(digests: QuerySet[Digest]) -> list[Digest]:

@@ -143,7 +143,7 @@ def test_a_worker_that_digests_the_new_carrier_late_puts_it_back(hub, clock, clo
 def test_a_carrier_that_is_replayed_does_not_tell_of_an_event_cancelled_meanwhile(
     hub, clock, closed
 ):
-    cancel(hub, closed(retry={"attempts": 1}, fault={"status": 503})[0])
+    cancel(hub, closed(retry={"attempts": 1}, fault={"error": "21408"})[0])
     assert hub.api("POST", "/dead-letters/replay", {"filter": {}}).json()["replayed"] == 1
 
     assert later(hub, clock) == [("twilio", "Cy, 2 of 2")]
@@ -162,6 +162,13 @@ def test_dropping_a_backlog_does_not_rewrite_the_digests_of_earlier_days(hub, cl
     hub.api("POST", "/notifications/cancel", {"filter": {"type": "liked"}})
 
     assert not Delivery.objects.get(notification=ana["id"]).cancelled
+
+
+def test_dropping_a_backlog_drops_the_whole_of_a_digest_that_waits(hub, clock, closed):
+    closed(["push", "sms"])
+    hub.api("POST", "/notifications/cancel", {"filter": {"type": "liked"}})
+
+    assert later(hub, clock) == [("apns", "Cy, 3 of 3")]
 
 
 def test_a_cancel_locks_its_digests_in_the_order_that_workers_do(hub, closed):

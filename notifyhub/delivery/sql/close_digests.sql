@@ -10,7 +10,7 @@ SET (count, sample, carriers) = (
         WHERE notification.digest_id = digest.id
             AND (
                 delivery.status IN ('scheduled', 'queued', 'sending') OR reason = 'digested'
-                OR digest.carriers ->> delivery.channel = notification.id::text
+                OR delivery.status = 'dead' AND digest.carriers ->> channel = notification.id::text
             )
             AND notification.secrets IS DISTINCT FROM '{}'
             AND NOT delivery.cancelled
