@@ -36,7 +36,7 @@ FOR_ALL_STAFF = {
     *("search/", "autocomplete/"),  # these check a model's permission before they show its rows
     "r/<path:content_type_id>/<path:object_id>/",  # to a public page, which no model has
 }
-OTHERS_TEST = f"tests/{uuid4()}/"  # only the session that sent a test finds its outcome
+OTHERS_TEST = f"tests/{uuid4()}/outcome/"  # only whoever sent a test has its signed token
 PRIVATE = ("ada@example.com", "a private matter")
 
 
@@ -69,7 +69,7 @@ def pages():
         row, opts = page.get_queryset(request).first(), model._meta
         assert row, f"Add a row of {opts.label} to the `rows` fixture."
         routes = [str(route.pattern) for route in page.get_urls() if route.name]
-        routes = [route.replace("tests/<uuid:id>/", OTHERS_TEST) for route in routes]
+        routes = [route.replace("tests/<token>/outcome/", OTHERS_TEST) for route in routes]
         filled = [re.sub("<.*?>", "1", re.sub("<.*?>", str(row.pk), r, count=1)) for r in routes]
         urls = [f"/admin/{opts.app_label}/{opts.model_name}/{route}" for route in filled]
         yield opts.model_name, row, [name for _, name, _ in page._get_base_actions()], urls

@@ -11,6 +11,7 @@ from notifyhub.catalog.current import current_catalog
 from notifyhub.delivery import leases, rules
 from notifyhub.delivery.jobs import load_notifications, make_jobs
 from notifyhub.delivery.models import Delivery
+from notifyhub.delivery.rules.people import BUSY
 from tests.delivery.rides import SENT, WAITING, chain, go_online
 from tests.support.hub import everywhere
 from tests.support.races import at_once
@@ -189,7 +190,13 @@ def test_concurrent_workers_let_exactly_one_through(hub, post, type):
     load_notifications(claimed)
     jobs = make_jobs(claimed, current_catalog(), now)
 
-    decisions = at_once(*(partial(rules.decide, [job]) for job in jobs))
+    def decide(job):
+        """A worker that finds the person's lock taken for too long tries again."""
+        while (decided := rules.decide([job])) and decided[job].detail == BUSY:
+            pass
+        return decided
+
+    decisions = at_once(*(partial(decide, job) for job in jobs))
 
     assert sorted(map(len, decisions)) == [0] + [1] * 7
 

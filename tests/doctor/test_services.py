@@ -2,6 +2,7 @@ import os
 from datetime import timedelta
 
 from django.db import connection
+from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
@@ -47,7 +48,8 @@ def test_beat_is_known_by_its_heartbeat(hub, doctor):
 
 
 def test_a_missing_migration_stops_the_checks_that_need_tables(db, doctor):
-    MigrationRecorder(connection).record_unapplied("privacy", "0001_initial")
+    [newest] = MigrationLoader(connection).graph.leaf_nodes("privacy")
+    MigrationRecorder(connection).record_unapplied(*newest)
     found = troubles(doctor("database"))
 
     assert list(found) == ["migrations"]

@@ -143,7 +143,7 @@ def test_one_leaver_is_found_far_down_a_column_of_many_values(run):
 def test_an_unclear_column_gets_a_warning_and_can_be_mapped_by_value(run, header, stayed, left):
     content = column(header, [stayed], [left])
 
-    assert f"Warning: '{header}' is unclear" in run(content).output
+    assert f"Warning: {header!r} is unclear" in run(content).output
     assert len(reachable()) == 2
     assert "Warning" not in run(content, "--map", f"{header}=unsubscribed:{left}").output
     assert reachable() == {"stayed0@example.com"}
