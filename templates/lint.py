@@ -62,7 +62,7 @@ def variables(
     schema: object = None, sample: object = None, *, digest: bool = True
 ) -> dict[str, Shape]:
     """What the templates of a type see, given the JSON Schema and the sample of its data."""
-    data = _described(schema or _schema_of(sample))
+    data = _described(schema or {}, sample)
     events = Shape(closed=True, item=_record("occurred_at", "data", data=data))
     return dict.fromkeys(_SCALARS, SCALAR) | {
         "data": data,
@@ -71,21 +71,24 @@ def variables(
     }
 
 
-def _schema_of(sample: object) -> dict[str, Any]:
-    if isinstance(sample, dict):
-        return {"properties": {name: _schema_of(value) for name, value in sample.items()}}
-    return {"items": _schema_of(sample[0])} if isinstance(sample, list) and sample else {}
-
-
-def _described(schema: Any) -> Shape:
+def _described(schema: Any, sample: object) -> Shape:
     if not isinstance(schema, dict) or schema.keys() & {"$ref", "allOf", "anyOf", "oneOf", "if"}:
         return ANYTHING
-    declared = schema.get("properties")
+    closed = schema.get("additionalProperties") is False and "patternProperties" not in schema
+    declared = _or_empty(schema.get("properties"), dict)
+    shown = _or_empty(sample, dict)
+    names = declared if closed else [*declared, *_or_empty(schema.get("required"), list), *shown]
+    first = next(iter(_or_empty(sample, list)), None)
+    has_items = "items" in schema or first is not None
     return Shape(
-        {name: _described(one) for name, one in declared.items()} if type(declared) is dict else {},
-        closed=schema.get("additionalProperties") is False and "patternProperties" not in schema,
-        item=_described(schema["items"]) if "items" in schema else None,
+        {name: _described(declared.get(name, {}), shown.get(name)) for name in names},
+        closed=closed,
+        item=_described(schema.get("items", {}), first) if has_items else None,
     )
+
+
+def _or_empty(value: object, kind: type) -> Any:
+    return value if isinstance(value, kind) else kind()
 
 
 def warnings(text: Field, known: Mapping[str, Shape]) -> list[str]:

@@ -124,3 +124,25 @@ def test_a_stored_version_is_warned_of_and_can_be_returned_to(apply):
 
     assert "user.nmae" in run("templates", "rollback", "note")
     assert current_catalog(fresh=True).types["note"].template.number == 1
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"schema": {"required": ["order_id"]}},
+        {"schema": {"type": "object"}, "sample": {"order_id": "1"}},
+        {"schema": {"properties": {"total": {}}}, "sample": {"order_id": "1"}},
+    ],
+)
+def test_a_field_that_is_only_required_or_in_the_sample_is_known(apply, settings):
+    assert "did you mean data.order_id?" in apply("{{ data.ordr_id }}", **settings)
+
+
+def test_the_sample_describes_what_is_inside_a_declared_field(apply):
+    said = apply(
+        "{% for i in data.items %}{{ i.titel }}{% endfor %}",
+        schema={"properties": {"items": {"type": "array"}}},
+        sample={"items": [{"title": "Hat"}]},
+    )
+
+    assert "did you mean i.title?" in said
