@@ -8,10 +8,10 @@ from datetime import datetime
 from typing import Annotated, Literal, Self
 from uuid import UUID
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from notifyhub.delivery.hold_terms import Hold
-from notifyhub.delivery.models import Delivery, EventKind, Notification, RunState
+from notifyhub.delivery.models import Delivery, EventKind, Lane, Notification, RunState
 from notifyhub.delivery.statuses import OPEN, WAITING, PausedBy, Reason, Status
 from notifyhub.providers.outcomes import Result
 from notifyhub.providers.receipts import Report
@@ -132,6 +132,7 @@ class Leg(Part):
     only_on_failure: bool = False
     paused_by: Text = ""
     expires_at: datetime | None = None
+    lane: int = Field(default=Lane.ORDINARY, exclude=True)
 
     @classmethod
     def of(cls, delivery: Delivery, *, campaign_paused: bool) -> Self:
@@ -171,6 +172,8 @@ class Leg(Part):
         """Such as "Not sent: opted out."."""
         if self.hold:
             return self.hold.words(clock)
+        if self.status == Status.QUEUED and self.lane == Lane.PACED:
+            return "Waiting for its turn in the campaign."
         words = STATUSES[self.status][1]
         if not self.reason or self.status in OPEN:  # a queued one keeps the reason of its last hold
             return f"{words}."

@@ -114,7 +114,7 @@ def test_a_paused_campaign_is_named_until_it_is_resumed(hub, staff, released):
 
     assert "Waiting: the campaign is paused." in paused
     assert "until" not in paused
-    assert "Waiting for a worker." in staff.text(page)
+    assert "Waiting for its turn in the campaign." in staff.text(page)
 
 
 def test_a_step_that_goes_only_on_failure_is_promised_no_time(hub, staff):
