@@ -20,11 +20,11 @@ from benchmarks.rig import Rig
 from benchmarks.tables import multiply, vacuum
 from notifyhub.console.models import Staff
 from notifyhub.database.planning import BY_INDEX
-from notifyhub.delivery.accepting import accept
+from notifyhub.delivery.intake.accept import accept
+from notifyhub.delivery.intake.submissions import Submission
 from notifyhub.delivery.models import Delivery, Event, Notification
-from notifyhub.delivery.sender import Sender
-from notifyhub.delivery.submissions import Submission
-from notifyhub.monitoring import rollups, summing
+from notifyhub.delivery.send.sender import Sender
+from notifyhub.monitoring import aggregation, rollups
 from notifyhub.monitoring.models import Progress
 from notifyhub.producers.keys import create_key
 from notifyhub.producers.models import Producer
@@ -187,6 +187,6 @@ def _sum_up(count: int) -> None:
     """All of the history, as after a long stop."""
     end = timezone.now()
     while not Progress.objects.filter(at__gte=end).exists():
-        summing.sum_up(end + summing.SETTLE + timedelta(seconds=1))
+        aggregation.sum_up(end + aggregation.SETTLE + timedelta(seconds=1))
     if (summed := rollups.totals(rollups.Name.ATTEMPTS).total()) != count + 1:
         raise Invalid(f"{summed:,} attempts were counted, of {count + 1:,}.")

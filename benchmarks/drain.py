@@ -14,9 +14,9 @@ from benchmarks.backlog import Drained, drain_offers, summary
 from benchmarks.baseline.driving import baseline
 from benchmarks.figures import Figures, Invalid, Spread, Target
 from benchmarks.rig import Rig
+from notifyhub.core.ids import new_id
 from notifyhub.delivery.models import Delivery, Event, EventKind, Lane
 from notifyhub.delivery.statuses import Reason, Status
-from notifyhub.ids import new_id
 from preferences.recipients import RecipientPatch
 
 MESSAGES = 25_000

@@ -10,7 +10,7 @@ from benchmarks.figures import Figures, Spread, Target, medians, with_limits
 from benchmarks.meter import Meter
 from benchmarks.rig import Rig
 from benchmarks.tables import Written
-from notifyhub import queues
+from notifyhub.core import queues
 
 URGENT = load.Stream(70, lambda _: ("code", "push"))
 USERS = 50_000

@@ -15,7 +15,7 @@ from typing import Any
 import aiohttp
 
 from benchmarks.figures import Invalid
-from benchmarks.processes import PATIENCE
+from benchmarks.processes import TIMEOUT
 from benchmarks.rig import Rig
 
 _numbers = count()
@@ -57,7 +57,7 @@ def session(rig: Rig) -> aiohttp.ClientSession:
             "Content-Type": "application/json",
         },
         connector=aiohttp.TCPConnector(limit=500),
-        timeout=aiohttp.ClientTimeout(PATIENCE),
+        timeout=aiohttp.ClientTimeout(TIMEOUT),
     )
 
 
@@ -66,7 +66,7 @@ async def post(web: aiohttp.ClientSession, route: str, body: bytes) -> None:
         async with web.post(route, data=body) as response:
             answer = await response.json()
     except TimeoutError:
-        raise Invalid(f"{route} had not answered after {PATIENCE:.0f} s.") from None
+        raise Invalid(f"{route} had not answered after {TIMEOUT:.0f} s.") from None
     statuses = {item["status"] for item in answer.get("results", [{"status": response.status}])}
     if statuses != {202}:
         raise Invalid(f"{route} answered {str(answer)[:300]}")

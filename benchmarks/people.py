@@ -7,8 +7,8 @@ from uuid import uuid4
 
 from benchmarks.figures import Invalid
 from benchmarks.tables import copy_row, vacuum
-from notifyhub.delivery.accepting import accept
-from notifyhub.delivery.submissions import Refused, Submission
+from notifyhub.delivery.intake.accept import accept
+from notifyhub.delivery.intake.submissions import Refused, Submission
 from notifyhub.producers.models import Producer
 from preferences.consent import Origin
 from preferences.devices import Registration

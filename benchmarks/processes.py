@@ -12,7 +12,7 @@ from notifyhub.local.launch import Launch
 from notifyhub.local.state import inherited_env
 from notifyhub.local.supervision import Process, Supervisor, same_code_env
 
-PATIENCE = 60.0  # seconds
+TIMEOUT = 60.0  # seconds
 
 
 @contextmanager
@@ -39,8 +39,8 @@ def frozen(pid: int) -> Iterator[None]:
 
 
 def wait_until(condition: Callable[[], object], what: str, every: float = 0.01) -> None:
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + TIMEOUT
     while not condition():
         if time.monotonic() > deadline:
-            raise Invalid(f"Waited {PATIENCE:.0f} s for {what}.")
+            raise Invalid(f"Waited {TIMEOUT:.0f} s for {what}.")
         time.sleep(every)

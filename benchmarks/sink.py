@@ -25,7 +25,7 @@ from benchmarks.processes import supervised, wait_until
 from notifyhub.local import programs
 from notifyhub.local.launch import Launch
 from notifyhub.local.ports import HOST, free_port, is_listening
-from notifyhub.sandbox import credentials
+from notifyhub.local.sandbox import credentials
 
 PORTS = ("http", "http2", "slow", "slow_http2", "tls", "smtp")
 DELAY_MS = 200

@@ -9,7 +9,7 @@ from benchmarks.rig import Rig
 from notifyhub.providers.calls import HttpCall
 from notifyhub.providers.config import configured_providers
 from notifyhub.providers.messages import Push
-from notifyhub.providers.wire import Wire
+from notifyhub.providers.transport import Transport
 
 REQUESTS = 100_000
 
@@ -31,14 +31,14 @@ def _flood(rig: Rig, count: int) -> Figures:
     )
     call = apns.prepare(push)
     assert isinstance(call, HttpCall)
-    wire = Wire()
+    transport = Transport()
     with Meter({"sink": rig.sink.pids}) as meter:
         for key in range(count):
-            wire.start(key, call, time.monotonic() + 600)
-        while len(wire):
-            wire.collect(1)
+            transport.start(key, call, time.monotonic() + 600)
+        while len(transport):
+            transport.collect(1)
         rig.sink.wait_for(count)
-    wire.close()
+    transport.close()
     if (received := len(rig.sink.take())) != count:
         raise Invalid(f"The sink logged {received:,} of {count:,} requests.")
     cpu = meter.cpu_seconds["sink"]

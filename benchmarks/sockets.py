@@ -15,7 +15,7 @@ import psutil
 from benchmarks import people
 from benchmarks.figures import Figures, Invalid, Target, medians
 from benchmarks.meter import Meter
-from benchmarks.processes import PATIENCE, wait_until
+from benchmarks.processes import TIMEOUT, wait_until
 from benchmarks.rig import Rig
 from notifyhub.delivery.models import Delivery
 from notifyhub.delivery.statuses import OPEN, Status
@@ -126,7 +126,7 @@ class Riders:
             await asyncio.sleep(due - time.perf_counter())
             posts.append(asyncio.create_task(self._post(type, due)))
         try:
-            return await asyncio.wait_for(asyncio.gather(*posts), PATIENCE)
+            return await asyncio.wait_for(asyncio.gather(*posts), TIMEOUT)
         except TimeoutError:
             raise Invalid("A message never reached its socket.") from None
 

@@ -22,7 +22,7 @@ SCOPE = "https://www.googleapis.com/auth/firebase.messaging"
 AUDIENCE = "https://oauth2.googleapis.com/token"  # whichever endpoint is asked
 GRANT = "urn:ietf:params:oauth:grant-type:jwt-bearer"
 TOKEN = re.compile(r"[!-~]+")
-PATIENCE = 2.0  # with no token at all, a process stops this long for a fetch, once
+TIMEOUT = 2.0  # with no token at all, a process stops this long for a fetch, once
 FAILURE_MEMORY = 2.0  # so that a batch shares one failed fetch
 STILL_FETCHING = Outcome(Result.RETRY, "oauth_timeout", "The OAuth endpoint has not answered.")
 
@@ -43,7 +43,7 @@ class AccessToken:
         now = time.time()
         if now >= self._fetch_after and not self._fetcher.is_alive():
             self._failure = STILL_FETCHING
-            self._wait_until = time.monotonic() + PATIENCE
+            self._wait_until = time.monotonic() + TIMEOUT
             self._fetcher = threading.Thread(target=self._fetch, name="fcm-oauth", daemon=True)
             self._fetcher.start()
         if now >= self._expires and self._fetcher.is_alive():

@@ -8,10 +8,10 @@ class ChaosConfig(AppConfig):
     name = "chaos"
 
     def ready(self) -> None:
-        from notifyhub.delivery import leases, ticking
+        from notifyhub.delivery.queue import leases, tick
 
         # Poison takes four leases to die, which is more than a short run has.
         if seconds := os.environ.get("CHAOS_LEASE"):
             leases.LEASE = timedelta(seconds=float(seconds))
         if os.environ.get("CHAOS_BREAK_RECOVERY") == "True":
-            ticking.tick = lambda: None
+            tick.tick = lambda: None

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from chaos.traffic import CAMPAIGN, Expected, Notification
-from notifyhub.sandbox.records import Message
+from notifyhub.local.sandbox.records import Message
 
 FINAL = ("sent", "delivered", "skipped", "failed", "dead")
 WITHOUT_RECEIPTS = ("smtp",)

@@ -8,7 +8,7 @@ import psycopg2
 
 from chaos.rig import Rig, wait_for
 from chaos.traffic import SLOW, WATCHED
-from notifyhub.delivery.locks import BULK_SESSION
+from notifyhub.delivery.queue.locks import BULK_SESSION
 
 QUEUE = "push.bulk"
 LOCK = """

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from chaos.rig import VENDORS, Rig, wait_for
 from chaos.traffic import POISON, QUEUES, SLOW, STUCK, User
-from notifyhub import queues
+from notifyhub.core import queues
 from notifyhub.local.services import NOTIFYHUB
 from notifyhub.local.state import inherited_env
 from notifyhub.local.supervision import same_code_env

@@ -15,10 +15,10 @@ import yaml
 from chaos.producer import Broken, Producer
 from chaos.traffic import QUEUES, Expected, Traffic
 from chaos.trickle import healthy_vendor
-from notifyhub import queues
+from notifyhub.core import queues
+from notifyhub.local.sandbox.client import SandboxClient
+from notifyhub.local.sandbox.records import Message, Vendor
 from notifyhub.local.stack import Stack
-from notifyhub.sandbox.client import SandboxClient
-from notifyhub.sandbox.records import Message, Vendor
 
 PRIMARIES: tuple[Vendor, ...] = ("apns", "fcm", "sendgrid", "twilio")
 STANDBYS: tuple[Vendor, ...] = ("smtp", "vonage")

@@ -14,12 +14,12 @@ import yaml
 from chaos.producer import Producer
 from chaos.traffic import HEALTHY_APP, WATCHED, Notification
 from notifyhub.local.ports import HOST, free_port
+from notifyhub.local.sandbox.client import SandboxClient
+from notifyhub.local.sandbox.credentials import prepare
 from notifyhub.local.services import NOTIFYHUB
 from notifyhub.local.stack import Stack
 from notifyhub.local.state import inherited_env
 from notifyhub.local.supervision import same_code_env
-from notifyhub.sandbox.client import SandboxClient
-from notifyhub.sandbox.credentials import prepare
 
 QUEUE = "push.high"
 INTERVAL = 0.1  # seconds

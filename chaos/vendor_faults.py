@@ -6,8 +6,8 @@ from typing import Unpack
 
 from chaos.rig import PRIMARIES, STANDBYS, VENDORS, Rig, wait_for
 from chaos.traffic import QUEUES
-from notifyhub.sandbox.client import Misbehaviour
-from notifyhub.sandbox.records import Vendor
+from notifyhub.local.sandbox.client import Misbehaviour
+from notifyhub.local.sandbox.records import Vendor
 
 SLOW_ANSWER = 2.9
 

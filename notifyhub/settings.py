@@ -6,9 +6,9 @@ import django_stubs_ext
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
-from notifyhub import connections, periodic, queues
-from notifyhub.durations import parse_duration, parse_rate
-from notifyhub.telemetry import logs
+from notifyhub.core import connections, periodic, queues
+from notifyhub.core.durations import parse_duration, parse_rate
+from notifyhub.core.telemetry import logs
 
 django_stubs_ext.monkeypatch()  # lets ModelAdmin[Model] and the like be written at run time
 env = environ.Env()
@@ -81,7 +81,7 @@ INSTALLED_APPS = [
     "preferences",
     "templates",
     "notifyhub.database",
-    "notifyhub.idempotency",
+    "notifyhub.core.idempotency",
     "notifyhub.producers",
     "notifyhub.providers",
     "notifyhub.callbacks",
@@ -94,7 +94,6 @@ INSTALLED_APPS = [
     "notifyhub.privacy",
     "notifyhub.warehouse",
     "notifyhub.public",
-    "notifyhub.security",
 ]
 
 DATABASES = {"default": connections.database()}
@@ -107,7 +106,7 @@ TIME_ZONE = "UTC"
 ROOT_URLCONF = "notifyhub.urls"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 10 * 1024 * 1024
 MIDDLEWARE = [
-    "notifyhub.telemetry.web.traced",
+    "notifyhub.core.telemetry.web.traced",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "corsheaders.middleware.CorsMiddleware",
@@ -144,7 +143,7 @@ UNFOLD = {
     "SITE_HEADER": "NotifyHub",
     "SITE_SYMBOL": "notifications",
     "SITE_URL": None,
-    "LOGIN": {"form": "notifyhub.security.login.LoginForm"},
+    "LOGIN": {"form": "notifyhub.console.login.LoginForm"},
     "STYLES": [
         f"{STATIC_URL}console/{sheet}.css"
         for sheet in ("frame", "support", "editor", "campaigns", "ops")
@@ -231,5 +230,5 @@ CELERY_WORKER_SEND_TASK_EVENTS = True
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_DB_REUSE_MAX = 1_000_000  # otherwise Celery reconnects to PostgreSQL around every task
-CELERY_BEAT_SCHEDULER = "notifyhub.scheduler:Scheduler"
+CELERY_BEAT_SCHEDULER = "notifyhub.core.scheduler:Scheduler"
 CELERY_BEAT_SCHEDULE = periodic.SCHEDULE

@@ -4,7 +4,7 @@ from django.views.generic import RedirectView
 
 from notifyhub.api import health, metrics, problems, reference
 from notifyhub.console.audit import change_own_password
-from notifyhub.security.login import login
+from notifyhub.console.login import login
 
 handler404 = problems.not_found
 handler500 = problems.server_error
@@ -14,7 +14,7 @@ urlpatterns = [
     path("api/v1/", include("notifyhub.api.urls")),
     path("api/schema", reference.schema, name="schema"),
     path("api/docs", reference.page),
-    path("hooks/", include("notifyhub.hooks.urls")),
+    path("hooks/", include("notifyhub.api.hooks.urls")),
     path("admin/login/", login),
     path("admin/password_change/", change_own_password),
     path("admin/", admin.site.urls),

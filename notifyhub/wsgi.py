@@ -8,9 +8,10 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "notifyhub.settings")
 django_application = get_wsgi_application()
 
 # These need Django to be set up.
-from notifyhub.delivery import hook_uptime, overload  # noqa: E402
+from notifyhub.core.proxies import behind_trusted_proxies  # noqa: E402
+from notifyhub.delivery.intake import overload  # noqa: E402
+from notifyhub.delivery.receipts import hook_uptime  # noqa: E402
 from notifyhub.monitoring import watcher  # noqa: E402
-from notifyhub.security.proxies import behind_trusted_proxies  # noqa: E402
 
 application = behind_trusted_proxies(django_application)
 hook_uptime.start_reporting()

@@ -42,7 +42,7 @@ patches:
     target: { kind: Deployment, labelSelector: role }
   - path: patches/heartbeat.yaml
     target: { kind: Deployment, labelSelector: "role in (worker, beat, consumer)" }
-  - path: patches/patient.yaml
+  - path: patches/low-priority.yaml
     target: { kind: Deployment, labelSelector: priority=bulk }
   - path: patches/scaling.yaml
     target: { kind: ScaledObject }

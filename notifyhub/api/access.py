@@ -8,9 +8,9 @@ from rest_framework.permissions import SAFE_METHODS, BasePermission
 from rest_framework.request import Request
 
 from notifyhub.api.problems import Problem
-from notifyhub.delivery.submissions import Submission
+from notifyhub.core.throttling import Throttle
+from notifyhub.delivery.intake.submissions import Submission
 from notifyhub.producers.models import ApiKey, KeyScope
-from notifyhub.security.throttling import Throttle
 
 if TYPE_CHECKING:
     from rest_framework.views import APIView

@@ -11,7 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from notifyhub.api.problems import Problem
-from notifyhub.idempotency.operations import KeyReused, Operation
+from notifyhub.core.idempotency.operations import KeyReused, Operation
 from notifyhub.producers.models import Producer
 
 HEADER = "Idempotency-Key"

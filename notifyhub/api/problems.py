@@ -12,8 +12,8 @@ from django.views import defaults
 from rest_framework import exceptions
 
 from notifyhub.campaigns.errors import InvalidCampaign, WrongStatus
-from notifyhub.delivery.accepting import KEY_REUSED, OVERLOADED
-from notifyhub.delivery.submissions import Refused
+from notifyhub.delivery.intake.accept import KEY_REUSED, OVERLOADED
+from notifyhub.delivery.intake.submissions import Refused
 
 MOST_ERRORS = 50
 OVERLOAD_WAIT = 10  # seconds

@@ -5,8 +5,8 @@ from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 
 from notifyhub.api.problems import Problem
-from notifyhub.security.proxies import caller
-from notifyhub.security.throttling import Throttle
+from notifyhub.core.proxies import caller
+from notifyhub.core.throttling import Throttle
 
 RATE = "60/m"
 

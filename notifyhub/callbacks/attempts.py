@@ -10,7 +10,7 @@ from uuid import UUID
 from django.db import connection, transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
-from notifyhub.callbacks.models import Entry, State, Subscription
+from notifyhub.callbacks.models import OutboxEntry, State, Subscription
 from notifyhub.callbacks.posting import Answer
 
 LEASE = timedelta(seconds=30)
@@ -52,19 +52,21 @@ RECORD = """
 
 
 def endpoints_with_work(now: datetime) -> QuerySet[Subscription]:
-    due = Entry.objects.filter(subscription=OuterRef("id"), status=State.PENDING, due_at__lte=now)
+    due = OutboxEntry.objects.filter(
+        subscription=OuterRef("id"), status=State.PENDING, due_at__lte=now
+    )
     willing = Subscription.objects.filter(topic="", paused=False).exclude(resting_until__gt=now)
     return willing.filter(Exists(due))
 
 
-def claim(in_flight: Mapping[UUID, int], now: datetime) -> list[tuple[Entry, Subscription]]:
+def claim(in_flight: Mapping[UUID, int], now: datetime) -> list[tuple[OutboxEntry, Subscription]]:
     """Each endpoint has room of its own, so one's backlog takes nothing from another."""
     endpoints = {endpoint.id: endpoint for endpoint in endpoints_with_work(now)}
     room = {id: e.concurrency - in_flight.get(id, 0) for id, e in endpoints.items()}
     if not (room := {id: free for id, free in room.items() if free > 0}):
         return []
     parameters = {"ids": list(room), "room": list(room.values()), "now": now, "until": now + LEASE}
-    entries = sorted(Entry.objects.raw(CLAIM, parameters), key=lambda entry: entry.id)
+    entries = sorted(OutboxEntry.objects.raw(CLAIM, parameters), key=lambda entry: entry.id)
     return [(entry, endpoints[entry.subscription_id]) for entry in entries]
 
 

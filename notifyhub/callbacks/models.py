@@ -3,9 +3,9 @@ from datetime import datetime
 from django.db import models
 from django.db.models import Q
 
-from notifyhub.ids import new_id
+from notifyhub.core.encryption import unseal
+from notifyhub.core.ids import new_id
 from notifyhub.producers.models import Producer
-from notifyhub.sealing import unseal
 
 
 class EventType(models.TextChoices):
@@ -69,7 +69,7 @@ class State(models.TextChoices):
     FAILED = "failed"
 
 
-class Entry(models.Model):
+class OutboxEntry(models.Model):
     """One event in the outbox, for one subscription."""
 
     id = models.UUIDField(primary_key=True, default=new_id, editable=False)
@@ -89,6 +89,7 @@ class Entry(models.Model):
     last_error = models.CharField(max_length=100, blank=True)
 
     class Meta:
+        db_table = "callbacks_entry"
         verbose_name_plural = "entries"
         indexes = [
             models.Index(fields=["subscription", "id"], name="entry_of_subscription"),

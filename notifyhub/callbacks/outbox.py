@@ -10,8 +10,8 @@ from uuid import UUID
 
 from django.db import connection
 
-from notifyhub.callbacks.models import Entry
-from notifyhub.ids import new_id
+from notifyhub.callbacks.models import OutboxEntry
+from notifyhub.core.ids import new_id
 
 TRY_FOR = timedelta(days=1)
 LONGEST_TRANSACTION = 25  # seconds; PostgreSQL ends one that has been idle for 20
@@ -90,7 +90,7 @@ def wait_for_writers() -> None:
         unaware &= _writers()
 
 
-def body_of(entry: Entry) -> bytes:
+def body_of(entry: OutboxEntry) -> bytes:
     """The same for a webhook and a Kafka result."""
     at = entry.at.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
     event = {"id": str(entry.id), "type": entry.type, "timestamp": at, "data": entry.data}

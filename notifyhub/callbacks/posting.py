@@ -11,8 +11,8 @@ import certifi
 import pycurl
 from standardwebhooks import Webhook
 
-from notifyhub.callbacks.guard import is_allowed
-from notifyhub.callbacks.models import Entry
+from notifyhub.callbacks.address_guard import is_allowed
+from notifyhub.callbacks.models import OutboxEntry
 from notifyhub.callbacks.outbox import body_of
 
 TIMEOUT = 10.0
@@ -30,7 +30,7 @@ ERRORS = {
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    entry: Entry
+    entry: OutboxEntry
     error: str = ""  # empty if the endpoint took it
     retry_after: int = 0
 
@@ -38,7 +38,7 @@ class Answer:
 class Post:
     """Only the status of the reply is read, so a webhook cannot be used to fetch anything."""
 
-    def __init__(self, entry: Entry, url: str, secrets: Sequence[str], now: datetime) -> None:
+    def __init__(self, entry: OutboxEntry, url: str, secrets: Sequence[str], now: datetime) -> None:
         self.entry = entry
         self._refused = False
         self._received = 0

@@ -10,11 +10,11 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from notifyhub.callbacks import upkeep
-from notifyhub.callbacks.models import Entry, State, Subscription
+from notifyhub.callbacks import maintenance
+from notifyhub.callbacks.models import OutboxEntry, State, Subscription
 from notifyhub.callbacks.outbox import TRY_FOR, wait_for_writers
+from notifyhub.core.encryption import seal
 from notifyhub.producers.models import Producer
-from notifyhub.sealing import seal
 
 MOST_WEBHOOKS = 20
 OVERLAP = timedelta(days=1)  # for which a replaced secret still signs
@@ -61,7 +61,7 @@ def rotate_secret(webhook: Subscription) -> None:
     )
 
 
-def send_test(webhook: Subscription) -> Entry:
+def send_test(webhook: Subscription) -> OutboxEntry:
     """It gets one attempt."""
     now = timezone.now()
     return webhook.entries.create(
@@ -73,7 +73,7 @@ def replay(webhook: Subscription, **conditions: Any) -> int:
     """The matching events are due at once, under the same ids, with a new day of attempts."""
     now = timezone.now()
     _update(webhook, resting_until=None)
-    return upkeep.update(
+    return maintenance.update(
         webhook.entries.filter(**conditions),
         status=State.PENDING,
         attempts=0,

@@ -4,8 +4,8 @@ from multiprocessing import RawValue
 from celery import shared_task, signals
 from django.utils import timezone
 
-from notifyhub import chores
-from notifyhub.callbacks import dispatching, upkeep
+from notifyhub.callbacks import dispatcher, maintenance
+from notifyhub.core import time_slices
 
 # Shared with the pool's processes, which are forked after this import and get no signal.
 _stopping = RawValue("b", 0)
@@ -18,10 +18,10 @@ def _stop_claiming(**_: object) -> None:
 
 @shared_task
 def post_webhooks() -> None:
-    dispatching.dispatch(stopping=lambda: bool(_stopping.value))
+    dispatcher.dispatch(stopping=lambda: bool(_stopping.value))
 
 
 @shared_task
-def tidy_outbox(seconds_left: float = upkeep.WORK_FOR) -> None:
-    upkeep.reseal_secrets()
-    chores.take_turn(tidy_outbox.name, partial(upkeep.tidy, timezone.now()), seconds_left)
+def tidy_outbox(seconds_left: float = maintenance.WORK_FOR) -> None:
+    maintenance.reseal_secrets()
+    time_slices.take_turn(tidy_outbox.name, partial(maintenance.tidy, timezone.now()), seconds_left)

@@ -4,11 +4,11 @@ import time
 
 from django.utils import timezone
 
-from notifyhub import broker, chores, queues
-from notifyhub.campaigns import expansion, runs, sweeping
-from notifyhub.delivery import backpressure, lookout
+from notifyhub.campaigns import expansion, runs, skip_unsent
+from notifyhub.core import broker, queues, time_slices
 from notifyhub.delivery.models import Run
-from notifyhub.delivery.waking import with_due_work
+from notifyhub.delivery.queue import backpressure, poller
+from notifyhub.delivery.queue.wakeups import with_due_work
 
 
 def wake() -> None:
@@ -21,10 +21,10 @@ def advance() -> None:
     PostgreSQL does this work, and knows nothing of the worker's low priority. So while urgent
     messages stream in or wait, chunks are small and it rests for at least half of the time.
     """
-    stop_at = time.monotonic() + chores.TURN
+    stop_at = time.monotonic() + time_slices.TURN
     while (began := time.monotonic()) < stop_at:
         share, size = backpressure.bulk_share(), expansion.CHUNK
-        if share.fraction < 1 or lookout.is_kept(*queues.HIGH) or with_due_work(queues.HIGH):
+        if share.fraction < 1 or poller.is_kept(*queues.HIGH) or with_due_work(queues.HIGH):
             size, share = share.of(expansion.SMALL_CHUNK), backpressure.Share(share.fraction / 2)
         unfinished = Run.objects.filter(finished_at=None).select_related("expansion")
         busy = [run for run in unfinished.defer("data", "data_by_locale") if _advance(run, size)]
@@ -37,5 +37,5 @@ def advance() -> None:
 def _advance(run: Run, size: int) -> bool:
     now = timezone.now()
     if runs.is_over(run, now):
-        return sweeping.sweep(run, now)
+        return skip_unsent.sweep(run, now)
     return not run.expansion.done and expansion.expand(run, size)

@@ -11,10 +11,10 @@ from typing import Any
 
 from django_celery_beat.models import ClockedSchedule, CrontabSchedule, PeriodicTask
 
-from notifyhub import queues
 from notifyhub.campaigns.models import Campaign
 from notifyhub.campaigns.schedules import Cron, Schedule
-from notifyhub.ids import new_id
+from notifyhub.core import queues
+from notifyhub.core.ids import new_id
 
 START_TASK = "notifyhub.campaigns.tasks.start"
 

@@ -10,11 +10,12 @@ from notifyhub.campaigns.models import Campaign
 from notifyhub.campaigns.schedules import parse_schedule
 from notifyhub.catalog.current import catalog_with
 from notifyhub.catalog.snapshot import Catalog, MessageType
-from notifyhub.delivery import composing, sensitive
-from notifyhub.delivery.jobs import Job
-from notifyhub.delivery.runs import localised
-from notifyhub.delivery.submissions import Submission, plan
-from notifyhub.durations import parse_rate
+from notifyhub.core.durations import parse_rate
+from notifyhub.delivery.history import sensitive
+from notifyhub.delivery.intake.submissions import Submission, plan
+from notifyhub.delivery.send import compose
+from notifyhub.delivery.send.jobs import Job
+from notifyhub.delivery.send.run_content import localised
 from preferences.models import Kind, Recipient
 from templates.rendering import RenderError
 
@@ -107,7 +108,7 @@ def _render_errors(
         notification, deliveries = plan(submission, message_type, reader, (), now)
         for delivery in deliveries:
             job = Job(delivery, notification, reader, message_type, catalog, now)
-            content = composing.render(job).content
+            content = compose.render(job).content
             if blank := [name for name in ("subject", "body") if content.get(name) == ""]:
                 return {"data": f"The {delivery.channel} {blank[0]} is empty with this data."}
     except RenderError as error:

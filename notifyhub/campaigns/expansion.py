@@ -17,10 +17,10 @@ from notifyhub.campaigns.audience import Audience, InvalidAudience, parse_audien
 from notifyhub.campaigns.models import ACTIVE, Campaign, Expansion
 from notifyhub.campaigns.schedules import parse_schedule
 from notifyhub.catalog.current import current_catalog
+from notifyhub.core.ids import new_id
 from notifyhub.delivery import sql
-from notifyhub.delivery.announcing import Move, announce_final
+from notifyhub.delivery.history.status_events import Move, publish_final_statuses
 from notifyhub.delivery.models import Run, RunState
-from notifyhub.ids import new_id
 from notifyhub.providers.routing import app_of
 from preferences.models import Device, Platform
 
@@ -95,4 +95,4 @@ def _write(run: Run, expansion: Expansion, people: list[tuple[int, str]]) -> Non
         delivery_prefix=new_id().hex[:24],
         now=now,
     )
-    announce_final([Move(*row) for row in skipped], now)
+    publish_final_statuses([Move(*row) for row in skipped], now)

@@ -18,13 +18,13 @@ from notifyhub.campaigns.models import Campaign
 from notifyhub.campaigns.pacing.releasing import rates_for
 from notifyhub.campaigns.schedules import LocalTime, parse_schedule
 from notifyhub.catalog.current import catalog_with
+from notifyhub.core.durations import LONGEST
 from notifyhub.delivery import rules
-from notifyhub.delivery.jobs import Job, make_jobs
+from notifyhub.delivery.intake.submissions import addresses_for
 from notifyhub.delivery.models import Delivery, Notification
 from notifyhub.delivery.rules.decisions import Decision
+from notifyhub.delivery.send.jobs import Job, make_jobs
 from notifyhub.delivery.statuses import Status
-from notifyhub.delivery.submissions import addresses_for
-from notifyhub.durations import LONGEST
 from notifyhub.providers.routing import channel_providers, first_choices
 from preferences.models import Channel, Device, Recipient
 from preferences.tables import any_of

@@ -9,11 +9,11 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from notifyhub.campaigns import beat, checks, runs, sweeping
+from notifyhub.campaigns import beat, checks, runs, skip_unsent
 from notifyhub.campaigns.errors import WrongStatus
 from notifyhub.campaigns.models import ACTIVE, Campaign, CampaignStatus
 from notifyhub.delivery.models import RunState
-from notifyhub.delivery.waking import wake_pacer
+from notifyhub.delivery.queue.wakeups import wake_pacer
 
 
 @transaction.atomic
@@ -72,7 +72,7 @@ def cancel(campaign_id: UUID) -> Campaign:
         wake_pacer()
     # Nothing more can leave. One chunk is marked here, which for a small campaign is all of it.
     if run := campaign.runs.filter(finished_at=None).last():
-        sweeping.sweep(run, timezone.now())
+        skip_unsent.sweep(run, timezone.now())
     return campaign
 
 

@@ -11,7 +11,7 @@ from django.utils import timezone
 from notifyhub.campaigns.models import Location, LocationKind
 from notifyhub.campaigns.places.cells import cell_of
 from notifyhub.campaigns.places.sphere import latitude, longitude
-from notifyhub.durations import format_duration
+from notifyhub.core.durations import format_duration
 from preferences.models import Recipient
 
 # Room for a phone's clock. A later time would outrank every true report until it came.

@@ -4,8 +4,8 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from notifyhub.core.ids import new_id
 from notifyhub.delivery.models import Run
-from notifyhub.ids import new_id
 from notifyhub.producers.models import Producer
 from preferences.models import Recipient
 

@@ -7,10 +7,10 @@ from uuid import UUID
 
 from notifyhub.campaigns.counts import REPORTS
 from notifyhub.campaigns.models import Campaign
+from notifyhub.core.spreadsheets import csv_lines
 from notifyhub.delivery.models import Delivery, Event, Notification, Run
 from notifyhub.providers.outcomes import Result
 from notifyhub.providers.receipts import Report
-from notifyhub.spreadsheets import csv_lines
 from preferences.models import Channel
 from preferences.tables import any_of
 

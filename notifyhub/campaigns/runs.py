@@ -18,8 +18,8 @@ from notifyhub.campaigns.zones import zone_of
 from notifyhub.catalog.current import catalog_with, current_catalog
 from notifyhub.catalog.snapshot import MessageType
 from notifyhub.delivery.models import Delivery, Lane, Run, RunState
+from notifyhub.delivery.queue.wakeups import wake_pacer
 from notifyhub.delivery.statuses import OPEN
-from notifyhub.delivery.waking import wake_pacer
 from notifyhub.inbox.models import Message
 from preferences.models import Recipient
 

@@ -9,7 +9,7 @@ from cronsim import CronSim, CronSimError
 
 from notifyhub.campaigns.audience.problems import Problems, shown
 from notifyhub.campaigns.errors import InvalidCampaign
-from notifyhub.delivery.submissions import FURTHEST_AHEAD
+from notifyhub.delivery.intake.submissions import FURTHEST_AHEAD
 from preferences.clock import normalise_timezone
 
 FIRST_ZONE = fixed_zone(timedelta(hours=14))

@@ -9,7 +9,7 @@ from notifyhub.catalog import store, warnings
 from notifyhub.catalog.checks import check
 from notifyhub.catalog.entries import Entries, Name, as_file, place_of, read_entries, to_yaml
 from notifyhub.catalog.models import Entry, Section
-from notifyhub.configfile import ConfigError, Document, load_yaml, parse_yaml
+from notifyhub.core.configfile import ConfigError, Document, load_yaml, parse_yaml
 
 
 @dataclass(frozen=True, slots=True)

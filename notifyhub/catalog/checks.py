@@ -10,7 +10,7 @@ from notifyhub.catalog.entries import DEFAULTS, Entries, Name, place_of
 from notifyhub.catalog.models import Section
 from notifyhub.catalog.schemas import DataSchema
 from notifyhub.catalog.spec import CapSpec, Defaults, TypeSettings
-from notifyhub.configfile import ConfigError, Document, Place, suggest
+from notifyhub.core.configfile import ConfigError, Document, Place, suggest
 from templates.content import layouts_used
 from templates.engine import Field, TemplateError
 from templates.rendering import CompiledTemplate, Context, RenderError, compile_layout

@@ -7,7 +7,7 @@ import yaml
 
 from notifyhub.catalog.models import Section
 from notifyhub.catalog.spec import CatalogSpec, TypeSpec, written
-from notifyhub.configfile import Document, Place
+from notifyhub.core.configfile import Document, Place
 
 Name = tuple[Section, str]
 Entries = dict[Name, Any]

@@ -4,7 +4,7 @@ from notifyhub.catalog import store, warnings
 from notifyhub.catalog.checks import check
 from notifyhub.catalog.entries import Entries, as_file, read_entries
 from notifyhub.catalog.models import Section
-from notifyhub.configfile import ConfigError, Document, suggest
+from notifyhub.core.configfile import ConfigError, Document, suggest
 from templates import versions
 from templates.content import Content, layouts_used
 from templates.models import TemplateVersion

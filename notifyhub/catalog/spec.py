@@ -16,9 +16,9 @@ from pydantic import (
     model_validator,
 )
 
-from notifyhub.configfile import suggest
-from notifyhub.durations import format_duration, parse_duration
-from notifyhub.queues import CHANNELS
+from notifyhub.core.configfile import suggest
+from notifyhub.core.durations import format_duration, parse_duration
+from notifyhub.core.queues import CHANNELS
 from templates.content import Locale, Strict, Translations
 
 MOST_SEARCHABLE = 10

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from notifyhub.catalog.entries import Entries, Name, place_of
 from notifyhub.catalog.models import Section
 from notifyhub.catalog.spec import TypeSettings
-from notifyhub.configfile import ConfigError, Document, Place
+from notifyhub.core.configfile import ConfigError, Document, Place
 from templates import lint
 from templates.engine import Field, TemplateError
 from templates.rendering import compile_layout

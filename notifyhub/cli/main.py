@@ -9,7 +9,7 @@ from django.core.management import execute_from_command_line, get_commands
 from django.db import InterfaceError, OperationalError
 
 from notifyhub.cli import environment
-from notifyhub.security.startup import refuse_if_unsafe
+from notifyhub.cli.startup_checks import refuse_if_unsafe
 
 
 def main() -> None:

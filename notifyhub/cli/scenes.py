@@ -5,11 +5,11 @@ from itertools import groupby
 from rich.text import Text
 
 from notifyhub.cli.output import Output, plain
-from notifyhub.cli.traces import print_story
-from notifyhub.delivery.stories import Story
-from notifyhub.local.demo.playing import Played
+from notifyhub.cli.traces import print_timeline
+from notifyhub.delivery.history.timeline import Timeline
+from notifyhub.local.demo.runner import Played
 from notifyhub.local.demo.stage import Check, Entry
-from notifyhub.sandbox.records import Message
+from notifyhub.local.sandbox.records import Message
 
 MARGIN = "  "
 WIDEST_RULE = 88
@@ -26,7 +26,7 @@ def print_scene(output: Output, number: int, scene: Played) -> None:
         if kind is Message:
             output.line(Text(f"{MARGIN}What the vendors received", "bold"))
         for position, entry in enumerate(entries):
-            if position and kind is Story:
+            if position and kind is Timeline:
                 output.line()
             _print_entry(output, entry)
 
@@ -39,8 +39,8 @@ def _print_entry(output: Output, entry: Entry) -> None:
     match entry:
         case str():
             output.line(plain(entry), lead=Text(MARGIN))
-        case Story():
-            print_story(output, entry, brief=True, indent=len(MARGIN))
+        case Timeline():
+            print_timeline(output, entry, brief=True, indent=len(MARGIN))
         case Message():
             parts = [entry.subject] if entry.channel == "email" else [entry.title, entry.body]
             said = plain(" · ".join(filter(None, parts)), "italic")

@@ -1,12 +1,12 @@
-"""A notification's story, as `trace`, `send --wait` and the demo print it."""
+"""A notification's timeline, as `trace`, `send --wait` and the demo print it."""
 
 from datetime import UTC, datetime
 
 from rich.text import Text
 
 from notifyhub.cli.output import Output, padded, plain
-from notifyhub.delivery.hold_terms import Hold
-from notifyhub.delivery.stories import Leg, Step, Story, Tone, tone
+from notifyhub.delivery.history.hold_descriptions import Hold
+from notifyhub.delivery.history.timeline import DeliveryTimeline, Step, Timeline, Tone, tone
 
 LOOKS: dict[Tone, tuple[str, str]] = {
     "success": ("●", "green"),
@@ -17,40 +17,42 @@ LOOKS: dict[Tone, tuple[str, str]] = {
 }
 
 
-def print_story(output: Output, story: Story, *, brief: bool = False, indent: int = 0) -> None:
+def print_timeline(
+    output: Output, timeline: Timeline, *, brief: bool = False, indent: int = 0
+) -> None:
     """A brief one leaves out the ids and the date."""
     margin = " " * indent
-    heading = plain(story.type, "bold")
-    whom = plain(f" to user {story.user_id}" if story.user_id else "")
-    key = plain(f"  key {story.idempotency_key}" if brief else "", "dim")
+    heading = plain(timeline.type, "bold")
+    whom = plain(f" to user {timeline.user_id}" if timeline.user_id else "")
+    key = plain(f"  key {timeline.idempotency_key}" if brief else "", "dim")
     output.line(Text.assemble(heading, whom, key), lead=Text(margin))
     facts = {
-        "id": story.id,
-        "key": story.idempotency_key,
-        "producer": story.producer,
-        "accepted": f"{story.created_at:%Y-%m-%d %H:%M:%S} UTC",
+        "id": timeline.id,
+        "key": timeline.idempotency_key,
+        "producer": timeline.producer,
+        "accepted": f"{timeline.created_at:%Y-%m-%d %H:%M:%S} UTC",
     }
     for name, value in () if brief else facts.items():
         output.line(plain(value), lead=Text(f"{margin}  {name:<10}", "dim"))
-    for leg in story.deliveries:
+    for delivery in timeline.deliveries:
         if not brief:
             output.line()
-        output.line(_summary(leg), lead=Text(f"{margin}  "))
+        output.line(_summary(delivery), lead=Text(f"{margin}  "))
         if not brief:
-            output.line(Text(f"{margin}    delivery {leg.id}", "dim"))
-        for step, hold in leg.steps:
-            when = Text(f"{margin}    {_time(step.at, story.created_at)}  ", "dim")
-            output.line(_account(step, hold, story.created_at), lead=when)
-        if leg.hold and not leg.hold.until:
-            words = leg.words(lambda at: f"{_time(at, story.created_at)} UTC")
+            output.line(Text(f"{margin}    delivery {delivery.id}", "dim"))
+        for step, hold in delivery.steps:
+            when = Text(f"{margin}    {_time(step.at, timeline.created_at)}  ", "dim")
+            output.line(_account(step, hold, timeline.created_at), lead=when)
+        if delivery.hold and not delivery.hold.until:
+            words = delivery.words(lambda at: f"{_time(at, timeline.created_at)} UTC")
             output.line(plain(words), lead=Text(f"{margin}    "))
 
 
-def _summary(leg: Leg) -> Text:
-    mark, colour = LOOKS[tone(leg.status)]
-    link = "then " if leg.step else ""
-    where = padded(plain(f"{link}{leg.channel:<5}  {leg.shown_address}"), 26)
-    return Text.assemble((f"{mark} ", colour), where, "  ", (leg.standing, f"bold {colour}"))
+def _summary(delivery: DeliveryTimeline) -> Text:
+    mark, colour = LOOKS[tone(delivery.status)]
+    link = "then " if delivery.step else ""
+    where = padded(plain(f"{link}{delivery.channel:<5}  {delivery.shown_address}"), 26)
+    return Text.assemble((f"{mark} ", colour), where, "  ", (delivery.standing, f"bold {colour}"))
 
 
 def _account(step: Step, hold: Hold | None, began: datetime) -> Text:

@@ -8,7 +8,7 @@ import httpx
 
 from notifyhub.client.errors import Refused, Unavailable
 from notifyhub.client.shapes import Notification, Options, Result, Submission
-from notifyhub.client.transport import Patience, attempt, encode, failure
+from notifyhub.client.transport import RetryBudget, attempt, encode, failure
 
 MOST_ITEMS = 1000
 MOST_BYTES = 10 * 1024 * 1024 - 100  # less room for the brackets around the items
@@ -35,7 +35,7 @@ class Client:
             raise ValueError("The URL starts with https:// or http://.")
         if not (key := api_key.strip()) or not (key.isascii() and key.isprintable()):
             raise ValueError("That is not an API key.")
-        self._patience = (retries, retry_for)
+        self._retry_budget = (retries, retry_for)
         self._http = httpx.Client(
             base_url=f"{url.rstrip('/').removesuffix('/api/v1')}/api/v1",
             headers={"Authorization": f"Bearer {key}", "Content-Type": "application/json"},
@@ -89,12 +89,15 @@ class Client:
         self.close()
 
     def _call(self, method: str, path: str, body: object = None) -> Any:
-        content, patience = None if body is None else encode(body), Patience(*self._patience)
+        content, retry_budget = (
+            None if body is None else encode(body),
+            RetryBudget(*self._retry_budget),
+        )
         while True:
             try:
                 return attempt(self._http, method, path, content)[0]
             except Unavailable as error:
-                if not patience.wait_after(error):
+                if not retry_budget.wait_after(error):
                     raise
 
     def _batch(self, path: str, name: str, items: Iterable[object]) -> list[Result]:
@@ -110,7 +113,7 @@ class Client:
     def _post_chunk(self, path: str, name: str, chunk: list[bytes]) -> list[Result]:
         """Only the items that were told to come back are sent again."""
         results, waiting = [Result()] * len(chunk), list(range(len(chunk)))
-        patience = Patience(*self._patience)
+        retry_budget = RetryBudget(*self._retry_budget)
         while True:
             body = b'{"%b":[%b]}' % (name.encode(), b",".join(chunk[place] for place in waiting))
             try:
@@ -121,7 +124,9 @@ class Client:
             for place, result in zip(waiting, answers, strict=True):
                 results[place] = result
             waiting = [place for place in waiting if isinstance(results[place].error, Unavailable)]
-            if not (waiting and patience.wait_after(cast(Unavailable, results[waiting[0]].error))):
+            if not (
+                waiting and retry_budget.wait_after(cast(Unavailable, results[waiting[0]].error))
+            ):
                 return results
 
 

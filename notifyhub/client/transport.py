@@ -18,7 +18,7 @@ from notifyhub.client.errors import Refused, Unavailable
 FIRST_WAIT, LONGEST_WAIT = 0.5, 8.0  # seconds
 
 
-class Patience:
+class RetryBudget:
     """What one call has left to spend on retries."""
 
     def __init__(self, retries: int, seconds: float) -> None:

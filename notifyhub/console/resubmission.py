@@ -17,7 +17,7 @@ from django.urls import reverse
 
 from notifyhub.console import audit
 from notifyhub.console.notices import notice
-from notifyhub.idempotency.operations import KeyReused, Operation
+from notifyhub.core.idempotency.operations import KeyReused, Operation
 
 View = Callable[[HttpRequest], HttpResponse]
 

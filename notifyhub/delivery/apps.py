@@ -6,9 +6,9 @@ class DeliveryConfig(AppConfig):
     name = "notifyhub.delivery"
 
     def ready(self) -> None:
-        from notifyhub.delivery.holds import reconsider
-        from notifyhub.delivery.sessions import store_settings
-        from notifyhub.delivery.storage import apply_settings
+        from notifyhub.delivery.queue.holds import reconsider
+        from notifyhub.delivery.queue.session_settings import store_settings
+        from notifyhub.delivery.queue.table_settings import apply_settings
         from preferences.consent import timing_changed
 
         timing_changed.connect(reconsider)

@@ -10,12 +10,13 @@ from typing import Any
 from celery import Task, shared_task, signals
 from django.utils import timezone
 
-from notifyhub import queues
-from notifyhub.delivery import evidence, ticking
+from notifyhub.core import queues
+from notifyhub.core.telemetry import traces
 from notifyhub.delivery.models import Delivery
-from notifyhub.delivery.sender import BATCH, Sender
+from notifyhub.delivery.queue import tick as queue_tick
+from notifyhub.delivery.receipts import reconcile
+from notifyhub.delivery.send.sender import BATCH, Sender
 from notifyhub.delivery.statuses import Status
-from notifyhub.telemetry import traces
 
 # A longer countdown would sit in worker memory and be duplicated by Redis's visibility timeout.
 LONGEST_COUNTDOWN = timedelta(seconds=60)
@@ -58,7 +59,7 @@ def send(self: "Task[Any, None]", ids: list[str], *, queue_name: str) -> None:
 @shared_task
 def tick() -> None:
     _last_tick.value = time.monotonic()
-    ticking.tick()
+    queue_tick.tick()
 
 
 @signals.task_postrun.connect
@@ -71,8 +72,8 @@ def _tick_if_overdue(task: "Task[Any, Any]", **_: object) -> None:
 
 @shared_task
 def seek_evidence() -> None:
-    if evidence.seek():
-        evidence.wake_seeker()
+    if reconcile.seek():
+        reconcile.wake_seeker()
 
 
 def _retries(ids: Collection[Any]) -> tuple[list[str], float]:

@@ -12,18 +12,18 @@ from django.utils import timezone
 
 from notifyhub.gateway import protocol
 from notifyhub.gateway.protocol import Closing, Code
-from notifyhub.gateway.switchboard import Line, Switchboard
+from notifyhub.gateway.registry import Line, SocketRegistry
 from notifyhub.inbox.reading import News, Reader
 
-SEND_PATIENCE = 10.0  # seconds for which a client may leave its buffers full
+SEND_TIMEOUT = 10.0  # seconds for which a client may leave its buffers full
 
 logger = logging.getLogger(__name__)
 
 
 class InboxConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
-    def __init__(self, switchboard: Switchboard) -> None:
+    def __init__(self, registry: SocketRegistry) -> None:
         super().__init__()
-        self._switchboard = switchboard
+        self._registry = registry
         self._feeding: asyncio.Task[None] | None = None
         self._closed = False
         self._unread_count: int | None = None
@@ -51,7 +51,7 @@ class InboxConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         try:
             frame = protocol.read_frame(text_data)
             if isinstance(frame, protocol.Ack):
-                await self._switchboard.acknowledgements.ask((self._line.reader, frame.id))
+                await self._registry.acknowledgements.ask((self._line.reader, frame.id))
             else:
                 await self._tell({"type": "pong"})
         except Closing as closing:
@@ -61,7 +61,7 @@ class InboxConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         try:
             async with (
                 asyncio.timeout(_seconds_until(expires_at)),
-                self._switchboard.plugged_in(self._line),
+                self._registry.plugged_in(self._line),
             ):
                 await self._feed()
         except TimeoutError:
@@ -75,14 +75,14 @@ class InboxConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
     async def _feed(self) -> None:
         line = self._line
         while not self._closed:
-            line.ringing.clear()
-            news = await self._switchboard.news.ask(line.reader)
+            line.has_news.clear()
+            news = await self._registry.news.ask(line.reader)
             await self._pass_on(news)
             line.reader = line.reader._replace(after=news.reaches)
             if news.reaches == news.summary.seq:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(_seconds_until(news.summary.next_expiry)):
-                        await line.ringing.wait()
+                        await line.has_news.wait()
 
     async def _pass_on(self, news: News) -> None:
         summary = news.summary
@@ -103,7 +103,7 @@ class InboxConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         if self._closed:
             return
         try:
-            async with asyncio.timeout(SEND_PATIENCE):
+            async with asyncio.timeout(SEND_TIMEOUT):
                 await self.send(json.dumps(frame, ensure_ascii=False))
         except TimeoutError:
             raise Closing(Code.TOO_SLOW, "The client is not reading.") from None

@@ -8,15 +8,15 @@ from channels.routing import ProtocolTypeRouter
 
 from notifyhub.gateway import protocol
 from notifyhub.gateway.consumer import InboxConsumer
-from notifyhub.gateway.switchboard import Switchboard
+from notifyhub.gateway.registry import SocketRegistry
 
 HEARTBEAT = 10.0  # seconds between pings, and the time allowed for each answer
 
 
 class Gateway:
     def __init__(self, host: str, port: int, heartbeat: float = HEARTBEAT) -> None:
-        self._switchboard = Switchboard()
-        sockets = InboxConsumer.as_asgi(switchboard=self._switchboard)
+        self._registry = SocketRegistry()
+        sockets = InboxConsumer.as_asgi(registry=self._registry)
         config = uvicorn.Config(
             ProtocolTypeRouter({"websocket": sockets, "http": _health}),
             host=host,
@@ -38,9 +38,9 @@ class Gateway:
     async def serve(self) -> None:
         """Until SIGTERM, which closes each socket with 1012 so that its client comes back."""
         async with asyncio.TaskGroup() as tasks:
-            switchboard = tasks.create_task(self._switchboard.run())
+            registry = tasks.create_task(self._registry.run())
             await self.server.serve()
-            switchboard.cancel()
+            registry.cancel()
 
 
 async def _health(scope: dict[str, Any], receive: Any, send: Any) -> None:

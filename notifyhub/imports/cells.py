@@ -9,9 +9,9 @@ from typing import Any
 
 import phonenumbers
 
-from notifyhub.delivery.payloads import check_json
+from notifyhub.delivery.intake.payloads import check_json
 from notifyhub.imports.addresses import read_email, read_phone
-from notifyhub.imports.answers import Answer, answer_in
+from notifyhub.imports.consent_values import Answer, answer_in
 from notifyhub.imports.languages import locale_named
 from preferences.addresses import check_user_id
 from preferences.clock import normalise_timezone

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from notifyhub.imports.errors import BadColumns
-from notifyhub.imports.spellings import FIELDS, KEYS, NAME_PARTS, USUAL
-from notifyhub.imports.wording import fold, items_in
+from notifyhub.imports.field_aliases import FIELDS, KEYS, NAME_PARTS, USUAL
+from notifyhub.imports.normalise import fold, items_in
 from preferences.models import Category, Channel, Kind
 
 _OPT_OUT = re.compile(

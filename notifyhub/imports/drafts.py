@@ -8,11 +8,11 @@ from typing import IO, Any
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 
+from notifyhub.imports.column_detection import read_columns
+from notifyhub.imports.column_values import Seen
 from notifyhub.imports.columns import Column, Role
 from notifyhub.imports.errors import BadColumns, BadFile
 from notifyhub.imports.models import Status, Upload
-from notifyhub.imports.recognising import read_columns
-from notifyhub.imports.survey import Seen
 from notifyhub.imports.table import START, survey_start
 from notifyhub.imports.workbook import MB
 

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from notifyhub.imports.spellings import KEYS, field_named
-from notifyhub.imports.wording import fold
+from notifyhub.imports.field_aliases import KEYS, field_named
+from notifyhub.imports.normalise import fold
 
 Record = tuple[int, list[str]]  # the line that a row starts on, and its cells without stray spaces
 

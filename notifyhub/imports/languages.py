@@ -4,7 +4,7 @@ from functools import cache
 
 from babel import Locale, localedata
 
-from notifyhub.imports.wording import plain
+from notifyhub.imports.normalise import plain
 
 _NAMED_IN = ("en", "es", "fr", "de", "pt", "it", "nl")
 

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from uuid import UUID
 
-from notifyhub.imports.leaving import ALL
 from notifyhub.imports.matching import ADDRESSES
 from notifyhub.imports.rows import Row
+from notifyhub.imports.unsubscribe_columns import ALL
 from preferences.addresses import address_hash
 from preferences.consent import PreferencePatch
 from preferences.models import AddressOptOut, Category, Channel, ConsentChange, Kind, Recipient

@@ -5,7 +5,7 @@ from dataclasses import astuple, dataclass
 from itertools import chain
 from typing import Self
 
-from notifyhub.spreadsheets import csv_lines, unguard
+from notifyhub.core.spreadsheets import csv_lines, unguard
 
 REPORT_COLUMNS = ("import.line", "import.reason")  # what a file of refused rows adds
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from notifyhub.imports.answers import Answer, answer_in
+from notifyhub.core.spreadsheets import unguard
 from notifyhub.imports.cells import (
     FORMULA_ERRORS,
     field_readers,
@@ -15,11 +15,11 @@ from notifyhub.imports.cells import (
     yes_or_no,
 )
 from notifyhub.imports.columns import Column, Role
+from notifyhub.imports.consent_values import Answer, answer_in
+from notifyhub.imports.field_aliases import NAME_PARTS
 from notifyhub.imports.headers import ADDRESS
-from notifyhub.imports.leaving import ALL, UNCLEAR, channels_left
 from notifyhub.imports.report import is_report
-from notifyhub.imports.spellings import NAME_PARTS
-from notifyhub.spreadsheets import unguard
+from notifyhub.imports.unsubscribe_columns import ALL, UNCLEAR, channels_left
 from preferences.models import Channel
 
 LONGEST_QUOTE = 60

@@ -14,13 +14,13 @@ from itertools import islice, takewhile
 from typing import IO
 from zipfile import is_zipfile
 
+from notifyhub.imports.column_detection import read_columns
+from notifyhub.imports.column_values import Seen, add_rows, start_survey
 from notifyhub.imports.columns import Column, Role, check_columns
 from notifyhub.imports.csvfile import UTF_8, read_csv
 from notifyhub.imports.errors import BadFile
+from notifyhub.imports.field_aliases import KEYS
 from notifyhub.imports.headers import Record
-from notifyhub.imports.recognising import read_columns
-from notifyhub.imports.spellings import KEYS
-from notifyhub.imports.survey import Seen, add_rows, start_survey
 from notifyhub.imports.workbook import MB, read_workbook
 
 LARGEST_CSV = 500 * MB

@@ -12,7 +12,7 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.db.models.functions import Now
 
-from notifyhub import broker, queues
+from notifyhub.core import broker, queues
 from notifyhub.imports import drafts
 from notifyhub.imports.errors import BadEncoding, BadFile
 from notifyhub.imports.headers import Record

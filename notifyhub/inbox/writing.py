@@ -12,7 +12,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.db.models.functions import Least
 
-from notifyhub import broker
+from notifyhub.core import broker
 from notifyhub.inbox import sql
 from notifyhub.inbox.models import Inbox, Message
 
@@ -20,7 +20,7 @@ WAKE_CHANNEL = "notifyhub:inbox"
 WITHDRAWAL_KEPT = timedelta(days=30)
 BATCH = 1000
 
-Topic = tuple[int, str, str]  # a person, a collapse key and its scope
+CollapseGroup = tuple[int, str, str]  # a person, a collapse key and its scope
 
 
 class Mark(StrEnum):
@@ -64,9 +64,9 @@ def withdraw(ids: Collection[UUID], now: datetime) -> set[UUID]:
     return set(owners)
 
 
-def withdraw_older(newest: Mapping[Topic, tuple[datetime, UUID]], now: datetime) -> None:
-    """Take back each topic's messages that are older than this time and notification."""
-    people, keys = ({topic[part] for topic in newest} for part in (0, 1))
+def withdraw_older(newest: Mapping[CollapseGroup, tuple[datetime, UUID]], now: datetime) -> None:
+    """Take back each group's messages that are older than this time and notification."""
+    people, keys = ({group[part] for group in newest} for part in (0, 1))
     keyed = Message.objects.filter(recipient__in=people, collapse_key__in=keys, withdrawn=False)
     rows = keyed.exclude(collapse_key="").values_list(
         "id", "occurred_at", "notification_id", "recipient_id", "collapse_key", "collapse_scope"

@@ -12,7 +12,7 @@ from django.conf import settings
 from django.contrib.auth import get_user_model
 from django.core.management import CommandError, call_command
 
-from notifyhub.configfile import ConfigError
+from notifyhub.core.configfile import ConfigError
 from notifyhub.local.state import ADMIN_USER, Saved
 
 PRODUCER = "dev"

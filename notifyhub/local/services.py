@@ -7,7 +7,7 @@ from functools import partial
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 
-from notifyhub import queues
+from notifyhub.core import queues
 from notifyhub.local.launch import Launch
 from notifyhub.local.ports import HOST
 from notifyhub.local.supervision import Process

@@ -106,7 +106,7 @@ class Stack:
         self._supervisor.check()
 
     def _configure(self) -> None:
-        from notifyhub.sandbox.credentials import prepare
+        from notifyhub.local.sandbox.credentials import prepare
 
         saved = state.Saved.load(self.state_dir)
         ports = {name: saved.port(name) for name in (*SERVERS, *PORTS)}

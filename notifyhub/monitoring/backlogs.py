@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from django.db import connection
 
-from notifyhub import queues
+from notifyhub.core import queues
 from notifyhub.delivery.models import Delivery
 from notifyhub.delivery.statuses import Status
 from notifyhub.monitoring import rollups

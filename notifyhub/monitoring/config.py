@@ -19,7 +19,7 @@ from pydantic import (
     model_validator,
 )
 
-from notifyhub.durations import Duration
+from notifyhub.core.durations import Duration
 from preferences.addresses import normalise_email
 
 PREFIX = "NOTIFYHUB_ALERT_"

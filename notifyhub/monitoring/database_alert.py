@@ -13,7 +13,7 @@ from uuid import UUID, uuid5
 
 from django.utils import timezone
 
-from notifyhub.broker import BrokerAway, redis_client
+from notifyhub.core.broker import BrokerAway, redis_client
 from notifyhub.monitoring.alerts import KEPT_FOR
 from notifyhub.monitoring.config import Config
 from notifyhub.monitoring.dispatching import LEASE

@@ -7,14 +7,14 @@ from datetime import datetime, timedelta
 
 from django.db.models import OuterRef, Subquery
 
-from notifyhub import queues
 from notifyhub.campaigns.models import Campaign
 from notifyhub.catalog.current import current_catalog
+from notifyhub.core import queues
+from notifyhub.core.durations import format_duration
+from notifyhub.delivery.intake.submissions import lane_for
 from notifyhub.delivery.models import Delivery, Lane, Notification
 from notifyhub.delivery.models.messages import MAYBE_CRITICAL
 from notifyhub.delivery.statuses import WAITING, Status
-from notifyhub.delivery.submissions import lane_for
-from notifyhub.durations import format_duration
 from notifyhub.monitoring import waiting
 from notifyhub.monitoring.config import Config
 from notifyhub.monitoring.models import Heartbeat, Kind

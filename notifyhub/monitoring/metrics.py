@@ -14,10 +14,10 @@ from prometheus_client.core import (
 )
 from prometheus_client.registry import Collector
 
-from notifyhub import queues
-from notifyhub.delivery import backpressure
+from notifyhub.core import queues
+from notifyhub.delivery.intake.submissions import INBOX
 from notifyhub.delivery.models import Pause, PauseScope
-from notifyhub.delivery.submissions import INBOX
+from notifyhub.delivery.queue import backpressure
 from notifyhub.monitoring import backlogs, health, rollups, waiting
 from notifyhub.monitoring.models import Alert, Kind, Progress
 from notifyhub.monitoring.rollups import BUCKETS, Name, Series, Sums

@@ -1,6 +1,6 @@
 from django.db import models
 
-from notifyhub.ids import new_id
+from notifyhub.core.ids import new_id
 
 
 class Heartbeat(models.Model):

@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
-from notifyhub.delivery.changes import storable
+from notifyhub.delivery.queue.transitions import storable
 from notifyhub.monitoring.destinations import Destination
 from notifyhub.monitoring.dispatching import LEASE, Dispatcher
 from notifyhub.monitoring.models import Notice

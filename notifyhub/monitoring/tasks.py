@@ -1,7 +1,7 @@
 from celery import shared_task
 from django.utils import timezone
 
-from notifyhub.monitoring import summing
+from notifyhub.monitoring import aggregation
 from notifyhub.monitoring.models import Heartbeat
 
 
@@ -13,4 +13,4 @@ def heartbeat() -> None:
 
 @shared_task
 def sum_up() -> None:
-    summing.sum_up(timezone.now())
+    aggregation.sum_up(timezone.now())

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from notifyhub.callbacks import upkeep
+from notifyhub.callbacks import maintenance
 from notifyhub.privacy.batches import batches
 from notifyhub.privacy.identifying import taken_addresses
 from notifyhub.privacy.models import ErasedAddress
@@ -55,7 +55,7 @@ def without_name(actor: str) -> str:
 def _forget(hashes: Collection[UUID]) -> None:
     _reduce_to_hashes(Suppression.objects.filter(address_hash__in=hashes))
     _clean_log(ConsentChange.objects.filter(address_hash__in=hashes))
-    upkeep.forget(hashes)
+    maintenance.forget(hashes)
 
 
 def _reduce_to_hashes(entries: QuerySet[Suppression]) -> None:

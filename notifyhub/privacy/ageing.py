@@ -7,7 +7,6 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef, Q
 from django.db.models.expressions import RawSQL
 
-from notifyhub.delivery.changes import locked
 from notifyhub.delivery.models import (
     Attachment,
     CapUse,
@@ -17,6 +16,7 @@ from notifyhub.delivery.models import (
     Notification,
     SearchTerm,
 )
+from notifyhub.delivery.queue.transitions import locked
 from notifyhub.delivery.statuses import ARRIVED, OPEN, Status
 from notifyhub.privacy.models import Holdover
 from preferences.tables import any_of

@@ -15,8 +15,8 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from notifyhub.callbacks import upkeep
-from notifyhub.callbacks.models import Entry
+from notifyhub.callbacks import maintenance
+from notifyhub.callbacks.models import OutboxEntry
 from notifyhub.callbacks.outbox import user_subject
 from notifyhub.campaigns.erasure import forget
 from notifyhub.delivery.models import CapUse, Digest
@@ -116,7 +116,7 @@ def _erase_mentions(recipient: Recipient) -> None:
     for rows, fields in (
         (Suppression.objects.filter(address_hash__in=shared), ["reason"]),
         (ConsentChange.objects.filter(address_hash__in=shared), ["before", "after"]),
-        (Entry.objects.filter(subject__in=shared), ["data"]),
+        (OutboxEntry.objects.filter(subject__in=shared), ["data"]),
     ):
         redact(rows, fields, identity, loosely=True)
     pending.update(identity=None)
@@ -125,7 +125,7 @@ def _erase_mentions(recipient: Recipient) -> None:
 def _erase_history(recipient: Recipient) -> None:
     wake_sockets([recipient.pk])  # which find the user erased, and close
     history.erase_messages(recipient.notifications.all())
-    upkeep.forget([user_subject(recipient.pk)])
+    maintenance.forget([user_subject(recipient.pk)])
     for model in (Message, Inbox, Connection):
         batches.delete(model.objects.filter(recipient=recipient))
     batches.update(Digest.objects.filter(recipient=recipient).exclude(sample=[]), sample=[])

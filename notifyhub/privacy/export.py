@@ -6,13 +6,13 @@ from django.apps import apps
 from django.db.models import Prefetch, Q
 from django.utils import timezone
 
-from notifyhub.callbacks.models import Entry
+from notifyhub.callbacks.models import OutboxEntry
 from notifyhub.callbacks.outbox import user_subject
 from notifyhub.campaigns.lists import lists_of
 from notifyhub.campaigns.locations import locations_of
+from notifyhub.delivery.history.lookups import content_of, with_events
 from notifyhub.delivery.models import Attachment, Delivery, Notification
-from notifyhub.delivery.runs import attach_runs
-from notifyhub.delivery.tracing import content_of, with_events
+from notifyhub.delivery.send.run_content import attach_runs
 from notifyhub.imports.erasure import rows_naming
 from notifyhub.inbox.models import Message
 from notifyhub.privacy.audiences import campaigns_naming
@@ -55,7 +55,7 @@ def export_user(recipient: Recipient) -> dict[str, Any]:
     addresses = current | (held - {*identity.shared})
     hashes = [address_hash(address) for address in addresses]
     log = ConsentChange.objects.filter(Q(recipient=recipient) | Q(address_hash__in=hashes))
-    news = Entry.objects.filter(subject=user_subject(recipient.pk)).order_by("id")
+    news = OutboxEntry.objects.filter(subject=user_subject(recipient.pk)).order_by("id")
     return {
         "exported_at": timezone.now(),
         "user": {"id": recipient.external_id} | _fields(recipient, *PROFILE, "created_at"),
@@ -90,7 +90,9 @@ def _mentions(identity: Identity) -> list[dict[str, Any]]:
     places: list[tuple[str, object]] = [("campaign", c.name) for c in campaigns_naming(identity)]
     places += [("user import", f"{row.upload}, line {row.line}") for row in rows_naming(identity)]
     places += [("user import", upload.file_name) for upload in files_naming(identity)]
-    places += [(str(row._meta.verbose_name), f"Entry {row.pk}") for row in notes_naming(identity)]
+    places += [
+        (str(row._meta.verbose_name), f"OutboxEntry {row.pk}") for row in notes_naming(identity)
+    ]
     return [{"in": kind, "where": where} for kind, where in places]
 
 

@@ -8,14 +8,14 @@ from django.db.models.fields.json import KT
 from django.db.models.functions import Lower
 from django.utils import timezone
 
-from notifyhub.callbacks import upkeep
-from notifyhub.callbacks.models import Entry
+from notifyhub.callbacks import maintenance
+from notifyhub.callbacks.models import OutboxEntry
 from notifyhub.delivery import sql
-from notifyhub.delivery.cancelling import cancel
-from notifyhub.delivery.changes import Change, locked, write
+from notifyhub.delivery.intake.submissions import ADDRESS_FIELDS
 from notifyhub.delivery.models import Attachment, Delivery, Event, Notification, SearchTerm
+from notifyhub.delivery.operations.cancel import cancel
+from notifyhub.delivery.queue.transitions import Change, locked, write
 from notifyhub.delivery.statuses import Reason, Status
-from notifyhub.delivery.submissions import ADDRESS_FIELDS
 from notifyhub.privacy.addresses import forget_addresses
 from notifyhub.privacy.batches import batches, update
 from notifyhub.privacy.identifying import deliveries_to
@@ -33,7 +33,7 @@ def erase_messages(notifications: QuerySet[Notification]) -> None:
         cancel(deliveries, "erasure")
         for delivery_ids in batches(deliveries):
             _empty_deliveries(delivery_ids)
-        upkeep.anonymise(ids)
+        maintenance.anonymise(ids)
         _empty_notifications(ids)  # last: a second try finds some of them by their `to`
 
 
@@ -63,7 +63,7 @@ def _unaddress(ids: list[UUID], identity: Identity) -> None:
     rows = list(locked(deliveries))
     redact(deliveries, ["content"], identity)
     redact(Event.objects.filter(delivery__in=ids), ["detail"], identity)
-    news = Entry.objects.filter(subject__in={row.notification_id for row in rows})
+    news = OutboxEntry.objects.filter(subject__in={row.notification_id for row in rows})
     redact(news, ["data"], identity)
     deliveries.update(address="")
 

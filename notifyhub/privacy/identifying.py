@@ -6,8 +6,8 @@ from django.db.models import Q, QuerySet
 from django.db.models.functions import Lower
 
 from notifyhub.delivery import sql
+from notifyhub.delivery.intake.submissions import ADDRESS_FIELDS
 from notifyhub.delivery.models import Delivery
-from notifyhub.delivery.submissions import ADDRESS_FIELDS
 from preferences.identity import Identity, spellings
 from preferences.models import Recipient
 

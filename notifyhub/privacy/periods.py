@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from django.core.exceptions import ImproperlyConfigured
 
-from notifyhub.durations import format_duration, parse_duration
+from notifyhub.core.durations import format_duration, parse_duration
 
 FOREVER = "forever"
 DEFAULTS = {

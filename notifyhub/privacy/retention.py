@@ -12,18 +12,18 @@ from uuid import UUID
 
 from django.db.models import Model, QuerySet
 
-from notifyhub import chores
 from notifyhub.campaigns.models import Location, LocationKind
 from notifyhub.catalog.current import current_catalog
+from notifyhub.core import time_slices
+from notifyhub.core.ids import first_id_at
 from notifyhub.delivery.models import CapUse, Digest, Notification
-from notifyhub.ids import first_id_at
 from notifyhub.inbox.models import Message
 from notifyhub.privacy import ageing
 from notifyhub.privacy.models import Holdover
 from notifyhub.privacy.periods import read_periods
 from notifyhub.privacy.sweeping import Sweep, take_turns
 from notifyhub.warehouse import journal, totals
-from notifyhub.warehouse.models import Entry
+from notifyhub.warehouse.models import JournalEntry
 from preferences.devices import disable_tokens
 from preferences.models import Device
 
@@ -73,7 +73,7 @@ def _content(period: Period) -> Iterator[Sweep]:
 
 def _log(period: Period) -> Iterator[Sweep]:
     if not totals.have_passed(period.now - COUNTED_WITHIN):  # the log waits for its totals
-        totals.catch_up(chores.TURN)
+        totals.catch_up(time_slices.TURN)
         if not totals.have_passed(period.now - COUNTED_WITHIN):
             return
     catalog, start, lap = current_catalog(fresh=True), period.start, period.slack
@@ -87,7 +87,7 @@ def _log(period: Period) -> Iterator[Sweep]:
     )
     yield Sweep("digests", period.older(Digest), lambda ids: ageing.delete_digests(ids, start), lap)
     yield _deleting("caps", capped.older(CapUse), lap, at__lt=capped.start)
-    entries = Entry.objects.filter(position__lt=int(start.timestamp() * 1_000_000))
+    entries = JournalEntry.objects.filter(position__lt=int(start.timestamp() * 1_000_000))
     yield Sweep("journal", entries, journal.forget, lap, key="position", batch=100)
 
 

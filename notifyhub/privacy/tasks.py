@@ -3,15 +3,17 @@ from functools import partial
 from celery import shared_task
 from django.utils import timezone
 
-from notifyhub import chores
+from notifyhub.core import time_slices
 from notifyhub.privacy import erasure, retention
 
 
 @shared_task
 def sweep_erasures(seconds_left: float = 20) -> None:
-    chores.take_turn(sweep_erasures.name, erasure.sweep, seconds_left)
+    time_slices.take_turn(sweep_erasures.name, erasure.sweep, seconds_left)
 
 
 @shared_task
 def apply_retention(seconds_left: float = retention.WORK_FOR) -> None:
-    chores.take_turn(apply_retention.name, partial(retention.apply, timezone.now()), seconds_left)
+    time_slices.take_turn(
+        apply_retention.name, partial(retention.apply, timezone.now()), seconds_left
+    )

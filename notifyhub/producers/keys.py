@@ -9,8 +9,8 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.utils import timezone
 
+from notifyhub.core.durations import parse_allowance
 from notifyhub.database import instances
-from notifyhub.durations import parse_allowance
 from notifyhub.producers.models import ApiKey, KeyScope, Producer
 
 PREFIX_LENGTH = 15

@@ -20,7 +20,7 @@ from notifyhub.providers.receipts import (
     LookupFailed,
     Receipt,
 )
-from notifyhub.providers.wire import Wire
+from notifyhub.providers.transport import Transport
 
 
 class Adapter(ABC):
@@ -58,17 +58,17 @@ class Adapter(ABC):
         """Build the call for a message of this channel, or say why there is none."""
 
     def send(self, messages: Sequence[Any]) -> list[Outcome]:
-        """Send concurrently and wait. Workers keep a Wire instead, and so their connections."""
+        """Send concurrently and wait. Workers keep a Transport, to reuse its connections."""
         outcomes: dict[Any, Outcome] = {}
-        with closing(Wire()) as wire:
+        with closing(Transport()) as transport:
             for index, message in enumerate(messages):
                 prepared = self.prepare(message)
                 if isinstance(prepared, Outcome):
                     outcomes[index] = prepared
                 else:
-                    wire.start(index, prepared, math.inf)
-            while len(wire):
-                outcomes.update(wire.collect(1))
+                    transport.start(index, prepared, math.inf)
+            while len(transport):
+                outcomes.update(transport.collect(1))
         return [outcomes[index] for index in range(len(messages))]
 
     def check_credentials(self) -> Outcome | None:

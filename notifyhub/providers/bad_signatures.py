@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from django.conf import settings
 
-from notifyhub.broker import BrokerAway, redis_client
+from notifyhub.core.broker import BrokerAway, redis_client
 
 KEY = "notifyhub:bad-signature:{}"
 KEPT_FOR = 3600  # seconds

@@ -1,4 +1,4 @@
-"""A message made ready to leave: what adapters build and the wire carries."""
+"""A message made ready to leave: what adapters build and the transport carries."""
 
 import base64
 from collections.abc import Callable, Sequence

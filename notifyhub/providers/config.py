@@ -11,7 +11,7 @@ from django.conf import settings
 from django.utils.module_loading import import_string
 from pydantic import BaseModel, ConfigDict
 
-from notifyhub.configfile import Document, load_yaml
+from notifyhub.core.configfile import Document, load_yaml
 from notifyhub.providers.adapter import Adapter
 from notifyhub.providers.options import BadOption
 

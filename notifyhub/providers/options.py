@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 import phonenumbers
 from pydantic import AfterValidator, BaseModel, ConfigDict, FilePath, SecretStr, field_validator
 
-from notifyhub.durations import Duration as Duration  # adapters import only from this package
-from notifyhub.durations import Rate
+from notifyhub.core.durations import Duration as Duration  # adapters import only from this package
+from notifyhub.core.durations import Rate
 
 # A lease lasts 30 s: this leaves a request ten seconds in which to start.
 LONGEST_TIMEOUT = timedelta(seconds=20)

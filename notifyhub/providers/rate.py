@@ -1,6 +1,6 @@
 """A token bucket in Redis, shared by all workers, with a reserve that bulk traffic cannot take."""
 
-from notifyhub.broker import BrokerAway, redis_client
+from notifyhub.core.broker import BrokerAway, redis_client
 
 # Redis's own clock, so that workers on hosts whose clocks differ agree.
 # A negative `wanted` puts tokens back.

@@ -8,8 +8,8 @@ from zoneinfo import available_timezones
 from django import forms
 from django.http import QueryDict
 
-from notifyhub.public.shown import Shown
-from notifyhub.public.words import Words
+from notifyhub.public.form_state import Shown
+from notifyhub.public.translations import Words
 
 PAUSES = {"day": timedelta(days=1), "week": timedelta(days=7), "month": timedelta(days=30)}
 RESUME = "resume"

@@ -10,9 +10,9 @@ from django.forms import BoundField
 from django.utils import timezone
 
 from notifyhub.catalog.snapshot import Catalog
-from notifyhub.delivery.overruling import Cause, Overruling
+from notifyhub.delivery.rules.overrides import Cause, Override
+from notifyhub.public.form_state import channels_in_use, choice_field
 from notifyhub.public.forms import PAUSES, RESUME, PreferenceForm
-from notifyhub.public.shown import channels_in_use, choice_field
 from preferences.models import Kind, Recipient
 
 LAST_DATE = datetime(9999, 12, 30, tzinfo=UTC)  # a later one may overflow in another zone
@@ -31,16 +31,14 @@ def layout(form: PreferenceForm, recipient: Recipient, catalog: Catalog) -> dict
     return {
         "form": form,
         "shown": form.shown.signed(recipient),
-        "topics": _topics(form, Overruling(recipient, catalog), catalog),
+        "topics": _topics(form, Override(recipient, catalog), catalog),
         "blocks": [(words[f"lift_{c}"], form[f"lift.{c}"]) for c in form.shown.blocks],
         "pauses": pauses,
         "paused": pauses[0][1] if RESUME in dict(pauses) else "",
     }
 
 
-def _topics(
-    form: PreferenceForm, overruling: Overruling, catalog: Catalog
-) -> dict[str, list[Topic]]:
+def _topics(form: PreferenceForm, overruling: Override, catalog: Catalog) -> dict[str, list[Topic]]:
     """By kind."""
     topics: dict[str, list[Topic]] = {kind: [] for kind in Kind.values}
     for key, channels in channels_in_use(catalog).items():

@@ -9,7 +9,7 @@ from django.template.loader import render_to_string
 from django.utils.translation.trans_real import parse_accept_lang_header
 
 from notifyhub.catalog.current import current_catalog
-from notifyhub.public.words import LANGUAGES, Words
+from notifyhub.public.translations import LANGUAGES, Words
 from preferences.models import Recipient
 from templates.locales import matches
 

@@ -7,8 +7,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from notifyhub.catalog.snapshot import Catalog
+from notifyhub.public.form_state import Shown, own_unsubscriptions
 from notifyhub.public.forms import PAUSES, RESUME, TIMES, PreferenceForm
-from notifyhub.public.shown import Shown, own_unsubscriptions
 from preferences.consent import Origin, PreferencePatch, Window
 from preferences.models import Recipient
 from preferences.recipients import RecipientPatch, change_recipient

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from django.db import transaction
 from django.utils import timezone
 
-from notifyhub.delivery.changes import Change, locked, write
-from notifyhub.delivery.links import Unsubscription
+from notifyhub.delivery.intake.submissions import ADDRESS_FIELDS
 from notifyhub.delivery.models import Delivery, EventKind
-from notifyhub.delivery.submissions import ADDRESS_FIELDS
+from notifyhub.delivery.queue.transitions import Change, locked, write
+from notifyhub.delivery.send.links import Unsubscription
 from notifyhub.providers.receipts import Report
 from preferences.addresses import address_hash
 from preferences.consent import Origin

@@ -6,15 +6,15 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
 from notifyhub.catalog.current import current_catalog
-from notifyhub.delivery import links
+from notifyhub.core.proxies import caller
+from notifyhub.core.throttling import Throttle
+from notifyhub.delivery.send import links
 from notifyhub.public import unsubscribing
+from notifyhub.public.form_state import Shown
 from notifyhub.public.forms import PreferenceForm
 from notifyhub.public.layout import layout
 from notifyhub.public.pages import page, see_other, words_for
 from notifyhub.public.saving import save_preferences
-from notifyhub.public.shown import Shown
-from notifyhub.security.proxies import caller
-from notifyhub.security.throttling import Throttle
 from preferences.models import Recipient
 
 METHODS = ["GET", "HEAD", "POST"]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from django.db import transaction
 
 from notifyhub.warehouse import sql
-from notifyhub.warehouse.models import Entry, Journal
+from notifyhub.warehouse.models import Journal, JournalEntry
 
 BATCH = 2000
 
@@ -40,7 +40,9 @@ def number_entries() -> Journal:
 
 def next_stretch(after: int, end: int) -> Stretch | None:
     """About as many events as one short statement can read."""
-    entries = Entry.objects.filter(position__gt=after, position__lte=end).order_by("position")
+    entries = JournalEntry.objects.filter(position__gt=after, position__lte=end).order_by(
+        "position"
+    )
     through, events = after, 0
     for position, size in entries.values_list("position", "size")[:BATCH]:
         through, events = position or 0, events + size

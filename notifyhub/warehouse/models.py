@@ -2,7 +2,7 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
 
-class Entry(models.Model):
+class JournalEntry(models.Model):
     """The events that one statement added. A trigger writes it, in the same transaction."""
 
     event_ids = ArrayField(models.UUIDField())
@@ -11,6 +11,7 @@ class Entry(models.Model):
     position = models.BigIntegerField(null=True, unique=True)  # given once it has committed
 
     class Meta:
+        db_table = "warehouse_entry"
         verbose_name_plural = "entries"
 
     def __str__(self) -> str:

@@ -22,9 +22,9 @@ from django.utils import timezone
 
 from notifyhub.campaigns import lifecycle
 from notifyhub.campaigns.models import ACTIVE, Campaign, CampaignStatus
-from notifyhub.delivery.cancelling import CHUNK, chunks
-from notifyhub.delivery.changes import Change, locked, write
 from notifyhub.delivery.models import Delivery, Event, Replay
+from notifyhub.delivery.operations.cancel import CHUNK, chunks
+from notifyhub.delivery.queue.transitions import Change, locked, write
 from notifyhub.delivery.statuses import OPEN, Reason, Status
 from notifyhub.warehouse.folder import EVENTS, BadFolder, files_after
 from notifyhub.warehouse.models import Journal

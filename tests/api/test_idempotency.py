@@ -119,8 +119,8 @@ def test_the_header_is_optional_and_has_a_limit(hub, key, made):
 
 
 def test_a_key_is_forgotten_after_a_day(hub):
-    from notifyhub.idempotency.models import Record
-    from notifyhub.idempotency.tasks import forget_requests
+    from notifyhub.core.idempotency.models import Record
+    from notifyhub.core.idempotency.tasks import forget_requests
 
     hub.api("POST", "/webhooks", WEBHOOK, **KEYED)
     twice(hub, "/campaigns", DRAFT)
@@ -150,7 +150,7 @@ def test_a_worker_is_woken_only_once_a_keyed_test_send_is_committed(hub, monkeyp
     path = f"/campaigns/{hub.api('POST', '/campaigns', DRAFT).json()['id']}/test"
     user, early = hub.user(), []
     monkeypatch.setattr(
-        "notifyhub.broker.nudge", lambda *_, **__: early.append(connection.in_atomic_block)
+        "notifyhub.core.broker.nudge", lambda *_, **__: early.append(connection.in_atomic_block)
     )
 
     hub.api("POST", path, {"user_ids": [user["id"]]}, **KEYED)

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from notifyhub.catalog import STARTER
 from notifyhub.catalog.applying import apply_file
-from notifyhub.delivery.links import push_receipt
+from notifyhub.delivery.send.links import push_receipt
 
 FIRST = ("/notifications", "/campaigns", "/webhooks")  # they make what the others name
 

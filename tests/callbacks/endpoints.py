@@ -4,7 +4,7 @@ import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from notifyhub.callbacks.dispatching import dispatch
+from notifyhub.callbacks.dispatcher import dispatch
 
 
 class Endpoint(ThreadingHTTPServer):

@@ -8,10 +8,10 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from notifyhub.callbacks import outbox
-from notifyhub.callbacks.models import Entry
-from notifyhub.delivery.cancelling import cancel
-from notifyhub.delivery.changes import Change, write
+from notifyhub.callbacks.models import OutboxEntry
 from notifyhub.delivery.models import Delivery
+from notifyhub.delivery.operations.cancel import cancel
+from notifyhub.delivery.queue.transitions import Change, write
 from notifyhub.privacy.erasure import sweep
 from notifyhub.producers.keys import create_key
 from tests.callbacks.endpoints import logged, skip_some, subscribe
@@ -155,7 +155,7 @@ def test_a_change_that_is_rolled_back_announces_nothing(hub, endpoint):
 
     with transaction.atomic():
         cancel(Delivery.objects.all(), "test")
-        assert Entry.objects.count() == 1
+        assert OutboxEntry.objects.count() == 1
         transaction.set_rollback(True)
 
     assert endpoint.hear() == []
@@ -197,7 +197,7 @@ def test_the_queries_of_a_change_do_not_grow_with_deliveries_or_webhooks(hub, en
     subscribe(hub, endpoint.url)
 
     assert (few, queries(30)) == (unheard + 2, unheard + 2)
-    assert Entry.objects.count() == 1 + 2 * 30
+    assert OutboxEntry.objects.count() == 1 + 2 * 30
 
 
 def test_erasure_leaves_outcomes_but_nothing_of_the_person(hub, endpoint):

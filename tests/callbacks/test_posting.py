@@ -10,9 +10,9 @@ from django.db import connection
 from django.utils import timezone
 from standardwebhooks import Webhook, WebhookVerificationError
 
-from notifyhub.callbacks import attempts, dispatching, posting, upkeep
-from notifyhub.callbacks.dispatching import dispatch
-from notifyhub.callbacks.models import Entry
+from notifyhub.callbacks import attempts, dispatcher, maintenance, posting
+from notifyhub.callbacks.dispatcher import dispatch
+from notifyhub.callbacks.models import OutboxEntry
 from tests.callbacks.endpoints import logged, skip_some, subscribe
 from tests.support.waiting import wait_for
 
@@ -73,7 +73,7 @@ def test_a_failure_is_retried_with_growing_waits_for_a_day_and_can_then_be_repla
     endpoint.status = 500
     skip_some(hub)
     times = []
-    while entry := Entry.objects.filter(status="pending").first():
+    while entry := OutboxEntry.objects.filter(status="pending").first():
         clock.move_to(entry.due_at + timedelta(seconds=1), tick=False)
         times.append(timezone.now())
         assert len(endpoint.hear()) == 1
@@ -94,7 +94,7 @@ def test_a_failure_is_retried_with_growing_waits_for_a_day_and_can_then_be_repla
 
 
 def test_delivered_events_are_replayed_by_id_or_by_time(hub, endpoint, clock, monkeypatch):
-    monkeypatch.setattr(upkeep, "BATCH", 2)
+    monkeypatch.setattr(maintenance, "BATCH", 2)
     webhook = subscribe(hub, endpoint.url)
     skip_some(hub)
     clock.shift(60)
@@ -133,7 +133,7 @@ def test_an_endpoint_that_hangs_holds_up_no_other(hub, endpoint, endpoints):
 def test_the_next_turn_begins_while_a_request_of_the_last_still_hangs(
     hub, endpoint, endpoints, monkeypatch, redis_client
 ):
-    monkeypatch.setattr(dispatching, "TURN", 1)
+    monkeypatch.setattr(dispatcher, "TURN", 1)
     hanging = endpoints()
     hanging.open.clear()
     subscribe(hub, hanging.url)
@@ -141,14 +141,14 @@ def test_the_next_turn_begins_while_a_request_of_the_last_still_hangs(
 
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(dispatch_elsewhere)
-        wait_for(lambda: hanging.requests and not redis_client.exists(dispatching.TURN_KEY))
+        wait_for(lambda: hanging.requests and not redis_client.exists(dispatcher.TURN_KEY))
         webhook = subscribe(hub, endpoint.url)
         hub.api("POST", f"/webhooks/{webhook['id']}/test")
         assert len(endpoint.hear()) == 1
         assert not running.done()
         hanging.open.set()
 
-    assert (len(hanging.requests), Entry.objects.filter(status="delivered").count()) == (1, 2)
+    assert (len(hanging.requests), OutboxEntry.objects.filter(status="delivered").count()) == (1, 2)
 
 
 def test_an_endpoint_that_is_down_is_asked_once_a_second_and_then_catches_up(hub, endpoint, clock):
@@ -227,7 +227,7 @@ def test_an_event_whose_worker_died_goes_when_its_lease_ends(hub, endpoint, cloc
     assert len(endpoint.hear()) == 1
 
     attempts.record([posting.Answer(abandoned, "timeout")], timezone.now())
-    assert Entry.objects.get().status == "delivered"
+    assert OutboxEntry.objects.get().status == "delivered"
 
 
 def test_unsent_events_fail_after_a_day_and_all_are_deleted_after_a_week(hub, endpoint):
@@ -236,7 +236,7 @@ def test_unsent_events_fail_after_a_day_and_all_are_deleted_after_a_week(hub, en
     skip_some(hub)
 
     def statuses_after(**time):
-        upkeep.tidy(timezone.now() + timedelta(**time))
+        maintenance.tidy(timezone.now() + timedelta(**time))
         return [event["status"] for event in logged(hub, webhook)]
 
     assert statuses_after(hours=23) == ["pending"]

@@ -9,7 +9,7 @@ from django.utils import timezone
 from notifyhub.campaigns import background
 from notifyhub.campaigns.models import Pacer
 from notifyhub.campaigns.pacing import pacer
-from notifyhub.ids import new_id
+from notifyhub.core.ids import new_id
 from preferences.models import Device, Recipient
 from tests.support.hub import everywhere
 

@@ -10,8 +10,8 @@ from django.utils import timezone
 from notifyhub.campaigns import background, tasks
 from notifyhub.campaigns.models import Pacer
 from notifyhub.campaigns.pacing import pacer
-from notifyhub.delivery import leases, ticking
 from notifyhub.delivery.models import Delivery, Lane
+from notifyhub.delivery.queue import leases, tick
 
 
 @pytest.fixture
@@ -83,12 +83,12 @@ def test_a_second_pacer_stands_back_until_the_first_ones_lease_ends(desk):
 def test_the_tick_calls_the_pacer_only_while_a_run_is_open(desk, redis_client):
     desk.people(3)
     with CaptureQueriesContext(connection) as made:
-        ticking.tick()
+        tick.tick()
     assert (len(made), redis_client.llen("control")) == (2, 0)
 
     desk.launch()
     redis_client.flushall()
     redis_client.rpush("control", *["a tick that waits"] * 5)
-    ticking.tick()
+    tick.tick()
     [task] = map(json.loads, redis_client.lrange("control", 0, -6))
     assert task["headers"]["task"] == tasks.pace.name

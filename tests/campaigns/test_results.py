@@ -8,7 +8,7 @@ import pytest
 
 from notifyhub.campaigns import results
 from notifyhub.delivery.models import Delivery
-from notifyhub.delivery.receipts import store_receipts
+from notifyhub.delivery.receipts.store import store_receipts
 from notifyhub.providers.receipts import Receipt, Report
 from notifyhub.providers.routing import provider_named
 from tests.campaigns.desk import quiet_now

@@ -8,15 +8,15 @@ from django.db.models import Count
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from notifyhub.campaigns import background, expansion, sweeping
+from notifyhub.campaigns import background, expansion, skip_unsent
 from notifyhub.campaigns.lists import add_to_list
 from notifyhub.campaigns.models import Expansion, RecipientList
 from notifyhub.campaigns.pacing import pacer
-from notifyhub.delivery import leases
-from notifyhub.delivery.lookout import Lookout
+from notifyhub.delivery.history.lookups import content_of
 from notifyhub.delivery.models import Delivery, Lane, Notification, Run, Tally
-from notifyhub.delivery.sender import Sender
-from notifyhub.delivery.tracing import content_of
+from notifyhub.delivery.queue import leases
+from notifyhub.delivery.queue.poller import Poller
+from notifyhub.delivery.send.sender import Sender
 from tests.campaigns.desk import errors, quiet_now
 from tests.support.hub import everywhere
 
@@ -108,7 +108,7 @@ def test_what_was_already_released_is_stopped_too(desk, hub, action, monkeypatch
     desk.people(5)
     campaign = desk.launch()
     desk.release()
-    monkeypatch.setattr(sweeping, "sweep", lambda run, now: False)
+    monkeypatch.setattr(skip_unsent, "sweep", lambda run, now: False)
 
     desk.do(campaign, action)
     hub.drain()
@@ -153,7 +153,7 @@ def test_a_message_held_by_quiet_hours_keeps_the_run_open_and_obeys_a_pause(desk
 
 
 def test_cancelling_skips_held_messages_at_once_and_the_rest_in_the_background(desk, monkeypatch):
-    monkeypatch.setattr(sweeping, "CHUNK", 4)
+    monkeypatch.setattr(skip_unsent, "CHUNK", 4)
     desk.people(11, **quiet_now())
     campaign = desk.launch()
     desk.work()
@@ -400,7 +400,7 @@ def test_expansion_takes_small_chunks_while_urgent_messages_flow(
     desk.people(5)
     desk.launch()
     if urgent_flow:
-        Lookout("sms.high").keep(next_look_in=60)
+        Poller("sms.high").keep(next_look_in=60)
     background.advance()
     chunks = Notification.objects.values_list("created_at").annotate(Count("id"))
     assert [size for _, size in chunks.order_by("created_at")] == sizes

@@ -11,7 +11,7 @@ import pytest
 import redis
 
 from notifyhub.local.demo.api import Api
-from notifyhub.sandbox.client import SandboxClient
+from notifyhub.local.sandbox.client import SandboxClient
 from tests.support.waiting import wait_for
 
 ENTRIES = "django_celery_beat_periodictask"

@@ -8,7 +8,7 @@ from notifyhub.catalog.applying import apply_file, apply_text, dump, edit
 from notifyhub.catalog.current import current_catalog
 from notifyhub.catalog.models import Entry
 from notifyhub.catalog.snapshot import Cap
-from notifyhub.configfile import ConfigError, parse_yaml
+from notifyhub.core.configfile import ConfigError, parse_yaml
 from templates.models import TemplateVersion
 from templates.rendering import Context, RenderError
 

@@ -4,7 +4,7 @@ from django.core.management import CommandError, call_command
 from notifyhub.catalog.applying import apply_text
 from notifyhub.catalog.current import current_catalog, template_version
 from notifyhub.catalog.publishing import draft, publish, roll_back
-from notifyhub.configfile import ConfigError, parse_yaml
+from notifyhub.core.configfile import ConfigError, parse_yaml
 from templates.rendering import Context
 
 pytestmark = pytest.mark.usefixtures("starter")

@@ -6,7 +6,7 @@ from django.conf import settings as django_settings
 from django.utils.module_loading import import_string
 
 from notifyhub.providers.config import load_providers
-from notifyhub.providers.wire import Wire
+from notifyhub.providers.transport import Transport
 from tests.channels.samples import PUBLIC_URL
 
 
@@ -31,6 +31,6 @@ def make(sandbox, settings, tmp_path):
 
 
 @pytest.fixture
-def wire():
-    with closing(Wire()) as wire:
-        yield wire
+def transport():
+    with closing(Transport()) as transport:
+        yield transport

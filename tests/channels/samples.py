@@ -38,10 +38,10 @@ def arrival(adapter, sandbox, **fields):
     return sandbox.messages(adapter.name)[-1]
 
 
-def carry(wire, adapter, **fields):
-    """Send one message over a wire that keeps its connections."""
-    wire.start(0, adapter.prepare(message_for(adapter, **fields)), math.inf)
-    [(_, outcome)] = wire.collect(20)
+def carry(transport, adapter, **fields):
+    """Send one message over a transport that keeps its connections."""
+    transport.start(0, adapter.prepare(message_for(adapter, **fields)), math.inf)
+    [(_, outcome)] = transport.collect(20)
     return outcome
 
 

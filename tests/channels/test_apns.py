@@ -144,39 +144,41 @@ def test_a_full_window_shares_one_connection(apns, sandbox):
     assert len({request.connection for request in sandbox.requests()}) == 1
 
 
-def burst(wire, adapter, count):
+def burst(transport, adapter, count):
     for number in range(count):
-        wire.start(number, adapter.prepare(message_for(adapter, number)), math.inf)
-    return Counter(outcome.result for _, outcome in wire.collect(60))
+        transport.start(number, adapter.prepare(message_for(adapter, number)), math.inf)
+    return Counter(outcome.result for _, outcome in transport.collect(60))
 
 
-def test_a_burst_is_sent_once_on_one_connection_cold_and_warm(make, sandbox, wire, monkeypatch):
+def test_a_burst_is_sent_once_on_one_connection_cold_and_warm(
+    make, sandbox, transport, monkeypatch
+):
     # On a busy machine, the first reply may be slow enough for a second connection to be tried.
     monkeypatch.setattr("notifyhub.providers.streams.AFTER_UNANSWERED", 60)
     apns = make("apns", timeout="20s")
-    assert [burst(wire, apns, 500), burst(wire, apns, 500)] == [{"accepted": 500}] * 2
+    assert [burst(transport, apns, 500), burst(transport, apns, 500)] == [{"accepted": 500}] * 2
     assert len({message.delivery_id for message in sandbox.messages()}) == 1000
     assert list(Counter(request.connection for request in sandbox.requests()).values()) == [1000]
 
 
-def test_a_shutdown_in_a_burst_costs_only_the_push_that_met_it(make, sandbox, wire):
+def test_a_shutdown_in_a_burst_costs_only_the_push_that_met_it(make, sandbox, transport):
     apns = make("apns", timeout="20s")
     sandbox.fail("apns", to=message_for(apns, 20).address, error="Shutdown")
-    assert burst(wire, apns, 500) + burst(wire, apns, 10) == {"accepted": 509, "retry": 1}
+    assert burst(transport, apns, 500) + burst(transport, apns, 10) == {"accepted": 509, "retry": 1}
     assert len(sandbox.requests()) == 510
     assert len({request.connection for request in sandbox.requests()}) > 1
 
 
-def test_two_providers_never_share_a_connection(make, sandbox, wire):
-    carry(wire, make("apns"))
-    carry(wire, make("apns"))
+def test_two_providers_never_share_a_connection(make, sandbox, transport):
+    carry(transport, make("apns"))
+    carry(transport, make("apns"))
     assert len({request.connection for request in sandbox.requests()}) == 2
 
 
-def test_a_connection_closed_while_idle_is_replaced(apns, sandbox, wire):
-    carry(wire, apns)
+def test_a_connection_closed_while_idle_is_replaced(apns, sandbox, transport):
+    carry(transport, apns)
     assert sandbox.close_idle("apns") >= 1
-    assert carry(wire, apns).result is Result.ACCEPTED
+    assert carry(transport, apns).result is Result.ACCEPTED
     assert len(sandbox.messages()) == 2
 
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import pytest
 from django.conf import settings
 
-from notifyhub.configfile import ConfigError
+from notifyhub.core.configfile import ConfigError
 from notifyhub.local.ports import free_port
 from notifyhub.providers.outcomes import Result
 from notifyhub.providers.receipts import BadSignature, Keyword, LookupFailed, Report
@@ -90,9 +90,9 @@ def test_an_address_cannot_reach_past_its_field(adapter, sandbox, vendor):
     assert all("x-evil" not in message.headers for message in sandbox.messages())
 
 
-def test_connections_are_kept(adapter, sandbox, wire):
+def test_connections_are_kept(adapter, sandbox, transport):
     for _ in range(3):
-        carry(wire, adapter)
+        carry(transport, adapter)
     assert len({request.connection for request in sandbox.requests()}) == 1
 
 
@@ -101,12 +101,14 @@ def test_a_vendor_that_cannot_be_reached_is_a_retry(make, sandbox, vendor):
     assert send(make(vendor, url=f"{scheme}://127.0.0.1:{free_port()}")).result is Result.RETRY
 
 
-def test_a_disconnect_after_acceptance_is_unknown_and_not_resent(adapter, sandbox, vendor, wire):
-    carry(wire, adapter)
+def test_a_disconnect_after_acceptance_is_unknown_and_not_resent(
+    adapter, sandbox, vendor, transport
+):
+    carry(transport, adapter)
     sandbox.fail(vendor, mode="accept_then_drop")
-    assert carry(wire, adapter).result is Result.UNKNOWN
+    assert carry(transport, adapter).result is Result.UNKNOWN
     assert len(sandbox.messages()) == 2
-    assert carry(wire, adapter).result is Result.ACCEPTED
+    assert carry(transport, adapter).result is Result.ACCEPTED
 
 
 def test_a_timeout_after_the_message_left_is_unknown(make, sandbox, vendor):
@@ -116,14 +118,14 @@ def test_a_timeout_after_the_message_left_is_unknown(make, sandbox, vendor):
     assert len(sandbox.messages()) == 1
 
 
-def test_a_hanging_request_holds_up_no_other(make, sandbox, vendor, wire):
+def test_a_hanging_request_holds_up_no_other(make, sandbox, vendor, transport):
     adapter, finished = make(vendor, timeout="20s"), {}
     sandbox.fail(vendor, to=message_for(adapter, 0).address, mode="hang")
     for number in range(30):
-        wire.start(number, adapter.prepare(message_for(adapter, number)), math.inf)
-    wait_for(lambda: finished.update(wire.collect(0.05)) or len(finished) >= 29)
+        transport.start(number, adapter.prepare(message_for(adapter, number)), math.inf)
+    wait_for(lambda: finished.update(transport.collect(0.05)) or len(finished) >= 29)
     assert {key: o.result for key, o in finished.items()} == dict.fromkeys(range(1, 30), "accepted")
-    assert len(wire) == 1
+    assert len(transport) == 1
 
 
 @pytest.mark.parametrize("vendor", WRONG_CREDENTIALS)

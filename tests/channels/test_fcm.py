@@ -259,7 +259,7 @@ def test_a_batch_shares_one_failed_oauth_fetch(fcm, sandbox, fault, result, wide
 
 
 def test_a_hanging_oauth_endpoint_is_not_waited_for(fcm, sandbox, monkeypatch):
-    monkeypatch.setattr(fcm_token, "PATIENCE", 0.05)
+    monkeypatch.setattr(fcm_token, "TIMEOUT", 0.05)
     sandbox.fail("fcm", at="oauth", mode="hang")
     outcomes = fcm.send([message_for(fcm, number) for number in range(500)])
     assert {(outcome.result, outcome.code) for outcome in outcomes} == {("retry", "oauth_timeout")}

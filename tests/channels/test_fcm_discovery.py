@@ -12,8 +12,8 @@ from pydantic import BaseModel
 from pydantic.alias_generators import to_camel
 
 from channels_push import fcm, fcm_token
+from notifyhub.local.sandbox.fcm_schema import SendRequest
 from notifyhub.providers.transfer import fetch
-from notifyhub.sandbox.fcm_schema import SendRequest
 from tests.channels.samples import message_for
 
 DOCUMENT = json.loads(get_static_doc("fcm", "v1"))

@@ -8,8 +8,8 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
 from sendgrid.helpers import mail as sdk
 
+from notifyhub.local.sandbox import credentials
 from notifyhub.providers.receipts import BadPayload, BadSignature, Report
-from notifyhub.sandbox import credentials
 from tests.channels.samples import PUBLIC_URL, arrival, hook_request, receipts_until, send
 
 SIGNATURE = "x-twilio-email-event-webhook-signature"

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from channels_email.headers import Mailbox, Parties
 from channels_email.mime import compose
-from notifyhub.configfile import ConfigError
+from notifyhub.core.configfile import ConfigError
 from notifyhub.local.ports import free_port
 from notifyhub.providers.calls import Endpoint, SessionCall
 from notifyhub.providers.messages import Attachment, Email
@@ -54,13 +54,13 @@ def smtp(make):
         ("data", "550 5.7.1", "misconfigured", False),
     ],
 )
-def test_every_reply_is_classified(smtp, sandbox, wire, step, reply, result, wide):
+def test_every_reply_is_classified(smtp, sandbox, transport, step, reply, result, wide):
     sandbox.fail("smtp", at=step, error=reply, times=None)
-    outcome = carry(wire, smtp)
+    outcome = carry(transport, smtp)
     assert (outcome.result, outcome.provider_wide) == (result, wide)
     assert outcome.code == reply.split()[-1]
     sandbox.clear_faults()
-    assert carry(wire, smtp).result is Result.ACCEPTED
+    assert carry(transport, smtp).result is Result.ACCEPTED
 
 
 @pytest.mark.parametrize("step", ["connect", "auth", "mail", "rcpt"])
@@ -78,13 +78,13 @@ def test_a_timeout_before_data_is_a_retry(make, sandbox, step):
 @pytest.mark.parametrize(
     "fault", [None, {"error": "451 4.4.2"}, {"error": "421 4.4.2"}, {"mode": "drop"}], ids=str
 )
-def test_a_stale_connection_is_replaced_and_the_message_sent_once(smtp, sandbox, wire, fault):
-    carry(wire, smtp)
+def test_a_stale_connection_is_replaced_and_the_message_sent_once(smtp, sandbox, transport, fault):
+    carry(transport, smtp)
     if fault:
         sandbox.fail("smtp", at="mail", **fault)
     else:
         assert sandbox.close_idle("smtp") >= 1
-    assert carry(wire, smtp).result is Result.ACCEPTED
+    assert carry(transport, smtp).result is Result.ACCEPTED
     assert len(sandbox.messages()) == 2
     assert len({request.connection for request in sandbox.requests() if request.accepted}) == 2
 
@@ -163,7 +163,7 @@ def test_any_text_comes_back_as_it_was_written(text):
     assert [part.get_content() for part in parts] == [expected, f"<p>{expected}"]
 
 
-def test_commands_are_pipelined_and_a_refused_recipient_spoils_no_other_message(make, wire):
+def test_commands_are_pipelined_and_a_refused_recipient_spoils_no_other_message(make, transport):
     taken = []
 
     def talk(connection):
@@ -181,38 +181,38 @@ def test_commands_are_pipelined_and_a_refused_recipient_spoils_no_other_message(
 
     with serving(talk) as port:
         smtp = make("smtp", url=f"smtp://127.0.0.1:{port}", username=None, password=None)
-        results = [carry(wire, smtp, number=number).result for number in range(3)]
+        results = [carry(transport, smtp, number=number).result for number in range(3)]
 
     assert results == ["accepted", "dead_address", "accepted"]
     assert taken == ["RCPT TO:<ana0@example.com>", "RCPT TO:<ana2@example.com>"]
 
 
-def test_the_answer_to_the_final_dot_is_awaited_past_the_timeout(make, sandbox, wire):
+def test_the_answer_to_the_final_dot_is_awaited_past_the_timeout(make, sandbox, transport):
     smtp = make("smtp", timeout="2s")
     sandbox.fail("smtp", at="data", delay=3)
-    assert carry(wire, smtp).result is Result.ACCEPTED
+    assert carry(transport, smtp).result is Result.ACCEPTED
     assert len(sandbox.messages()) == 1
     assert smtp.prepare(message_for(smtp)).overtime == 600
 
 
-def test_the_wait_after_the_final_dot_ends(make, sandbox, wire):
+def test_the_wait_after_the_final_dot_ends(make, sandbox, transport):
     sandbox.fail("smtp", mode="accept_then_hang")
-    outcome = carry(wire, make("smtp", timeout="1s", final_timeout="2s"))
+    outcome = carry(transport, make("smtp", timeout="1s", final_timeout="2s"))
     assert (outcome.result, outcome.code) == (Result.UNKNOWN, "timeout")
 
 
-def test_closing_the_wire_ends_the_wait_so_that_the_process_can_exit(smtp, sandbox, wire):
+def test_closing_the_transport_ends_the_wait_so_that_the_process_can_exit(smtp, sandbox, transport):
     before = set(threading.enumerate())
     sandbox.fail("smtp", mode="accept_then_hang")
-    wire.start(0, smtp.prepare(message_for(smtp)), math.inf)
+    transport.start(0, smtp.prepare(message_for(smtp)), math.inf)
     sandbox.wait_for(1)
-    [thread] = [t for t in set(threading.enumerate()) - before if t.name.startswith("wire")]
-    wire.close()
+    [thread] = [t for t in set(threading.enumerate()) - before if t.name.startswith("transport")]
+    transport.close()
     wait_for(lambda: not thread.is_alive(), what="the session's thread")
 
 
 @pytest.mark.parametrize(("sent", "result"), [(True, "accepted"), (False, "unknown")])
-def test_only_a_session_whose_message_has_left_gets_overtime(wire, sent, result):
+def test_only_a_session_whose_message_has_left_gets_overtime(transport, sent, result):
     answer = threading.Event()
 
     class Session:
@@ -223,10 +223,10 @@ def test_only_a_session_whose_message_has_left_gets_overtime(wire, sent, result)
             answer.wait(20)
             return Outcome(Result.ACCEPTED)
 
-    wire.start(0, SessionCall(Endpoint(0.1, 1), Session, None, overtime=60), math.inf)
-    finished = wire.collect(1 if sent else 10)
+    transport.start(0, SessionCall(Endpoint(0.1, 1), Session, None, overtime=60), math.inf)
+    finished = transport.collect(1 if sent else 10)
     answer.set()
-    assert [outcome.result for _, outcome in finished + wire.collect(10)] == [result]
+    assert [outcome.result for _, outcome in finished + transport.collect(10)] == [result]
 
 
 def test_a_message_that_could_not_be_uploaded_in_time_was_not_taken(make):
@@ -276,10 +276,12 @@ def test_no_more_connections_are_opened_than_allowed(make, sandbox):
     assert len({request.connection for request in sandbox.requests()}) <= smtp.window == 3
 
 
-def test_a_connection_that_has_had_its_share_is_replaced_whatever_the_reply(smtp, sandbox, wire):
-    carry(wire, smtp)
+def test_a_connection_that_has_had_its_share_is_replaced_whatever_the_reply(
+    smtp, sandbox, transport
+):
+    carry(transport, smtp)
     sandbox.fail("smtp", at="mail", error="550 Session limit reached")
-    assert carry(wire, smtp).result is Result.ACCEPTED
+    assert carry(transport, smtp).result is Result.ACCEPTED
 
 
 @pytest.mark.parametrize(

@@ -91,9 +91,11 @@ def test_a_lone_dot_does_not_end_a_plain_message(through, exim, mailpit):
 
 
 @pytest.mark.parametrize("scheme", ["smtp+tls", "smtps"])
-def test_it_logs_in_over_tls_and_pipelines_on_one_connection(through, exim, mailpit, wire, scheme):
+def test_it_logs_in_over_tls_and_pipelines_on_one_connection(
+    through, exim, mailpit, transport, scheme
+):
     smtp = through(exim, scheme)
-    assert [carry(wire, smtp, address=OUTSIDE).result for _ in range(3)] == ["accepted"] * 3
+    assert [carry(transport, smtp, address=OUTSIDE).result for _ in range(3)] == ["accepted"] * 3
     assert len(mailpit.wait_for(3)) == 3
     for line in exim.arrivals():
         assert " P=esmtpsa L" in line  # TLS, a login and pipelining
@@ -123,12 +125,12 @@ def test_a_login_that_fails_concerns_the_whole_provider(through, exim, scheme, c
         ({"text": "long " * 50_000}, "bad_message", "552 Message size exceeds"),
     ],
 )
-def test_a_refusal_spoils_no_other_message(through, exim, mailpit, wire, fields, result, said):
+def test_a_refusal_spoils_no_other_message(through, exim, mailpit, transport, fields, result, said):
     smtp = through(exim)
-    outcome = carry(wire, smtp, **fields)
+    outcome = carry(transport, smtp, **fields)
     assert (outcome.result, outcome.provider_wide) == (result, False)
     assert said in outcome.detail
-    assert carry(wire, smtp).result is Result.ACCEPTED
+    assert carry(transport, smtp).result is Result.ACCEPTED
     assert len(mailpit.wait_for(1)) == len(exim.arrivals()) == 1
 
 
@@ -141,18 +143,18 @@ def test_a_limit_on_messages_for_each_connection_costs_nothing(through, mailpit)
         assert "too many messages" in exim.log()
 
 
-def test_a_connection_too_many_is_throttled_and_the_open_one_goes_on(through, mailpit, wire):
+def test_a_connection_too_many_is_throttled_and_the_open_one_goes_on(through, mailpit, transport):
     with run_exim(mailpit.smtp_port, MOST_CONNECTIONS=1) as exim:
         smtp = through(exim)
-        carry(wire, smtp)
+        carry(transport, smtp)
         refused = send(smtp)
         assert (refused.result, refused.provider_wide) == (Result.THROTTLED, False)
 
         for number in range(10):
-            wire.start(number, smtp.prepare(message_for(smtp, number)), math.inf)
-        results = [outcome.result for _, outcome in wire.collect(20)]
+            transport.start(number, smtp.prepare(message_for(smtp, number)), math.inf)
+        results = [outcome.result for _, outcome in transport.collect(20)]
         assert set(results) <= {Result.ACCEPTED, Result.THROTTLED}
-        assert carry(wire, smtp).result is Result.ACCEPTED
+        assert carry(transport, smtp).result is Result.ACCEPTED
         mailpit.wait_for(results.count(Result.ACCEPTED) + 2)
 
 

@@ -5,7 +5,7 @@ import pytest
 from chaos.audit import Logged, audit
 from chaos.run import Episode, kept_waiting
 from chaos.traffic import Expected, Notification, Traffic, User
-from notifyhub.sandbox.records import Message
+from notifyhub.local.sandbox.records import Message
 
 CHANNEL_OF = {"apns": "push", "sendgrid": "email", "smtp": "email", "twilio": "sms"}
 

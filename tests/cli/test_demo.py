@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
-from notifyhub.local.demo import people, playing, script
+from notifyhub.local.demo import people, runner, script
 from notifyhub.local.demo.stage import Scene
 
 
@@ -28,7 +28,7 @@ def test_a_false_claim_an_error_silence_and_a_stray_message_each_fail_it(
         Scene("Refused", lambda stage: stage.post("nothing", stage.person("Ada"), "key")),
         Scene("Silent", lambda stage: None),
     ]
-    monkeypatch.setattr(playing, "throwaway_stack", lambda: nullcontext(stack))
+    monkeypatch.setattr(runner, "throwaway_stack", lambda: nullcontext(stack))
     monkeypatch.setattr(script, "SCENES", scenes)
     monkeypatch.setattr(signal, "signal", lambda *_: None)
 

@@ -4,9 +4,9 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
-from notifyhub.delivery import tracing
+from notifyhub.delivery.history import lookups
 from notifyhub.delivery.models import Digest, Notification
-from notifyhub.sandbox.client import SandboxClient
+from notifyhub.local.sandbox.client import SandboxClient
 from tests.support.hub import everywhere
 
 DATA = '{"text": "hi"}'
@@ -19,7 +19,7 @@ def workers(hub, monkeypatch):
     def work(_):
         hub.drain()
 
-    monkeypatch.setattr(tracing, "time", SimpleNamespace(sleep=work))
+    monkeypatch.setattr(lookups, "time", SimpleNamespace(sleep=work))
 
 
 def test_it_prints_the_id_and_a_repeated_key_sends_nothing(hub, run):

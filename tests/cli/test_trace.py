@@ -1,8 +1,8 @@
 import re
 
-from notifyhub.delivery import stories
-from notifyhub.delivery.links import push_receipt
+from notifyhub.delivery.history import timeline
 from notifyhub.delivery.models import Delivery, Event
+from notifyhub.delivery.send.links import push_receipt
 from notifyhub.delivery.statuses import Status
 from notifyhub.providers.outcomes import Result
 from notifyhub.providers.receipts import Report
@@ -70,9 +70,9 @@ def test_markup_and_escapes_in_data_are_printed_as_text(hub, run):
 
 
 def test_every_status_outcome_and_receipt_has_its_words():
-    assert set(stories.STATUSES) == set(Status)
-    assert set(stories.ATTEMPTS) == set(Result)
-    assert set(stories.RECEIPTS) == set(Report)
+    assert set(timeline.STATUSES) == set(Status)
+    assert set(timeline.ATTEMPTS) == set(Result)
+    assert set(timeline.RECEIPTS) == set(Report)
 
 
 def test_a_trace_gives_no_end_to_a_wait_for_a_provider(hub, run):

@@ -14,7 +14,7 @@ import time_machine
 from django.core.wsgi import get_wsgi_application
 
 from notifyhub.client import BadWebhook, Client, Refused, Unavailable, api, verify_webhook
-from notifyhub.delivery import overload
+from notifyhub.delivery.intake import overload
 from notifyhub.delivery.models import Attachment, Notification
 from tests.callbacks.conftest import endpoint, endpoints  # noqa: F401
 from tests.callbacks.endpoints import skip_some, subscribe

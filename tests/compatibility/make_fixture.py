@@ -13,8 +13,8 @@ from ipaddress import ip_network
 
 from django.utils import timezone
 
-from notifyhub.delivery import leases
 from notifyhub.delivery.models import Delivery
+from notifyhub.delivery.queue import leases
 from notifyhub.delivery.statuses import Status
 from notifyhub.warehouse import totals
 from tests.campaigns.desk import Desk

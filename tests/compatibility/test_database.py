@@ -12,8 +12,9 @@ from django.db import connection
 
 from notifyhub.campaigns.models import Pacer
 from notifyhub.catalog.current import current_catalog
-from notifyhub.delivery import evidence, ticking
 from notifyhub.delivery.models import Delivery
+from notifyhub.delivery.queue import tick
+from notifyhub.delivery.receipts import reconcile
 from notifyhub.delivery.statuses import OPEN, Status
 from tests.campaigns.desk import Desk
 from tests.compatibility.saved import DUMP, FACTS, SECRET_KEY, row_counts, through_the_api
@@ -61,8 +62,8 @@ def test_the_saved_database_opens_whole_and_its_waiting_work_is_sent(hub, settin
         hub.api("POST", "/dead-letters/replay", {"filter": {"type": "fragile"}})
         for minutes in (0, 2, 40):
             clock.move_to(made_at + timedelta(minutes=minutes))
-            ticking.tick()
-            evidence.seek()
+            tick.tick()
+            reconcile.seek()
             desk.work()
 
         assert not Delivery.objects.filter(status__in=(*OPEN, Status.DEAD)).exists()

@@ -13,8 +13,8 @@ from django_celery_beat import models as beat
 
 from notifyhub.console.models import AuditEntry, Staff
 from notifyhub.console.roles import ROLES, grants
-from notifyhub.delivery import pauses
 from notifyhub.delivery.models import Delivery
+from notifyhub.delivery.operations import pauses
 from notifyhub.imports.models import Upload
 from tests.campaigns.desk import Desk
 

@@ -1,7 +1,7 @@
 import pytest
 
-from notifyhub.delivery import dead_letters
 from notifyhub.delivery.models import Delivery, Event, Replay
+from notifyhub.delivery.operations import dead_letters
 from tests.console.conftest import words
 from tests.support.hub import everywhere
 

@@ -6,8 +6,8 @@ from urllib.parse import quote
 from django.utils import timezone
 
 from notifyhub.console.models import AuditEntry
-from notifyhub.delivery import pauses
 from notifyhub.delivery.models import Delivery, Event, Notification
+from notifyhub.delivery.operations import pauses
 from notifyhub.monitoring.models import Alert
 from notifyhub.producers.models import Producer
 from notifyhub.providers.models import ProviderState

@@ -1,8 +1,8 @@
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from notifyhub.delivery import links
 from notifyhub.delivery.models import Digest, Notification
+from notifyhub.delivery.send import links
 from preferences.models import Recipient
 from tests.support.hub import everywhere
 

@@ -1,7 +1,7 @@
 import pytest
 
-from notifyhub import broker
-from notifyhub.delivery import backpressure
+from notifyhub.core import broker
+from notifyhub.delivery.queue import backpressure
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ import pytest
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from notifyhub.delivery import dead_letters
 from notifyhub.delivery.models import Delivery
+from notifyhub.delivery.operations import dead_letters
 from notifyhub.producers.keys import create_key
 from tests.console.test_support_browser import press
 from tests.support.hub import everywhere

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from notifyhub.delivery import pauses
+from notifyhub.delivery.operations import pauses
 from notifyhub.monitoring.config import Config
 from notifyhub.monitoring.watcher import watch_once
 from notifyhub.producers.keys import create_key

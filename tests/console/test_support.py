@@ -7,7 +7,7 @@ import time_machine
 
 from notifyhub.console.admin.support import notifications, users
 from notifyhub.console.models import AuditEntry
-from notifyhub.delivery import sensitive
+from notifyhub.delivery.history import sensitive
 from notifyhub.delivery.models import Notification
 from preferences.models import Recipient
 from tests.campaigns.desk import Desk

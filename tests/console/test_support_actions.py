@@ -13,7 +13,7 @@ from django.utils import timezone
 from playwright.sync_api import expect
 
 from notifyhub.console.models import AuditEntry
-from notifyhub.delivery import tracing
+from notifyhub.delivery.history import lookups
 from notifyhub.delivery.models import Delivery, Notification
 from tests.console.conftest import words
 from tests.console.test_notifications import page_of
@@ -26,7 +26,7 @@ from tests.support.hub import everywhere
 @pytest.fixture
 def workers(hub, monkeypatch):
     """They run while the console waits for an outcome."""
-    monkeypatch.setattr(tracing, "await_outcome", lambda *_: hub.drain())
+    monkeypatch.setattr(lookups, "await_outcome", lambda *_: hub.drain())
 
 
 def question(notification, task="resend"):

@@ -7,8 +7,8 @@ from django.core.management import call_command
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from notifyhub.delivery import pauses
 from notifyhub.delivery.models import Notification
+from notifyhub.delivery.operations import pauses
 from tests.campaigns.desk import Desk
 from tests.console.test_notifications import page_of
 from tests.console.test_support import person

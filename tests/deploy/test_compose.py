@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from notifyhub import queues
+from notifyhub.core import queues
 from notifyhub.local.ports import free_port
 from notifyhub.local.stack import Stack
 from tests.deploy.orders import producer, ship, statuses

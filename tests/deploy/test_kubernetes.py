@@ -17,8 +17,8 @@ from django.core.management import get_commands, load_command_class
 from django.db import connection
 from django.utils import timezone
 
-from notifyhub import queues
-from notifyhub.callbacks.models import Entry, Subscription
+from notifyhub.callbacks.models import OutboxEntry, Subscription
+from notifyhub.core import queues
 from notifyhub.delivery.models import Delivery
 from notifyhub.local.ports import free_port
 from notifyhub.producers.models import Producer
@@ -254,7 +254,7 @@ def test_a_campaign_counts_while_it_runs(hub, readings):
 def test_webhooks_count_unless_their_endpoint_is_the_trouble(hub, readings):
     Subscription.objects.create(producer=Producer.objects.get(), events=["delivery.sent"])
     hub.send("order", hub.user(), "sms")
-    Entry.objects.update(due_at=timezone.now() - timedelta(hours=1))
+    OutboxEntry.objects.update(due_at=timezone.now() - timedelta(hours=1))
     found = readings()
     assert (found["callbacks", "size"], found["callbacks", "age"] // 3600) == (1, 1)
     Subscription.objects.update(failures=3)

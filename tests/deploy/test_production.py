@@ -11,8 +11,8 @@ from types import SimpleNamespace
 import pytest
 from django.utils import timezone
 
-from notifyhub import queues
 from notifyhub.catalog import STARTER
+from notifyhub.core import queues
 from notifyhub.inbox.writing import WAKE_CHANNEL
 from notifyhub.local.ports import free_port, is_listening
 from tests.deploy.orders import DATA, producer, ship, statuses

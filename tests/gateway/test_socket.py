@@ -7,8 +7,8 @@ import time_machine
 from django.db import connection
 from django.utils import timezone
 
-from notifyhub import broker
-from notifyhub.gateway import consumer, switchboard
+from notifyhub.core import broker
+from notifyhub.gateway import consumer, registry
 from notifyhub.inbox import reading, tokens, writing
 from notifyhub.inbox.models import Connection, Message
 from preferences.models import Recipient
@@ -26,8 +26,8 @@ def fill(user, count, body=""):
 def test_redis_wakes_every_connection_of_the_user_and_an_ack_delivers(
     hub, gateway, monkeypatch, redis_client
 ):
-    monkeypatch.setattr(switchboard.reading, "behind", lambda readers: [])  # Redis alone
-    monkeypatch.setattr(broker, "_resting_until", 0)
+    monkeypatch.setattr(registry.reading, "behind", lambda readers: [])  # Redis alone
+    monkeypatch.setattr(broker, "_skip_until", 0)
     wait_for(redis_client.pubsub_channels)
     user = hub.user()
     phone, laptop = gateway.connect(user), gateway.connect(user)
@@ -107,7 +107,7 @@ def test_concurrent_writers_leave_no_gap(hub, gateway):
 def test_messages_arrive_while_redis_is_down_and_it_is_listened_to_again(
     hub, gateway, servers, monkeypatch, redis_client
 ):
-    monkeypatch.setattr(broker, "_resting_until", 0)  # and put back, for the next test
+    monkeypatch.setattr(broker, "_skip_until", 0)  # and put back, for the next test
     user = hub.user()
     socket = gateway.connect(user)
     servers.stop("redis")
@@ -216,7 +216,7 @@ def test_heartbeats_find_a_dead_connection(hub, gateway):
 
 
 def test_a_slow_client_holds_up_nobody_and_is_dropped(hub, gateway, monkeypatch):
-    monkeypatch.setattr(consumer, "SEND_PATIENCE", 1)
+    monkeypatch.setattr(consumer, "SEND_TIMEOUT", 1)
     slow, quick = hub.user(), hub.user()
     socket = gateway.connect(quick)
 

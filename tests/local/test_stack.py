@@ -7,7 +7,7 @@ import pytest
 import requests
 from celery import Celery
 
-from notifyhub import queues
+from notifyhub.core import queues
 from notifyhub.local.errors import StackError
 from notifyhub.local.stack import Stack
 from tests.support.processes import descendants, still_running

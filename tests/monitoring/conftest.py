@@ -9,7 +9,7 @@ import time_machine
 from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
-from notifyhub.monitoring import summing
+from notifyhub.monitoring import aggregation
 from notifyhub.monitoring.config import PREFIX, read_config
 from notifyhub.monitoring.tasks import heartbeat
 from notifyhub.monitoring.watcher import Watcher, watch_once
@@ -107,4 +107,4 @@ def metric(hub):
 
 def sum_up_all(later=timedelta()):
     """As the task would, once everything so far has settled."""
-    summing.sum_up(timezone.now() + summing.SETTLE + timedelta(milliseconds=1) + later)
+    aggregation.sum_up(timezone.now() + aggregation.SETTLE + timedelta(milliseconds=1) + later)

@@ -9,8 +9,8 @@ from django.db import close_old_connections, connection
 from django.db.migrations.recorder import MigrationRecorder
 from standardwebhooks import Webhook
 
-from notifyhub import broker
 from notifyhub.catalog import STARTER
+from notifyhub.core import broker
 from notifyhub.local.ports import free_port, is_listening
 from notifyhub.monitoring import readiness, watcher
 from notifyhub.monitoring.watcher import Watcher
@@ -154,7 +154,7 @@ def test_it_stays_open_while_one_process_still_has_the_fault(watching):
 
 
 def test_it_is_told_without_redis_too(watching, redis_client, monkeypatch):
-    monkeypatch.setattr(broker, "_resting_until", 0.0)  # so that the next test finds Redis again
+    monkeypatch.setattr(broker, "_skip_until", 0.0)  # so that the next test finds Redis again
     watching.configure(database_after="0s")
     redis_client.client_pause(60_000, all=False)
     try:

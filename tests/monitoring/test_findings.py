@@ -5,9 +5,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from notifyhub.delivery import dead_letters
+from notifyhub.core.ids import new_id
 from notifyhub.delivery.models import Delivery
-from notifyhub.ids import new_id
+from notifyhub.delivery.operations import dead_letters
 from notifyhub.monitoring.findings import findings
 from notifyhub.providers import breaker
 from notifyhub.providers.outcomes import Outcome, Result

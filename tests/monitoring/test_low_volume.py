@@ -1,7 +1,7 @@
 """Troubles that touch too few messages to open a breaker or to fill the dead-letter queue."""
 
-from notifyhub.delivery import dead_letters
 from notifyhub.delivery.models import Delivery, Lane
+from notifyhub.delivery.operations import dead_letters
 from notifyhub.monitoring.models import Alert
 from tests.support.hub import everywhere
 
@@ -60,7 +60,7 @@ def test_a_failing_provider_that_is_no_longer_tried_stops_alerting(hub, watching
 
 
 def test_a_request_that_hangs_and_then_times_out_is_one_failure(hub, metric, monkeypatch):
-    monkeypatch.setattr("notifyhub.delivery.sender.SILENCE", 0.1)
+    monkeypatch.setattr("notifyhub.delivery.send.sender.SILENCE", 0.1)
     hub.providers("sendgrid", sendgrid={"timeout": "2s"})
     hub.sandbox.fail("sendgrid", mode="hang")
 

@@ -6,9 +6,9 @@ from django.db.models import F
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from notifyhub.delivery import pauses
 from notifyhub.delivery.models import Delivery, Event, Notification
-from notifyhub.monitoring import backlogs, health, rollups, summing, tasks
+from notifyhub.delivery.operations import pauses
+from notifyhub.monitoring import aggregation, backlogs, health, rollups, tasks
 from notifyhub.monitoring.models import Rollup
 from notifyhub.monitoring.rollups import Name, Series
 from notifyhub.producers.keys import create_key
@@ -30,7 +30,7 @@ def test_it_takes_a_key_and_answers_a_scraper_that_wants_plain_text(hub):
 
 
 def test_each_event_is_counted_once_however_the_passes_fall(hub, metric, monkeypatch):
-    monkeypatch.setattr(summing, "CHUNK", 2)
+    monkeypatch.setattr(aggregation, "CHUNK", 2)
     hub.catalog(once=everywhere("orders", retry={"attempts": 1}))
     hub.sandbox.fail("apns", error="ServiceUnavailable")
     hub.sandbox.fail("apns", error="Unregistered")
@@ -72,7 +72,7 @@ def test_latency_includes_a_wait_for_a_worker_and_not_one_that_was_asked_for(hub
 
 
 def test_a_flood_is_sampled_without_losing_count_or_the_few_urgent_ones(hub, metric, monkeypatch):
-    monkeypatch.setattr(summing, "TIMED", 3)
+    monkeypatch.setattr(aggregation, "TIMED", 3)
     user = hub.user()
     for type in ["offer"] * 5 + ["alert"] + ["offer"] * 5:
         hub.post(type, user, "push")
@@ -83,7 +83,7 @@ def test_a_flood_is_sampled_without_losing_count_or_the_few_urgent_ones(hub, met
     assert metric("latency_seconds_count", priority="bulk") == 10
     assert metric("latency_seconds_count", priority="high") == 1
 
-    monkeypatch.setattr(summing, "SORTED", 4)
+    monkeypatch.setattr(aggregation, "SORTED", 4)
     for _ in range(9):
         hub.post("offer", user, "push")
     hub.drain()
@@ -102,8 +102,8 @@ def test_a_vendor_cannot_make_labels_without_end(hub, metric):
         )
         sum_up_all()
 
-    assert len(rollups.totals(Name.ERRORS)) == summing.MOST_CODES + 1
-    assert metric("provider_errors_total", code="other") == 200 - summing.MOST_CODES
+    assert len(rollups.totals(Name.ERRORS)) == aggregation.MOST_CODES + 1
+    assert metric("provider_errors_total", code="other") == 200 - aggregation.MOST_CODES
 
     sum_up_all(later=timedelta(days=8))
     assert not rollups.totals(Name.ERRORS)
@@ -135,11 +135,11 @@ def test_the_dead_letter_plot_keeps_the_last_level_of_each_step(hub):
     span = rollups.SPANS["1h"]
     now = span.start_of(timezone.now()) + span.step
 
-    summing.sum_up(now)
-    summing.sum_up(now + timedelta(seconds=10))
-    summing.sum_up(now + span.step)
+    aggregation.sum_up(now)
+    aggregation.sum_up(now + timedelta(seconds=10))
+    aggregation.sum_up(now + span.step)
     Delivery.objects.update(status="skipped")
-    summing.sum_up(now + span.step * 1.5)
+    aggregation.sum_up(now + span.step * 1.5)
 
     steps = rollups.history(span, now + span.step).values()
     assert [sums[Series(Name.DEAD_DEPTH)] for sums in steps][-3:] == [0, 3, 0]

@@ -8,9 +8,9 @@ from django.db import connection
 from django.utils import timezone
 
 from notifyhub.callbacks.models import Subscription
-from notifyhub.delivery import pauses
+from notifyhub.core.ids import new_id
 from notifyhub.delivery.models import Delivery
-from notifyhub.ids import new_id
+from notifyhub.delivery.operations import pauses
 from notifyhub.imports.models import Upload
 from notifyhub.producers.models import Producer
 from tests.campaigns.desk import Desk

@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from notifyhub.campaigns.lists import add_to_list
-from notifyhub.delivery import pauses
+from notifyhub.delivery.operations import pauses
 from tests.campaigns.desk import Desk
 from tests.privacy.conftest import EMAIL, PHONE, erase, traces
 

@@ -6,8 +6,9 @@ from django.db import connection
 from django.utils import timezone
 
 from notifyhub.campaigns.models import ListMember, Location
-from notifyhub.delivery import accepting, leases
+from notifyhub.delivery.intake import accept
 from notifyhub.delivery.models import Delivery, Digest, Notification
+from notifyhub.delivery.queue import leases
 from notifyhub.privacy import batches
 from notifyhub.privacy import history as messages
 from notifyhub.privacy.erasure import erase_user
@@ -167,14 +168,14 @@ def test_a_crash_while_searching_for_their_addresses_is_finished_later(hub, pers
 
 
 def test_a_notification_accepted_at_the_same_moment_is_stopped_and_swept(hub, person, monkeypatch):
-    plan = accepting.plan
+    plan = accept.plan
 
     def plan_then_erase(*arguments):
         planned = plan(*arguments)
         erase_elsewhere(person)
         return planned
 
-    monkeypatch.setattr(accepting, "plan", plan_then_erase)
+    monkeypatch.setattr(accept, "plan", plan_then_erase)
     notification = hub.post("alert", person, data=DATA)
     hub.drain()
     assert hub.standing(notification) == [CANCELLED] * 3

@@ -10,13 +10,13 @@ from django.utils import timezone
 
 from notifyhub.campaigns.locations import LocationReport, record_locations
 from notifyhub.campaigns.models import Location
+from notifyhub.delivery.history.lookups import content_of
 from notifyhub.delivery.models import Attachment, CapUse, Delivery, Digest, Event, Notification
-from notifyhub.delivery.tracing import content_of
 from notifyhub.privacy import retention
 from notifyhub.privacy.models import Holdover
 from notifyhub.privacy.periods import read_periods
 from notifyhub.privacy.tasks import apply_retention
-from notifyhub.warehouse.models import DailyTotal, Entry
+from notifyhub.warehouse.models import DailyTotal, JournalEntry
 from preferences.models import ConsentChange, Device, Recipient, Suppression
 from tests.campaigns.desk import Desk
 from tests.privacy.conftest import traces
@@ -52,7 +52,9 @@ def test_content_goes_first_and_the_log_later(hub):
     assert hub.standing(order) == [("sent", None)]
     retain(91)
     assert hub.api("GET", f"/notifications/{order['id']}").status_code == 404
-    assert not any(m.objects.exists() for m in (Notification, Delivery, Event, Attachment, Entry))
+    assert not any(
+        m.objects.exists() for m in (Notification, Delivery, Event, Attachment, JournalEntry)
+    )
     assert {(t.type, t.outcome, t.count) for t in DailyTotal.objects.all()} == {
         ("order", "sent", 1),
         ("offer", "sent", 1),

@@ -15,9 +15,10 @@ from django.utils import timezone
 from notifyhub.callbacks.models import EventType
 from notifyhub.campaigns.lists import add_to_list
 from notifyhub.console.models import AuditEntry
-from notifyhub.delivery import pauses, trials
+from notifyhub.delivery.intake import test_sends
+from notifyhub.delivery.intake.resend import resend
 from notifyhub.delivery.models import Notification
-from notifyhub.delivery.resending import resend
+from notifyhub.delivery.operations import pauses
 from notifyhub.imports import drafts, uploads
 from notifyhub.imports.models import Upload
 from notifyhub.inbox.models import Connection, Gateway
@@ -133,10 +134,10 @@ def fill_messages(hub, person, recipient):
     assert hub.send("once", None, data=data, to={"email": EMAIL})["status"] == "dead"
 
     version = TemplateVersion.objects.get(template="once")
-    trials.send_to_tester(version, EMAIL, data, "en")
+    test_sends.send_to_tester(version, EMAIL, data, "en")
     hub.drain()
     hub.sandbox.fate(EMAIL, "bounce")
-    test = trials.send_test(version, person["id"], data)
+    test = test_sends.send_test(version, person["id"], data)
     hub.drain()
     hub.receipts(
         until=lambda: hub.standing({"id": test.notification.id}) == [("failed", "bounced")]

@@ -3,9 +3,9 @@ from datetime import timedelta
 
 import pytest
 
-from notifyhub.configfile import ConfigError
+from notifyhub.core.configfile import ConfigError
+from notifyhub.local.sandbox.credentials import prepare
 from notifyhub.providers.config import configured_providers, load_providers
-from notifyhub.sandbox.credentials import prepare
 
 SECRET = "hunter2: #{x} ${NOT_A_VARIABLE}"
 EVERYTHING = """\

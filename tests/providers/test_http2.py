@@ -18,7 +18,7 @@ from hyperframe.frame import GoAwayFrame, SettingsFrame
 from notifyhub.local.ports import free_port
 from notifyhub.providers.calls import NOT_STARTED, Endpoint, HttpCall, HttpRequest
 from notifyhub.providers.outcomes import Outcome, Result
-from notifyhub.providers.wire import Wire
+from notifyhub.providers.transport import Transport
 from tests.providers.nginx import running_nginx
 from tests.providers.servers import private_authority, requests_on, response, serving
 from tests.support.waiting import wait_for
@@ -27,8 +27,8 @@ TIMEOUT = 60
 
 
 class Client:
-    def __init__(self, wire, url, ca_file=None):
-        self.wire, self.url = wire, url
+    def __init__(self, transport, url, ca_file=None):
+        self.transport, self.url = transport, url
         self.endpoint = Endpoint(TIMEOUT, 500, http2=True, ca_file=ca_file)
         self.paths, self.outcomes = [], {}
 
@@ -37,17 +37,17 @@ class Client:
             self.paths.append(path := f"/{len(self.paths)}")
             request = HttpRequest(self.endpoint, self.url + path, (), b"x" * 300)
             call = HttpCall(request, lambda reply: Outcome(Result.ACCEPTED, str(reply.status)))
-            self.wire.start(path, call, deadline)
+            self.transport.start(path, call, deadline)
 
     def work_until(self, condition):
         give_up = time.monotonic() + TIMEOUT / 2
         while not condition():
             assert time.monotonic() < give_up, self.codes()
-            self.outcomes.update(self.wire.collect(0.01))
+            self.outcomes.update(self.transport.collect(0.01))
 
     def send(self, count, but=0):
         self.start(count)
-        self.work_until(lambda: len(self.wire) <= but)
+        self.work_until(lambda: len(self.transport) <= but)
 
     def codes(self):
         return Counter(outcome.code for outcome in self.outcomes.values())
@@ -55,8 +55,8 @@ class Client:
 
 @pytest.fixture
 def connect():
-    with closing(Wire()) as wire:
-        yield lambda *where: Client(wire, *where)
+    with closing(Transport()) as transport:
+        yield lambda *where: Client(transport, *where)
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ from urllib.parse import urlsplit
 import pytest
 from django.test import Client
 
-from notifyhub.delivery.links import preferences_url
+from notifyhub.delivery.send.links import preferences_url
 from preferences.models import ConsentChange, Recipient
 
 

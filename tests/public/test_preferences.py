@@ -4,7 +4,7 @@ from html.parser import HTMLParser
 import pytest
 from django.utils import timezone
 
-from notifyhub.public.words import ENGLISH, SPANISH
+from notifyhub.public.translations import ENGLISH, SPANISH
 from preferences.consent import Origin
 from preferences.models import ConsentChange, Recipient, Suppression
 from preferences.suppressions import suppress, suppression

@@ -4,8 +4,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from notifyhub.delivery import links
 from notifyhub.delivery.models import Delivery, Event, Notification
+from notifyhub.delivery.send import links
 from preferences.models import Category, ConsentChange, Suppression
 from tests.public.conftest import consent_log, settings_path
 from tests.support.hub import everywhere

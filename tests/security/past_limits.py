@@ -109,7 +109,7 @@ def templates():
 
 
 def files():
-    from notifyhub.configfile import parse_yaml
+    from notifyhub.core.configfile import parse_yaml
     from notifyhub.imports.table import open_table
     from tests.imports.samples import workbook
 

@@ -5,7 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from notifyhub.delivery import overload
+from notifyhub.delivery.intake import overload
 from notifyhub.delivery.models import Delivery, Lane, Notification
 
 

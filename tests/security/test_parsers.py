@@ -10,17 +10,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from channels_email.headers import parse_mailbox
-from notifyhub import durations
 from notifyhub.api.problems import Problem
 from notifyhub.campaigns.audience import InvalidAudience, parse_audience
 from notifyhub.campaigns.errors import InvalidCampaign
 from notifyhub.campaigns.schedules import parse_schedule
-from notifyhub.configfile import ConfigError, parse_yaml
+from notifyhub.core import durations
+from notifyhub.core.configfile import ConfigError, parse_yaml
 from notifyhub.gateway.protocol import Closing, read_frame, read_query
 from notifyhub.imports.addresses import read_email, read_phone
 from notifyhub.imports.errors import BadFile
 from notifyhub.imports.table import open_table
-from notifyhub.ingest.events import Raw, Reader
+from notifyhub.kafka.events import Raw, Reader
 from notifyhub.providers import replies
 from preferences.addresses import normalise_email, normalise_phone
 from preferences.clock import normalise_timezone

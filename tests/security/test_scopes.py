@@ -6,9 +6,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from notifyhub import broker
+from notifyhub.core import broker
+from notifyhub.core.ids import new_id
 from notifyhub.delivery.models import Delivery, Notification
-from notifyhub.ids import new_id
 from notifyhub.producers.keys import create_key, key_named, rotate_key
 from notifyhub.producers.models import KeyScope
 from tests.campaigns.desk import Desk
@@ -166,7 +166,7 @@ def test_a_webhook_hears_of_users_only_with_that_scope(hub):
 
 @pytest.mark.parametrize("redis_is_up", [True, False])
 def test_a_key_past_its_rate_is_told_how_long_to_wait(hub, monkeypatch, redis_client, redis_is_up):
-    monkeypatch.setattr(broker, "_resting_until", 0 if redis_is_up else float("inf"))
+    monkeypatch.setattr(broker, "_skip_until", 0 if redis_is_up else float("inf"))
     key, other = (create_key("shop", rate="2/h") for _ in range(2))
 
     answers = [hub.api("POST", "/notifications", body(key=str(n)), key=key) for n in range(3)]

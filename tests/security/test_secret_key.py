@@ -7,10 +7,10 @@ from django.db import connection
 from standardwebhooks import Webhook
 
 from notifyhub.callbacks.tasks import tidy_outbox
-from notifyhub.delivery import links
+from notifyhub.delivery.send import links
 from tests.callbacks.endpoints import logged, skip_some, subscribe
-from tests.delivery.test_digests import clock, close, like  # noqa: F401
-from tests.delivery.test_evidence import after, lose_the_answer
+from tests.delivery.receipts.test_reconcile import after, lose_the_answer
+from tests.delivery.rules.test_digests import clock, close, like  # noqa: F401
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ import secrets
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 
+from notifyhub.cli.startup_checks import refuse_if_unsafe
 from notifyhub.local.ports import free_port
-from notifyhub.security.startup import refuse_if_unsafe
 from tests.support.processes import notifyhub
 
 

@@ -7,11 +7,10 @@ from django.test import Client, RequestFactory
 from limits.storage import MemoryStorage
 from limits.strategies import FixedWindowRateLimiter
 
-from notifyhub import broker
 from notifyhub.api import reference
+from notifyhub.core import broker, throttling
+from notifyhub.core.proxies import behind_trusted_proxies, caller
 from notifyhub.public import views
-from notifyhub.security import throttling
-from notifyhub.security.proxies import behind_trusted_proxies, caller
 from tests.public.conftest import settings_path
 
 HERE, THERE = "192.0.2.1", "192.0.2.2"
@@ -31,7 +30,7 @@ def attempt(db, django_user_model, settings):
 
 @pytest.mark.parametrize("redis_is_up", [True, False])
 def test_wrong_passwords_stop_their_sender_and_nobody_else(attempt, monkeypatch, redis_is_up):
-    monkeypatch.setattr(broker, "_resting_until", 0 if redis_is_up else float("inf"))
+    monkeypatch.setattr(broker, "_skip_until", 0 if redis_is_up else float("inf"))
     monkeypatch.setattr(throttling, "_alone", FixedWindowRateLimiter(MemoryStorage()))
 
     assert [attempt("wrong").status_code for _ in range(4)] == [200] * 4

@@ -111,9 +111,9 @@ class Hub:
 
     def drain(self):
         """Run the send loop on every queue until nothing is due."""
-        from notifyhub import queues
+        from notifyhub.core import queues
         from notifyhub.delivery import sql
-        from notifyhub.delivery.sender import Sender
+        from notifyhub.delivery.send.sender import Sender
 
         while due := sql.run("due_queues", queues=list(queues.SENDING), now=timezone.now()):
             for (queue,) in due:
@@ -177,8 +177,8 @@ def _real_time():
 @pytest.fixture
 def hub(transactional_db, client, sandbox, settings, tmp_path, monkeypatch):
     from notifyhub.catalog.current import forget
-    from notifyhub.delivery import links
-    from notifyhub.delivery.in_flight import process_wire
+    from notifyhub.delivery.send import links
+    from notifyhub.delivery.send.in_flight import process_transport
 
     # The sandbox does not travel in time with a test, and checks access tokens by its own clock.
     real_clock = SimpleNamespace(time=_real_time, monotonic=time.monotonic)
@@ -187,5 +187,5 @@ def hub(transactional_db, client, sandbox, settings, tmp_path, monkeypatch):
     links.link_key.cache_clear()
     links._signer.cache_clear()
     yield Hub(client, sandbox, settings, tmp_path)
-    process_wire().close()
+    process_transport().close()
     forget()

@@ -8,8 +8,8 @@ import pytest
 import yaml
 
 from notifyhub.local.ports import free_port, is_listening
-from notifyhub.sandbox.client import SandboxClient
-from notifyhub.sandbox.credentials import prepare
+from notifyhub.local.sandbox.client import SandboxClient
+from notifyhub.local.sandbox.credentials import prepare
 from tests.support.waiting import wait_for
 
 
@@ -29,7 +29,9 @@ class RunningSandbox(SandboxClient):
 def run_sandbox(state_dir):
     port = free_port()
     providers_file = prepare(state_dir, port, free_port(), free_port())
-    process = subprocess.Popen([sys.executable, "-m", "notifyhub.sandbox", state_dir, str(port)])
+    process = subprocess.Popen(
+        [sys.executable, "-m", "notifyhub.local.sandbox", state_dir, str(port)]
+    )
     try:
         wait_for(lambda: is_listening(port) or process.poll() is not None, what="the sandbox")
         assert process.poll() is None, "the sandbox exited as it started"

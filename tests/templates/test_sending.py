@@ -3,7 +3,7 @@
 from django.core.management import call_command
 
 from notifyhub.campaigns.audience.fields import field_named
-from notifyhub.delivery.runs import localised
+from notifyhub.delivery.send.run_content import localised
 
 
 def in_app(**bodies):

@@ -18,10 +18,10 @@ from notifyhub.api.serializers.fields import (
     choice,
 )
 from notifyhub.api.serializers.notifications import NotificationSerializer
-from notifyhub.campaigns import guard
+from notifyhub.campaigns import auto_pause
 from notifyhub.campaigns.forecast import Forecast
 from notifyhub.campaigns.models import Campaign, CampaignStatus
-from notifyhub.durations import format_duration
+from notifyhub.core.durations import format_duration
 from templates.locales import normalise_locale
 
 MOST_TEST_USERS = 50
@@ -63,7 +63,7 @@ class GuardSerializer(Strict):
     min_sent = serializers.IntegerField(min_value=1, max_value=10**9, required=False)
 
     def get_attribute(self, instance: Campaign) -> dict[str, Any]:
-        return guard.settings_of(instance)
+        return auto_pause.settings_of(instance)
 
 
 class CampaignFieldsSerializer(Strict):

@@ -11,7 +11,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 
-from notifyhub.delivery.payloads import LARGEST, check_json
+from notifyhub.delivery.intake.payloads import LARGEST, check_json
 
 OPTIONAL: dict[str, Any] = {"required": False, "allow_null": True}
 CLEARABLE: dict[str, Any] = OPTIONAL | {"allow_blank": True}

@@ -8,9 +8,9 @@ from rest_framework.exceptions import ValidationError
 
 from notifyhub.api.serializers.common import LARGEST_BATCH, FilterSerializer
 from notifyhub.api.serializers.fields import Items, JsonObject, Moment, Strict, Text, choice
+from notifyhub.delivery.history.lookups import without_links
 from notifyhub.delivery.models import Delivery, EventKind, Notification
 from notifyhub.delivery.statuses import Status
-from notifyhub.delivery.tracing import without_links
 from preferences.models import Channel
 
 PAUSED_BY = (

@@ -19,9 +19,9 @@ from notifyhub.api.serializers.fields import (
     choice,
 )
 from notifyhub.api.serializers.users import UserSerializer
-from notifyhub.delivery.submissions import Submission
+from notifyhub.core.telemetry.traces import well_formed
+from notifyhub.delivery.intake.submissions import Submission
 from notifyhub.providers.messages import Attachment
-from notifyhub.telemetry.traces import well_formed
 from preferences.addresses import check_user_id, normalise_email, normalise_phone
 from preferences.models import Channel
 from templates.locales import normalise_locale

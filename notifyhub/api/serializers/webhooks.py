@@ -7,7 +7,7 @@ from rest_framework.exceptions import ValidationError
 
 from notifyhub.api.serializers.common import LARGEST_BATCH
 from notifyhub.api.serializers.fields import Flag, Items, JsonObject, Moment, Strict, Text, choice
-from notifyhub.callbacks.guard import normalise_url
+from notifyhub.callbacks.address_guard import normalise_url
 from notifyhub.callbacks.models import EventType, State
 from notifyhub.callbacks.subscriptions import TEST_EVENT
 

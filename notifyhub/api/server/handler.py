@@ -74,9 +74,9 @@ class Handler:
         try:
             while not client.response.prepared or exchange.has_more:
                 with closing(Buffer(self._spool, queue)) as part:
-                    patience = GIVE_WAY * exchange.body.size / MB if exchange.body.is_heavy else 0
+                    max_wait = GIVE_WAY * exchange.body.size / MB if exchange.body.is_heavy else 0
                     with client.connection.awaiting_thread():
-                        await pool.run(queue, partial(exchange.write_part, part), patience)
+                        await pool.run(queue, partial(exchange.write_part, part), max_wait)
                     if not client.response.prepared:
                         if self.is_stopping:
                             client.response.force_close()

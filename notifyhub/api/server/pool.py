@@ -21,15 +21,15 @@ class FairPool:
         self._running: Counter[Hashable] = Counter()
         self._waiting: dict[Hashable, deque[asyncio.Future[None]]] = {}  # the next to run is first
 
-    async def run(self, queue: Hashable, work: Callable[[], T], patience: float = 0) -> T:
-        """When its turn has come, it waits up to `patience` seconds for `after` to be idle."""
+    async def run(self, queue: Hashable, work: Callable[[], T], max_wait: float = 0) -> T:
+        """When its turn has come, it waits up to `max_wait` seconds for `after` to be idle."""
         loop = asyncio.get_running_loop()
         turn = loop.create_future()
         self._waiting.setdefault(queue, deque()).append(turn)
         self._start_next()
         await turn
         try:
-            await self._give_way(patience)
+            await self._give_way(max_wait)
             return await loop.run_in_executor(self._executor, work)
         finally:
             self._free += 1
@@ -37,8 +37,8 @@ class FairPool:
             self._move_to_back(queue)
             self._start_next()
 
-    async def _give_way(self, patience: float) -> None:
-        deadline = time.monotonic() + patience
+    async def _give_way(self, max_wait: float) -> None:
+        deadline = time.monotonic() + max_wait
         while self._after and time.monotonic() < deadline:
             await asyncio.sleep(0.005)  # first, for the loop to read what has come meanwhile
             if not self._after._running:

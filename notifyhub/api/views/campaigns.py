@@ -16,8 +16,8 @@ from notifyhub.campaigns import editing, lifecycle
 from notifyhub.campaigns.counts import with_counts
 from notifyhub.campaigns.forecast import forecast
 from notifyhub.campaigns.models import Campaign
-from notifyhub.campaigns.rehearsal import send_test
 from notifyhub.campaigns.results import results_csv
+from notifyhub.campaigns.test_sends import send_test
 from notifyhub.producers.models import KeyScope
 
 changes_status = extend_schema(request=None, responses=shapes.CampaignSerializer)

@@ -8,9 +8,9 @@ from notifyhub.api.idempotency import IDEMPOTENCY_KEY
 from notifyhub.api.serializers import notifications as shapes
 from notifyhub.api.serializers.common import FilterSerializer
 from notifyhub.api.views.base import Pages, ProducerView
-from notifyhub.delivery.dead_letters import dead_letters, discard, replay
-from notifyhub.delivery.filters import Filter
 from notifyhub.delivery.models import Event
+from notifyhub.delivery.operations.dead_letters import dead_letters, discard, replay
+from notifyhub.delivery.operations.filters import Filter
 from notifyhub.delivery.statuses import Status
 from notifyhub.producers.models import ApiKey, KeyScope
 

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from notifyhub.api.authentication import UserSession, UserTokenBearer
 from notifyhub.api.serializers import inbox as shapes
 from notifyhub.api.views.base import View
-from notifyhub.delivery import in_app
+from notifyhub.delivery.send import in_app
 from notifyhub.inbox import reading
 from notifyhub.inbox.writing import Mark
 

@@ -17,15 +17,15 @@ from notifyhub.api.serializers.submissions import (
     SubmissionSerializer,
 )
 from notifyhub.api.views.base import Pages, ProducerView, batch_response
-from notifyhub.delivery.accepting import accept
-from notifyhub.delivery.cancelling import cancel
-from notifyhub.delivery.filters import matching
+from notifyhub.delivery.history.lookups import with_deliveries, with_events
+from notifyhub.delivery.intake.accept import accept
+from notifyhub.delivery.intake.overload import is_overloaded
+from notifyhub.delivery.intake.preview import preview
+from notifyhub.delivery.intake.submissions import Refused, Submission
 from notifyhub.delivery.models import Delivery, Notification
-from notifyhub.delivery.overload import is_overloaded
-from notifyhub.delivery.previewing import preview
-from notifyhub.delivery.runs import attach_runs, run_ids
-from notifyhub.delivery.submissions import Refused, Submission
-from notifyhub.delivery.tracing import with_deliveries, with_events
+from notifyhub.delivery.operations.cancel import cancel
+from notifyhub.delivery.operations.filters import matching
+from notifyhub.delivery.send.run_content import attach_runs, run_ids
 from notifyhub.producers.models import ApiKey, KeyScope
 from preferences.addresses import text_hash
 

@@ -8,8 +8,8 @@ from rest_framework.response import Response
 
 from notifyhub.api.serializers.fields import Strict, Text, choice
 from notifyhub.api.views.base import View
-from notifyhub.delivery.links import read_push_receipt
-from notifyhub.delivery.receipts import store_receipts
+from notifyhub.delivery.receipts.store import store_receipts
+from notifyhub.delivery.send.links import read_push_receipt
 from notifyhub.providers.receipts import Receipt, Report
 
 REPORTS = {"displayed": Report.DELIVERED, "opened": Report.OPENED}

@@ -16,7 +16,7 @@ from notifyhub.api.serializers import users as shapes
 from notifyhub.api.serializers.common import BatchResultsSerializer
 from notifyhub.api.serializers.fields import Text
 from notifyhub.api.views.base import Pages, ProducerView, View, batch_response
-from notifyhub.delivery.links import preferences_url
+from notifyhub.delivery.send.links import preferences_url
 from notifyhub.inbox import tokens
 from notifyhub.privacy.erasure import erase_user
 from notifyhub.privacy.export import export_user

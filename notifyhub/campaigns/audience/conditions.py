@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from notifyhub.campaigns.audience import values
 from notifyhub.campaigns.audience.fields import Field, field_named
 from notifyhub.campaigns.audience.problems import Problems, shown
-from notifyhub.campaigns.sql import Sql, definite, negated
+from notifyhub.campaigns.where_clauses import Sql, definite, negated
 
 MOST_CONDITIONS = 50
 MOST_VALUES = 1000

@@ -11,7 +11,7 @@ from decimal import Decimal
 from notifyhub.campaigns.audience import values
 from notifyhub.campaigns.audience.problems import shown
 from notifyhub.campaigns.audience.values import Value
-from notifyhub.campaigns.sql import Sql, any_of, joined, sql
+from notifyhub.campaigns.where_clauses import Sql, any_of, joined, sql
 
 DEEPEST_ATTRIBUTE = 20
 

@@ -12,7 +12,7 @@ from notifyhub.campaigns.locations import location_kind
 from notifyhub.campaigns.models import LocationKind, RecipientList
 from notifyhub.campaigns.places.areas import Area, Circle
 from notifyhub.campaigns.places.sphere import latitude, longitude
-from notifyhub.durations import parse_duration
+from notifyhub.core.durations import parse_duration
 
 KEYS = ("all", "list", "where", "near", "within", "exclude")
 DEEPEST_EXCLUSION = 4

@@ -14,7 +14,7 @@ from django.db.models.sql.where import AND, WhereNode
 from notifyhub.campaigns.audience.conditions import SIGNS, Condition
 from notifyhub.campaigns.models import LocationKind
 from notifyhub.campaigns.places.areas import Area
-from notifyhub.campaigns.sql import Sql, all_of, definite, negated, sql
+from notifyhub.campaigns.where_clauses import Sql, all_of, definite, negated, sql
 from preferences.models import Recipient
 
 IN_LIST = """EXISTS (

@@ -13,14 +13,14 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from notifyhub.campaigns import background, counts, expansion, guard, runs, sweeping
+from notifyhub.campaigns import auto_pause, background, counts, expansion, runs, skip_unsent
 from notifyhub.campaigns.models import Pacer
 from notifyhub.campaigns.pacing.releasing import Released, release
 from notifyhub.campaigns.pacing.sharing import Memory
-from notifyhub.delivery import backpressure
+from notifyhub.core.ids import new_id
 from notifyhub.delivery.models import Run, RunState
-from notifyhub.delivery.waking import wake, wake_pacer
-from notifyhub.ids import new_id
+from notifyhub.delivery.queue import backpressure
+from notifyhub.delivery.queue.wakeups import wake, wake_pacer
 
 LEASE = timedelta(seconds=2)
 PACE_FOR = 1.0  # seconds, after which the tick gets its turn even in a worker of one process
@@ -48,7 +48,7 @@ def tend(now: datetime) -> None:
     runs.catch_up(now)
     with transaction.atomic():  # or a crash would lose the news that a finished run has reopened
         for run in _runs().filter(id__in=counts.fold()).order_by("campaign_id"):
-            guard.watch(run)
+            auto_pause.watch(run)
             if run.finished_at:
                 runs.review(run, now)
     for run in _runs().filter(finished_at=None):
@@ -56,7 +56,7 @@ def tend(now: datetime) -> None:
         # The first chunk is the pacer's own: background workers run at a lower priority.
         starting = run.state == RunState.RUNNING and not over and not run.expansion.cursor
         expanding = not (run.expansion.done or starting or over)
-        if (over and sweeping.sweep(run, now)) or expanding:
+        if (over and skip_unsent.sweep(run, now)) or expanding:
             background.wake()
         runs.review(run, now)
 

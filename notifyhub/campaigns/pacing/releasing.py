@@ -8,9 +8,10 @@ from django.conf import settings
 
 from notifyhub.campaigns.models import Campaign
 from notifyhub.campaigns.pacing.sharing import Memory, Step, Stream
-from notifyhub.delivery import leases, sql
+from notifyhub.core.durations import parse_rate
+from notifyhub.delivery import sql
 from notifyhub.delivery.models import Run
-from notifyhub.durations import parse_rate
+from notifyhub.delivery.queue import leases
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from functools import cached_property
 from notifyhub.campaigns.places.cells import covering_ranges
 from notifyhub.campaigns.places.rings import Ring
 from notifyhub.campaigns.places.sphere import EARTH_RADIUS_M, Cap
-from notifyhub.campaigns.sql import Sql, all_of, any_of, definite, negated, sql
+from notifyhub.campaigns.where_clauses import Sql, all_of, any_of, definite, negated, sql
 
 # The haversine formula, which keeps its precision at a metre.
 IN_CIRCLE = """

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from notifyhub.campaigns.places.sphere import Box
-from notifyhub.campaigns.sql import Sql, any_of, sql
+from notifyhub.campaigns.where_clauses import Sql, any_of, sql
 
 Point = tuple[float, float]  # longitude first, as in GeoJSON
 

@@ -5,10 +5,10 @@ from datetime import UTC, datetime, timedelta
 
 from django import template
 
-from notifyhub.delivery import stories
+from notifyhub.delivery.history import timeline
 
 register = template.Library()
-register.filter("tone", stories.tone)
+register.filter("tone", timeline.tone)
 
 
 @register.filter

@@ -1,7 +1,7 @@
 import django.db.models.deletion
 from django.db import migrations, models
 
-import notifyhub.ids
+import notifyhub.core.ids
 
 
 class Migration(migrations.Migration):
@@ -28,7 +28,7 @@ class Migration(migrations.Migration):
                 (
                     "id",
                     models.UUIDField(
-                        default=notifyhub.ids.new_id,
+                        default=notifyhub.core.ids.new_id,
                         editable=False,
                         primary_key=True,
                         serialize=False,

@@ -7,10 +7,10 @@ from django.db.models.fields.json import KT
 from django.db.models.functions import Lower
 from django.utils import timezone
 
+from notifyhub.core.ids import new_id
 from notifyhub.delivery.models.relations import UNCHECKED
 from notifyhub.delivery.models.runs import Run
 from notifyhub.delivery.statuses import OPEN, WAITING, Reason, Status
-from notifyhub.ids import new_id
 from notifyhub.producers.models import Producer
 from preferences.models import Channel, Recipient
 

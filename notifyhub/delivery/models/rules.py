@@ -3,9 +3,9 @@
 from django.db import models
 from django.db.models import Q
 
+from notifyhub.core.ids import new_id
 from notifyhub.delivery.models.messages import Delivery, Notification
 from notifyhub.delivery.models.relations import UNCHECKED
-from notifyhub.ids import new_id
 from preferences.models import Recipient
 
 

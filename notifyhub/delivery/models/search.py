@@ -2,9 +2,9 @@
 
 from django.db import models
 
+from notifyhub.core.ids import new_id
 from notifyhub.delivery.models.messages import Notification
 from notifyhub.delivery.models.relations import UNCHECKED
-from notifyhub.ids import new_id
 
 
 class SearchTerm(models.Model):

@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 
-from notifyhub.delivery.jobs import Job
 from notifyhub.delivery.rules import (
     campaigns,
     caps,
+    collapse,
     consent,
     digests,
     fallback,
-    incidents,
-    news,
+    operator_pauses,
     providers,
     timing,
 )
 from notifyhub.delivery.rules.decisions import Decision
+from notifyhub.delivery.send.jobs import Job
 from notifyhub.delivery.statuses import Status
 from notifyhub.providers.capacity import Capacity
 
@@ -49,12 +49,12 @@ def decide(
             if decision := rule(job):
                 decisions[job] = decision
                 break
-    decisions |= incidents.enforce(going())
+    decisions |= operator_pauses.enforce(going())
     # These take locks and write, so they get all remaining jobs at once. Caps come last, so that
     # only a message that is about to go takes a place.
     decisions |= digests.collect(going(), dry_run=dry_run)
     held = [job for job, decision in decisions.items() if decision.status == Status.SCHEDULED]
-    decisions |= news.enforce(going(), held, dry_run=dry_run)
+    decisions |= collapse.enforce(going(), held, dry_run=dry_run)
     if capacity:
         decisions |= providers.assign(going(), capacity)
     capped = caps.enforce(going(), dry_run=dry_run)

@@ -1,8 +1,8 @@
 """The rule for what the pacer had already released when a campaign was paused or cancelled."""
 
-from notifyhub.delivery.jobs import Job
 from notifyhub.delivery.models import RunState
 from notifyhub.delivery.rules.decisions import Decision, pause, skip
+from notifyhub.delivery.send.jobs import Job
 from notifyhub.delivery.statuses import PausedBy, Reason
 
 CANCELLED = skip(Reason.CANCELLED, "The campaign was cancelled.")

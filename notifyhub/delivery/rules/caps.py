@@ -7,12 +7,12 @@ from typing import NamedTuple
 from uuid import UUID
 
 from notifyhub.catalog.snapshot import Cap, Catalog
+from notifyhub.core.durations import format_duration
 from notifyhub.delivery import sql
-from notifyhub.delivery.jobs import Job
-from notifyhub.delivery.rules import people
+from notifyhub.delivery.rules import recipient_locks
 from notifyhub.delivery.rules.decisions import Decision, skip
+from notifyhub.delivery.send.jobs import Job
 from notifyhub.delivery.statuses import Reason
-from notifyhub.durations import format_duration
 
 
 class Use(NamedTuple):
@@ -32,7 +32,7 @@ def enforce(jobs: Sequence[Job], *, dry_run: bool) -> dict[Job, Decision]:
         return {}
     if dry_run:
         return _count(capped)
-    with people.locked(capped) as decisions:
+    with recipient_locks.locked(capped) as decisions:
         if ours := {job: caps for job, caps in capped.items() if job not in decisions}:
             decisions |= _count(ours)
         places = (_place(job) for job in capped if job not in decisions)

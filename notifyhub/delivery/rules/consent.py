@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from notifyhub.delivery.jobs import Job
 from notifyhub.delivery.rules.decisions import Decision, skip
+from notifyhub.delivery.send.jobs import Job
 from notifyhub.delivery.statuses import Reason
 from notifyhub.providers.adapter import Adapter
 from notifyhub.providers.routing import reserved_for_critical

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from datetime import datetime
 from itertools import chain
 
-from notifyhub.delivery import carriers, sql
-from notifyhub.delivery.composing import context_for
-from notifyhub.delivery.jobs import Job
+from notifyhub.core.ids import new_id
+from notifyhub.delivery import sql
+from notifyhub.delivery.history.sensitive import earlier_hashes, full_data, keyed_hash
 from notifyhub.delivery.models import Digest
+from notifyhub.delivery.queue import closed_digests
 from notifyhub.delivery.rules.decisions import Decision, hold, park, skip
-from notifyhub.delivery.sensitive import earlier_hashes, full_data, keyed_hash
+from notifyhub.delivery.send.compose import context_for
+from notifyhub.delivery.send.jobs import Job
 from notifyhub.delivery.statuses import Reason
-from notifyhub.ids import new_id
 from preferences.clock import next_time
 from templates.rendering import RenderError
 
@@ -26,7 +27,7 @@ def collect(jobs: Sequence[Job], *, dry_run: bool) -> dict[Job, Decision]:
         return decisions
     now = jobs[0].now
     due = Digest.objects.filter(id__in=members.values(), count=None, closes_at__lte=now)
-    carriers.close(due, now)
+    closed_digests.close(due, now)
     digests = Digest.objects.in_bulk(members.values())
     for job, digest_id in members.items():
         job.digest = digest = digests[digest_id]

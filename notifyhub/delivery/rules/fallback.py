@@ -2,27 +2,33 @@
 
 from collections.abc import Sequence
 
-from notifyhub.delivery import chains
-from notifyhub.delivery.jobs import Job
+from notifyhub.delivery.queue import fallback_chains
 from notifyhub.delivery.rules import timing
 from notifyhub.delivery.rules.decisions import Decision, hold, skip
+from notifyhub.delivery.send.jobs import Job
 from notifyhub.delivery.statuses import ARRIVED, OPEN, Reason
 
 
 def check(jobs: Sequence[Job], *, dry_run: bool) -> dict[Job, Decision]:
-    steps = [j for j in jobs if j.delivery.step is not None and not chains.always_goes(j.delivery)]
+    steps = [
+        j
+        for j in jobs
+        if j.delivery.step is not None and not fallback_chains.always_goes(j.delivery)
+    ]
     if dry_run or not steps:
         return {}
-    loaded = chains.load({job.notification.id for job in steps})
+    loaded = fallback_chains.load({job.notification.id for job in steps})
     decisions = {job: _decide(job, loaded[job.notification.id]) for job in steps}
     return {job: decision for job, decision in decisions.items() if decision}
 
 
-def _decide(job: Job, chain: chains.Chain) -> Decision | None:
+def _decide(job: Job, chain: fallback_chains.Chain) -> Decision | None:
     step = job.delivery
-    if ending := chains.ending(step, chain):
+    if ending := fallback_chains.ending(step, chain):
         return skip(Reason(ending.reason), ending.detail)
-    hopes = [other for other in chains.before(step, chain) if not chains.missed(other)]
+    hopes = [
+        other for other in fallback_chains.before(step, chain) if not fallback_chains.missed(other)
+    ]
     if not hopes:
         return None
     if step.step_after is None:
@@ -37,11 +43,11 @@ def _decide(job: Job, chain: chains.Chain) -> Decision | None:
     return None
 
 
-def _without_failure(job: Job, hopes: chains.Chain) -> Decision:
+def _without_failure(job: Job, hopes: fallback_chains.Chain) -> Decision:
     """A step that goes only on failure has waited as long as it may, and heard of none."""
     statuses = {other.status for other in hopes}
     if statuses.isdisjoint(ARRIVED) and (expired := timing.expired(job)):
         return expired
     if statuses.isdisjoint(OPEN) or timing.expired(job):
         return skip(Reason.NOT_NEEDED, "No failure was reported before it.")
-    return hold(job.now + chains.FAILURE_WAIT, Reason.FALLBACK)
+    return hold(job.now + fallback_chains.FAILURE_WAIT, Reason.FALLBACK)

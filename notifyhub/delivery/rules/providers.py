@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
-from notifyhub.delivery.jobs import Job
 from notifyhub.delivery.rules.decisions import Decision
+from notifyhub.delivery.send.jobs import Job
+from notifyhub.delivery.send.retry_policy import recheck_after
 from notifyhub.delivery.statuses import Reason, Status
-from notifyhub.delivery.verdicts import patience
 from notifyhub.providers.adapter import Adapter
 from notifyhub.providers.capacity import Capacity, Full, Obstacle, Outage
 from notifyhub.providers.routing import starting_after
@@ -37,10 +37,10 @@ def _wait(job: Job, obstacle: Obstacle) -> Decision:
     if isinstance(obstacle, Full):
         return Decision(Status.QUEUED, Reason.RATE_LIMIT, blocked_by=name)
     if isinstance(obstacle, Outage):
-        until = job.now + patience(job.now - obstacle.since, urgent=urgent)
+        until = job.now + recheck_after(job.now - obstacle.since, urgent=urgent)
         return Decision(Status.SCHEDULED, Reason.PROVIDER_DOWN, until=until, blocked_by=name)
     waited = job.now - job.notification.created_at
-    least = timedelta() if urgent else patience(waited, urgent=False)
+    least = timedelta() if urgent else recheck_after(waited, urgent=False)
     until = max(obstacle.until, job.now + least)
     detail = f"Waiting for its turn at {name}."
     return Decision(Status.SCHEDULED, Reason.RATE_LIMIT, detail, until, blocked_by=name)

@@ -5,9 +5,9 @@ from datetime import time, timedelta
 from django.conf import settings
 
 from notifyhub.catalog.snapshot import Catalog
-from notifyhub.delivery.jobs import Job
+from notifyhub.delivery.history.sensitive import secrets_erased
 from notifyhub.delivery.rules.decisions import Decision, hold, pause, skip
-from notifyhub.delivery.sensitive import secrets_erased
+from notifyhub.delivery.send.jobs import Job
 from notifyhub.delivery.statuses import PausedBy, Reason
 from preferences.clock import quiet_until
 from preferences.models import Channel, Kind, Recipient

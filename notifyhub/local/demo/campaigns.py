@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from notifyhub.local.demo.api import Refusal
-from notifyhub.local.demo.stage import PATIENCE, Stage
+from notifyhub.local.demo.stage import TIMEOUT, Stage
 
 MADRID, LISBON = {"lat": 40.4168, "lon": -3.7038}, {"lat": 38.7223, "lon": -9.1393}
 CUSTOMERS, NEARBY, UNSUBSCRIBED = 50, 40, 4  # each group is the first of the one before
@@ -83,7 +83,7 @@ def _launch(stage: Stage, path: str, lead: timedelta = LEAD) -> timedelta:
         stage.api.call("PATCH", path, {"schedule": {"at": start.isoformat()}})
         stage.api.call("POST", f"{path}/launch")
     except Refusal:
-        if datetime.now(UTC) < start or lead.seconds > PATIENCE:
+        if datetime.now(UTC) < start or lead.seconds > TIMEOUT:
             raise
         return _launch(stage, path, 2 * lead)
     return lead

@@ -23,10 +23,10 @@ def opt_out(stage: Stage) -> None:
     finn = stage.person("Finn")
     choice = {"categories": {"orders": {"sms": False}}}
     stage.api.call("PATCH", f"/users/{finn.id}/preferences", choice)
-    story = stage.send(
+    timeline = stage.send(
         "order_shipped", finn, "order-8817:shipped", data=order(8817), channels=["email", "sms"]
     )
-    seen = [message.channel for message in stage.arrivals(finn)], standings(story)
+    seen = [message.channel for message in stage.arrivals(finn)], standings(timeline)
     wanted = ["email"], ["delivered", "skipped (opted_out)"]
     stage.expect("He got the email and no text", seen, wanted)
 
@@ -51,11 +51,11 @@ def cap(stage: Stage) -> None:
     stage.say("Three teams have an offer for Hugo. The catalog allows two marketing pushes a day.")
     hugo = stage.person("Hugo", "fcm")
     offers = {"shoes": "New shoes are in", "books": "Books at half price", "tea": "Try our teas"}
-    stories = []
+    timelines = []
     for team, headline in offers.items():
         data = {"headline": headline, "code": team.upper()}
-        stories.append(stage.send("promo", hugo, f"{team}:hugo", data=data, channels=["push"]))
-    seen = len(stage.arrivals(hugo)), standings(*stories)
+        timelines.append(stage.send("promo", hugo, f"{team}:hugo", data=data, channels=["push"]))
+    seen = len(stage.arrivals(hugo)), standings(*timelines)
     wanted = 2, ["delivered", "delivered", "skipped (frequency_cap)"]
     stage.expect("He got two, and the third was stopped", seen, wanted)
 
@@ -68,11 +68,13 @@ def digest(stage: Stage) -> None:
         for actor in ("Ana", *(f"fan-{number}" for number in range(2, 43)))
     ]
     results = stage.api.call("POST", "/notifications/batch", {"notifications": likes})["results"]
-    stories = [stage.follow(like["id"], show=like in (results[0], results[-1])) for like in results]
+    timelines = [
+        stage.follow(like["id"], show=like in (results[0], results[-1])) for like in results
+    ]
     bodies = [message.body for message in stage.arrivals(iris)]
     stage.expect("She got one push for them all", bodies, ["Ana and 41 more liked your post."])
     wanted = ["skipped (digested)"] * 41 + ["delivered"]
-    stage.expect("Each like is accounted for", standings(*stories), wanted)
+    stage.expect("Each like is accounted for", standings(*timelines), wanted)
 
 
 def spanish(stage: Stage) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from websockets.sync.client import ClientConnection, connect
 
-from notifyhub.local.demo.stage import PATIENCE, Person, Stage, standings
+from notifyhub.local.demo.stage import TIMEOUT, Person, Stage, standings
 
 RIDE = {"ride_id": 7, "driver": "Sam", "minutes": 2}
 WORDS = "Sam is 2 min away."
@@ -19,10 +19,12 @@ def online(stage: Stage) -> None:
     with _open_app(stage, kim) as app:
         ride = stage.post("driver_arriving", kim, "ride-7:kim", data=RIDE)
         shown = _show_next(app)
-        story = stage.follow(ride)
+        timeline = stage.follow(ride)
     stage.expect("Her app showed it, over its socket", shown, WORDS)
     wanted = ["delivered", "skipped (not_needed)", "skipped (not_needed)"]
-    stage.expect("She got nothing else", (len(stage.arrivals(kim)), standings(story)), (0, wanted))
+    stage.expect(
+        "She got nothing else", (len(stage.arrivals(kim)), standings(timeline)), (0, wanted)
+    )
 
 
 def offline(stage: Stage) -> None:
@@ -32,8 +34,8 @@ def offline(stage: Stage) -> None:
     stage.until(lambda: stage.sandbox.messages(to=leo.phone), "No text was sent.")
     with _open_app(stage, leo) as app:
         shown = _show_next(app)
-        story = stage.follow(ride)
-    seen = standings(story)[1], [message.channel for message in stage.arrivals(leo)]
+        timeline = stage.follow(ride)
+    seen = standings(timeline)[1], [message.channel for message in stage.arrivals(leo)]
     stage.expect("The push failed, so he got the SMS", seen, ("failed (invalid_address)", ["sms"]))
     stage.expect("The message was waiting in his inbox", shown, WORDS)
 
@@ -53,6 +55,6 @@ def _show_next(app: ClientConnection) -> str:
 
 
 def _next(app: ClientConnection, type: str) -> Any:
-    while (frame := json.loads(app.recv(PATIENCE)))["type"] != type:
+    while (frame := json.loads(app.recv(TIMEOUT)))["type"] != type:
         pass
     return frame

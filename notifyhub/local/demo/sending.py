@@ -10,11 +10,11 @@ def order(number: int) -> dict[str, str]:
 def every_channel(stage: Stage) -> None:
     stage.say("Ada has an iPhone, an Android tablet, an email and a phone. The shop posts once.")
     ada = stage.person("Ada", "apns", "fcm")
-    story = stage.send("order_shipped", ada, "order-8812:shipped", data=order(8812))
+    timeline = stage.send("order_shipped", ada, "order-8812:shipped", data=order(8812))
     vendors = [message.vendor for message in stage.arrivals(ada) if "8812" in message.body]
     everyone = ["apns", "fcm", "sendgrid", "twilio"]
     stage.expect("APNs, FCM, SendGrid and Twilio each got it", vendors, everyone)
-    stage.expect("Receipts confirmed all four", standings(story), ["delivered"] * 4)
+    stage.expect("Receipts confirmed all four", standings(timeline), ["delivered"] * 4)
 
 
 def repeated_key(stage: Stage) -> None:
@@ -31,10 +31,10 @@ def retry(stage: Stage) -> None:
     stage.say("APNs answers 503 to the first attempt.")
     cleo = stage.person("Cleo", "apns")
     stage.sandbox.fail("apns", to=cleo.tokens["apns"], error="ServiceUnavailable")
-    story = stage.send(
+    timeline = stage.send(
         "order_shipped", cleo, "order-8814:shipped", data=order(8814), channels=["push"]
     )
-    seen = len(stage.arrivals(cleo)), standings(story)
+    seen = len(stage.arrivals(cleo)), standings(timeline)
     answers = [request.status for request in stage.sandbox.requests(to=cleo.tokens["apns"])]
     stage.expect("APNs was asked twice", answers, [503, 200])
     stage.expect("Cleo got one push", seen, (1, ["delivered"]))
@@ -64,7 +64,7 @@ def dead_letter(stage: Stage) -> None:
     parked = len(letters), len(stage.arrivals(eve))
     stage.say("The email waits in the dead-letter queue until the vendors are back for a replay.")
     stage.api.call("POST", "/dead-letters/replay", {"ids": letters})
-    story = stage.follow(invoice)
-    seen = len(stage.arrivals(eve)), standings(story)
+    timeline = stage.follow(invoice)
+    seen = len(stage.arrivals(eve)), standings(timeline)
     stage.expect("It was listed as a dead letter, and had not been sent", parked, (1, 0))
     stage.expect("The replay delivered it, once", seen, (1, ["delivered"]))

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from threading import Event
 from typing import Any
 
+from notifyhub.delivery.history.timeline import Timeline
 from notifyhub.delivery.statuses import Status
-from notifyhub.delivery.stories import Story
 from notifyhub.local.demo.api import Api
+from notifyhub.local.sandbox.client import SandboxClient
+from notifyhub.local.sandbox.records import Message
 from notifyhub.local.stack import Stack
-from notifyhub.sandbox.client import SandboxClient
-from notifyhub.sandbox.records import Message
 
-PATIENCE = 300  # seconds for one notification; it matters only on a machine that is very busy
+TIMEOUT = 300  # seconds for one notification; it matters only on a machine that is very busy
 POLL = 0.25
 AT_REST = (Status.DELIVERED, Status.SKIPPED, Status.FAILED, Status.DEAD)
 
@@ -45,7 +45,7 @@ class Person:
         return {self.email, self.phone, *self.tokens.values()}
 
 
-Entry = str | Story | Message | Check
+Entry = str | Timeline | Message | Check
 
 
 class Stage:
@@ -74,31 +74,33 @@ class Stage:
         event = self.event(type, person, key, **fields)
         return str(self.api.call("POST", "/notifications", event)["id"])
 
-    def send(self, type: str, person: Person, key: str, **fields: object) -> Story:
+    def send(self, type: str, person: Person, key: str, **fields: object) -> Timeline:
         return self.follow(self.post(type, person, key, **fields))
 
-    def follow(self, notification_id: str, *, held_for: str = "", show: bool = True) -> Story:
+    def follow(self, notification_id: str, *, held_for: str = "", show: bool = True) -> Timeline:
         """Wait until each delivery is at rest or held for that reason. Phones confirm pushes."""
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + TIMEOUT
         while True:
-            story = Story.model_validate(self.api.call("GET", f"/notifications/{notification_id}"))
+            timeline = Timeline.model_validate(
+                self.api.call("GET", f"/notifications/{notification_id}")
+            )
             moving = [
-                leg
-                for leg in story.deliveries
-                if leg.status not in AT_REST and not (held_for and leg.reason == held_for)
+                delivery
+                for delivery in timeline.deliveries
+                if delivery.status not in AT_REST and not (held_for and delivery.reason == held_for)
             ]
             if not moving:
-                self.entries += [story] if show else []
-                return story
-            for leg in moving:
-                if leg.channel == "push" and leg.status == Status.SENT:
-                    self._display(leg.address, str(leg.id))
+                self.entries += [timeline] if show else []
+                return timeline
+            for delivery in moving:
+                if delivery.channel == "push" and delivery.status == Status.SENT:
+                    self._display(delivery.address, str(delivery.id))
             if self._stop.wait(POLL) or time.monotonic() > deadline:
-                self.entries.append(story)
+                self.entries.append(timeline)
                 raise Stalled(f"The {moving[0].channel} was still {moving[0].standing}.")
 
     def until(self, condition: Callable[[], object], otherwise: str) -> None:
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + TIMEOUT
         while not condition():
             if self._stop.wait(POLL) or time.monotonic() > deadline:
                 raise Stalled(otherwise)
@@ -130,8 +132,8 @@ class Scene:
     play: Callable[[Stage], None]
 
 
-def standings(*stories: Story) -> list[str]:
-    return [leg.standing for story in stories for leg in story.deliveries]
+def standings(*timelines: Timeline) -> list[str]:
+    return [delivery.standing for timeline in timelines for delivery in timeline.deliveries]
 
 
 def _token(seed: str, *, dead: bool) -> str:

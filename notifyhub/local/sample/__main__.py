@@ -7,7 +7,7 @@ import django
 
 django.setup()
 
-from notifyhub.configfile import ConfigError  # noqa: E402
+from notifyhub.core.configfile import ConfigError  # noqa: E402
 from notifyhub.local.demo.api import Refusal  # noqa: E402
 from notifyhub.local.errors import StackError  # noqa: E402
 from notifyhub.local.sample.filling import add_everything  # noqa: E402

@@ -5,8 +5,8 @@ from typing import Any
 
 from notifyhub.local.demo.api import Api
 from notifyhub.local.sample import people
-from notifyhub.sandbox.client import SandboxClient
-from notifyhub.sandbox.records import Outcome
+from notifyhub.local.sandbox.client import SandboxClient
+from notifyhub.local.sandbox.records import Outcome
 
 LIST = "newsletter"
 STORY = {

@@ -22,7 +22,7 @@ from notifyhub.local.demo.api import Api
 from notifyhub.local.errors import StackError
 from notifyhub.local.sample import campaigns, people, traffic
 from notifyhub.local.sample.target import describe
-from notifyhub.sandbox.client import SandboxClient
+from notifyhub.local.sandbox.client import SandboxClient
 from preferences.models import Channel, Recipient
 
 CATALOG = Path(__file__).with_name("catalog.yaml")
@@ -35,7 +35,7 @@ STARTER_TYPES = {
     "promo",
 }
 ROLES = ("Support", "Marketing", "Ops")
-PATIENCE = timedelta(minutes=3)  # it matters only on a machine that is very busy
+TIMEOUT = timedelta(minutes=3)  # it matters only on a machine that is very busy
 
 
 def add_everything(state_dir: Path) -> str:
@@ -112,7 +112,7 @@ def _tap_pushes(phone: Api, sandbox: SandboxClient) -> None:
 
 
 def _wait(condition: Callable[[], bool], otherwise: str) -> None:
-    deadline = timezone.now() + PATIENCE
+    deadline = timezone.now() + TIMEOUT
     while not condition():
         if timezone.now() > deadline:
             raise StackError(f"{otherwise} Is something paused? Run it again to go on.")

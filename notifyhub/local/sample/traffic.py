@@ -9,7 +9,7 @@ from notifyhub.local.demo.people import OFFER
 from notifyhub.local.demo.sending import order
 from notifyhub.local.sample import people
 from notifyhub.local.sample.people import Person
-from notifyhub.sandbox.client import SandboxClient
+from notifyhub.local.sandbox.client import SandboxClient
 
 EVERYDAY = 300
 AT_ONCE = 10  # one large batch would show as a queue in the latency plot

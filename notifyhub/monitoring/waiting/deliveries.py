@@ -4,7 +4,7 @@ from collections import Counter
 from datetime import datetime, timedelta
 from importlib.resources import files
 
-from notifyhub import queues
+from notifyhub.core import queues
 from notifyhub.delivery.models import Pause, Run, RunState
 from notifyhub.monitoring.waiting import queries
 from notifyhub.monitoring.waiting.causes import Cause, Wait

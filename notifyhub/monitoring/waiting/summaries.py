@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import reduce
 from operator import add
 
-from notifyhub import queues
+from notifyhub.core import queues
 from notifyhub.delivery.models import Pause, PauseScope
 from notifyhub.monitoring.waiting.causes import PLANNED, Cause, Wait
 from notifyhub.providers.routing import alternatives

@@ -6,8 +6,8 @@ from typing import Any
 
 from django.db.models import F, QuerySet
 
-from notifyhub import queues
 from notifyhub.campaigns.models import Expansion
+from notifyhub.core import queues
 from notifyhub.delivery.models import Replay, RunState
 from notifyhub.imports.models import UNFINISHED, Upload
 from notifyhub.monitoring.waiting.causes import Cause, Wait

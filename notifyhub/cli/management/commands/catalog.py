@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from notifyhub.catalog import applying
-from notifyhub.configfile import ConfigError
+from notifyhub.core.configfile import ConfigError
 
 
 class Command(BaseCommand):

@@ -7,8 +7,8 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from notifyhub.configfile import ConfigError
-from notifyhub.ingest.config import KafkaConfig, load_config
+from notifyhub.core.configfile import ConfigError
+from notifyhub.kafka.config import KafkaConfig, load_config
 
 
 class Command(BaseCommand):
@@ -32,7 +32,7 @@ class Command(BaseCommand):
             raise CommandError("This needs the kafka extra: pip install 'notifyhub[kafka]'")
         from confluent_kafka import KafkaException
 
-        from notifyhub.ingest.running import run
+        from notifyhub.kafka.process import run
 
         config = _config(options["config"])
         topics = options["topics"] or list(config.topics)

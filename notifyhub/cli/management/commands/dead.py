@@ -10,10 +10,11 @@ from django.utils import timezone
 
 from notifyhub.cli import arguments
 from notifyhub.cli.output import Output, counted, moment
-from notifyhub.delivery import dead_letters, filters, tracing
-from notifyhub.delivery.changes import storable
-from notifyhub.delivery.stories import DEATHS
-from notifyhub.durations import parse_duration
+from notifyhub.core.durations import parse_duration
+from notifyhub.delivery.history import lookups
+from notifyhub.delivery.history.timeline import DEATHS
+from notifyhub.delivery.operations import dead_letters, filters
+from notifyhub.delivery.queue.transitions import storable
 from preferences.models import Channel
 
 ACTOR = "the command line"
@@ -92,9 +93,9 @@ class Command(BaseCommand):
         rows = [
             (
                 *(d.id, moment(d.updated_at), d.notification.type, d.notification.recipient),
-                *(d.channel, d.reason, tracing.cause_of(d)),
+                *(d.channel, d.reason, lookups.cause_of(d)),
             )
-            for d in tracing.with_causes(letters).order_by("-id")[:limit]
+            for d in lookups.with_causes(letters).order_by("-id")[:limit]
         ]
         if not rows:
             self.stderr.write("No dead letter matches." if conditions else "No dead letters.", str)

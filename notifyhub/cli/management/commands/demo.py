@@ -8,7 +8,7 @@ from rich.text import Text
 
 from notifyhub.cli.output import Output, plain
 from notifyhub.cli.scenes import MARGIN, print_scene
-from notifyhub.local.demo import playing, script
+from notifyhub.local.demo import runner, script
 from notifyhub.local.errors import StackError
 from notifyhub.local.stack import Stack
 
@@ -33,7 +33,7 @@ class Command(BaseCommand):
         output.line(Text("NotifyHub demo", "bold"))
         output.line(Text(INTRODUCTION), lead=Text(MARGIN))
         try:
-            with playing.throwaway_stack() as stack:
+            with runner.throwaway_stack() as stack:
                 output.line(Text(f"{MARGIN}Ready in {time.monotonic() - began:.0f} s.", "dim"))
                 scenes = _perform(stack, output)
         except StackError as error:
@@ -46,14 +46,14 @@ class Command(BaseCommand):
         output.line(Text(f"The stack is stopped and its data deleted. {NEXT}"), lead=Text(MARGIN))
 
 
-def _perform(stack: Stack, output: Output) -> list[playing.Played]:
+def _perform(stack: Stack, output: Output) -> list[runner.Played]:
     scenes = []
-    with closing(playing.play(stack, script.SCENES)) as results:
+    with closing(runner.play(stack, script.SCENES)) as results:
         for number, scene in enumerate(results, 1):
             print_scene(output, number, scene)
             scenes.append(scene)
     if not all(scene.held for scene in scenes):
-        for name, lines in playing.last_logs(stack).items():
+        for name, lines in runner.last_logs(stack).items():
             output.line(Text(f"\nThe end of {name}'s log", "bold"))
             for line in lines:
                 output.line(plain(line, "dim"), lead=Text(MARGIN))

@@ -10,17 +10,17 @@ from urllib.parse import urlsplit
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
+from notifyhub.cli.doctor.database import check_database
+from notifyhub.cli.doctor.findings import Finding, Level
+from notifyhub.cli.doctor.mail import check_mail
+from notifyhub.cli.doctor.providers import check_providers, usable_providers
+from notifyhub.cli.doctor.public_url import check_public_url
+from notifyhub.cli.doctor.recipient import Address, parse_address
+from notifyhub.cli.doctor.records import Records
+from notifyhub.cli.doctor.sending import check_sending
+from notifyhub.cli.doctor.workers import check_workers
 from notifyhub.cli.output import Output, counted, padded, plain
-from notifyhub.doctor.database import check_database
-from notifyhub.doctor.findings import Finding, Level
-from notifyhub.doctor.mail import check_mail
-from notifyhub.doctor.providers import check_providers, usable_providers
-from notifyhub.doctor.public_url import check_public_url
-from notifyhub.doctor.recipient import Address, parse_address
-from notifyhub.doctor.records import Records
-from notifyhub.doctor.sending import check_sending
-from notifyhub.doctor.workers import check_workers
-from notifyhub.durations import parse_duration
+from notifyhub.core.durations import parse_duration
 
 PARTS = ("database", "workers", "providers", "url", "dns")
 COLOURS = {Level.OK: "green", Level.WARNING: "yellow", Level.FAILED: "bold red"}

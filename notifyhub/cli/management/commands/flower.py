@@ -6,9 +6,9 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from flower.inspector import Inspector
 from flower.views import BaseHandler
 
-from notifyhub import queues
 from notifyhub.celery import app
 from notifyhub.cli import arguments
+from notifyhub.core import queues
 from notifyhub.monitoring.flower import show_real_depths
 
 LOGIN = re.compile(r"[^:,]+:[^,]+")  # Flower splits its setting at commas

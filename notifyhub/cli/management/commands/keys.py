@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from notifyhub.catalog.current import current_catalog
 from notifyhub.cli.output import Output, moment, plain
-from notifyhub.delivery.changes import storable
-from notifyhub.durations import parse_duration
+from notifyhub.core.durations import parse_duration
+from notifyhub.delivery.queue.transitions import storable
 from notifyhub.producers import keys
 from notifyhub.producers.models import ApiKey, KeyScope
 

@@ -6,8 +6,8 @@ from django.core.management.base import BaseCommand, CommandParser
 
 from notifyhub.cli import arguments
 from notifyhub.local.ports import HOST
-from notifyhub.sandbox.credentials import prepare
-from notifyhub.sandbox.server import serve
+from notifyhub.local.sandbox.credentials import prepare
+from notifyhub.local.sandbox.server import serve
 
 
 class Command(BaseCommand):

@@ -7,16 +7,16 @@ from uuid import UUID, uuid4
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from notifyhub.cli.output import Output, plain
-from notifyhub.cli.traces import print_story
-from notifyhub.delivery import tracing
-from notifyhub.delivery.accepting import accept
-from notifyhub.delivery.changes import storable
+from notifyhub.cli.traces import print_timeline
+from notifyhub.core.durations import format_duration, parse_duration
+from notifyhub.delivery.history import lookups
+from notifyhub.delivery.history.timeline import Timeline
+from notifyhub.delivery.intake.accept import accept
+from notifyhub.delivery.intake.payloads import check_json
+from notifyhub.delivery.intake.submissions import Refused, Submission
 from notifyhub.delivery.models import Notification
-from notifyhub.delivery.payloads import check_json
+from notifyhub.delivery.queue.transitions import storable
 from notifyhub.delivery.statuses import ARRIVED, OPEN, Status
-from notifyhub.delivery.stories import Story
-from notifyhub.delivery.submissions import Refused, Submission
-from notifyhub.durations import format_duration, parse_duration
 from notifyhub.producers.models import Producer
 from preferences.models import Channel
 
@@ -71,10 +71,10 @@ class Command(BaseCommand):
 
 def _follow(notification_id: UUID, timeout: timedelta, output: Output) -> None:
     try:
-        statuses = tracing.await_outcome(notification_id, timeout)
+        statuses = lookups.await_outcome(notification_id, timeout)
     finally:  # after Ctrl-C too, since the notification goes on
-        notification = tracing.with_events(Notification.objects.all()).get(id=notification_id)
-        print_story(output, Story.of(notification))
+        notification = lookups.with_events(Notification.objects.all()).get(id=notification_id)
+        print_timeline(output, Timeline.of(notification))
     if statuses.intersection(ARRIVED):
         return
     if statuses.isdisjoint(OPEN):

@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from notifyhub.catalog import publishing
-from notifyhub.configfile import ConfigError, load_yaml
+from notifyhub.core.configfile import ConfigError, load_yaml
 
 AUTHOR = "command line"
 

@@ -4,10 +4,10 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from notifyhub.cli import arguments
 from notifyhub.cli.output import Output, moment, plain
-from notifyhub.cli.traces import print_story
-from notifyhub.delivery import searching, tracing
+from notifyhub.cli.traces import print_timeline
+from notifyhub.delivery.history import lookups, search
+from notifyhub.delivery.history.timeline import Timeline
 from notifyhub.delivery.models import Notification
-from notifyhub.delivery.stories import Story
 
 HEADERS = ("MATCHED AS", "ID", "ACCEPTED", "TYPE", "TO")
 
@@ -32,9 +32,9 @@ class Command(BaseCommand):
         )
 
     def handle(self, *args: str, text: str, limit: int, **options: Any) -> None:
-        found, output = searching.find(text), Output(self, options)
+        found, output = search.find(text), Output(self, options)
         named, related = (
-            list(tracing.with_events(searching.newest_first(ids))[:limit])
+            list(lookups.with_events(search.newest_first(ids))[:limit])
             for ids in (found.named, found.related)
         )
         listed = named + related
@@ -47,12 +47,12 @@ class Command(BaseCommand):
         for position, notification in enumerate(named or related):
             if position:
                 output.line()
-            print_story(output, Story.of(notification))
+            print_timeline(output, Timeline.of(notification))
         if len(found.named) + len(found.related) > len(listed):
             self.stderr.write("Older notifications match too. Raise --limit to see them.", str)
 
 
-def _row(notification: Notification, found: searching.Found) -> list[object]:
+def _row(notification: Notification, found: search.Found) -> list[object]:
     to = notification.recipient or ", ".join((notification.to or {}).values())
     accepted = moment(notification.created_at)
     return [found.how(notification), notification.id, accepted, notification.type, to]

@@ -11,10 +11,10 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from notifyhub.campaigns.lists import list_name
 from notifyhub.imports.cells import normalise_region
+from notifyhub.imports.column_detection import question_about_name
 from notifyhub.imports.columns import Column, Role
 from notifyhub.imports.csvfile import UTF_8, normalise_encoding
 from notifyhub.imports.errors import BadColumns, BadEncoding, BadFile
-from notifyhub.imports.recognising import question_about_name
 from notifyhub.imports.report import Tally
 from notifyhub.imports.storing import Options, store_batch
 from notifyhub.imports.table import Reading, open_table

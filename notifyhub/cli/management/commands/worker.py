@@ -6,13 +6,13 @@ from typing import Any
 from celery import signals
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from notifyhub import queues
 from notifyhub.celery import app
 from notifyhub.cli import arguments
-from notifyhub.delivery import locks
+from notifyhub.core import queues
+from notifyhub.delivery.queue import locks
 
-PATIENT_QUEUES = {*queues.BULK, queues.BACKGROUND}
-PATIENT_NICENESS = 10
+LOW_PRIORITY_QUEUES = {*queues.BULK, queues.BACKGROUND}
+LOW_PRIORITY_NICENESS = 10
 
 
 class Command(BaseCommand):
@@ -33,7 +33,7 @@ class Command(BaseCommand):
         names = [name for given in options["queues"] for name in given.split(",")]
         if unknown := [name for name in names if name not in queues.ALL]:
             raise CommandError(f"No queue is named {unknown[0]!r}. Use: {', '.join(queues.ALL)}")
-        if PATIENT_QUEUES.issuperset(names):
+        if LOW_PRIORITY_QUEUES.issuperset(names):
             signals.worker_process_init.connect(_give_way)
         if file := options["heartbeat_file"]:
 
@@ -60,5 +60,5 @@ class Command(BaseCommand):
 
 
 def _give_way(**_: object) -> None:
-    os.nice(PATIENT_NICENESS)
+    os.nice(LOW_PRIORITY_NICENESS)
     locks.mark_as_bulk()

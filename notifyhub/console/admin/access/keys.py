@@ -18,7 +18,7 @@ from unfold.decorators import display
 from notifyhub.catalog.current import current_catalog
 from notifyhub.console import audit
 from notifyhub.console.admin.base import ReadOnlyAdmin
-from notifyhub.durations import parse_allowance
+from notifyhub.core.durations import parse_allowance
 from notifyhub.producers import keys
 from notifyhub.producers.models import ApiKey, KeyScope, Producer
 

@@ -13,7 +13,7 @@ from django.utils.text import capfirst
 from notifyhub.catalog.models import Entry, Section
 from notifyhub.catalog.spec import TypeSettings
 from notifyhub.console.admin.catalog import fields
-from notifyhub.delivery.payloads import check_json
+from notifyhub.delivery.intake.payloads import check_json
 
 Path = tuple[str, ...]
 

@@ -15,11 +15,11 @@ from notifyhub.catalog.current import current_catalog, unpublished
 from notifyhub.catalog.snapshot import MessageType
 from notifyhub.console import audit
 from notifyhub.console.admin.base import ReadOnlyAdmin
-from notifyhub.console.admin.catalog import trials
+from notifyhub.console.admin.catalog import test_sends
 from notifyhub.console.admin.catalog.previews import previews, reader
-from notifyhub.console.admin.catalog.workbench import Workbench
-from notifyhub.delivery.accepting import Accepted
-from notifyhub.delivery.trials import send_test, send_to_tester
+from notifyhub.console.admin.catalog.working_copy import WorkingCopy
+from notifyhub.delivery.intake.accept import Accepted
+from notifyhub.delivery.intake.test_sends import send_test, send_to_tester
 from preferences.models import Channel, Kind
 from templates.models import Template, TemplateVersion
 
@@ -48,7 +48,7 @@ class TemplateAdmin(ReadOnlyAdmin):
     list_select_related = ["published"]
 
     def get_urls(self) -> list[URLPattern]:
-        outcome = self.admin_site.admin_view(trials.outcome_view)
+        outcome = self.admin_site.admin_view(test_sends.outcome_view)
         return [path("tests/<token>/outcome/", outcome, name="test_outcome"), *super().get_urls()]
 
     def category(self, template: Template) -> str:
@@ -82,7 +82,7 @@ class TemplateAdmin(ReadOnlyAdmin):
             raise Http404
         if request.method != "POST":
             return self._page(request, _opened(request, message_type))
-        bench, action = Workbench.posted(message_type, request.POST), request.POST.get("do")
+        bench, action = WorkingCopy.posted(message_type, request.POST), request.POST.get("do")
         if action == "preview":
             return TemplateResponse(request, "console/editor/live.html", _live(request, bench))
         if action in ("save", "review", *TESTS):
@@ -95,7 +95,7 @@ class TemplateAdmin(ReadOnlyAdmin):
             bench.show(request.POST.get("new_locale", ""))
         return self._page(request, bench)
 
-    def _store(self, request: HttpRequest, bench: Workbench, action: str) -> HttpResponse | None:
+    def _store(self, request: HttpRequest, bench: WorkingCopy, action: str) -> HttpResponse | None:
         if not may_edit(request, bench.key):
             raise PermissionDenied
         if action in TESTS and not _is_testable(request, bench, action):
@@ -117,13 +117,13 @@ class TemplateAdmin(ReadOnlyAdmin):
         query = f"version={version.number}&locale={bench.state.locale}"
         return redirect(f"{editor_url(bench.key)}?{query}")
 
-    def _page(self, request: HttpRequest, bench: Workbench, test: str = "") -> HttpResponse:
+    def _page(self, request: HttpRequest, bench: WorkingCopy, test: str = "") -> HttpResponse:
         template = Template.objects.get(key=bench.key)
         context = {
             "title": bench.key,
             "original": template,
             "may_edit": may_edit(request, bench.key),
-            "test": trials.outcome(request, test),
+            "test": test_sends.outcome(request, test),
             "state": bench.state.model_dump_json(),
             "versions": template.versions.defer("content").order_by("-number")[:RECENT_VERSIONS],
         }
@@ -135,16 +135,16 @@ def _channels(template: Template) -> tuple[str, ...]:
     return found.all_channels if found else ()
 
 
-def _opened(request: HttpRequest, message_type: MessageType) -> Workbench:
+def _opened(request: HttpRequest, message_type: MessageType) -> WorkingCopy:
     number = request.GET.get("version", "")
     if number.isdecimal() and len(number) < 10:
         version = get_object_or_404(TemplateVersion, template=message_type.key, number=int(number))
     else:
         version = publishing.latest(message_type.key)
-    return Workbench.of(message_type, version, request.GET.get("locale", ""))
+    return WorkingCopy.of(message_type, version, request.GET.get("locale", ""))
 
 
-def _live(request: HttpRequest, bench: Workbench) -> dict[str, Any]:
+def _live(request: HttpRequest, bench: WorkingCopy) -> dict[str, Any]:
     """What follows the typing."""
     person = bench.controls.cleaned_data.get("user") if bench.controls.is_bound else None
     shown = previews(
@@ -160,9 +160,9 @@ def _live(request: HttpRequest, bench: Workbench) -> dict[str, Any]:
     return {"bench": bench, "person": person, "rows": list(zip(bench.forms, shown, strict=True))}
 
 
-def _is_testable(request: HttpRequest, bench: Workbench, action: str) -> bool:
+def _is_testable(request: HttpRequest, bench: WorkingCopy, action: str) -> bool:
     if action == "test_me":
-        bench.problems += [] if trials.own_address(request) else [trials.NO_ADDRESS]
+        bench.problems += [] if test_sends.own_address(request) else [test_sends.NO_ADDRESS]
         return bench.data.is_valid() and not bench.problems
     if not bench.controls.cleaned_data.get("user") and not bench.controls.has_error("user"):
         bench.controls.add_error("user", "Give the id of the user who should get the test.")
@@ -170,17 +170,17 @@ def _is_testable(request: HttpRequest, bench: Workbench, action: str) -> bool:
 
 
 def _send_test(
-    request: HttpRequest, bench: Workbench, version: TemplateVersion, action: str
+    request: HttpRequest, bench: WorkingCopy, version: TemplateVersion, action: str
 ) -> str:
     """Returns the token to follow it by, or else leaves the reason on the bench."""
     data, locale = bench.data.result, bench.state.locale
     if action == "test_me":
-        result = send_to_tester(version, trials.own_address(request), data, locale)
+        result = send_to_tester(version, test_sends.own_address(request), data, locale)
     else:
         user_id = bench.controls.cleaned_data["user"].external_id
         result = send_test(version, user_id, data, locale=locale)
     if isinstance(result, Accepted):
         audit.record(request, "sent a template test", result.notification, str(version))
-        return trials.token_for(request, result.notification, f"version {version.number}")
+        return test_sends.token_for(request, result.notification, f"version {version.number}")
     bench.problems += [f"{field}: {error}" for field, error in result.errors.items()]
     return ""

@@ -9,13 +9,13 @@ from django import forms
 
 from notifyhub.catalog import applying, store
 from notifyhub.catalog.checks import touches_critical
+from notifyhub.catalog.consent_overrides import Overruled, overruled
 from notifyhub.catalog.current import current_catalog
 from notifyhub.catalog.entries import DEFAULTS, Entries, as_file, read_entries, to_yaml
 from notifyhub.catalog.models import Entry, Section
-from notifyhub.catalog.overruling import Overruled, overruled
 from notifyhub.catalog.spec import check_key
-from notifyhub.configfile import ConfigError, Document
 from notifyhub.console.admin.catalog import fields
+from notifyhub.core.configfile import ConfigError, Document
 from preferences.models import Category, Channel, Kind
 
 

@@ -12,7 +12,7 @@ from notifyhub.catalog.checks import SAMPLE_USER
 from notifyhub.catalog.snapshot import MessageType
 from notifyhub.console import audit
 from notifyhub.console.admin.support.notifications import FRAME_PRELUDE
-from notifyhub.delivery.composing import USER_FIELDS
+from notifyhub.delivery.send.compose import USER_FIELDS
 from preferences.models import Channel, Kind, Recipient
 from templates.rendering import CompiledTemplate, Context, RenderError
 from templates.sms import SmsSize, count_parts

@@ -9,11 +9,11 @@ from notifyhub.catalog import store
 from notifyhub.catalog.current import current_catalog
 from notifyhub.catalog.entries import Entries, to_yaml
 from notifyhub.catalog.models import Section
-from notifyhub.configfile import ConfigError, parse_yaml
 from notifyhub.console.admin.catalog import fields
 from notifyhub.console.admin.catalog.data_fields import Slot, as_text, from_text
 from notifyhub.console.admin.catalog.forms import EntryForm
-from notifyhub.delivery.payloads import check_json
+from notifyhub.core.configfile import ConfigError, parse_yaml
+from notifyhub.delivery.intake.payloads import check_json
 from preferences.models import Channel
 
 BY_KIND = ("", "As the category's kind says")

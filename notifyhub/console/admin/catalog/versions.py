@@ -12,11 +12,11 @@ from django.views.decorators.http import require_POST
 from notifyhub.catalog import publishing, store
 from notifyhub.catalog.current import current_catalog
 from notifyhub.catalog.differences import differences
-from notifyhub.configfile import ConfigError
 from notifyhub.console import audit
 from notifyhub.console.admin.base import ReadOnlyAdmin, choice_filter
 from notifyhub.console.admin.catalog.editor import editor_url, may_edit
-from notifyhub.console.admin.catalog.workbench import in_words
+from notifyhub.console.admin.catalog.working_copy import in_words
+from notifyhub.core.configfile import ConfigError
 from templates.models import TemplateVersion
 
 

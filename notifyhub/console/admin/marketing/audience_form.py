@@ -11,7 +11,7 @@ from notifyhub.campaigns.audience.fields import COLUMNS
 from notifyhub.campaigns.models import RecipientList
 from notifyhub.console.admin.catalog import fields
 from notifyhub.console.admin.catalog.data_fields import as_text
-from notifyhub.delivery.payloads import check_json
+from notifyhub.delivery.intake.payloads import check_json
 from preferences.models import Recipient
 
 LARGEST_AREA = 2 * 1024 * 1024

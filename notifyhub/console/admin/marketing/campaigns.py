@@ -18,25 +18,25 @@ from notifyhub.campaigns.models import Campaign, CampaignStatus
 from notifyhub.catalog.current import current_catalog
 from notifyhub.console import audit
 from notifyhub.console.admin.base import choice_filter
-from notifyhub.console.admin.catalog import trials
-from notifyhub.console.admin.catalog.workbench import language
-from notifyhub.console.admin.marketing import figures, questions, timing
-from notifyhub.console.admin.marketing.composer import (
+from notifyhub.console.admin.catalog import test_sends
+from notifyhub.console.admin.catalog.working_copy import language
+from notifyhub.console.admin.marketing import confirmations, figures, timing
+from notifyhub.console.admin.marketing.actions import PAGE, CampaignActionsAdmin, report_standing
+from notifyhub.console.admin.marketing.audit_values import logged_state
+from notifyhub.console.admin.marketing.campaign_form import (
     COPIED,
-    Composer,
+    CampaignForm,
     campaign_previews,
     locales_of,
 )
 from notifyhub.console.admin.marketing.imports import ListUploadForm, save_draft
-from notifyhub.console.admin.marketing.logged import logged_state
-from notifyhub.console.admin.marketing.steering import PAGE, SteeringAdmin, report_standing
 from notifyhub.console.differences import differences
 from notifyhub.delivery.statuses import ARRIVED
 from preferences.models import Channel
 
 
 @admin.register(Campaign)
-class CampaignAdmin(SteeringAdmin):
+class CampaignAdmin(CampaignActionsAdmin):
     page_template = "console/campaigns/campaign.html"
     list_display = ["name", "standing", "type", "when", "sent", "opened", "unsubscribed"]
     list_filter = [choice_filter("status", "status", lambda: CampaignStatus.values)]
@@ -78,7 +78,7 @@ class CampaignAdmin(SteeringAdmin):
         return figures.summary(obj) | {
             "progress": figures.progress(obj),
             "previews": campaign_previews(obj),
-            "test": trials.outcome(request, request.GET.get("test", "")),
+            "test": test_sends.outcome(request, request.GET.get("test", "")),
             "by_email": kind and Channel.EMAIL in kind.channels,
             "languages": kind and [(name, language(name)) for name in locales_of(obj, kind)],
         }
@@ -101,10 +101,10 @@ class CampaignAdmin(SteeringAdmin):
     def _compose(self, request: HttpRequest, campaign: Campaign) -> HttpResponse:
         posted, action = request.POST.copy() or None, request.POST.get("do")
         if action == "preview":
-            live = {"composer": Composer(campaign, posted)}
+            live = {"composer": CampaignForm(campaign, posted)}
             return TemplateResponse(request, "console/campaigns/live.html", live)
         upload = _take_upload(request, posted)
-        composer = Composer(campaign, posted, request.FILES)
+        composer = CampaignForm(campaign, posted, request.FILES)
         if action == "save" and not upload.errors and (answer := self._save(request, composer)):
             return answer
         context = {
@@ -116,11 +116,11 @@ class CampaignAdmin(SteeringAdmin):
         }
         return self.render(request, "console/campaigns/form.html", context)
 
-    def _save(self, request: HttpRequest, composer: Composer) -> HttpResponse | None:
+    def _save(self, request: HttpRequest, composer: CampaignForm) -> HttpResponse | None:
         try:
-            saved = composer.save(partial(questions.require_answer, request.POST))
-        except questions.Unanswered as question:
-            own = ("csrfmiddlewaretoken", "do", *questions.FIELDS)
+            saved = composer.save(partial(confirmations.require_answer, request.POST))
+        except confirmations.Unanswered as question:
+            own = ("csrfmiddlewaretoken", "do", *confirmations.FIELDS)
             context = {
                 "do": "save",
                 "repeated": [pair for pair in composer.typed() if pair[0] not in own],

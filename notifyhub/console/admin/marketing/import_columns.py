@@ -10,6 +10,8 @@ from django.http import QueryDict
 from notifyhub.console.admin.catalog import fields
 from notifyhub.imports import drafts
 from notifyhub.imports.cells import normalise_region, unmarked
+from notifyhub.imports.column_detection import question_about_name
+from notifyhub.imports.column_values import MOST_VALUES, Seen
 from notifyhub.imports.columns import (
     Column,
     Role,
@@ -20,11 +22,9 @@ from notifyhub.imports.columns import (
 )
 from notifyhub.imports.csvfile import UTF_8
 from notifyhub.imports.errors import BadColumns
-from notifyhub.imports.leaving import BY_CHANNEL
 from notifyhub.imports.models import Upload
-from notifyhub.imports.recognising import question_about_name
-from notifyhub.imports.survey import MOST_VALUES, Seen
-from notifyhub.imports.wording import items_in
+from notifyhub.imports.normalise import items_in
+from notifyhub.imports.unsubscribe_columns import BY_CHANNEL
 
 SAMPLES = 4
 BY_VALUE = ":"  # ends a choice whose values are ticked beside it

@@ -16,8 +16,6 @@ from django.views.decorators.http import require_POST
 from unfold.admin import ModelAdmin
 from unfold.widgets import UnfoldAdminFileFieldWidget
 
-from notifyhub import queues
-from notifyhub.broker import nudge
 from notifyhub.campaigns.lists import list_name
 from notifyhub.campaigns.models import Campaign, CampaignStatus
 from notifyhub.console import audit
@@ -27,6 +25,8 @@ from notifyhub.console.admin.marketing.import_columns import (
     FileOptions,
     encoding_field,
 )
+from notifyhub.core import queues
+from notifyhub.core.broker import nudge
 from notifyhub.imports import drafts, tasks, uploads
 from notifyhub.imports.errors import BadEncoding, BadFile
 from notifyhub.imports.models import Status, Upload

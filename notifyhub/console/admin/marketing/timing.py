@@ -11,7 +11,7 @@ from notifyhub.campaigns.models import ACTIVE, Campaign, CampaignStatus
 from notifyhub.campaigns.schedules import At, Cron, LocalTime, parse_schedule
 from notifyhub.campaigns.zones import zone_of
 from notifyhub.console.admin.marketing.schedule_form import DAYS, WEEKLY
-from notifyhub.durations import LONGEST, parse_rate
+from notifyhub.core.durations import LONGEST, parse_rate
 
 MINUTE = timedelta(minutes=1)
 

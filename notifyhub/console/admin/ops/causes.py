@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 from django.db.models import Case, OuterRef, QuerySet, Subquery, When
 
-from notifyhub.delivery import tracing
+from notifyhub.delivery.history import lookups
 from notifyhub.delivery.models import Delivery, Notification
 from notifyhub.delivery.statuses import Reason
 
@@ -29,7 +29,7 @@ class Group:
 
     @property
     def words(self) -> str:
-        return tracing.cause_of(self.latest)
+        return lookups.cause_of(self.latest)
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +53,7 @@ def causes_of(letters: QuerySet[Delivery], within: Mapping[str, str]) -> Causes:
     rows = list(newest.values_list("id", "reason", "channel", culprit)[:LETTERS_READ])
     largest = Counter(row[1:] for row in rows).most_common(MOST_GROUPS)
     latest = {row[1:]: row[0] for row in reversed(rows)}
-    shown = tracing.with_causes(Delivery.objects.all()).in_bulk([latest[key] for key, _ in largest])
+    shown = lookups.with_causes(Delivery.objects.all()).in_bulk([latest[key] for key, _ in largest])
     groups = []
     for key, count in largest:
         names = ("reason", "channel", "type" if key[0] in OF_A_TYPE else "provider")

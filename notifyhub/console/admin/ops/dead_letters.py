@@ -16,8 +16,9 @@ from notifyhub.console.admin.base import HugeTableAdmin, answer, choice_filter, 
 from notifyhub.console.admin.ops.causes import causes_of
 from notifyhub.console.admin.ops.selections import CHOICES, Selection, narrowing
 from notifyhub.console.admin.support import timeline
-from notifyhub.delivery import dead_letters, tracing
+from notifyhub.delivery.history import lookups
 from notifyhub.delivery.models import Delivery, Notification
+from notifyhub.delivery.operations import dead_letters
 from notifyhub.delivery.statuses import Reason
 
 
@@ -33,7 +34,7 @@ class DeadLetterAdmin(HugeTableAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Delivery]:
         """Filtered by a join, a rare type would be sought through every notification."""
         own = Notification.objects.filter(id=OuterRef("notification_id"))
-        return tracing.with_causes(dead_letters.dead_letters({})).alias(
+        return lookups.with_causes(dead_letters.dead_letters({})).alias(
             type=Subquery(own.values("type")), producer=Subquery(own.values("producer__name"))
         )
 
@@ -41,7 +42,7 @@ class DeadLetterAdmin(HugeTableAdmin):
         self, request: HttpRequest, queryset: QuerySet[Delivery], search_term: str
     ) -> tuple[QuerySet[Delivery], bool]:
         if search_term:
-            queryset = queryset.filter(notification__in=tracing.search(search_term))
+            queryset = queryset.filter(notification__in=lookups.search(search_term))
         return queryset, False
 
     def has_operate_permission(self, request: HttpRequest) -> bool:
@@ -59,7 +60,7 @@ class DeadLetterAdmin(HugeTableAdmin):
         """Its notification's page or, for one who may not read messages, its own story alone."""
         if not self.has_view_permission(request):
             raise PermissionDenied
-        found = tracing.with_events(tracing.identified(object_id)).first()
+        found = lookups.with_events(lookups.identified(object_id)).first()
         if found and request.user.has_perm("delivery.view_notification"):
             page = reverse("admin:delivery_notification_change", args=[found.pk])
             return redirect(f"{page}#{object_id}")
@@ -84,7 +85,7 @@ class DeadLetterAdmin(HugeTableAdmin):
         return Reason(letter.reason).label.capitalize()
 
     def cause(self, letter: Delivery) -> str:
-        return truncatechars(tracing.cause_of(letter), 140)
+        return truncatechars(lookups.cause_of(letter), 140)
 
     def describe(self, row: Delivery) -> str:
         return f"{self.type(row)} to {self.user(row)}, by {row.channel}"

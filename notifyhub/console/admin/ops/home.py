@@ -7,10 +7,11 @@ from django.conf import settings
 from django.http import HttpRequest
 from django.utils import timezone
 
-from notifyhub import queues
 from notifyhub.console.admin.ops import plots
-from notifyhub.delivery import backpressure, overload
+from notifyhub.core import queues
+from notifyhub.delivery.intake import overload
 from notifyhub.delivery.models import Pause
+from notifyhub.delivery.queue import backpressure
 from notifyhub.monitoring import backlogs, health, rollups, waiting
 from notifyhub.monitoring.models import Alert, Progress
 from notifyhub.monitoring.waiting import summaries

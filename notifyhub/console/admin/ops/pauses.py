@@ -17,8 +17,8 @@ from unfold import widgets
 from notifyhub.console import audit
 from notifyhub.console.admin.base import ReadOnlyAdmin, answer, origin
 from notifyhub.console.templatetags.support import lapse, moment
-from notifyhub.delivery import pauses
 from notifyhub.delivery.models import Pause, PauseScope
+from notifyhub.delivery.operations import pauses
 from notifyhub.monitoring import waiting
 from notifyhub.monitoring.waiting.summaries import held_by, held_by_alternatives
 from notifyhub.providers.routing import alternatives

@@ -10,10 +10,10 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from notifyhub.catalog.current import current_catalog
-from notifyhub.delivery import dead_letters
-from notifyhub.delivery.filters import Filter
+from notifyhub.delivery.history.timeline import DEATHS
 from notifyhub.delivery.models import Delivery
-from notifyhub.delivery.stories import DEATHS
+from notifyhub.delivery.operations import dead_letters
+from notifyhub.delivery.operations.filters import Filter
 from notifyhub.producers.models import Producer
 from notifyhub.providers.config import configured_providers
 from preferences.models import Channel

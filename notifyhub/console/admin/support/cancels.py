@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from uuid import UUID
 
+from notifyhub.delivery.history.timeline import shown_address
 from notifyhub.delivery.models import Delivery, Notification
 from notifyhub.delivery.statuses import ARRIVED, OPEN, Reason, Status
-from notifyhub.delivery.stories import shown_address
 from notifyhub.inbox.models import Message
 
 

@@ -17,14 +17,15 @@ from notifyhub.campaigns.models import Campaign
 from notifyhub.catalog.current import current_catalog
 from notifyhub.console import audit
 from notifyhub.console.admin.base import HugeTableAdmin, answer, choice_filter, origin
-from notifyhub.console.admin.support import search, timeline
+from notifyhub.console.admin.support import search_box, timeline
 from notifyhub.console.admin.support.cancels import Standing
 from notifyhub.console.admin.support.resends import ResendForm
-from notifyhub.delivery import resending, searching, tracing
-from notifyhub.delivery.cancelling import cancel
+from notifyhub.delivery.history import lookups, search
+from notifyhub.delivery.intake import resend
+from notifyhub.delivery.intake.submissions import Refused
 from notifyhub.delivery.models import Delivery, Notification
-from notifyhub.delivery.runs import attach_runs
-from notifyhub.delivery.submissions import Refused
+from notifyhub.delivery.operations.cancel import cancel
+from notifyhub.delivery.send.run_content import attach_runs
 
 FILTERED = 50_000  # types have no index, so a rare one would be sought through the whole table
 
@@ -59,7 +60,7 @@ class NotificationAdmin(HugeTableAdmin):
         return page
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Notification]:
-        return tracing.with_deliveries(super().get_queryset(request))
+        return lookups.with_deliveries(super().get_queryset(request))
 
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Notification], search_term: str
@@ -68,7 +69,7 @@ class NotificationAdmin(HugeTableAdmin):
             ids = Notification.objects.order_by("-id").values_list("id", flat=True)
             for oldest in ids[FILTERED - 1 : FILTERED]:
                 queryset = queryset.filter(id__gte=oldest)
-        return queryset & searching.search(search_term) if search_term else queryset, False
+        return queryset & search.search(search_term) if search_term else queryset, False
 
     @admin.display(description="Accepted (UTC)")
     def accepted(self, notification: Notification) -> str:
@@ -82,38 +83,38 @@ class NotificationAdmin(HugeTableAdmin):
         return render_to_string("console/outcome.html", {"notification": notification})
 
     def page_context(self, request: HttpRequest, obj: Notification) -> dict[str, Any]:
-        notification = tracing.with_events(Notification.objects.all()).get(pk=obj.pk)
+        notification = lookups.with_events(Notification.objects.all()).get(pk=obj.pk)
         attach_runs([notification])
         lines = timeline.lines_of(notification, timezone.now())
-        carriers, run = tracing.carriers_of(notification), notification.run
+        carriers, run = lookups.carriers_of(notification), notification.run
         return {
             "notification": notification,
             "data": json.dumps(notification.data, indent=2, ensure_ascii=False),
             "attachments": notification.attachments.values_list("filename", flat=True),
             "deliveries": [
                 {"line": line, "carrier": carriers.get(line.row.channel)}
-                | _message(tracing.content_of(line.row))
+                | _message(lookups.content_of(line.row))
                 for line in lines
             ],
             "campaign": run and Campaign.objects.filter(pk=run.campaign_id).only("name").first(),
-            "resent": resending.original_of(notification),
-            "no_resend": resending.obstacle(notification),
+            "resent": resend.original_of(notification),
+            "no_resend": resend.obstacle(notification),
             "stoppable": Standing.of(notification).stoppable,
-            "copies": tracing.with_deliveries(searching.newest_first(timeline.copies_of(lines))),
+            "copies": lookups.with_deliveries(search.newest_first(timeline.copies_of(lines))),
         }
 
     def search_view(self, request: HttpRequest) -> HttpResponse:
         if not self.has_view_permission(request):
             raise PermissionDenied
         text = request.GET.get("q", "")
-        results = search.results(request, text)
-        if page := search.only_page(request, results):
+        results = search_box.results(request, text)
+        if page := search_box.only_page(request, results):
             return redirect(page)
         context = {"title": "Search", "text": text} | results.context()
         return self.render(request, "console/search.html", context)
 
     def resend_view(self, request: HttpRequest, original: Notification) -> HttpResponse:
-        previews = resending.foresee(original)
+        previews = resend.foresee(original)
         if isinstance(previews, Refused):
             return self._not_resent(request, original, " ".join(previews.errors.values()))
         form = ResendForm(answer(request), original, previews)
@@ -122,7 +123,7 @@ class NotificationAdmin(HugeTableAdmin):
             return self._not_resent(request, original, problem)
         if form.is_valid():
             channels, once = form.cleaned_data["channels"], form.cleaned_data["once"]
-            result = resending.resend(original, channels, once, origin(request).actor)
+            result = resend.resend(original, channels, once, origin(request).actor)
             if not isinstance(result, Refused):
                 copy = result.notification
                 if not result.replayed:
@@ -163,7 +164,7 @@ def _filters_unaided(request: HttpRequest) -> bool:
     return "type" in request.GET and not any(map(request.GET.get, ("q", "recipient", "digest")))
 
 
-def _message(content: tracing.Content | None) -> dict[str, Any]:
+def _message(content: lookups.Content | None) -> dict[str, Any]:
     if content is None:
         return {}
     fields = {name: value for name, value in content.fields.items() if value or value == 0}

@@ -12,7 +12,7 @@ from django.utils import timezone
 from unfold import widgets
 
 from notifyhub.catalog.current import current_catalog
-from notifyhub.delivery.overruling import Cause, Overruling
+from notifyhub.delivery.rules.overrides import Cause, Override
 from preferences.consent import PreferencePatch, choice, inherited_opt_outs
 from preferences.models import AddressOptOut, Category, Channel, Kind, Recipient
 
@@ -36,7 +36,7 @@ CAUSES = {
 def in_force(person: Recipient) -> list[tuple[Category, list[str], list[str]]]:
     """Each category with the answer for each channel, and what overrules them."""
     catalog, inherited = current_catalog(), inherited_opt_outs(person)
-    overruling = Overruling(person, catalog)
+    overruling = Override(person, catalog)
     return [
         (
             category,
@@ -61,7 +61,7 @@ def _answer(
     return f"{'Yes' if wanted else 'No'}{', by choice' * chosen}"
 
 
-def _notes(overruling: Overruling, category: Category) -> list[str]:
+def _notes(overruling: Override, category: Category) -> list[str]:
     return [
         f"Not sent by {', '.join(Channel(c).label for c in channels)}: {CAUSES[cause]}."
         for cause, channels in overruling.causes(category, Channel.values).items()
@@ -105,7 +105,7 @@ class PreferencesForm(forms.Form):
 
     def grid(self) -> Iterator[tuple[Category, list[forms.BoundField], list[str]]]:
         """Each category with its boxes, and what overrules them."""
-        overruling = Overruling(self.person, current_catalog())
+        overruling = Override(self.person, current_catalog())
         for category in self.categories:
             boxes = [self[f"{category.key}.{channel}"] for channel in Channel]
             for box, channel in zip(boxes, Channel, strict=True):
@@ -140,7 +140,7 @@ class PreferencesForm(forms.Form):
         if "unsubscribed" in changed:
             after.unsubscribed = typed["unsubscribed"]
         resubscribed = self.person.unsubscribed and not after.unsubscribed
-        overruling, lines = Overruling(after, current_catalog()), []
+        overruling, lines = Override(after, current_catalog()), []
         for category, channel in product(self.categories, Channel.values):
             name = f"{category.key}.{channel}"
             touched = name in changed or (resubscribed and category.kind == Kind.MARKETING)

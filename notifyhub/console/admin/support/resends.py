@@ -13,11 +13,12 @@ from django.utils import timezone
 
 from notifyhub.console.admin.support import timeline
 from notifyhub.console.admin.support.summaries import subject_in
-from notifyhub.delivery import resending, tracing
+from notifyhub.delivery.history import lookups
+from notifyhub.delivery.history.timeline import shown_address
+from notifyhub.delivery.intake import resend
+from notifyhub.delivery.intake.preview import Preview
 from notifyhub.delivery.models import Notification
-from notifyhub.delivery.previewing import Preview
 from notifyhub.delivery.statuses import ARRIVED, OPEN, Reason, Status
-from notifyhub.delivery.stories import shown_address
 from preferences.addresses import text_hash
 from preferences.models import Channel
 
@@ -45,7 +46,7 @@ class ResendForm(forms.Form):
     def __init__(
         self, data: QueryDict | None, original: Notification, previews: Sequence[Preview]
     ) -> None:
-        self.family = resending.with_copies(original)
+        self.family = resend.with_copies(original)
         self.zone, self.now = timeline.zone_of(original.recipient), timezone.now()
         reachable = [each for each in previews if each.address]
         self.options = [
@@ -84,8 +85,8 @@ class ResendForm(forms.Form):
 
     def outcome(self, copy: Notification) -> tuple[int, str]:
         """The level and words of the answer. What no worker has yet taken is told as forecast."""
-        tracing.await_outcome(copy.id, OUTCOME_WAIT)
-        copy = tracing.with_events(Notification.objects.all()).get(pk=copy.pk)
+        lookups.await_outcome(copy.id, OUTCOME_WAIT)
+        copy = lookups.with_events(Notification.objects.all()).get(pk=copy.pk)
         options, told, hopes = {option.channel: option for option in self.options}, [], []
         for line in timeline.lines_of(copy, timezone.now()):
             option, status = options[line.row.channel], line.leg.status
@@ -102,12 +103,12 @@ class ResendForm(forms.Form):
     def _option(self, channel: str, previews: Sequence[Preview]) -> Option:
         addresses = ", ".join(shown_address(channel, each.address) for each in previews)
         before = [
-            ("Resent" if resending.original_of(each) else "The original", line)
+            ("Resent" if resend.original_of(each) else "The original", line)
             for each in self.family
             for line in timeline.lines_of(each, self.now)
             if line.row.channel == channel
         ]
-        under_way = any(resending.is_under_way(line.row) for _, line in before)
+        under_way = any(resend.is_under_way(line.row) for _, line in before)
         goes = any(map(_goes, previews))
         forecast = " ".join(dict.fromkeys(map(self._forecast, previews)))
         if goes and any(line.row.status == Status.DEAD for _, line in before):

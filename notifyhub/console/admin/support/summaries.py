@@ -6,10 +6,11 @@ from functools import cache
 from typing import Any
 
 from notifyhub.catalog.current import current_catalog, template_version
-from notifyhub.delivery import resending, searchable, tracing
+from notifyhub.delivery.history import lookups, searchable
+from notifyhub.delivery.history.sensitive import secrets_erased
+from notifyhub.delivery.intake import resend
 from notifyhub.delivery.models import Notification
-from notifyhub.delivery.runs import attach_runs
-from notifyhub.delivery.sensitive import secrets_erased
+from notifyhub.delivery.send.run_content import attach_runs
 from preferences.models import Channel
 from templates.rendering import CompiledTemplate
 
@@ -25,7 +26,7 @@ class Summary:
 
     @property
     def is_resend(self) -> bool:
-        return resending.original_of(self.notification) is not None
+        return resend.original_of(self.notification) is not None
 
 
 def summarise(notifications: Sequence[Notification]) -> list[Summary]:
@@ -59,5 +60,5 @@ def _subject(notification: Notification, versions: Callable[[int], CompiledTempl
     if fields is None and message_type and not data_is_gone:
         version = delivery.template_version_id or notification.tested_version_id
         template = versions(version) if version else message_type.template
-        fields = tracing.rendered_with(template, delivery, notification)
-    return subject_in(tracing.without_links(fields))
+        fields = lookups.rendered_with(template, delivery, notification)
+    return subject_in(lookups.without_links(fields))

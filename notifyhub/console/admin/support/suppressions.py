@@ -13,7 +13,7 @@ from django.urls import reverse
 
 from notifyhub.console import audit
 from notifyhub.console.admin.base import HugeTableAdmin, choice_filter, origin
-from notifyhub.delivery.tracing import as_addresses
+from notifyhub.delivery.history.lookups import as_addresses
 from preferences import suppressions
 from preferences.addresses import address_hash, normalise_address
 from preferences.models import Channel, ConsentChange, Scope, Suppression

@@ -11,10 +11,12 @@ from django.utils import timezone
 
 from notifyhub.catalog.current import current_catalog
 from notifyhub.console.admin.support.summaries import summarise
-from notifyhub.delivery import resending, searching, sql, tracing
+from notifyhub.delivery import sql
+from notifyhub.delivery.history import lookups, search
+from notifyhub.delivery.history.timeline import DeliveryTimeline, Timeline
+from notifyhub.delivery.intake import resend
 from notifyhub.delivery.models import Delivery, EventKind, Notification
 from notifyhub.delivery.statuses import ARRIVED, OPEN, Reason, Status
-from notifyhub.delivery.stories import Leg, Story
 from notifyhub.providers.receipts import Report
 from preferences.models import Recipient
 
@@ -32,7 +34,7 @@ SAME_DAY = timedelta(hours=18)  # within this, a time of day needs no date
 @dataclass(frozen=True, slots=True)
 class Line:
     row: Delivery
-    leg: Leg
+    leg: DeliveryTimeline
     words: str
     notes: list[str]
 
@@ -57,7 +59,7 @@ def page_of(person: Recipient, before: str, size: int) -> dict[str, Any]:
     addresses = [address.lower() for address in (person.email, person.phone) if address]
     ids = list(own.values_list("id", flat=True)[: size + 1])
     ids += (id for (id,) in sql.run("sent_with_to", addresses=addresses, before=end, most=size + 1))
-    page = list(tracing.with_events(searching.newest_first(ids))[: size + 1])
+    page = list(lookups.with_events(search.newest_first(ids))[: size + 1])
     zone, now = zone_of(person), timezone.now()
     return {
         "timeline": [
@@ -72,16 +74,16 @@ def page_of(person: Recipient, before: str, size: int) -> dict[str, Any]:
 def lines_of(notification: Notification, now: datetime, zone: ZoneInfo | None = None) -> list[Line]:
     """Load it through `tracing.with_events`. Times are on its user's clock, unless given one."""
     zone = zone or zone_of(notification.recipient)
-    pairs = zip(notification.deliveries.all(), Story.of(notification).deliveries, strict=True)
+    pairs = zip(notification.deliveries.all(), Timeline.of(notification).deliveries, strict=True)
     return [Line(row, leg, _words(leg, zone, now), _notes(leg, zone)) for row, leg in pairs]
 
 
 def copies_of(lines: Iterable[Line]) -> list[UUID]:
     """The notifications by which these were resent."""
-    return resending.copies_in(event for line in lines for event in line.row.events.all())
+    return resend.copies_in(event for line in lines for event in line.row.events.all())
 
 
-def _words(leg: Leg, zone: ZoneInfo, now: datetime) -> str:
+def _words(leg: DeliveryTimeline, zone: ZoneInfo, now: datetime) -> str:
     moves = [step for step in leg.events if step.status == leg.status]
     if leg.status not in ARRIVED or not moves:
         return leg.words(lambda at: clock(at, zone, now))
@@ -91,7 +93,7 @@ def _words(leg: Leg, zone: ZoneInfo, now: datetime) -> str:
     return f"Sent at {when}. Nothing has confirmed that it arrived."
 
 
-def _notes(leg: Leg, zone: ZoneInfo) -> list[str]:
+def _notes(leg: DeliveryTimeline, zone: ZoneInfo) -> list[str]:
     """What the status alone does not tell."""
     notes = []
     causes = [step for step in leg.events if (step.status, step.reason) == (leg.status, leg.reason)]
@@ -111,7 +113,7 @@ def _notes(leg: Leg, zone: ZoneInfo) -> list[str]:
     if leg.status not in OPEN:
         results = {step.result for step in leg.events}
         notes += [f"{words}." for report, words in REACTIONS.items() if report in results]
-    resends = (step for step in leg.events if step.code == resending.RESENT)
+    resends = (step for step in leg.events if step.code == resend.RESENT)
     return notes + [f"Resent at {clock(step.at, zone, leg.events[0].at)}." for step in resends]
 
 

@@ -15,7 +15,7 @@ from notifyhub.console import audit
 from notifyhub.console.admin.base import HugeTableAdmin, answer, origin
 from notifyhub.console.admin.support import erasing, preferences, timeline
 from notifyhub.console.differences import differences
-from notifyhub.delivery import searching
+from notifyhub.delivery.history import search
 from notifyhub.delivery.rules.timing import quiet_window
 from notifyhub.privacy.erasure import erase_user
 from notifyhub.privacy.export import export_user
@@ -46,7 +46,7 @@ class UserAdmin(HugeTableAdmin):
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Recipient], search_term: str
     ) -> tuple[QuerySet[Recipient], bool]:
-        return queryset & searching.find_users(search_term) if search_term else queryset, False
+        return queryset & search.find_users(search_term) if search_term else queryset, False
 
     def page_context(self, request: HttpRequest, obj: Recipient) -> dict[str, Any]:
         catalog = current_catalog()

@@ -1,0 +1,112 @@
+"""The loop that posts due webhooks, all endpoints side by side."""
+
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import closing, suppress
+
+import pycurl
+from django.utils import timezone
+
+from notifyhub.callbacks import attempts
+from notifyhub.callbacks.posting import Answer, Post
+from notifyhub.core import broker, queues
+from notifyhub.providers.multi import Sockets, ready
+
+TASK = "notifyhub.callbacks.tasks.post_webhooks"
+# Longer than a request's timeout: one process has drained before the other's turn is over.
+TURN = 15
+GRACE = 2  # for which a turn outlasts its process
+TURN_KEY = "notifyhub:webhooks:turn"
+POLL = 0.05
+
+
+def wake_if_due() -> None:
+    if attempts.endpoints_with_work(timezone.now()).exists():
+        broker.nudge(queues.CALLBACKS, TASK)
+
+
+def dispatch(stopping: Callable[[], bool] = lambda: False) -> None:
+    """Post until nothing is due or in flight. After its turn, another process does the claiming."""
+    ends = time.monotonic() + TURN
+    if not _take_turn():
+        return
+    with closing(Flight()) as flight:
+        try:
+            _work(flight, lambda: stopping() or time.monotonic() >= ends)
+        finally:
+            if time.monotonic() < ends + GRACE:
+                _end_turn()
+        wake_if_due()
+        while flight.posts:
+            flight.settle()
+
+
+class Flight:
+    def __init__(self) -> None:
+        self.posts: dict[pycurl.Curl, Post] = {}
+        self._multi = pycurl.CurlMulti()
+        self._multi.setopt(pycurl.M_MAXCONNECTS, 4 * attempts.MOST_AT_ONCE)
+        self._sockets = Sockets(self._multi)
+
+    def top_up(self) -> None:
+        now = timezone.now()
+        busy = Counter(post.entry.subscription_id for post in self.posts.values())
+        unsigned = []
+        for entry, subscription in attempts.claim(busy, now):
+            if secrets := subscription.signing_secrets(now):
+                post = Post(entry, subscription.url, secrets, now)
+                self.posts[post.curl] = post
+                self._multi.add_handle(post.curl)
+            else:
+                unsigned.append(Answer(entry, "secret_unreadable"))
+        if unsigned:
+            attempts.record(unsigned, now)
+
+    def settle(self) -> None:
+        """Wait a moment for answers, and record those that came."""
+        until = time.monotonic() + POLL
+        while not (answers := self._answers()) and time.monotonic() < until:
+            milliseconds = self._multi.timeout()
+            wait = POLL if milliseconds < 0 else min(milliseconds / 1000, POLL)
+            ready([self._sockets], wait)
+        if answers:
+            attempts.record(answers, timezone.now())
+
+    def close(self) -> None:
+        for curl in list(self.posts):
+            self._finish(curl)
+        self._multi.close()
+
+    def _answers(self) -> list[Answer]:
+        self._sockets.perform()
+        _, answered, failed = self._multi.info_read()
+        return [*map(self._finish, answered), *(self._finish(c, error) for c, error, _ in failed)]
+
+    def _finish(self, curl: pycurl.Curl, error: int = 0) -> Answer:
+        answer = self.posts.pop(curl).answer(error)
+        self._multi.remove_handle(curl)
+        curl.close()
+        return answer
+
+
+def _work(flight: Flight, is_over: Callable[[], bool]) -> None:
+    while not is_over():
+        flight.top_up()
+        if not flight.posts:
+            return
+        flight.settle()
+
+
+def _take_turn() -> bool:
+    """This only spares endpoints double the load. Leases keep an entry from going twice."""
+    try:
+        with broker.redis_client() as redis:
+            return bool(redis.set(TURN_KEY, 1, nx=True, ex=TURN + GRACE))
+    except broker.BrokerAway:
+        return True
+
+
+def _end_turn() -> None:
+    with suppress(broker.BrokerAway), broker.redis_client() as redis:
+        redis.delete(TURN_KEY)

@@ -1,0 +1,31 @@
+"""Marking the deliveries of a cancelled or expired run as skipped, a chunk at a time.
+
+What a cancelled run has put in inboxes is withdrawn.
+"""
+
+from datetime import datetime
+
+from django.db import transaction
+
+from notifyhub.campaigns import runs
+from notifyhub.delivery.models import Lane, Run, RunState
+from notifyhub.delivery.queue.transitions import Change, write
+from notifyhub.delivery.rules.campaigns import CANCELLED
+from notifyhub.delivery.rules.decisions import skip
+from notifyhub.delivery.statuses import Reason, Status
+from notifyhub.inbox import writing
+
+CHUNK = 1000
+
+
+@transaction.atomic
+def sweep(run: Run, now: datetime) -> bool:
+    """Returns whether more may be left. One that a worker holds is left to the rules."""
+    decision = CANCELLED if run.state == RunState.CANCELLED else skip(Reason.EXPIRED)
+    free = runs.open_deliveries(run).select_for_update(skip_locked=True).defer("content")
+    found = list(free.filter(lane__lt=Lane.PACED)) + list(free.filter(lane=Lane.PACED)[:CHUNK])
+    waiting = [row for row in found if row.status in (Status.QUEUED, Status.SCHEDULED)]
+    write([Change(row, decision.status, decision.reason, decision.detail) for row in waiting], now)
+    shown = runs.in_inboxes(run).values_list("id", flat=True)[:CHUNK]
+    withdrawn = writing.withdraw(list(shown), now) if run.state == RunState.CANCELLED else ()
+    return max(len(waiting), len(withdrawn)) >= CHUNK

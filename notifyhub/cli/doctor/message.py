@@ -1,0 +1,120 @@
+"""One test message through one provider, under the same rules and in the same log as any other.
+
+It leaves from this process, and never again: a worker would fail over to another provider. The
+breakers are not told of its outcome, since this process may hold other credentials than they do.
+"""
+
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from types import MappingProxyType
+
+from django.db import transaction
+from django.utils import timezone
+
+from notifyhub.catalog.current import current_catalog
+from notifyhub.catalog.snapshot import MessageType
+from notifyhub.catalog.spec import TypeSettings
+from notifyhub.cli.doctor.recipient import Address
+from notifyhub.database import instances
+from notifyhub.delivery import rules
+from notifyhub.delivery.intake.submissions import ADDRESS_FIELDS, Submission, plan
+from notifyhub.delivery.models import Delivery
+from notifyhub.delivery.queue.transitions import Change, write
+from notifyhub.delivery.rules import consent
+from notifyhub.delivery.rules.decisions import Decision
+from notifyhub.delivery.send import compose, record, retry_policy
+from notifyhub.delivery.send.jobs import Job, make_jobs
+from notifyhub.delivery.statuses import Reason, Status
+from notifyhub.producers.models import Producer
+from notifyhub.providers.adapter import Adapter
+from notifyhub.providers.outcomes import Outcome, Result
+from preferences.addresses import text_hash
+from preferences.models import Category, Device, Kind
+from templates.rendering import CompiledTemplate
+
+PRODUCER = "doctor"
+TYPE = "doctor:test"  # no catalog may use this key
+LEASE = timedelta(minutes=10)  # longer than any vendor is waited for
+INTERRUPTED = Outcome(Result.UNKNOWN, "interrupted", "`doctor` was stopped before the answer.")
+TEXT = "This is a test from NotifyHub, sent through {{ data.provider }}."
+CONTENT = {
+    "push": {"title": "NotifyHub test", "body": TEXT},
+    "email": {"subject": "NotifyHub test through {{ data.provider }}", "text": TEXT},
+    "sms": {"body": TEXT},
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Tried:
+    delivery: Delivery
+    result: Outcome | Decision  # a decision if a rule kept it from leaving
+
+
+def send_test_message(provider: Adapter, address: Address, device: Device | None) -> Tried:
+    job = _job(provider, address, device)
+    delivery = job.delivery
+    if decision := _decide(job, provider):
+        reason = decision.reason if decision.status == Status.SKIPPED else Reason.CANCELLED
+        with transaction.atomic():
+            _insert(delivery)
+            write([Change(delivery, Status.SKIPPED, reason, decision.detail)], job.now)
+        return Tried(delivery, decision)
+    rendered = compose.render(job)
+    message = compose.message_for(job, rendered.content, ())
+    delivery.status, delivery.provider, delivery.attempts = Status.SENDING, provider.name, 1
+    delivery.started_at, delivery.check_at = job.now, job.now + LEASE
+    delivery.content, delivery.locale = rendered.content, rendered.locale
+    _insert(delivery)
+    outcome = INTERRUPTED
+    try:
+        [outcome] = provider.send([message])
+    finally:  # after Ctrl-C too, or a worker would take it up when its lease ends
+        record.record([_final_change(job, provider, outcome)], timezone.now())
+    return Tried(delivery, outcome)
+
+
+def _job(provider: Adapter, address: Address, device: Device | None) -> Job:
+    now, channel = timezone.now(), address.channel
+    category = Category(key=TYPE, name="Tests", kind=Kind.TRANSACTIONAL)
+    settings = TypeSettings.model_validate(
+        {"category": TYPE, "channels": [channel], "quiet_hours": "send"}
+    )
+    template = CompiledTemplate({"en": {channel: CONTENT[channel]}})
+    message_type = MessageType.resolve(TYPE, settings, category, template)
+    to = None if device else {ADDRESS_FIELDS[channel]: address.text}
+    submission = Submission(type=TYPE, to=to, data={"provider": provider.name})
+    owner = device.recipient if device and device.pk else None
+    devices = [device] if device else []
+    _, [delivery] = plan(submission, message_type, owner, devices, now)
+    delivery.notification.producer = Producer.objects.get_or_create(name=PRODUCER)[0]
+    catalog = replace(current_catalog(), types=MappingProxyType({TYPE: message_type}))
+    [job] = make_jobs([delivery], catalog, now, [each for each in devices if each.active])
+    return job
+
+
+def _decide(job: Job, provider: Adapter) -> Decision | None:
+    # A STOP spares the senders that are kept for critical messages, and a test is not one.
+    job.route = []
+    if decision := consent.suppressed(job):
+        return decision
+    job.route = [provider]
+    return rules.decide([job], dry_run=True).get(job)
+
+
+def _insert(delivery: Delivery) -> None:
+    notification = delivery.notification
+    notification.idempotency_key = f"doctor:{notification.id}"
+    notification.key_hash = text_hash(notification.idempotency_key)
+    notification.secrets = {}  # as once its data is erased: no receipt can then have it resent
+    instances.insert([notification], [delivery])
+
+
+def _final_change(job: Job, provider: Adapter, outcome: Outcome) -> Change:
+    change = retry_policy.judge(job, provider, outcome, timezone.now(), outage=False)
+    change.due_at = change.check_at = None  # a worker's look-up would pass for a receipt
+    change.refund, change.blocked_by = False, ""
+    if outcome.result == Result.UNKNOWN:  # a receipt can still make it delivered
+        change.status, change.reason = Status.SKIPPED, Reason.DISCARDED
+    elif change.status not in (Status.SENT, Status.FAILED):
+        change.status, change.reason = Status.FAILED, Reason.REJECTED
+    return change

@@ -1,0 +1,65 @@
+"""`doctor --send`: a message through each provider that fits, and the step at which each stops."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from time import monotonic
+
+from notifyhub.cli.doctor import advice
+from notifyhub.cli.doctor.arrival import Sent, check_arrivals
+from notifyhub.cli.doctor.findings import Finding, Level, failed, ok
+from notifyhub.cli.doctor.message import send_test_message
+from notifyhub.cli.doctor.providers import check_credentials, unusable_file, vendors_words
+from notifyhub.cli.doctor.recipient import Address, device_for, providers_for
+from notifyhub.core.configfile import ConfigError
+from notifyhub.delivery.rules.decisions import Decision
+from notifyhub.monitoring.database_alert import DETAILS
+from notifyhub.monitoring.readiness import database_fault
+from notifyhub.providers.adapter import Adapter
+from notifyhub.providers.outcomes import Outcome, RefusedStep, Result
+from preferences.models import Channel
+
+
+def check_sending(address: Address, wait: timedelta) -> Iterator[Finding]:
+    if fault := database_fault():
+        yield failed("database", DETAILS[fault], "Run `notifyhub doctor database`.")
+        return
+    device = device_for(address.text) if address.channel == Channel.PUSH else None
+    try:
+        providers = providers_for(address, device)
+    except ConfigError as error:
+        yield unusable_file(error)
+        return
+    if not providers:
+        kind = device.platform if device else address.channel
+        fix = "Add one to the file that NOTIFYHUB_PROVIDERS names, or widen `countries` or `app`."
+        yield failed("providers", f"No {kind} provider serves this address.", fix)
+    under_way = []
+    for provider in providers:
+        began, tried = monotonic(), send_test_message(provider, address, device)
+        if isinstance(tried.result, Decision):
+            yield _kept_back(provider, tried.result)
+            continue
+        yield _answer(provider, tried.result, f"`notifyhub trace {tried.delivery.notification_id}`")
+        if tried.result.result == Result.ACCEPTED:
+            under_way.append(Sent(provider, tried.delivery, tried.result.message_id, began))
+    yield from check_arrivals(under_way, wait)
+
+
+def _kept_back(provider: Adapter, decision: Decision) -> Finding:
+    detail = f"It was not sent: {decision.reason.label}. {decision.detail}".strip()
+    return failed(f"rules {provider.name}", detail, advice.for_rule(provider, decision.reason))
+
+
+def _answer(provider: Adapter, outcome: Outcome, trace: str) -> Finding:
+    subject = f"send {provider.name}"
+    if outcome.result == Result.ACCEPTED:
+        return ok(subject, f"It took the message. Its story: {trace}.")
+    if outcome.result == Result.MISCONFIGURED and outcome.refused in (None, RefusedStep.LOGIN):
+        credentials = check_credentials(provider)
+        if credentials.level == Level.FAILED:
+            detail = f"{credentials.detail} Its story: {trace}."
+            return failed(f"credentials {provider.name}", detail, credentials.fix)
+    unanswered = outcome.result in (Result.RETRY, Result.UNKNOWN)
+    what = "It gave no usable answer" if unanswered else "It refused the message"
+    detail = f"{what} ({vendors_words(outcome.code, outcome.detail)}). Its story: {trace}."
+    return failed(subject, detail, advice.for_refusal(provider, outcome))

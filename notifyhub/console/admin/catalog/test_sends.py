@@ -1,0 +1,67 @@
+"""What became of a test send, for the editor and for a campaign's page."""
+
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.core import signing
+from django.http import Http404, HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+from django.utils import timezone
+
+from notifyhub.delivery.history.lookups import with_events
+from notifyhub.delivery.history.timeline import DeliveryTimeline, Timeline
+from notifyhub.delivery.models import EventKind, Notification
+from notifyhub.delivery.statuses import OPEN, Status
+from preferences.models import Channel
+
+NO_ADDRESS = "Your account has no email address. An administrator can add one."
+EAGER_FOR = timedelta(minutes=1)
+
+
+def own_address(request: HttpRequest) -> str:
+    return getattr(request.user, "email", "")
+
+
+def token_for(request: HttpRequest, notification: Notification, what: str) -> str:
+    """Lets a tester follow this one message. They may lack the permission to read others."""
+    return signing.dumps([str(notification.id), what], salt=_salt(request))
+
+
+def outcome_view(request: HttpRequest, token: str) -> HttpResponse:
+    if (test := outcome(request, token)) is None:
+        raise Http404
+    return TemplateResponse(request, "console/test_outcome.html", {"test": test})
+
+
+def outcome(request: HttpRequest, token: str) -> dict[str, Any] | None:
+    try:
+        id, what = signing.loads(token, salt=_salt(request))
+    except signing.BadSignature:
+        return None
+    if (sent := with_events(Notification.objects.filter(id=id)).first()) is None:
+        return None
+    legs = Timeline.of(sent).deliveries
+    return {
+        "token": token,
+        "what": what,
+        "sent_at": _clock(sent.created_at),
+        "to": sent.to.get("email") if sent.to else sent.recipient,
+        "rows": [(Channel(leg.channel).label, leg.status, _words(leg)) for leg in legs],
+        "may_move": any(leg.status in (*OPEN, Status.SENT) for leg in legs),
+        "every": 1 if timezone.now() - sent.created_at < EAGER_FOR else 10,
+    }
+
+
+def _salt(request: HttpRequest) -> str:
+    return f"test send by {request.user.pk}"
+
+
+def _words(leg: DeliveryTimeline) -> str:
+    """With a rule's explanation, but not a vendor's, which may quote the user's address."""
+    last = leg.events[-1] if leg.events else None
+    explains = last and last.kind == EventKind.DECISION and last.status == leg.status
+    return f"{leg.words(_clock)} {last.detail if last and explains else ''}".strip()
+
+
+def _clock(at: datetime) -> str:
+    return f"{at:%-d %b, %H:%M} UTC"

@@ -1,0 +1,220 @@
+"""A template while it is being edited.
+
+The page shows one translation and carries the others in a hidden field, so nothing is stored
+until the author saves, and a version is still written whole.
+"""
+
+from collections import Counter
+from typing import Any
+
+from django import forms
+from django.core.exceptions import BadRequest
+from django.http import QueryDict
+from pydantic import BaseModel, JsonValue, ValidationError
+
+from notifyhub.catalog import publishing, store, warnings
+from notifyhub.catalog.current import current_catalog
+from notifyhub.catalog.differences import Difference, Spot, differences, merged
+from notifyhub.catalog.snapshot import MessageType
+from notifyhub.catalog.spec import Channel as ChannelName
+from notifyhub.console.admin.catalog import fields
+from notifyhub.console.admin.catalog.content_fields import ChannelForm
+from notifyhub.console.admin.catalog.data_fields import DataForm, settings_of, slots_of
+from notifyhub.core.configfile import ConfigError, Document
+from notifyhub.delivery.intake.payloads import check_json
+from preferences.models import Channel, Recipient
+from templates.content import Locale
+from templates.locales import fallbacks, formats_for, matches, normalise_locale, written_language
+from templates.models import TemplateVersion
+from templates.versions import current_layouts
+
+LARGEST = 4 * 1024 * 1024
+RECENT_USERS = 5_000
+
+
+class State(BaseModel):
+    content: dict[Locale, dict[ChannelName, dict[str, JsonValue]]]
+    locale: Locale  # the translation in the boxes
+    based_on: int
+    seen: int  # the latest version that the author knows of
+
+
+class Controls(forms.Form):
+    user = fields.line("User id", hint="a sample user", max_length=255)
+    note = fields.line("What changed", hint="A note for the history", max_length=200)
+    new_locale = fields.line("New translation", hint="fr or pt-BR", max_length=35)
+
+    def clean_user(self) -> Recipient | None:
+        if not (user_id := self.cleaned_data["user"]):
+            return None
+        if person := Recipient.objects.filter(external_id=user_id).first():
+            return person
+        raise forms.ValidationError("No user has this id.")
+
+
+class WorkingCopy:
+    def __init__(self, message_type: MessageType, state: State, posted: QueryDict | None) -> None:
+        self.type, self.state, self.key = message_type, state, message_type.key
+        self.default_locale = current_catalog().defaults.locale
+        self.problems: list[str] = []
+        self.rival: TemplateVersion | None = None
+        self.rival_changes: list[Difference] = []
+        self.clashes: list[Spot] = []
+        self.controls = Controls(posted)
+        self.controls.is_valid()
+        self._fill(posted)
+        if posted:
+            for form in self.forms:
+                form.is_valid()
+            written = {form.channel.value: form.result for form in self.forms if form.result}
+            state.content[state.locale] = written
+        settings = settings_of(self.key)
+        slots = slots_of(settings, state.content)
+        self.settings, self.sample = settings, settings.sample or {}
+        self.data = DataForm(posted, slots, self.sample, "sample")
+
+    @classmethod
+    def of(cls, message_type: MessageType, version: TemplateVersion, locale: str) -> "WorkingCopy":
+        state = State(
+            content=version.content,
+            locale=locale if locale in version.content else current_catalog().defaults.locale,
+            based_on=version.number,
+            seen=publishing.latest(message_type.key).number,
+        )
+        return cls(message_type, state, None)
+
+    @classmethod
+    def posted(cls, message_type: MessageType, posted: QueryDict) -> "WorkingCopy":
+        known = TemplateVersion.objects.filter(template=message_type.key)
+        try:
+            state = State.model_validate_json(posted.get("state", ""))
+            check_json(state.content, LARGEST)
+        except (ValidationError, ValueError):
+            raise BadRequest("The editor's state cannot be read.") from None
+        if not {state.based_on, state.seen} <= {*known.values_list("number", flat=True)}:
+            raise BadRequest("The editor's state names no version.")
+        return cls(message_type, state, posted)
+
+    @property
+    def base(self) -> TemplateVersion:
+        return self._version(self.state.based_on)
+
+    @property
+    def content(self) -> dict[str, Any]:
+        return {locale: channels for locale, channels in self.state.content.items() if channels}
+
+    @property
+    def unsaved(self) -> bool:
+        return bool(differences(self.base.content, self.content))
+
+    def warnings(self, channel: str) -> list[str]:
+        """What publishing will refuse in the translation on screen."""
+        written = self.content.get(self.state.locale, {}).get(channel, {})
+        return [f"{at[0]}: {text}" for at, text in warnings.of_fields(written, self.settings)]
+
+    def is_valid(self) -> bool:
+        return not any(form.errors for form in self.forms)
+
+    def show(self, name: str) -> None:
+        """Put another translation in the boxes, a new one if need be."""
+        try:
+            self.state.locale = normalise_locale(name)
+        except ValueError as error:
+            self.controls.add_error("new_locale", f"This {error}.")
+        else:
+            self._fill(None)
+
+    def remove_translation(self) -> None:
+        if self.state.locale != self.default_locale:
+            del self.state.content[self.state.locale]
+            self.show(self.default_locale)
+
+    def save(self, author: str, *, publishable: bool) -> TemplateVersion | None:
+        """A new draft, or the version itself if nothing changed. None leaves the reason here."""
+        if not self.is_valid() or self.controls.has_error("note"):
+            return None
+        try:
+            with store.locked():
+                if self._meet_rival():
+                    return None
+                version = self.base
+                if self.unsaved:
+                    version = publishing.draft(
+                        self.key,
+                        Document(data=self.content),
+                        author=author,
+                        based_on=version.number,
+                        note=self.controls.cleaned_data["note"],
+                    )
+                if publishable:
+                    publishing.check_publishable(self.key, version.content)
+        except ConfigError as error:
+            self._blame(error)
+            return None
+        self.state.based_on, self.state.seen = version.number, publishing.latest(self.key).number
+        return version
+
+    def translations(self) -> list[dict[str, Any]]:
+        names = {*self.content, self.state.locale, self.default_locale}
+        return [
+            {
+                "locale": name,
+                "name": language(name),
+                "missing": [
+                    Channel(channel).label
+                    for channel in self.type.all_channels
+                    if channel not in self.content.get(name, ())
+                ],
+            }
+            for name in sorted(names, key=lambda name: (name != self.default_locale, name))
+        ]
+
+    def untranslated(self) -> list[tuple[str, str]]:
+        """The commonest languages of the newest users that the template does not speak."""
+        newest = Recipient.objects.order_by("-id").values_list("locale", flat=True)[:RECENT_USERS]
+        spoken = (*self.content, self.state.locale)
+        wanted: Counter[str] = Counter()
+        for locale, users in Counter(newest).items():
+            if fallbacks(locale) and not matches(locale, spoken):
+                wanted[written_language(locale)] += users
+        return [(name, language(name)) for name, _ in wanted.most_common(5)]
+
+    def _fill(self, posted: QueryDict | None) -> None:
+        layouts, written = current_layouts(), self.state.content.get(self.state.locale, {})
+        channels = dict.fromkeys([*self.type.all_channels, *Channel.values])
+        self.forms = [ChannelForm(posted, c, written.get(c, {}), layouts) for c in channels]
+
+    def _meet_rival(self) -> bool:
+        """Take in what someone else has saved meanwhile, for the author to look at first."""
+        latest, seen = publishing.latest(self.key), self._version(self.state.seen)
+        if not (changes := differences(seen.content, latest.content)):
+            return False
+        self.state.based_on = self.state.seen = latest.number
+        if not differences(self.content, latest.content):  # the same request, sent twice
+            return False
+        self.rival, self.rival_changes = latest, changes
+        self.state.content, self.clashes = merged(seen.content, self.content, latest.content)
+        self._fill(None)
+        return True
+
+    def _blame(self, error: ConfigError) -> None:
+        boxes = {form.channel.value: form for form in self.forms}
+        for problem in error.problems:
+            place, _, text = problem.removeprefix(f"types.{self.key}.templates.").partition(": ")
+            locale, channel, field = [*place.split("."), "", ""][:3]
+            self.problems.append(in_words(self.key, problem))
+            if locale == self.state.locale and channel in boxes and field in boxes[channel].fields:
+                boxes[channel].add_error(field, text)
+
+    def _version(self, number: int) -> TemplateVersion:
+        return TemplateVersion.objects.get(template=self.key, number=number)
+
+
+def in_words(key: str, problem: str) -> str:
+    """A mistake's place as the editor names it: "en, push, body", not its path in a file."""
+    place, colon, text = problem.removeprefix(f"types.{key}.templates.").partition(": ")
+    return f"{place.replace('.', ', ')}: {text}" if colon else problem
+
+
+def language(locale: str) -> str:
+    return formats_for(locale).get_display_name("en") or locale

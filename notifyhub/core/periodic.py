@@ -1,0 +1,25 @@
+"""The tasks that beat runs all the time. Campaigns add entries of their own to the database."""
+
+from typing import Any
+
+from notifyhub.core.queues import BACKGROUND, CONTROL
+
+
+def _every(seconds: int, queue: str, task: str) -> dict[str, Any]:
+    # They expire, so that a worker that was away comes back to one of each.
+    options = {"queue": queue, "expire_seconds": max(seconds, 5)}
+    return {"task": f"notifyhub.{task}", "schedule": seconds, "options": options}
+
+
+SCHEDULE = {
+    "tick": _every(1, CONTROL, "delivery.tasks.tick"),
+    "heartbeat": _every(5, CONTROL, "monitoring.tasks.heartbeat"),
+    "sum-up": _every(10, BACKGROUND, "monitoring.tasks.sum_up"),
+    "sweep-erasures": _every(30, BACKGROUND, "privacy.tasks.sweep_erasures"),
+    "tend-uploads": _every(30, BACKGROUND, "imports.tasks.tend_uploads"),
+    "count-days": _every(60, BACKGROUND, "warehouse.tasks.count_days"),
+    "apply-retention": _every(60, BACKGROUND, "privacy.tasks.apply_retention"),
+    "forget-requests": _every(60, BACKGROUND, "core.idempotency.tasks.forget_requests"),
+    "tidy-inboxes": _every(60, BACKGROUND, "inbox.tasks.tidy_inboxes"),
+    "tidy-outbox": _every(60, BACKGROUND, "callbacks.tasks.tidy_outbox"),
+}

@@ -1,0 +1,16 @@
+"""Long work on the background queue, done in short turns so that no chore starves another."""
+
+from collections.abc import Callable
+
+from notifyhub.core import broker, queues
+
+TURN = 2.0  # seconds
+
+
+def take_turn(task: str, work: Callable[[float], bool], seconds_left: float) -> None:
+    """`work` is given the length of its turn, and says whether more is left.
+
+    If so the task goes to the back of the queue, with the seconds that it may still use.
+    """
+    if work(TURN) and seconds_left > TURN:
+        broker.nudge(queues.BACKGROUND, task, seconds_left - TURN)

@@ -1,0 +1,1 @@
+"""Finding a notification and showing what became of it."""

@@ -1,0 +1,1 @@
+"""Taking a notification in: checking it, planning its deliveries and storing them."""

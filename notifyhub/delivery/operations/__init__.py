@@ -1,0 +1,1 @@
+"""What staff and producers do to deliveries that exist: cancel, replay and pause."""

@@ -1,0 +1,62 @@
+"""Stopping a provider, a type or a producer during an incident. Nothing is lost: it waits."""
+
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from notifyhub.catalog.current import current_catalog
+from notifyhub.core import queues
+from notifyhub.delivery.models import Delivery, Lane, Pause, PauseScope
+from notifyhub.delivery.statuses import Reason, Status
+from notifyhub.producers.models import Producer
+from notifyhub.providers.config import configured_providers
+
+LONGEST_HOLD = timedelta(minutes=1)  # of a delivery that a pause has stopped
+HURRIED = 5000  # on each queue at a resume. The rest follow when their holds end
+
+
+def names(scope: str) -> list[str]:
+    """What can be paused."""
+    if scope == PauseScope.PROVIDER:
+        return [provider.name for provider in configured_providers()]
+    if scope == PauseScope.TYPE:
+        return sorted(current_catalog(fresh=True).types)
+    return list(Producer.objects.order_by("name").values_list("name", flat=True))
+
+
+@transaction.atomic
+def pause(scope: str, name: str, actor: str, note: str = "") -> Pause:
+    """What is paused already stays so, since its first pause, and gains the note."""
+    if name not in names(PauseScope(scope)):
+        raise ValueError(f"No {scope} is named {name!r}.")
+    details = {"actor": actor, "note": note}
+    found, new = Pause.objects.select_for_update().get_or_create(details, scope=scope, name=name)
+    if note and not new:
+        found.note = f"{found.note}\n{actor}: {note}".strip()
+        found.save()
+    return found
+
+
+def resume(scope: str, name: str) -> bool:
+    """Returns whether it was paused."""
+    deleted, _ = Pause.objects.filter(scope=scope, name=name).delete()
+    if deleted:
+        transaction.on_commit(_hurry)  # not before: see holds.py
+    return bool(deleted)
+
+
+@transaction.atomic
+def _hurry() -> None:
+    """Whatever is paused for another cause meets the rules, and is held again."""
+    now = timezone.now()
+    held = Delivery.objects.filter(
+        lane__in=Lane.values,
+        status=Status.SCHEDULED,
+        reason=Reason.PAUSED,
+        due_at__range=(now, now + LONGEST_HOLD),
+    )
+    for queue in queues.SENDING:
+        free = held.filter(queue=queue).select_for_update(skip_locked=True)
+        ids = list(free.values_list("id", flat=True)[:HURRIED])
+        Delivery.objects.filter(id__in=ids).update(due_at=now)

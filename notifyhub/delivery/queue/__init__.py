@@ -1,0 +1,1 @@
+"""Where deliveries wait: leases, changes of status, and waking the workers."""

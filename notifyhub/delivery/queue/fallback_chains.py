@@ -1,0 +1,126 @@
+"""Fallback chains. Each step is an ordinary delivery, which its neighbours end or bring forward."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from datetime import datetime, timedelta
+from typing import NamedTuple
+from uuid import UUID
+
+from notifyhub.core.durations import format_duration
+from notifyhub.delivery.models import Delivery, Notification
+from notifyhub.delivery.statuses import WAITING, Reason, Status
+from preferences.models import Channel
+
+FAILURE_WAIT = timedelta(hours=24)  # how long a step with no `after` waits to hear of a failure
+UNREACHABLE = (
+    Reason.NO_ADDRESS,
+    Reason.OPTED_OUT,
+    Reason.SUPPRESSED,
+    Reason.UNVERIFIED,
+    Reason.FREQUENCY_CAP,
+)
+OLD_NEWS = (Reason.COOLDOWN, Reason.SUPERSEDED)
+FIELDS = ("notification", "channel", "status", "reason", "due_at", "step", "step_after", "offline")
+
+Chain = Sequence[Delivery]
+
+
+class Turn(NamedTuple):
+    """What a chain has in store for one of its deliveries."""
+
+    delivery: Delivery
+    status: Status
+    reason: str
+    detail: str
+
+
+def schedule(chain: Chain, start: datetime) -> None:
+    """Make each new step wait for its time, unless nothing before it has an address."""
+    for step in chain:
+        if step.step and step.address and not nothing_before(step, chain):
+            step.status, step.reason = Status.SCHEDULED, Reason.FALLBACK
+            due_at = start + (step.step_after or FAILURE_WAIT)
+            step.due_at = max(start, min(due_at, step.expires_at or due_at))
+
+
+def terms(step: Delivery) -> str:
+    """What a step that has just been scheduled is waiting for."""
+    if step.reason != Reason.FALLBACK:
+        return ""
+    if step.step_after:
+        return (
+            f"Step {step.step} goes if nothing is confirmed in {format_duration(step.step_after)}."
+        )
+    return f"Step {step.step} goes only if all before it fails."
+
+
+def is_news(delivery: Delivery, status: str, reason: str) -> bool:
+    """Whether this change can matter to other steps. What supersedes one supersedes them all."""
+    if delivery.step is None or not status or reason == Reason.SUPERSEDED:
+        return False
+    return status != Status.SENT or bool(delivery.offline)
+
+
+def load(notification_ids: Collection[UUID]) -> dict[UUID, list[Delivery]]:
+    chains = defaultdict(list)
+    rows = Delivery.objects.filter(notification__in=notification_ids).only(*FIELDS)
+    for delivery in rows.order_by("id"):
+        chains[delivery.notification_id].append(delivery)
+    return chains
+
+
+def follow(notification_ids: Collection[UUID]) -> list[Turn]:
+    """The waiting deliveries that must now end or go, locked for the caller's transaction."""
+    # Two devices may fail at once. The second to get this lock sees both, in its next statement.
+    notifications = Notification.objects.filter(id__in=notification_ids).order_by("id")
+    list(notifications.select_for_update(no_key=True).values_list("id"))
+    turns = {
+        delivery.id: turn
+        for chain in load(notification_ids).values()
+        for delivery in chain
+        if delivery.status in WAITING
+        and (turn := ending(delivery, chain) or _advance(delivery, chain))
+    }
+    # Waiting for one could deadlock. It is being claimed, so the rule will look at it anyway.
+    waiting = Delivery.objects.filter(id__in=turns, status__in=WAITING)
+    free = waiting.select_for_update(skip_locked=True).defer("content")
+    return [turns[delivery.id]._replace(delivery=delivery) for delivery in free]
+
+
+def always_goes(delivery: Delivery) -> bool:
+    """The inbox is a record and disturbs nobody, so a type's own in-app message is never spared."""
+    return delivery.step == 0 and delivery.channel == Channel.IN_APP
+
+
+def ending(delivery: Delivery, chain: Chain) -> Turn | None:
+    for other in () if always_goes(delivery) else chain:
+        if other.step != delivery.step and other.status == Status.DELIVERED:
+            detail = f"It was confirmed by {other.channel}."
+            return Turn(delivery, Status.SKIPPED, Reason.NOT_NEEDED, detail)
+        if other.step != delivery.step and other.reason in OLD_NEWS:
+            return Turn(delivery, Status.SKIPPED, other.reason, "")
+    return None
+
+
+def before(step: Delivery, chain: Chain) -> list[Delivery]:
+    return [other for other in chain if (other.step or 0) < (step.step or 0)]
+
+
+def nothing_before(step: Delivery, chain: Chain) -> bool:
+    """Whether everything before it has failed, has no address or is offline."""
+    return all(map(missed, before(step, chain)))
+
+
+def missed(delivery: Delivery) -> bool:
+    if delivery.status == Status.SENT:
+        return bool(delivery.offline)
+    if delivery.status == Status.SKIPPED:
+        return delivery.reason in UNREACHABLE
+    return delivery.status in (Status.FAILED, Status.DEAD)
+
+
+def _advance(step: Delivery, chain: Chain) -> Turn | None:
+    if step.reason != Reason.FALLBACK or not nothing_before(step, chain):
+        return None
+    causes = (f"{other.channel}: {other.reason or 'offline'}" for other in before(step, chain))
+    return Turn(step, Status.QUEUED, "", f"Brought forward ({', '.join(dict.fromkeys(causes))}).")

@@ -1,0 +1,52 @@
+"""Cutting a hold short when its cause has changed, so that the rules look at it again.
+
+A worker may read the cause just before it changes, and write its hold just after. So both sides
+look, each after its own commit, and one of them sees the other's work.
+"""
+
+from collections.abc import Collection, Sequence
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from notifyhub.delivery.models import Delivery, Pause
+from notifyhub.delivery.queue.transitions import Change
+from notifyhub.delivery.statuses import PausedBy, Reason, Status
+from preferences.models import Recipient
+
+REASONS = (Reason.QUIET_HOURS, Reason.PAUSED)
+TIMING = ("quiet_start", "quiet_end", "timezone", "paused_until")
+
+
+def reconsider(recipient_ids: Collection[int], **_: object) -> None:
+    """These people have changed their quiet hours, zone or pause."""
+    theirs = Delivery.objects.filter(notification__recipient__in=recipient_ids)
+    _make_due(theirs)  # here too, so that a crash after the commit leaves none held
+    transaction.on_commit(lambda: _make_due(theirs), robust=True)
+
+
+def recheck(changes: Sequence[Change]) -> None:
+    """For a worker that has just committed these."""
+    held = [change for change in changes if change.reason in REASONS]
+    if not held:
+        return
+    read = {c.delivery.id: c.delivery.notification.recipient for c in held}
+    people = Recipient.objects.filter(pk__in={person.pk for person in read.values() if person})
+    timing = {pk: values for pk, *values in people.values_list("pk", *TIMING)}
+    pauses = {"", *PausedBy, *(pause.key for pause in Pause.objects.all())}
+
+    def is_stale(change: Change) -> bool:
+        person = read[change.delivery.id]
+        moved = person and timing.get(person.pk) != [getattr(person, name) for name in TIMING]
+        return bool(moved) or change.paused_by not in pauses
+
+    if stale := [change.delivery.id for change in held if is_stale(change)]:
+        _make_due(Delivery.objects.filter(id__in=stale))
+
+
+@transaction.atomic(savepoint=False)
+def _make_due(deliveries: QuerySet[Delivery]) -> None:
+    held = deliveries.filter(status=Status.SCHEDULED, reason__in=REASONS)
+    free = held.select_for_update(of=["self"], skip_locked=True).values_list("id", flat=True)
+    Delivery.objects.filter(id__in=list(free)).update(due_at=timezone.now())

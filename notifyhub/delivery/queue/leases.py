@@ -1,0 +1,121 @@
+"""A worker's right to send a delivery: claimed, started, and recovered if the worker is lost."""
+
+import json
+from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Case, F, Q, When
+from django.utils import timezone
+
+from notifyhub.database import instances
+from notifyhub.delivery import sql
+from notifyhub.delivery.models import Delivery, EventKind, Lane
+from notifyhub.delivery.queue.transitions import Change, locked, write
+from notifyhub.delivery.receipts import store
+from notifyhub.delivery.send import retry_policy
+from notifyhub.delivery.statuses import Reason, Status
+from notifyhub.providers.outcomes import Result
+
+LEASE = timedelta(seconds=30)
+SUSPECT_AFTER = 2  # lost leases
+# Two more, alone: an innocent suspect can lose one to a stalled worker or a dropped connection.
+DEAD_AFTER = SUSPECT_AFTER + 2
+RECOVERY_BATCH = 2000
+
+
+def claim(
+    queue: str,
+    ids: Sequence[str],
+    limit: int,
+    now: datetime,
+    *,
+    suspects: bool = True,
+    rooms: Mapping[str, int] | None = None,
+) -> list[Delivery]:
+    """`rooms` says how many each provider that is in service can take of those that it blocked."""
+    parameters = {
+        "queue": queue,
+        "ids": sql.array(ids),
+        "limit": limit,
+        "suspects": suspects,
+        "rooms": json.dumps(rooms or {}),
+        "now": now,
+        "until": now + LEASE,
+    }
+    query = sql.statement("claim").format(columns=instances.columns(Delivery))
+    claimed = instances.returned(Delivery, query, **parameters)
+    return sorted(claimed, key=lambda delivery: (delivery.lane, delivery.id))
+
+
+def start(rows: Sequence[dict[str, Any]], now: datetime) -> set[str]:
+    """The ids of those that may now be sent."""
+    started = {id for (id,) in sql.run_on("start", rows, now=now)} if rows else set()
+    acquit([row for row in rows if row["id"] not in started])
+    return started
+
+
+@transaction.atomic
+def renew(deliveries: Sequence[Delivery]) -> None:
+    """For those whose vendor is still being waited for."""
+    ours = {delivery.id: delivery.lease for delivery in deliveries}
+    sending = locked(Delivery.objects.filter(id__in=ours, status=Status.SENDING))
+    held = [row.id for row in sending if row.lease == ours[row.id]]
+    Delivery.objects.filter(id__in=held).update(check_at=timezone.now() + LEASE)
+
+
+def release(delivery: Delivery) -> Change:
+    """Back to the queue, in the place that it had."""
+    return Change(delivery, Status.QUEUED, logged=False)
+
+
+@sql.by_index()
+def recover(now: datetime) -> None:
+    expired = Delivery.objects.filter(status=Status.SENDING, check_at__lte=now)
+    expired = expired.select_for_update(of=["self"], skip_locked=True).defer("content")
+    deliveries = list(expired.select_related("notification").order_by("check_at")[:RECOVERY_BATCH])
+    changes = [_recovery(delivery, now) for delivery in deliveries]
+    write(changes, now)
+    store.follow_early_failures(changes, now)
+    # One that has just gone back to the pacer gets its lane when it is released.
+    recurs = When(lost_leases__gte=SUSPECT_AFTER - 1, lane__lt=Lane.PACED, then=Lane.SUSPECT)
+    Delivery.objects.filter(id__in=[delivery.id for delivery in deliveries]).update(
+        lost_leases=F("lost_leases") + 1, lane=Case(recurs, default=F("lane") + 0)
+    )
+
+
+def acquit(rows: Sequence[dict[str, Any]]) -> None:
+    """This worker prepared them and lives, so they are no poison and need not be claimed alone."""
+    if not rows:
+        return
+    lanes = {row["id"]: row["lane"] for row in rows}
+    accused = Delivery.objects.filter(Q(lost_leases__gt=0) | Q(lane=Lane.SUSPECT), id__in=lanes)
+    with transaction.atomic():
+        deliveries = list(locked(accused))
+        for delivery in deliveries:
+            delivery.lost_leases = 0
+            if delivery.lane == Lane.SUSPECT:
+                delivery.lane = lanes[str(delivery.id)]
+        Delivery.objects.bulk_update(deliveries, ["lost_leases", "lane"])
+
+
+def is_accused(delivery: Delivery) -> bool:
+    return bool(delivery.lost_leases or delivery.lane == Lane.SUSPECT)
+
+
+def _recovery(delivery: Delivery, now: datetime) -> Change:
+    if delivery.started_at:
+        change = Change(
+            delivery,
+            detail="The worker stopped while sending.",
+            kind=EventKind.ATTEMPT,
+            provider=delivery.provider,
+            result=Result.UNKNOWN,
+            code="lease_expired",
+        )
+        return retry_policy.unknown(change, now)
+    if delivery.lost_leases + 1 >= DEAD_AFTER:
+        detail = "Its worker stopped each time it was claimed, the last two with nothing else."
+        return Change(delivery, Status.DEAD, Reason.INTERNAL_ERROR, detail)
+    return Change(delivery, Status.QUEUED, detail="The worker stopped before sending it.")

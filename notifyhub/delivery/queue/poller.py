@@ -1,0 +1,63 @@
+"""While messages keep coming, one sender looks for them, and nobody publishes a task for each.
+
+A task costs about as much CPU as the send itself, and a sender that looks finds several at once.
+"""
+
+import time
+from contextlib import suppress
+from datetime import datetime
+from uuid import uuid4
+
+from notifyhub.core import broker
+
+GRACE = 0.12  # seconds beyond its next look for which a poller is trusted
+KEEP = """
+    local holder = redis.call('HGET', KEYS[1], 'holder')
+    if holder and holder ~= ARGV[1] then return 0 end
+    redis.call('HSET', KEYS[1], 'holder', ARGV[1], 'until', ARGV[2])
+    return redis.call('PEXPIRE', KEYS[1], ARGV[3])
+"""
+LEAVE = "if redis.call('HGET', KEYS[1], 'holder') == ARGV[1] then redis.call('DEL', KEYS[1]) end"
+
+
+def will_find(queue: str, due_at: datetime) -> bool:
+    """A delivery that is committed. Not if it is due later by the poller's own clock."""
+    with suppress(broker.BrokerAway), broker.redis_client() as redis:
+        return due_at.timestamp() <= float(redis.hget(_key(queue), "until") or 0)
+    return False
+
+
+def is_kept(*queues: str) -> bool:
+    """On any of them."""
+    with suppress(broker.BrokerAway), broker.redis_client() as redis:
+        return bool(redis.exists(*map(_key, queues)))
+    return False
+
+
+class Poller:
+    """Whoever keeps it must claim once more after `until`, or leave it and wake another."""
+
+    def __init__(self, queue: str) -> None:
+        self.until = 0.0  # monotonic
+        self.is_anothers = False
+        self._key, self._token = _key(queue), uuid4().hex
+
+    def keep(self, next_look_in: float) -> None:
+        term = next_look_in + GRACE
+        with suppress(broker.BrokerAway), broker.redis_client() as redis:
+            note = (self._token, time.time() + term, int(term * 1000))
+            self.is_anothers = not redis.eval(KEEP, 1, self._key, *note)
+            if not self.is_anothers:
+                self.until = time.monotonic() + term
+
+    def leave(self) -> bool:
+        """Returns whether anyone may have been relying on it."""
+        if was_kept := bool(self.until):
+            with suppress(broker.BrokerAway), broker.redis_client() as redis:
+                redis.eval(LEAVE, 1, self._key, self._token)
+        self.until, self.is_anothers = 0.0, False
+        return was_kept
+
+
+def _key(queue: str) -> str:
+    return f"notifyhub:poller:{queue}"

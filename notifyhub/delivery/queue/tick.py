@@ -1,0 +1,58 @@
+"""The tick: each second, find in PostgreSQL whatever Redis or a worker has forgotten."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from django.utils import timezone
+
+from notifyhub.callbacks import dispatcher
+from notifyhub.core import queues
+from notifyhub.delivery import sql
+from notifyhub.delivery.history import sensitive
+from notifyhub.delivery.operations import dead_letters
+from notifyhub.delivery.queue import leases, locks, wakeups
+from notifyhub.delivery.receipts import reconcile
+from notifyhub.providers import breaker
+
+
+class PendingWork(NamedTuple):
+    """The columns of pending_work.sql, which spares an idle stack the queries of each chore."""
+
+    locks: bool  # someone waits for one
+    campaigns: bool
+    checks: bool  # a lease, or a wait for a receipt, has ended
+    replays: bool
+    fallbacks: bool
+    webhooks: bool
+    outages: bool
+    secrets: bool
+
+
+def tick() -> None:
+    """Safe to run twice at once."""
+    now = timezone.now()
+    [row] = sql.run_prepared("pending_work", now=now, soon=now + wakeups.LOOK_AHEAD)
+    due = PendingWork(*map(bool, row))
+    if due.locks:  # first, since the other pending_work may need those locks too
+        locks.end_stalled_bulk_work()
+    if due.campaigns:
+        wakeups.wake_pacer()
+    if due.checks:
+        leases.recover(now)
+    if due.replays:
+        dead_letters.continue_replays()
+    for queue in wakeups.with_due_work(queues.SENDING):
+        wakeups.wake(queue)
+    if due.fallbacks:
+        wakeups.wake_for_coming_steps(now)
+    if due.webhooks:
+        dispatcher.wake_if_due()
+    if (due.outages and breaker.tend(now)) or (due.checks and _evidence_is_overdue(now)):
+        reconcile.wake_seeker()  # asking vendors is too slow for here
+    if due.secrets:
+        sensitive.erase_unneeded(now)
+
+
+@sql.by_index()
+def _evidence_is_overdue(now: datetime) -> bool:
+    return reconcile.overdue(now).exists()

@@ -1,0 +1,118 @@
+"""The one way in which a delivery's status changes: together with the event that explains it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from notifyhub.core.ids import new_id
+from notifyhub.delivery import sql
+from notifyhub.delivery.history.status_events import Move, publish_final_statuses
+from notifyhub.delivery.history.telemetry import emit_telemetry
+from notifyhub.delivery.models import Delivery, EventKind
+from notifyhub.delivery.queue import closed_digests, fallback_chains
+from notifyhub.delivery.queue.wakeups import wake_for
+from notifyhub.delivery.statuses import Reason, Status
+
+LONGEST_DETAIL = 1000
+
+
+@dataclass(slots=True)
+class Change:
+    delivery: Delivery
+    status: str = ""  # empty for a note that moves nothing
+    reason: str = ""
+    detail: str = ""
+    due_at: datetime | None = None
+    check_at: datetime | None = None
+    refund: bool = False  # gives the attempt back
+    blocked_by: str = ""  # the provider that it waits for, keeping its turn
+    paused_by: str = ""  # whose pause it waits for
+    logged: bool = True
+    kind: str = EventKind.DECISION
+    provider: str = ""
+    result: str = ""
+    code: str = ""
+    message_id: str = ""
+    receipt_key: str = ""
+    id: UUID = field(default_factory=new_id)
+
+    def as_note(self) -> "Change":
+        """The same event, for a delivery that has moved on without it."""
+        return Change(
+            self.delivery,
+            detail=self.detail,
+            logged=self.logged and self.kind != EventKind.DECISION,
+            kind=self.kind,
+            provider=self.provider,
+            result=self.result,
+            code=self.code,
+            message_id=self.message_id,
+            id=self.id,
+        )
+
+
+def locked(deliveries: QuerySet[Delivery]) -> QuerySet[Delivery]:
+    """In id order, like every write of several rows, so that two writers cannot deadlock."""
+    return deliveries.select_for_update(of=["self"]).defer("content").order_by("id")
+
+
+def write(changes: Sequence[Change], now: datetime) -> None:
+    """Also moves the rest of their fallback chains and digests. The caller holds their locks."""
+    _store(changes, now)
+    news = (c.delivery for c in changes if fallback_chains.is_news(c.delivery, c.status, c.reason))
+    if moved := {delivery.notification_id for delivery in news}:
+        _take_turns(fallback_chains.follow(moved), now)
+    ends = (*closed_digests.DROPPED, Reason.DIGESTED)
+    if ended := [c.delivery for c in changes if c.reason in ends and not c.delivery.run_id]:
+        with transaction.atomic(savepoint=False):
+            _take_turns(closed_digests.revise(ended, now), now)
+
+
+def _take_turns(turns: Sequence[fallback_chains.Turn], now: datetime) -> None:
+    changes = [Change(*turn) for turn in turns]
+    for change in changes:
+        change.delivery.status = change.status
+        change.due_at = now if change.status == Status.QUEUED else None
+    _store(changes, now)
+    wake_for(change.delivery for change in changes)
+
+
+def _store(changes: Sequence[Change], now: datetime) -> None:
+    """A fixed number of statements for any number."""
+    if changes:
+        sql.run_on("write", [_row(change) for change in changes], now=now)
+        moves = [Move(c.delivery.id, c.status, c.reason, storable(c.code, 100)) for c in changes]
+        publish_final_statuses(moves, now)
+        emit_telemetry(changes, now)
+
+
+def storable(text: str, longest: int = 255) -> str:
+    """Vendors' words may hold what PostgreSQL refuses: NUL, or half a surrogate pair."""
+    return text[:longest].replace("\0", "\ufffd").encode(errors="replace").decode() if text else ""
+
+
+def _row(change: Change) -> dict[str, Any]:
+    return {
+        "id": change.id.hex,
+        "delivery_id": change.delivery.id.hex,
+        "logged": change.logged,
+        "kind": change.kind,
+        "status": change.status,
+        "reason": change.reason,
+        "due_at": change.due_at,
+        "check_at": change.check_at,
+        "blocked_by": change.blocked_by,
+        "paused_by": change.paused_by,
+        "refund": int(change.refund),
+        "provider": change.provider,
+        "result": change.result,
+        "code": storable(change.code, 100),
+        "detail": storable(change.detail, LONGEST_DETAIL),
+        "message_id": storable(change.message_id),
+        "receipt_key": storable(change.receipt_key),
+    }

@@ -1,0 +1,55 @@
+"""Telling workers that there is work. It is best effort: the tick finds whatever is missed."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from notifyhub.core import broker
+from notifyhub.core.queues import CONTROL
+from notifyhub.delivery import sql
+from notifyhub.delivery.models import Delivery
+from notifyhub.delivery.queue import poller
+from notifyhub.delivery.statuses import Status
+
+SEND_TASK = "notifyhub.delivery.tasks.send"
+PACE_TASK = "notifyhub.campaigns.tasks.pace"
+MOST_IDS = 500
+LOOK_AHEAD = timedelta(seconds=2)  # two ticks, so that one may be late
+SLICE = timedelta(milliseconds=200)
+
+
+def wake(queue: str, ids: Iterable[object] = ()) -> None:
+    broker.nudge(queue, SEND_TASK, [str(id) for id in ids], queue_name=queue)
+
+
+def wake_pacer() -> None:
+    transaction.on_commit(lambda: broker.nudge(CONTROL, PACE_TASK))
+
+
+def wake_for(deliveries: Iterable[Delivery]) -> None:
+    """After the caller's transaction, if any: a worker that is woken sooner finds nothing."""
+    transaction.on_commit(lambda: _wake_for(deliveries))
+
+
+def _wake_for(deliveries: Iterable[Delivery]) -> None:
+    by_queue = defaultdict(list)
+    for delivery in deliveries:
+        if delivery.status == Status.QUEUED:
+            by_queue[delivery.queue].append(delivery)
+    for queue, queued in by_queue.items():
+        if not poller.will_find(queue, max(delivery.due_at for delivery in queued)):
+            wake(queue, [delivery.id for delivery in queued[:MOST_IDS]])
+
+
+def with_due_work(queues: Iterable[str]) -> list[str]:
+    found = sql.run_prepared("due_queues", queues=list(queues), now=timezone.now())
+    return [queue for (queue,) in found]
+
+
+def wake_for_coming_steps(now: datetime) -> None:
+    """A fallback step that was left for the tick to find could be a whole second late."""
+    for queue, at in sql.run("coming_steps", now=now, until=now + LOOK_AHEAD, slice=SLICE):
+        broker.nudge(queue, SEND_TASK, [], eta=at, queue_name=queue)

@@ -1,0 +1,223 @@
+"""Receipts, which come in any order, twice or days late. Each binds to its own attempt."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import F, Q
+from django.db.models.functions import Lower
+from django.utils import timezone
+
+from notifyhub.delivery.history.sensitive import scrub, secrets_erased
+from notifyhub.delivery.models import Delivery, Event, EventKind
+from notifyhub.delivery.queue.transitions import Change, locked, storable, write
+from notifyhub.delivery.receipts.attribution import FAILURES, History
+from notifyhub.delivery.send import retry_policy
+from notifyhub.delivery.statuses import ARRIVED, OPEN, WAITING, Reason, Status
+from notifyhub.providers import breaker
+from notifyhub.providers.adapter import Adapter
+from notifyhub.providers.outcomes import Result
+from notifyhub.providers.receipts import Inbound, Keyword, Receipt, Report
+from preferences.consent import Origin
+from preferences.models import Channel, Scope, Suppression
+from preferences.suppressions import lift, opt_out, suppress, suppression, suppressions_of
+
+TAKEN = (Report.ACCEPTED, Report.DEFERRED)
+REACHED = (Report.DELIVERED, Report.OPENED, Report.CLICKED, Report.COMPLAINED, Report.UNSUBSCRIBED)
+BILLED_ATTEMPTS = 3  # the vendor charges for each message that it took and could not deliver
+UNREACHABLE_TIMES = 3  # in a row, before a number counts as dead
+
+
+@transaction.atomic
+def store_receipts(
+    provider: Adapter | None, receipts: Sequence[Receipt], channel: str = Channel.PUSH
+) -> None:
+    """Receipts from a vendor or, with no provider, from the app about that `channel`."""
+    now = timezone.now()
+    ids = _delivery_ids(provider, receipts)
+    found = Delivery.objects.filter(id__in=ids, channel=provider.channel if provider else channel)
+    deliveries = {row.id: row for row in locked(found.select_related("notification"))}
+    histories = _histories(deliveries)
+
+    changes, fresh = [], []
+    for receipt, delivery_id in zip(receipts, ids, strict=True):
+        address = receipt.address
+        if delivery := deliveries.get(delivery_id) if delivery_id else None:
+            history = histories[delivery.id]
+            if storable(receipt.key) in history.receipt_keys:
+                continue
+            change = _follow(delivery, provider, receipt, history, now)
+            if history.is_latest(change.provider, receipt.message_id):  # it may have changed since
+                address = storable(delivery.address) or address
+            history.note(change)
+            changes.append(change)
+        fresh.append((receipt, address))
+    write(changes, now)
+    if provider:
+        _learn(provider, fresh, now)
+
+
+def follow_early_failures(changes: Sequence[Change], now: datetime) -> None:
+    """A resend's failure may be reported before its answer tells us which id is the resend's.
+
+    Call it in the transaction that wrote these answers.
+    """
+    resent = {
+        c.delivery.id: c.message_id
+        for c in changes
+        if c.result in (Result.ACCEPTED, Result.UNKNOWN) and c.delivery.lease > 1
+    }
+    if not resent:
+        return
+    receipts = Event.objects.filter(delivery__in=resent, kind=EventKind.RECEIPT)
+    reported = receipts.filter(result__in=FAILURES)
+    meanwhile = Q(message_id__in=resent.values()) | Q(at__gte=F("delivery__started_at"))
+    early = {
+        event.delivery_id: event
+        for event in reported.filter(meanwhile).exclude(message_id="").order_by("id")
+        if resent[event.delivery_id] in (event.message_id, "")
+    }
+    undecided = Delivery.objects.filter(id__in=early, status__in=(Status.SENT, Status.UNKNOWN))
+    deliveries = {delivery.id: delivery for delivery in undecided.select_related("notification")}
+    histories, endings = _histories(deliveries), []
+    for id, delivery in deliveries.items():
+        if histories[id].is_latest(early[id].provider, early[id].message_id):
+            change = Change(delivery, detail="The failure that was reported is this attempt's.")
+            endings.append(_fail(change, Report(early[id].result), len(histories[id].lost), now))
+    write(endings, now)
+
+
+@transaction.atomic
+def store_replies(provider: Adapter, replies: Iterable[Inbound]) -> None:
+    origin = Origin("user", f"sms:{provider.name}")
+    for reply in replies:
+        if reply.keyword == Keyword.STOP:
+            suppress([opt_out(Channel.SMS, reply.address, provider=provider.name)], origin)
+        else:
+            lift(suppressions_of(reply.address).filter(sender=provider.name), origin)
+
+
+def _delivery_ids(provider: Adapter | None, receipts: Sequence[Receipt]) -> list[UUID | None]:
+    """By our id, else the vendor's. A late bounce may have neither: it goes to the last email."""
+    sent = Delivery.objects.filter(provider=provider.name if provider else "")
+    nameless = [receipt for receipt in receipts if not receipt.delivery_id]
+    vendor_ids = [storable(receipt.message_id) for receipt in nameless if receipt.message_id]
+    known = sent.filter(message_id__in=vendor_ids).exclude(message_id="")
+    by_vendor_id = dict(known.values_list("message_id", "id"))
+    bounces = {r: storable(r.address).lower() for r in nameless if _is_bare_bounce(r)}
+    emails = sent.filter(channel=Channel.EMAIL).annotate(to=Lower("address"))
+    latest = emails.filter(to__in=bounces.values()).order_by("to", "-id").distinct("to")
+    by_address = dict(latest.values_list("to", "id"))
+    return [
+        r.delivery_id or by_vendor_id.get(r.message_id) or by_address.get(bounces.get(r, ""))
+        for r in receipts
+    ]
+
+
+def _is_bare_bounce(receipt: Receipt) -> bool:
+    return receipt.report == Report.BOUNCED and bool(receipt.address) and not receipt.message_id
+
+
+def _histories(deliveries: Mapping[UUID, Delivery]) -> dict[UUID, History]:
+    events = defaultdict(list)
+    for event in Event.objects.filter(delivery__in=deliveries).exclude(kind=EventKind.DECISION):
+        events[event.delivery_id].append(event)
+    return {id: History(delivery, events[id]) for id, delivery in deliveries.items()}
+
+
+def _follow(
+    delivery: Delivery, provider: Adapter | None, receipt: Receipt, history: History, now: datetime
+) -> Change:
+    report, message_id, lost = receipt.report, receipt.message_id, history.lost
+    change = Change(
+        delivery,
+        detail=scrub(receipt.detail, delivery.notification) if delivery.address else "",
+        kind=EventKind.RECEIPT,
+        provider=provider.name if provider else "",
+        result=report,
+        code=receipt.code,
+        message_id=message_id,
+        receipt_key=storable(receipt.key),
+    )
+    if report in REACHED:
+        overruled = delivery.status == Status.FAILED and not history.is_another_copy(message_id)
+        if delivery.status != Status.DELIVERED and not overruled:
+            change.status = Status.DELIVERED
+    elif report in TAKEN:
+        stale = message_id in lost or (lost and delivery.status in (*WAITING, Status.DEAD))
+        if delivery.status not in (*ARRIVED, Status.FAILED) and not stale:
+            retry_policy.sent(change, provider, now)
+    elif history.is_latest(change.provider, message_id) and _is_news(delivery, receipt, lost):
+        _fail(change, report, len(lost | {message_id}), now)
+    if change.status:  # the next receipt of this batch must see it
+        delivery.status, delivery.reason = change.status, change.reason
+        delivery.provider = change.provider or delivery.provider
+        delivery.message_id = change.message_id = message_id or delivery.message_id
+    return change
+
+
+def _is_news(delivery: Delivery, failure: Receipt, lost: set[str]) -> bool:
+    if failure.report == Report.BOUNCED:  # which may follow a report of delivery
+        return delivery.reason != Reason.BOUNCED
+    undecided = delivery.status in (*OPEN, Status.SENT) or delivery.reason == Reason.OUTCOME_UNKNOWN
+    repeated = failure.message_id in lost or (lost and delivery.status in WAITING)
+    return undecided and not repeated
+
+
+def _fail(change: Change, report: Report, failures: int, now: datetime) -> Change:
+    """`failures` counts the attempts that were taken and not delivered, this one included."""
+    delivery = change.delivery
+    billed = min(failures, delivery.attempts)  # a replay gives its attempts back
+    allowed = retry_policy.retry_policy(delivery).attempts
+    spent = billed >= BILLED_ATTEMPTS or delivery.attempts >= allowed
+    if report not in (Report.RETRY, Report.MISCONFIGURED) or secrets_erased(delivery.notification):
+        change.status, change.reason = Status.FAILED, FAILURES[report]
+    elif not spent:
+        retry_policy.retry(change, now)
+    elif report == Report.MISCONFIGURED:  # it can be replayed once the account is mended
+        change.status, change.reason = Status.DEAD, Reason.RETRIES_EXHAUSTED
+    else:
+        change.status, change.reason = Status.FAILED, Reason.REJECTED
+    return change
+
+
+def _learn(provider: Adapter, receipts: Sequence[tuple[Receipt, str]], now: datetime) -> None:
+    """What receipts say of addresses holds also when we do not know the message."""
+    entries = [
+        entry
+        for receipt, address in receipts
+        if 0 < len(address) <= 254 and (entry := _suppression(provider, receipt, storable(address)))
+    ]
+    if entries:
+        suppress(entries, Origin(f"provider:{provider.name}", "receipt"))
+    if codes := [r.code for r, _ in receipts if r.report == Report.MISCONFIGURED]:
+        # Afterwards: workers lock a provider's state before deliveries, and we hold deliveries.
+        transaction.on_commit(
+            lambda: breaker.misconfigured(provider.name, storable(codes[-1]), now)
+        )
+
+
+def _suppression(provider: Adapter, receipt: Receipt, address: str) -> Suppression | None:
+    channel = provider.channel
+    match receipt.report:
+        case Report.BOUNCED:
+            return suppression(channel, address, reason="bounced")
+        case Report.COMPLAINED:
+            return suppression(channel, address, reason="complaint", scope=Scope.MARKETING)
+        case Report.OPTED_OUT | Report.UNSUBSCRIBED:
+            return opt_out(channel, address, provider=provider.name)
+        case Report.UNREACHABLE if _stays_unreachable(channel, address):
+            return suppression(channel, address, reason="unreachable")
+    return None
+
+
+def _stays_unreachable(channel: str, address: str) -> bool:
+    ended = Delivery.objects.filter(channel=channel, status__in=(*ARRIVED, Status.FAILED))
+    latest = ended.annotate(to=Lower("address")).filter(to=address.lower()).order_by("-id")
+    reports = Event.objects.filter(
+        delivery__in=list(latest.values_list("id", flat=True)[:UNREACHABLE_TIMES]),
+        result=Report.UNREACHABLE,
+    )
+    return len(set(reports.values_list("delivery", flat=True))) == UNREACHABLE_TIMES

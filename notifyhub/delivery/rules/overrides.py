@@ -1,0 +1,72 @@
+"""What keeps a category from a person whatever they choose, for the pages that offer the choice."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+
+from notifyhub.catalog.snapshot import Catalog
+from notifyhub.delivery.intake.submissions import ADDRESS_FIELDS
+from notifyhub.delivery.rules.consent import stopping
+from notifyhub.providers.routing import channel_providers, route
+from preferences.models import Category, Channel, Kind, Recipient, Scope, Suppression
+from preferences.suppressions import suppressions_by_address
+
+
+class Cause(StrEnum):
+    UNSUBSCRIBED = "unsubscribed"
+    NO_DEVICE = "no_device"
+    NO_EMAIL = "no_email"
+    NO_PHONE = "no_phone"
+    UNVERIFIED = "unverified"
+    STOP = "stop"
+    ADDRESS_UNSUBSCRIBED = "address_unsubscribed"
+    COMPLAINT = "complaint"
+    UNDELIVERABLE = "undeliverable"
+    SUPPRESSED = "suppressed"
+
+
+MISSING: dict[str, Cause] = {Channel.EMAIL: Cause.NO_EMAIL, Channel.SMS: Cause.NO_PHONE}
+BY_REASON = {
+    "stop": Cause.STOP,
+    "complaint": Cause.COMPLAINT,
+    "bounced": Cause.UNDELIVERABLE,
+    "invalid_address": Cause.UNDELIVERABLE,
+    "unreachable": Cause.UNDELIVERABLE,
+}
+
+
+class Override:
+    def __init__(self, recipient: Recipient, catalog: Catalog) -> None:
+        self.recipient, self.catalog = recipient, catalog
+        self.has_device = recipient.devices.filter(active=True).exists()
+        self.suppressions = suppressions_by_address({recipient.email, recipient.phone} - {""})
+
+    def cause(self, category: Category, channel: str) -> Cause | None:
+        if self.recipient.unsubscribed and category.kind == Kind.MARKETING:
+            return Cause.UNSUBSCRIBED
+        if channel not in ADDRESS_FIELDS:
+            return Cause.NO_DEVICE if channel == Channel.PUSH and not self.has_device else None
+        if not (address := getattr(self.recipient, ADDRESS_FIELDS[channel])):
+            return MISSING[channel]
+        if channel == Channel.EMAIL and self._lacks_verification(category):
+            return Cause.UNVERIFIED
+        providers = route(channel_providers(channel), category.kind, address, None)
+        entry, _ = stopping(self.suppressions[address], category.kind, providers)
+        return _cause_of(entry) if entry else None
+
+    def causes(self, category: Category, channels: Iterable[str]) -> dict[Cause, list[str]]:
+        """Each with the channels that it stops."""
+        found: dict[Cause, list[str]] = {}
+        for channel in channels:
+            if cause := self.cause(category, channel):
+                found.setdefault(cause, []).append(channel)
+        return found
+
+    def _lacks_verification(self, category: Category) -> bool:
+        types = (each for each in self.catalog.types.values() if each.category.key == category.key)
+        return not self.recipient.email_verified and not all(t.allow_unverified for t in types)
+
+
+def _cause_of(entry: Suppression) -> Cause:
+    if (entry.reason, entry.scope) == ("unsubscribed", Scope.MARKETING):
+        return Cause.ADDRESS_UNSUBSCRIBED
+    return BY_REASON.get(entry.reason, Cause.SUPPRESSED)

@@ -1,0 +1,1 @@
+"""From a claimed delivery to the vendor's answer, and the record of it."""

@@ -1,0 +1,125 @@
+"""From a job to the finished message that an adapter is given."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+from uuid import UUID
+
+from notifyhub.delivery import models
+from notifyhub.delivery.history import sensitive
+from notifyhub.delivery.send import links
+from notifyhub.delivery.send.jobs import Job
+from notifyhub.providers.messages import Attachment, Email, Message, Push, Sms
+from preferences.addresses import address_hash, text_hash
+from preferences.models import Channel, Kind
+from templates.rendering import CompiledTemplate, Context, Rendered, RenderError
+
+USER_FIELDS = ("name", "email", "phone", "locale", "timezone", "attributes")
+LONGEST_COLLAPSE_ID = 64
+
+
+def render(job: Job) -> Rendered:
+    data = sensitive.full_data(job.notification)
+    return job.type.template.render(job.channel, context_for(job, data))
+
+
+def masked_content(job: Job, template: CompiledTemplate) -> dict[str, Any] | None:
+    """Rendered from masked data, so that no filter can carry a secret through in disguise."""
+    try:
+        return template.render(job.channel, context_for(job, job.notification.data)).content
+    except RenderError:
+        return None
+
+
+def shown_content(job: Job, rendered: Rendered) -> dict[str, Any] | None:
+    return masked_content(job, job.type.template) if job.notification.secrets else rendered.content
+
+
+def context_for(job: Job, data: dict[str, Any]) -> Context:
+    user: dict[str, Any] = {}
+    if recipient := job.recipient:
+        user = {field: getattr(recipient, field) for field in USER_FIELDS}
+        user["id"] = recipient.external_id
+    return Context(
+        data=data,
+        user=user,
+        locale=job.notification.locale or user.get("locale", ""),
+        timezone=user.get("timezone") or job.catalog.defaults.timezone,
+        unsubscribe_url=lambda: _unsubscribe_url(job),
+        preferences_url=lambda: _preferences_url(job),
+        digest=_digest(job),
+    )
+
+
+def message_for(job: Job, content: dict[str, Any], attachments: Sequence[Attachment]) -> Message:
+    delivery = job.delivery
+    fields: dict[str, Any] = content | {
+        "id": delivery.id,
+        "address": job.address,
+        "urgent": delivery.urgent,
+        "expires_at": delivery.expires_at,
+    }
+    if job.channel == Channel.SMS:
+        return Sms(**fields)
+    if job.channel == Channel.EMAIL:
+        unsubscribe_url = _unsubscribe_url(job) if job.kind == Kind.MARKETING else ""
+        fields["critical"] = job.kind == Kind.CRITICAL
+        return Email(**fields, unsubscribe_url=unsubscribe_url, attachments=tuple(attachments))
+    if job.silent:
+        fields["android_channel"] = job.catalog.defaults.android_quiet_channel
+    receipt = links.push_receipt(delivery.id)
+    return Push(**fields, collapse_id=_collapse_id(job), receipt=receipt, silent=job.silent)
+
+
+def load_attachments(jobs: Sequence[Job]) -> dict[UUID, list[Attachment]]:
+    wanted = [job.notification.id for job in jobs if attachment_bytes(job) is not None]
+    files = defaultdict(list)
+    for row in models.Attachment.objects.filter(notification__in=wanted) if wanted else ():
+        file = Attachment(row.filename, row.content_type, bytes(row.content))
+        files[row.notification_id].append(file)
+    return files
+
+
+def attachment_bytes(job: Job) -> int | None:
+    return job.notification.attachment_bytes if job.channel == Channel.EMAIL else None
+
+
+def _collapse_id(job: Job) -> str:
+    key = job.notification.collapse_key
+    if not key:
+        return str(job.delivery.id)
+    if scope := job.notification.collapse_scope:
+        return text_hash(f"{scope}\0{key}").hex
+    fits_a_header = key.isascii() and key.isprintable() and len(key) <= LONGEST_COLLAPSE_ID
+    return key if fits_a_header else text_hash(key).hex
+
+
+def _digest(job: Job) -> dict[str, Any] | None:
+    if job.digest and job.digest.count:
+        return {"count": job.digest.count, "events": job.digest.sample}
+    if not job.catalog.types[job.type.key].digest:  # a test's own type has none
+        return None
+    event = {"data": job.notification.data, "occurred_at": job.notification.occurred_at.isoformat()}
+    return {"count": 1, "events": [event]}
+
+
+def _owner_id(job: Job) -> int | None:
+    """An address given in `to` may be anyone's, so it gets no link to the user's settings."""
+    return job.notification.recipient_id if job.notification.to is None else None
+
+
+def _preferences_url(job: Job) -> str:
+    owner_id = _owner_id(job)
+    return links.preferences_url(owner_id) if owner_id else ""
+
+
+def _unsubscribe_url(job: Job) -> str:
+    owner_id = _owner_id(job)
+    if job.kind == Kind.CRITICAL or (job.kind == Kind.TRANSACTIONAL and not owner_id):
+        return ""
+    if not job.unsubscribe_url:
+        what = links.Unsubscription(
+            job.delivery.id, owner_id, job.type.category.key, job.channel, address_hash(job.address)
+        )
+        job.unsubscribe_url = links.unsubscribe_url(what)
+    return job.unsubscribe_url

@@ -1,0 +1,110 @@
+"""The `in_app` channel. Its provider is our own database, so an attempt is one transaction:
+the message is stored and its delivery is `sent` together, or neither happens."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+
+from notifyhub.delivery.intake.submissions import INBOX
+from notifyhub.delivery.models import Delivery, EventKind
+from notifyhub.delivery.queue import leases
+from notifyhub.delivery.queue.transitions import Change, write
+from notifyhub.delivery.receipts.store import store_receipts
+from notifyhub.delivery.send.jobs import Job
+from notifyhub.delivery.send.prepare import Attempt
+from notifyhub.delivery.statuses import Status
+from notifyhub.inbox import presence, reading, writing
+from notifyhub.inbox.models import Message
+from notifyhub.providers.outcomes import Result
+from notifyhub.providers.receipts import Receipt, Report
+from preferences.models import Channel
+
+CHUNK = 1000
+
+
+@transaction.atomic
+def send(attempts: Sequence[Attempt], now: datetime) -> None:
+    started = leases.start([attempt.row for attempt in attempts], now)
+    going = [attempt for attempt in attempts if attempt.row["id"] in started]
+    if not going:
+        return
+    _note_offline([attempt.job for attempt in going if attempt.job.delivery.step is not None])
+    write([_stored(attempt) for attempt in going], now)
+    going.sort(key=lambda attempt: attempt.job.notification.id)
+    writing.store([_message(attempt, now) for attempt in going])
+
+
+def acknowledge(claims: Sequence[tuple[reading.Reader, UUID]]) -> None:
+    """Apps say that they have shown these messages. One that is not theirs is ignored."""
+    found = Message.objects.filter(id__in=[id for _, id in claims])
+    owners = {row[0]: row[1:] for row in found.values_list("id", "recipient_id", "apps")}
+
+    def is_theirs(reader: reading.Reader, id: UUID) -> bool:
+        person, apps = owners.get(id, (None, []))
+        return person == reader.recipient_id and (not (apps and reader.app) or reader.app in apps)
+
+    _confirm([id for reader, id in claims if is_theirs(reader, id)], Report.DELIVERED)
+
+
+def mark(reader: reading.Reader, how: writing.Mark, message_id: UUID | None = None) -> None:
+    """One message, or all that are not archived. Whoever marks a message has seen it."""
+    now = timezone.now()
+    messages = reading.visible(reader, now)
+    chosen = messages.filter(id=message_id) if message_id else messages.filter(archived_at=None)
+    changed = writing.mark(reader.recipient_id, chosen, how, now)
+    report = Report.OPENED if how == writing.Mark.READ else Report.DELIVERED
+    _confirm([message_id] if message_id else changed, report)
+
+
+def _confirm(ids: Sequence[UUID], report: Report) -> None:
+    for start in range(0, len(ids), CHUNK):
+        receipts = [
+            Receipt(report=report, key=report, delivery_id=id) for id in ids[start : start + CHUNK]
+        ]
+        store_receipts(None, receipts, Channel.IN_APP)
+
+
+def _note_offline(jobs: Sequence[Job]) -> None:
+    """A fallback chain does not wait for someone who has no socket open that would show it."""
+    if not jobs:
+        return
+    connected = presence.connected_apps({job.recipient.pk for job in jobs if job.recipient})
+    for job in jobs:
+        apps = connected[job.notification.recipient_id or 0]
+        job.delivery.offline = not (apps & {"", *job.type.apps} if job.type.apps else apps)
+    offline = [job.delivery.id for job in jobs if job.delivery.offline]
+    Delivery.objects.filter(id__in=offline).update(offline=True)
+
+
+def _stored(attempt: Attempt) -> Change:
+    return Change(
+        attempt.job.delivery,
+        Status.SENT,
+        detail="The user is offline." if attempt.job.delivery.offline else "",
+        kind=EventKind.ATTEMPT,
+        provider=INBOX,
+        result=Result.ACCEPTED,
+    )
+
+
+def _message(attempt: Attempt, now: datetime) -> Message:
+    job, notification = attempt.job, attempt.job.notification
+    assert notification.recipient_id
+    return Message(
+        id=job.delivery.id,
+        recipient_id=notification.recipient_id,
+        notification_id=notification.id,
+        type=notification.type,
+        apps=list(job.type.apps),
+        content=attempt.content,
+        sensitive=bool(notification.secrets),
+        collapse_key=notification.collapse_key,
+        collapse_scope=notification.collapse_scope,
+        run_id=notification.run_id,
+        occurred_at=notification.occurred_at,
+        created_at=now,
+        expires_at=notification.stale_at,
+    )

@@ -1,0 +1,134 @@
+"""A delivery with all that the rules and templates need to know, loaded for a whole batch."""
+
+from collections import defaultdict
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+from zoneinfo import ZoneInfo
+
+from django.db.models import Q
+from django.db.models.functions import Lower
+
+from notifyhub.catalog.current import template_version
+from notifyhub.catalog.snapshot import Catalog, MessageType
+from notifyhub.database import instances
+from notifyhub.delivery.intake.submissions import ADDRESS_FIELDS, current_address
+from notifyhub.delivery.models import Delivery, Digest, Notification
+from notifyhub.delivery.send.run_content import attach_runs
+from notifyhub.providers.adapter import Adapter
+from notifyhub.providers.routing import channel_providers, route
+from preferences.addresses import address_hash
+from preferences.models import AddressOptOut, Channel, Device, Kind, Recipient, Suppression
+from preferences.suppressions import suppressions_by_address
+
+
+@dataclass(slots=True, eq=False)
+class Job:
+    delivery: Delivery
+    notification: Notification
+    recipient: Recipient | None
+    type: MessageType
+    catalog: Catalog
+    now: datetime
+    address: str = ""  # as it is now; empty if the person no longer has it
+    device: Device | None = None
+    suppressions: Sequence[Suppression] = ()
+    owners: Sequence[Recipient] = ()  # of an address given in `to`
+    inherited: Sequence[AddressOptOut] = ()  # left at the address by erased users and imports
+    route: Sequence[Adapter] = ()
+    # Set by the rules:
+    silent: bool = False
+    digest: Digest | None = None
+    provider: Adapter | None = None
+    # Signed once, for the body and the header:
+    unsubscribe_url: str = ""
+
+    @property
+    def channel(self) -> str:
+        return self.delivery.channel
+
+    @property
+    def kind(self) -> str:
+        return self.type.category.kind
+
+    @property
+    def zone(self) -> ZoneInfo:
+        own = self.recipient.timezone if self.recipient else ""
+        return ZoneInfo(own or self.catalog.defaults.timezone)
+
+
+def load_notifications(deliveries: Sequence[Delivery]) -> None:
+    """Attach each delivery's notification and its recipient, and for a campaign its run."""
+    wanted = {delivery.notification_id for delivery in deliveries}
+    notifications = {each.id: each for each in instances.matching(Notification, "id", wanted)}
+    people = {notification.recipient_id for notification in notifications.values()} - {None}
+    recipients = {each.id: each for each in instances.matching(Recipient, "id", people)}
+    for notification in notifications.values():
+        instances.attach(notification, "recipient", recipients.get(notification.recipient_id or 0))
+    attach_runs(notifications.values())
+    for delivery in deliveries:
+        instances.attach(delivery, "notification", notifications[delivery.notification_id])
+
+
+def make_jobs(
+    deliveries: Sequence[Delivery],
+    catalog: Catalog,
+    now: datetime,
+    devices: Sequence[Device] | None = None,
+) -> list[Job]:
+    """Addresses and consent are read now, and never from a cache. A preview brings `devices`."""
+    if devices is None:
+        tokens = [delivery.address for delivery in deliveries if delivery.channel == Channel.PUSH]
+        devices = [
+            device for device in instances.matching(Device, "token", tokens) if device.active
+        ]
+    by_token = {device.token: device for device in devices}
+    tested = cache(template_version)  # for this batch only
+    jobs = []
+    for delivery in deliveries:
+        notification = delivery.notification
+        message_type = catalog.types[notification.type]
+        if notification.tested_version_id:
+            message_type = message_type.for_test(tested(notification.tested_version_id))
+        if notification.for_tester:
+            message_type = message_type.asked_for()
+        job = Job(delivery, notification, notification.recipient, message_type, catalog, now)
+        device = by_token.get(delivery.address)
+        if delivery.channel != Channel.PUSH:
+            job.address = current_address(notification, job.recipient, delivery.channel)
+        elif device and device.recipient_id == notification.recipient_id:
+            job.address, job.device = device.token, device
+        jobs.append(job)
+
+    addresses = {job.address for job in jobs if job.address and job.channel in ADDRESS_FIELDS}
+    suppressions = suppressions_by_address(addresses) if addresses else {}
+    given = [job for job in jobs if job.notification.to and job.kind != Kind.CRITICAL]
+    owners = _owners({job.address.lower() for job in given} - {""}) if given else {}
+    for job in given:
+        job.owners = owners[job.address.lower()]
+    _inherit([job for job in jobs if job.kind != Kind.CRITICAL and job.channel != Channel.IN_APP])
+    providers = {channel: channel_providers(channel) for channel in {job.channel for job in jobs}}
+    for job in jobs:
+        if job.address:
+            job.suppressions = suppressions.get(job.address, ())
+            job.route = route(providers[job.channel], job.kind, job.address, job.device)
+    return jobs
+
+
+def _inherit(jobs: Sequence[Job]) -> None:
+    hashes = {job: address_hash(job.address) for job in jobs if job.address}
+    found = defaultdict(list)
+    for opt_out in instances.matching(AddressOptOut, "address_hash", hashes.values()):
+        found[opt_out.address_hash].append(opt_out)
+    for job, key in hashes.items():
+        job.inherited = found.get(key, ())
+
+
+def _owners(addresses: Set[str]) -> dict[str, list[Recipient]]:
+    people = Recipient.objects.annotate(mail=Lower("email"))
+    owners: dict[str, list[Recipient]] = defaultdict(list)
+    for person in people.filter(Q(mail__in=addresses) | Q(phone__in=addresses)):
+        for address in addresses & {person.email.lower(), person.phone}:
+            owners[address].append(person)
+    return owners

@@ -1,0 +1,137 @@
+"""Writing down what happened to a batch: to deliveries, to addresses, and to breakers."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from django.db import transaction
+
+from notifyhub.delivery import sql
+from notifyhub.delivery.models import Delivery
+from notifyhub.delivery.queue import holds, leases
+from notifyhub.delivery.queue.transitions import Change, locked, storable, write
+from notifyhub.delivery.receipts import store
+from notifyhub.delivery.send import retry_policy
+from notifyhub.delivery.send.prepare import Attempt
+from notifyhub.delivery.statuses import ARRIVED, OPEN, Reason, Status
+from notifyhub.providers import breaker
+from notifyhub.providers.outcomes import Outcome, Result
+from preferences.addresses import address_hash
+from preferences.consent import Origin
+from preferences.devices import disable_tokens
+from preferences.suppressions import opt_out, suppress, suppression
+
+Finished = tuple[Attempt, Outcome]
+WEIGHT = {Result.RETRY: 0, Result.UNKNOWN: 1, Result.MISCONFIGURED: 2}  # as the cause of an outage
+
+
+def conclude(finished: Sequence[Finished], now: datetime) -> list[Change]:
+    """Tell the breakers and the address lists, and say what becomes of each delivery."""
+    by_provider: dict[str, list[Finished]] = defaultdict(list)
+    for attempt, outcome in finished:
+        if attempt.provider:
+            by_provider[attempt.provider.name].append((attempt, outcome))
+    down = {name for name, results in by_provider.items() if _is_down(name, results, now)}
+    for name, results in by_provider.items():
+        _prune_addresses(name, results)
+    leases.acquit([a.row for a, _ in finished if leases.is_accused(a.job.delivery)])
+    return [
+        retry_policy.judge(a.job, a.provider, outcome, now, outage=a.row["provider"] in down)
+        for a, outcome in finished
+    ]
+
+
+def record(changes: Sequence[Change], now: datetime) -> None:
+    _write_if_leased(changes, now)
+    holds.recheck(changes)
+
+
+@transaction.atomic
+def _write_if_leased(changes: Sequence[Change], now: datetime) -> None:
+    """A change whose lease is gone becomes a note, except that a late "accepted" is kept."""
+    rows = sql.run_prepared("lock", ids=sql.array(change.delivery.id for change in changes))
+    current = {id: state for id, *state in rows}
+    kept = []
+    for change in changes:
+        if state := current.get(str(change.delivery.id)):
+            kept.append(change if _applies(change, *state) else change.as_note())
+    write(kept, now)
+    store.follow_early_failures(kept, now)
+
+
+def report_silence(attempts: Iterable[Attempt], now: datetime) -> None:
+    """Requests that hang count against the breaker long before they time out."""
+    by_provider = defaultdict(list)
+    for attempt in attempts:
+        by_provider[attempt.row["provider"]].append(attempt)
+    for name, silent in by_provider.items():
+        _fail(name, silent, Outcome(Result.UNKNOWN, "no_answer"), now, refundable=False)
+        for attempt in silent:
+            attempt.reported_silent = True
+
+
+def _applies(change: Change, lease: int, status: str, message_id: str) -> bool:
+    if lease == change.delivery.lease and status in (Status.SENDING, Status.UNKNOWN):
+        return True
+    # If its id is known already, a receipt has come first and knows better.
+    news = not message_id or message_id != change.message_id
+    return change.status == Status.SENT and news and status not in (*ARRIVED, Status.FAILED)
+
+
+def _is_down(name: str, results: Sequence[Finished], now: datetime) -> bool:
+    outcomes = [outcome for _, outcome in results]
+    if mistakes := [o for o in outcomes if o.result == Result.MISCONFIGURED]:
+        breaker.misconfigured(name, storable(mistakes[-1].code), now)
+    if pauses := [o for o in outcomes if o.result == Result.THROTTLED and o.provider_wide]:
+        breaker.throttled(name, max(outcome.retry_after or 1 for outcome in pauses), now)
+    if any(outcome.result == Result.ACCEPTED for outcome in outcomes):
+        breaker.succeeded([name])
+        return False
+    failed = [(a, outcome) for a, outcome in results if retry_policy.blames_provider(outcome)]
+    if not failed:
+        return False
+    cause = max((outcome for _, outcome in failed), key=lambda o: WEIGHT[o.result])
+    return _fail(name, [attempt for attempt, _ in failed], cause, now, refundable=True)
+
+
+def _failure(attempt: Attempt, now: datetime, *, refundable: bool) -> breaker.Failure:
+    refund = attempt.row["id"] if refundable else ""
+    return breaker.Failure(address_hash(attempt.job.address).hex[:12], refund, now.timestamp())
+
+
+@transaction.atomic
+def _fail(
+    name: str, attempts: Sequence[Attempt], cause: Outcome, now: datetime, *, refundable: bool
+) -> bool:
+    failures = [_failure(attempt, now, refundable=refundable) for attempt in attempts]
+    counted = sum(attempt.reported_silent for attempt in attempts)
+    health = breaker.failed(name, failures, cause, now, counted)
+    if health.refunds:
+        _refund(Counter(health.refunds), now)
+    return health.down
+
+
+def _refund(owed: Counter[str], now: datetime) -> None:
+    """The failures were the provider's. Those that wait to retry need not wait any longer."""
+    deliveries = list(locked(Delivery.objects.filter(id__in=owed, status__in=OPEN)))
+    for delivery in deliveries:
+        delivery.attempts = max(0, delivery.attempts - owed[str(delivery.id)])
+        if (delivery.status, delivery.reason) == (Status.SCHEDULED, Reason.RETRY):
+            delivery.reason, delivery.due_at = Reason.PROVIDER_DOWN, now
+    Delivery.objects.bulk_update(deliveries, ["attempts", "reason", "due_at"])
+
+
+def _prune_addresses(name: str, results: Sequence[Finished]) -> None:
+    tokens, entries = {}, []
+    for attempt, outcome in results:
+        job = attempt.job
+        if outcome.result == Result.DEAD_ADDRESS and job.device:
+            tokens[job.address] = outcome.dead_since or max(job.now, job.device.last_seen_at)
+        elif outcome.result == Result.DEAD_ADDRESS:
+            entries.append(suppression(job.channel, job.address, reason=Reason.INVALID_ADDRESS))
+        elif outcome.result == Result.OPTED_OUT:
+            entries.append(opt_out(job.channel, job.address, provider=name))
+    if tokens:
+        disable_tokens(tokens)
+    if entries:
+        suppress(entries, Origin(f"provider:{name}", "send"))

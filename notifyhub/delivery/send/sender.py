@@ -1,0 +1,230 @@
+"""The send loop: claim, prepare, start, and record outcomes as they finish, for a bounded time."""
+
+import logging
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from datetime import datetime
+from uuid import UUID
+
+from django.db import InterfaceError, OperationalError, connection
+from django.utils import timezone
+
+from notifyhub.core import queues
+from notifyhub.delivery.models import Delivery, Lane
+from notifyhub.delivery.queue import backpressure, leases
+from notifyhub.delivery.queue.poll_interval import PollInterval
+from notifyhub.delivery.queue.poller import Poller
+from notifyhub.delivery.queue.transitions import Change
+from notifyhub.delivery.queue.wakeups import wake
+from notifyhub.delivery.send import in_app, prepare, record
+from notifyhub.delivery.send.compose import attachment_bytes
+from notifyhub.delivery.send.in_flight import START_WITHIN, InFlight
+from notifyhub.delivery.statuses import Reason
+from notifyhub.providers.capacity import Capacity
+from notifyhub.providers.outcomes import Outcome
+from preferences.models import Channel
+
+BATCH = 500
+MOST_QUEUED = 250  # bulk messages that wait in this process for one of a provider's connections
+ATTACHMENT_BYTES = 16 * 1024 * 1024  # in flight in one process
+# In seconds:
+CLAIM_FOR = 20.0  # no less than a timeout, so one process claims while the other waits one out
+SILENCE = 3.0  # after which an unanswered request counts against its provider
+DATABASE_PAUSE = 0.25
+
+DATABASE_AWAY = (OperationalError, InterfaceError)
+
+logger = logging.getLogger(__name__)
+
+
+class Sender:
+    """One run of the send task. No transaction is open while a vendor is being talked to."""
+
+    def __init__(self, queue: str, stopping: Callable[[], bool] = lambda: False) -> None:
+        self.queue = queue
+        self.retrying: set[UUID] = set()
+        self._channel, _, priority = queue.partition(".")
+        self._urgent = queue in queues.HIGH
+        self._poll_interval = PollInterval(priority)
+        self._stopping = stopping
+        self._claim_until = time.monotonic() + CLAIM_FOR
+        self._linger_until = self._rest_until = 0.0
+        self._poller = Poller(queue)
+        self._batch = BATCH
+        self._has_claimed = False
+        self._has_backlog = False
+        self._named: Sequence[str] = ()
+        self._suspects_turn = True
+        self._called_for_help = False
+        self._in_flight = InFlight()
+        self._finished: list[record.Finished] = []
+        self._unrecorded: list[Change] = []
+
+    def run(self, ids: Sequence[str] = ()) -> None:
+        self._named = ids
+        try:
+            more = True
+            while more or self._busy:
+                claim = self._may_claim()
+                if more and not claim:
+                    self._poller.leave()
+                    wake(self.queue)
+                more = self._step(claim=claim)
+        finally:
+            while self._busy:
+                self._step(claim=False)
+
+    @property
+    def _busy(self) -> bool:
+        return bool(self._in_flight or self._finished or self._unrecorded)
+
+    def _may_claim(self) -> bool:
+        """Also past its time, if it cannot end soon anyway: so may every other process be."""
+        has_time = time.monotonic() < self._claim_until or self._in_flight.is_overdue
+        return has_time and not self._stopping()
+
+    def _step(self, *, claim: bool) -> bool:
+        """Returns whether there may be more to claim."""
+        began = time.monotonic()
+        try:
+            self._record()
+            more = claim and (self._idle() if began < self._rest_until else self._take_work(began))
+        except DATABASE_AWAY as error:
+            # Outcomes stay in memory until PostgreSQL answers, and requests keep moving.
+            logger.warning("PostgreSQL failed, trying again: %s", type(error).__name__)
+            connection.close()
+            self._wait(DATABASE_PAUSE)
+            return claim
+        if self._in_flight:
+            self._wait(
+                self._poll_interval.slowest if self._poller.is_anothers else self._poll_interval.now
+            )
+        if began < self._poller.until:  # a few gather meanwhile, and share the next step's cost
+            time.sleep(max(0.0, began + self._poll_interval.now - time.monotonic()))
+        return more
+
+    def _take_work(self, step_began: float) -> bool:
+        share = backpressure.Share() if self._urgent else backpressure.bulk_share()
+        now, began = timezone.now(), time.monotonic()
+        with closing(self._capacity(share.of(self._batch), now)) as capacity:
+            if not capacity.room:
+                return self._idle()
+            suspects = self._suspects_turn
+            claimed = leases.claim(
+                self.queue, self._named, capacity.room, now, suspects=suspects, rooms=capacity.rooms
+            )
+            self._named = ()
+            # Suspects take turns with batches, so that neither starves the other.
+            self._suspects_turn = not (claimed and claimed[0].lane == Lane.SUSPECT)
+            # A suspect may hold this process up, or kill it.
+            full, risky = len(claimed) == capacity.room, not self._suspects_turn
+            was_behind, self._has_backlog = self._has_backlog, full
+            if not claimed:
+                lingering = began < max(self._linger_until, self._poller.until)
+                return not suspects or (lingering and self._idle())
+            if full or risky:
+                self._step_back(call_for_help=full)
+            self._send(claimed, capacity, began)
+        ended = time.monotonic()
+        # A starved process must still get a batch on its way before the rules' answer is stale.
+        too_slow = ended - began > START_WITHIN / 2
+        self._batch = max(1, self._batch // 4) if too_slow else min(2 * self._batch, BATCH)
+        self._rest_until = ended + share.rest(ended - step_began)
+        if self._urgent and not (full or was_behind):
+            _report_wait(claimed)
+        if not (full or risky):
+            self._poll_interval.adapt(ended - began, len(claimed))
+            if self._has_claimed and share.fraction == 1:  # more has come since this task began
+                self._poller.keep(self._poll_interval.now)
+        self._has_claimed = True
+        return True
+
+    def _capacity(self, most: int, now: datetime) -> Capacity:
+        load, slow = self._in_flight.load(), self._in_flight.slow_providers()
+        if not self._urgent:  # a narrow window would mean small batches, however quick the vendor
+            taken = self._in_flight.just_taken
+            load.subtract({name: min(2 * count, MOST_QUEUED) for name, count in taken.items()})
+        stuck = self._in_flight.stuck_providers() if slow else ()
+        return Capacity(self._channel, load, most, now, urgent=self._urgent, slow=slow, stuck=stuck)
+
+    def _step_back(self, *, call_for_help: bool) -> None:
+        """New work is for another sender: this one has its hands full."""
+        self._poll_interval.hurry()
+        if self._poller.leave() or (call_for_help and not self._called_for_help):
+            self._called_for_help |= call_for_help
+            wake(self.queue)
+
+    def _send(self, claimed: Sequence[Delivery], capacity: Capacity, claimed_at: float) -> None:
+        carried = sum(attachment_bytes(attempt.job) or 0 for attempt in self._in_flight.attempts())
+        try:
+            if claimed[0].lane == Lane.SUSPECT:  # it may kill this process: lose little if so
+                self._finished += self._in_flight.collect(1.0)
+                self._record()
+            now = timezone.now()
+            prepared = prepare.prepare(claimed, capacity, ATTACHMENT_BYTES - carried, now)
+            if self._channel == Channel.IN_APP:
+                in_app.send(prepared.attempts, timezone.now())
+                prepared.attempts.clear()
+            now = timezone.now()
+            started = leases.start([attempt.row for attempt in prepared.attempts], now)
+        except DATABASE_AWAY:
+            self._unrecorded += map(leases.release, claimed)
+            raise
+        self._unrecorded += prepared.changes
+        for attempt in prepared.attempts:
+            if attempt.row["id"] not in started:
+                continue
+            attempt.job.delivery.attempts += 1
+            attempt.job.delivery.started_at = now
+            if isinstance(attempt.call, Outcome):
+                self._finished.append((attempt, attempt.call))
+            else:
+                self._in_flight.start(attempt, attempt.call, claimed_at)
+
+    def _record(self) -> None:
+        now = timezone.now()
+        # Any error but a lost database would recur, so then their leases are left to run out.
+        finished, self._finished = self._finished, []
+        changes, self._unrecorded = self._unrecorded, []
+        try:
+            changes += record.conclude(finished, now)
+            finished = []
+            if changes:
+                record.record(changes, now)
+        except DATABASE_AWAY:
+            self._finished, self._unrecorded = finished, changes
+            raise
+        self._note_waits(changes)
+        self._in_flight.renew_leases()
+        if silent := self._in_flight.silent(SILENCE):
+            record.report_silence(silent, now)
+
+    def _note_waits(self, changes: Sequence[Change]) -> None:
+        now = timezone.now()
+        for change in changes:
+            if change.due_at and (change.result or change.reason == Reason.ORDERING):
+                self.retrying.add(change.delivery.id)
+            elif change.due_at and change.reason == Reason.RATE_LIMIT:
+                # Tokens last a tenth of a second, so waiting for the tick would waste most.
+                soon = (
+                    min((change.due_at - now).total_seconds(), 1.0) + self._poll_interval.quickest
+                )
+                self._linger_until = max(self._linger_until, time.monotonic() + soon)
+
+    def _idle(self) -> bool:
+        if not self._in_flight:
+            time.sleep(self._poll_interval.quickest)
+        return True
+
+    def _wait(self, seconds: float) -> None:
+        if self._in_flight:
+            self._finished += self._in_flight.collect(seconds)
+        else:
+            time.sleep(seconds)
+
+
+def _report_wait(claimed: Sequence[Delivery]) -> None:
+    """Only of new ones. The others are found by the tick, and so are up to a second late anyway."""
+    if fresh := [d.due_at for d in claimed if d.lease == 1 and d.updated_at == d.due_at]:
+        backpressure.report_wait((timezone.now() - min(fresh)).total_seconds())

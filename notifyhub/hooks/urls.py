@@ -1,8 +1,0 @@
-from django.urls import re_path
-
-from notifyhub.hooks import views
-
-urlpatterns = [
-    re_path(r"^(?P<name>[^/]+)/?$", views.receipts),
-    re_path(r"^(?P<name>[^/]+)/inbound/?$", views.inbound),
-]

@@ -1,0 +1,153 @@
+"""What a header says about consent. The patterns are for text from `words_of`."""
+
+import re
+from enum import Enum, auto
+from functools import lru_cache
+
+from notifyhub.imports.normalise import words_of
+from preferences.models import Channel
+
+
+class Topic(Enum):
+    REFUSAL = auto()  # "Unsubscribed at": a yes, a date or a reason means that the person left
+    AGREEMENT = auto()  # "Accepts Email Marketing": a no means it
+    STATUS = auto()  # of a subscriber, or just as well of an account or an order
+    VAGUE = auto()  # "GDPR", "Opt in/out"
+    OTHER_MATTER = auto()  # "Accepts WhatsApp Marketing", "Unsubscribe URL"
+    NONE = auto()
+
+
+def _any_word(words: str) -> re.Pattern[str]:
+    """White space parts the alternatives. In each, `_` stands for a space that may be missing."""
+    return re.compile(rf"\b(?:{'|'.join(words.split())})\b".replace("_", " ?"))
+
+
+_CHANNELS = {
+    Channel.EMAIL: _any_word(r"e?mails? e?mailable emailing correos? courriels? newsletters?"),
+    Channel.SMS: _any_word("sms mms texts? texting phone mobile"),
+    Channel.PUSH: _any_word("push"),
+}
+_MAILINGS = "(?:emails|mailings|mailing_list|marketing|newsletters?)"
+# One can also opt out of a pension, or take "baja" for a sick leave.
+_REFUSAL_OF_ANYTHING = _any_word(r"opt(?:ed)?_outs? suppress\w* baja")
+_REFUSAL = _any_word(
+    rf"""un_su[bs]\w* (?:black|block|deny)_list\w* dnc dnd robinson
+    (?:do_not|don_t|never)_(?:allow_)?(?:bulk_)?(?:e?mail|contact|text|sms|send|market|solicit)\w*
+    (?:do_not|don_t)_\w+_or_(?:e?mail|text)
+    (?:refus|declin)e[sd]?_(?:marketing|newsletter|emails?)
+    no_(?:desea|quiere|acepta)_(?:recibir_)?(?:publicidad|comunicaciones|correos?|emails?)
+    (?:no|non|not)_(?:e?mails?|marketing|newsletters?|subscribed|sms|contact)
+    (?:keine?|sin|pas_de|refus)_(?:email(?:s|ing)?|newsletter|werbung|publicidad)
+    (?:remove|exclude|stop|block|disable|cancel(?:l?e)?|left)d?_(?:from_)?{_MAILINGS}
+    (?:e?mails?|marketing|newsletter|sms)_(?:disabled|blocked|stop|cancell?ed)
+    (?:consent|permission)_(?:withdrawn|revoked) (?:withdrawn|revoked)_consent
+    clean_(?:time|date) ^cleaned(?:_at)?$ hard_bounce\w* complained as_spam spam_(?:compl|rep)\w*
+    ^(?:is_|has_)?(?:email_)?bounced(?:_(?:at|on|date|reason))?$ invalid_email quarantined
+    desuscri\w* no_contactar na?o_enviar desabonn\w* desinscri\w* ne_pas_contacter abgemeldet
+    \w*abmeld\w* abbestellt ausgetragen \w*werbesperre werbewiderspruch werbung_unerwunscht
+    disiscri\w* descadastr\w* afgemeld uitgeschreven wypisan\w* avregistrerad avprenumer\w*
+    a[fv]meldt отпис\w* 配信停止 已?退订 수신_거부"""
+)
+_AGREEMENT = _any_word(
+    r"""marketing marketable newsletters? subscribed? opt(?:ed)?_in e?mailable contactable
+    mailing(?:s|_list)? promo(?:s|tions|tional) suscri(?:t[oa]|pcion) boletin publicidad
+    comunicaciones abonnee? infolettre werbung \w*einwilligung abonniert iscritt[oa] inscrit[oae]?
+    lettre_d_information novidades nieuwsbrief nyhetsbrev nyhedsbrev uutiskirje markedsføring
+    marknadsforing рассылка メルマガ"""
+)
+# Beside the name of a channel, these are as good as the words above.
+_PERMISSION = _any_word(
+    r"""consents? consented permissions? accepts? allows? allowed can may ok receives? wants?
+    send enabled subscriber subscription status state consentimiento consentement consenso
+    consentimento acepta accepte aceita accetta agree bulk zgoda"""
+)
+_FILLER = _any_word(
+    """is has to for of from by via the our me all global current customer contact person buyer
+    user member hs c and or communications? comms campaigns? messages? offers updates news
+    preference flag y n yes no sign_ups? signed_up join add would do i we you like materials a al
+    alla de la le el en na par por per recibir receber comerciales anmeldung erlaubt erhalten wil
+    ontvangen about with"""
+)
+# When, why and how widely someone opted out, as opposed to what of.
+_CIRCUMSTANCE = _any_word(
+    """at on date time(?:stamp)? utc since fecha dad[oa] reasons? type mode motivo gdpr casl pecr
+    rgpd lopd list master globally everything comercial"""
+)
+_TWO_SIDED = _any_word("not never opt(?:ed)?_in subscribed?")
+_STATUS = re.compile(
+    r"(?:(?:subscriber|subscription|member|contact|list|customer|account|user) )?"
+    r"(?:status|state|estado|estatus|statut|etat|stato|situacao|статус)|subscriber type|reason"
+)
+_VAGUE = _any_word(
+    r"""consent\w* consenso samtykke souhlas zgoda permissions? gdpr rgpd dsgvo lopd opt bounce[ds]?
+    ^(?:is_)?subscri(?:ber|ption)$ ^promo(?:tion)?$ (?:ok|may|can)_(?:to_|we_)?contact be_contacted
+    (?:keep|email|text|contact|send|notify)_(?:me|you) notify_by hear_from do_not_disturb deceased
+    gone_away removed?_from email_frequency
+    ^(?:is_)?(?:active|inactive|enabled|disabled|blocked|deleted|removed|archived|activo)$
+    ^(?:deleted|removed|cancell?ed)_(?:at|on|date)$ ^(?:email_)?notifications?$ preferences?
+    ^(?:spam|complaints?|stop|left|excluded|withdrawn)$"""
+)
+_OTHER_CHANNEL = _any_word("whats_app fax (?:phone_)?calls? post(?:al)?(?:_mail)? direct_mail")
+_OTHER_MATTER = _any_word(
+    r"""cookies? terms tracking analytics profiling transactional soft url (?<!via\s)link token hash
+    mailing_(?:address|street|city|state|province|zip|country)"""
+)
+_LABEL = _any_word("code id title rate score")  # everyone may have an "Unsubscribe code"
+# These tell of someone's consent without saying what it is.
+_DETAIL = _any_word(
+    "double ip count number source method opened opens clicked clicks delivered sent replied"
+)
+
+
+@lru_cache(maxsize=1024)
+def topic_of(header: str) -> Topic:
+    words = words_of(header)
+    channel = channel_of(header)
+    if _OTHER_MATTER.search(words) or (_OTHER_CHANNEL.search(words) and not _channels_in(words)):
+        return Topic.OTHER_MATTER
+    if _LABEL.search(words) or header.lower().startswith("no."):
+        return Topic.NONE
+    if _REFUSAL.search(words) or _REFUSAL_OF_ANYTHING.search(words):
+        return Topic.REFUSAL if _is_plain_refusal(words) else Topic.VAGUE
+    if _DETAIL.search(words):
+        return Topic.NONE
+    agrees = _AGREEMENT.search(words) or (channel and _PERMISSION.search(words))
+    if agrees and not _unknown_words(words):
+        return Topic.AGREEMENT
+    if _STATUS.fullmatch(words):
+        return Topic.STATUS
+    is_channel = channel and len(words.split()) == 1
+    return Topic.VAGUE if agrees or is_channel or _VAGUE.search(words) else Topic.NONE
+
+
+def channel_of(header: str) -> str:
+    """The one channel that it names, if it names just one."""
+    named = _channels_in(words_of(header))
+    return named[0].value if len(named) == 1 else ""
+
+
+def suggests_leavers(file_name: str) -> bool:
+    return any(
+        pattern.search(words_of(file_name))
+        for pattern in (_REFUSAL, _REFUSAL_OF_ANYTHING, _any_word("cleaned bounces? bajas spam"))
+    )
+
+
+def _channels_in(words: str) -> list[Channel]:
+    ours = _OTHER_CHANNEL.sub("", words)
+    return [channel for channel, pattern in _CHANNELS.items() if pattern.search(ours)]
+
+
+def _is_plain_refusal(words: str) -> bool:
+    """It is not "Opt in/out", "Unsubscribe count" or "Pension opt out"."""
+    rest = _REFUSAL_OF_ANYTHING.sub("", _REFUSAL.sub("", words))
+    if _TWO_SIDED.search(rest) or _DETAIL.search(rest):
+        return False
+    is_of_messages = _REFUSAL.search(words) or _AGREEMENT.search(rest) or _channels_in(rest)
+    return bool(is_of_messages) or not _unknown_words(_CIRCUMSTANCE.sub("", rest))
+
+
+def _unknown_words(words: str) -> list[str]:
+    for known in (_OTHER_CHANNEL, _AGREEMENT, _PERMISSION, *_CHANNELS.values(), _FILLER):
+        words = known.sub("", words)
+    return words.split()

@@ -1,0 +1,111 @@
+"""A Kafka message, as the submission that the same request to the API would be."""
+
+import re
+from dataclasses import replace
+from datetime import UTC, datetime
+from io import BytesIO
+from typing import Any, NamedTuple
+
+from django.core.exceptions import RequestDataTooBig
+from rest_framework.exceptions import ValidationError
+
+from notifyhub.api.problems import Problem
+from notifyhub.api.serializers.submissions import SubmissionSerializer
+from notifyhub.api.transport import JsonParser
+from notifyhub.core.telemetry.traces import well_formed
+from notifyhub.delivery.intake.submissions import Submission
+from notifyhub.kafka.framing import ID_HEADER, unframed
+
+API_NAMES = {
+    "event_type": "type",
+    "user_id": "user_id",
+    "payload": "data",
+    "timestamp": "occurred_at",
+    "idempotency_key": "idempotency_key",
+    "locale": "locale",
+}
+EVENT_NAMES = {api: event for event, api in API_NAMES.items()}
+REQUIRED = ("event_type", "user_id", "idempotency_key")
+UNCHANGED, LOWERED = ("critical", "high", "normal"), ("low", "bulk")
+FIRST_MILLISECONDS = 10**11  # 1973 in milliseconds, and 5138 in seconds
+
+
+class Raw(NamedTuple):
+    value: bytes | None
+    traceparent: str = ""
+    schema_id_in_header: bool = False
+
+    @classmethod
+    def of(cls, value: bytes | None, headers: Any) -> "Raw":
+        named = dict(headers or ())
+        traceparent = (named.get("traceparent") or b"").decode(errors="replace")
+        return cls(value, well_formed(traceparent), ID_HEADER in named)
+
+
+class Reader:
+    """Keep one: building a serializer costs more than using it."""
+
+    def __init__(self) -> None:
+        self._serializer = SubmissionSerializer()
+
+    def read(self, raw: Raw) -> Submission | Problem:
+        try:
+            event = _parse(unframed(raw.value or b"", id_in_header=raw.schema_id_in_header))
+            lowered = _is_lowered(event.pop("priority", None))
+            submission: Submission = self._serializer.run_validation(_as_request(event))
+        except ValidationError as error:
+            return in_event_terms(Problem.invalid(error))
+        except Problem as problem:
+            return problem
+        return replace(submission, bulk=lowered, traceparent=raw.traceparent)
+
+
+def in_event_terms(problem: Problem) -> Problem:
+    """With each field named as the event names it."""
+    errors = {
+        re.sub(r"^\w+", lambda name: EVENT_NAMES.get(name[0], name[0]), field): messages
+        for field, messages in problem.errors.items()
+    }
+    return Problem(problem.status, problem.code, errors=errors)
+
+
+def _parse(value: bytes) -> dict[str, Any]:
+    try:
+        event = JsonParser().parse(BytesIO(value))
+    except RequestDataTooBig:
+        raise Problem(413, "too_large", errors={"body": "The limit is 10 MB."}) from None
+    if not isinstance(event, dict):
+        raise ValidationError("Expected a JSON object.")
+    if missing := [name for name in REQUIRED if event.get(name) is None]:
+        raise ValidationError(dict.fromkeys(missing, "This field is required."))
+    return event
+
+
+def _is_lowered(priority: object) -> bool:
+    word = priority.lower() if isinstance(priority, str) else priority
+    if word not in (None, "", *UNCHANGED, *LOWERED):
+        raise ValidationError({"priority": f"Expected one of {', '.join(UNCHANGED + LOWERED)}."})
+    return word in LOWERED
+
+
+def _as_request(event: dict[str, Any]) -> dict[str, Any]:
+    request = {API_NAMES[name]: value for name, value in event.items() if name in API_NAMES}
+    for name in ("locale", "occurred_at"):
+        if request.get(name) == "":  # how protobuf and Go write an unset field
+            del request[name]
+    others = {name: value for name, value in event.items() if name not in API_NAMES}
+    payload = request.get("data")
+    if payload is None or isinstance(payload, dict):  # anything else is for validation to refuse
+        request["data"] = others | (payload or {})
+    if type(request.get("occurred_at")) in (int, float):
+        request["occurred_at"] = _from_epoch(request["occurred_at"])
+    return request
+
+
+def _from_epoch(number: float) -> str:
+    try:
+        seconds = number / 1000 if number >= FIRST_MILLISECONDS else number
+        return datetime.fromtimestamp(seconds, UTC).isoformat()
+    except (OverflowError, OSError, ValueError):
+        message = "Expected seconds or milliseconds since 1970, or an ISO 8601 time."
+        raise ValidationError({"timestamp": message}) from None

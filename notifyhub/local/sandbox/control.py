@@ -1,0 +1,148 @@
+"""The JSON API that shows what arrived and makes the vendors misbehave."""
+
+from typing import TypeVar
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+from pydantic import ValidationError
+from pydantic_core import to_json
+
+from notifyhub.local.sandbox.apns import Apns
+from notifyhub.local.sandbox.fcm import Fcm
+from notifyhub.local.sandbox.records import (
+    Command,
+    Fate,
+    Fault,
+    InboundSms,
+    PublicUrl,
+    Query,
+    Setup,
+)
+from notifyhub.local.sandbox.sendgrid import SendGrid
+from notifyhub.local.sandbox.service import Service, World
+from notifyhub.local.sandbox.smtp import Smtp
+from notifyhub.local.sandbox.twilio import Twilio
+from notifyhub.local.sandbox.vonage import Vonage
+
+C = TypeVar("C", bound=Command)
+
+
+class Vendors:
+    def __init__(self, world: World) -> None:
+        self.apns, self.fcm = Apns(world), Fcm(world)
+        self.sendgrid, self.smtp = SendGrid(world), Smtp(world)
+        self.twilio, self.vonage = Twilio(world), Vonage(world)
+        everyone = (self.apns, self.fcm, self.sendgrid, self.smtp, self.twilio, self.vonage)
+        self.by_name: dict[str, Service] = {service.vendor: service for service in everyone}
+
+
+def _json(value: object, status: int = 200) -> web.Response:
+    return web.Response(status=status, body=to_json(value), content_type="application/json")
+
+
+def _query(request: web.Request) -> Query:
+    return Query.model_validate(dict(request.query))
+
+
+async def _command(request: web.Request, kind: type[C]) -> C:
+    return kind.model_validate_json(await request.read())
+
+
+@web.middleware
+async def _explain_mistakes(request: web.Request, handler: Handler) -> web.StreamResponse:
+    # A page on another site cannot send this content type without asking first.
+    if request.method == "POST" and request.content_type != "application/json":
+        return _json({"error": "send Content-Type: application/json"}, 415)
+    try:
+        return await handler(request)
+    except ValidationError as invalid:
+        problems = (
+            f"{'.'.join(map(str, e['loc'])) or 'body'}: {e['msg']}" for e in invalid.errors()
+        )
+        return _json({"error": "; ".join(problems)}, 400)
+    except ValueError as mistake:
+        return _json({"error": str(mistake)}, 400)
+
+
+class Control:
+    def __init__(self, world: World, vendors: Vendors) -> None:
+        self._world, self._vendors = world, vendors
+
+    def application(self) -> web.Application:
+        app = web.Application(middlewares=[_explain_mistakes])
+        app.add_routes(
+            [
+                web.get("/messages", self._messages),
+                web.get("/requests", self._requests),
+                web.get("/hooks", self._hooks),
+                web.get("/totals", self._totals),
+                web.post("/faults", self._add_fault),
+                web.delete("/faults", self._clear_faults),
+                web.post("/fates", self._choose_fate),
+                web.post("/setups", self._set_up),
+                web.post("/inbound", self._inbound),
+                web.post("/public-url", self._set_public_url),
+                web.post("/close-idle", self._close_idle),
+                web.post("/reset", self._reset),
+            ]
+        )
+        return app
+
+    async def _messages(self, request: web.Request) -> web.Response:
+        body = self._world.ledger.messages_json(_query(request))
+        return web.Response(body=body, content_type="application/json")
+
+    async def _requests(self, request: web.Request) -> web.Response:
+        return _json(self._world.ledger.requests(_query(request)))
+
+    async def _hooks(self, request: web.Request) -> web.Response:
+        self._vendors.sendgrid.flush()  # so that the list covers every message accepted so far
+        return _json(self._world.ledger.hooks(_query(request)))
+
+    async def _totals(self, request: web.Request) -> web.Response:
+        return _json({name: self._world.ledger.totals[name] for name in self._vendors.by_name})
+
+    async def _add_fault(self, request: web.Request) -> web.Response:
+        fault = await _command(request, Fault)
+        if fault.refuses:  # an unknown code is the caller's mistake, so it fails here and now
+            self._vendors.by_name[fault.vendor].refusal(fault)
+        self._world.run.faults.add(fault)
+        return _json({})
+
+    async def _clear_faults(self, request: web.Request) -> web.Response:
+        self._world.run.faults.clear(_query(request).vendor)
+        return _json({})
+
+    async def _choose_fate(self, request: web.Request) -> web.Response:
+        self._world.run.fates.choose(await _command(request, Fate))
+        return _json({})
+
+    async def _set_up(self, request: web.Request) -> web.Response:
+        setup = await _command(request, Setup)
+        services = (self._vendors.sendgrid, self._vendors.twilio, self._vendors.vonage)
+        next(service for service in services if service.vendor == setup.vendor).set_up(setup)
+        return _json({})
+
+    async def _inbound(self, request: web.Request) -> web.Response:
+        sms = await _command(request, InboundSms)
+        vendor = self._vendors.twilio if sms.vendor == "twilio" else self._vendors.vonage
+        return _json(vendor.receive(sms.sender, sms.body))
+
+    async def _set_public_url(self, request: web.Request) -> web.Response:
+        target = await _command(request, PublicUrl)
+        self._world.run.hook_sender.point_at(target.url, target.post)
+        return _json({})
+
+    async def _close_idle(self, request: web.Request) -> web.Response:
+        match _query(request).vendor:
+            case "smtp":
+                return _json({"closed": await self._vendors.smtp.close_idle()})
+            case "apns":
+                return _json({"closed": self._vendors.apns.close_idle()})
+        raise ValueError("vendor: give smtp or apns")
+
+    async def _reset(self, request: web.Request) -> web.Response:
+        for service in self._vendors.by_name.values():
+            service.reset()
+        await self._world.reset()
+        return _json({})

@@ -1,0 +1,89 @@
+"""The misbehaviour that has been asked for: faults on requests, and fates of messages."""
+
+import random
+from dataclasses import dataclass
+
+from notifyhub.local.sandbox.records import Fate, Fault, Outcome, Request, Step, Vendor
+
+_MAGIC_MAILBOXES: dict[str, Outcome] = {
+    "bounce": "bounce",
+    "blocked": "blocked",
+    "dropped": "dropped",
+    "spam": "spam_report",
+    "open": "open",
+}
+_UNDELIVERABLE_NUMBER = "+15005550030"
+_DELIVERED = Fate()
+_EXTRA_STEPS: dict[Vendor, tuple[Step, ...]] = {
+    "fcm": ("oauth",),
+    "sendgrid": ("lookup",),
+    "twilio": ("lookup",),
+    "vonage": ("lookup",),
+    "smtp": ("connect", "auth", "mail", "rcpt", "data"),
+}
+
+
+def mailbox(address: str) -> str:
+    """The local part without its +tag, which is what makes an address magic."""
+    return address.partition("@")[0].partition("+")[0].lower()
+
+
+@dataclass
+class _Armed:
+    fault: Fault
+    left: int | None
+
+
+class Faults:
+    """Faults in the order given. The first that matches a request is spent on it."""
+
+    def __init__(self) -> None:
+        self._armed: list[_Armed] = []
+        self._random = random.Random(0)
+
+    def add(self, fault: Fault) -> None:
+        if fault.at not in ("send", "any", *_EXTRA_STEPS.get(fault.vendor, ())):
+            raise ValueError(f"at: {fault.vendor} has no step called {fault.at}")
+        if not (fault.refuses or fault.mode or fault.delay):
+            raise ValueError("a fault needs an error, status, body, mode or delay")
+        if fault.refuses and fault.mode:
+            raise ValueError("mode: a request that gets no answer cannot also get an error")
+        if fault.vendor == "smtp" and fault.at == "send":
+            fault = fault.model_copy(update={"at": "rcpt" if fault.refuses else "data"})
+        self._armed.append(_Armed(fault, fault.times))
+
+    def take(self, request: Request, step: Step) -> Fault | None:
+        for index, armed in enumerate(self._armed):
+            fault = armed.fault
+            if (
+                fault.vendor == request.vendor
+                and fault.at in (step, "any")
+                and (fault.to is None or fault.to.lower() in map(str.lower, request.recipients))
+                and self._random.random() < fault.probability
+            ):
+                if armed.left is not None:
+                    armed.left -= 1
+                    if not armed.left:
+                        del self._armed[index]
+                return fault
+        return None
+
+    def clear(self, vendor: Vendor | None = None) -> None:
+        self._armed = [armed for armed in self._armed if vendor not in (None, armed.fault.vendor)]
+
+
+class Fates:
+    def __init__(self) -> None:
+        self._chosen: dict[str | None, Fate] = {}
+
+    def choose(self, fate: Fate) -> None:
+        self._chosen[fate.to and fate.to.lower()] = fate
+
+    def of(self, address: str) -> Fate:
+        if chosen := self._chosen.get(address.lower()):
+            return chosen
+        if address == _UNDELIVERABLE_NUMBER:
+            return Fate(outcome="undelivered")
+        if outcome := _MAGIC_MAILBOXES.get(mailbox(address)):
+            return Fate(outcome=outcome)
+        return self._chosen.get(None, _DELIVERED)

@@ -1,0 +1,73 @@
+"""Runs every vendor, the control API and the web page in one event loop."""
+
+import asyncio
+import logging
+import signal
+import warnings
+from pathlib import Path
+
+from aiohttp import web
+
+from notifyhub.local.sandbox import credentials
+from notifyhub.local.sandbox.bell import Bell
+from notifyhub.local.sandbox.control import Control, Vendors
+from notifyhub.local.sandbox.service import World
+
+_PAGE = Path(__file__).with_name("page")
+_MAX_REQUEST = 40 * 2**20  # above SendGrid's limit, so that SendGrid is the one to refuse
+_BACKLOG = 1024
+# An email's frame inherits this policy, so it can load nothing remote either.
+_PAGE_POLICY = (
+    "default-src 'none'; script-src 'self'; connect-src 'self'; "
+    "style-src 'self' 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'"
+)
+
+
+def serve(
+    state_dir: Path, port: int, public_url: str, host: str = credentials.LOOPBACK, via: str = ""
+) -> None:
+    """Serve until SIGTERM or SIGINT. `credentials.prepare` must have filled `state_dir`."""
+    # aiosmtpd logs every command, and warns of its own deprecated attribute at each login.
+    logging.getLogger("mail.log").setLevel(logging.ERROR)
+    warnings.filterwarnings("ignore", module="aiosmtpd")
+    asyncio.run(_serve(credentials.load(state_dir), host, port, public_url, via))
+
+
+async def _serve(
+    accounts: credentials.Accounts, host: str, port: int, public_url: str, via: str
+) -> None:
+    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+    for signum in (signal.SIGTERM, signal.SIGINT):
+        loop.add_signal_handler(signum, stop.set)
+    world = World(accounts, public_url, via)
+    vendors = Vendors(world)
+    runner = web.AppRunner(_application(world, vendors), access_log=None, shutdown_timeout=1)
+    await runner.setup()
+    try:
+        apns, smtp = vendors.apns.connection, vendors.smtp.connection
+        listeners = [
+            await loop.create_server(apns, host, accounts.apns_port, backlog=_BACKLOG),
+            await loop.create_server(smtp, host, accounts.smtp_port, backlog=_BACKLOG),
+        ]
+        # Last, so that an answer on this port means that every vendor is up.
+        await web.TCPSite(runner, host, port, backlog=_BACKLOG).start()
+        await stop.wait()
+        for listener in listeners:
+            listener.close()
+    finally:
+        await world.run.end()
+        await runner.cleanup()
+
+
+def _application(world: World, vendors: Vendors) -> web.Application:
+    app = web.Application(client_max_size=_MAX_REQUEST)
+    for service in (vendors.fcm, vendors.sendgrid, vendors.twilio, vendors.vonage):
+        app.add_routes(service.routes())
+    app.add_subapp("/control", Control(world, vendors).application())
+    app.add_routes(Bell(world).routes())
+    app.add_routes([web.get("/", _page), web.static("/page", _PAGE)])
+    return app
+
+
+async def _page(request: web.Request) -> web.FileResponse:
+    return web.FileResponse(_PAGE / "index.html", headers={"Content-Security-Policy": _PAGE_POLICY})
