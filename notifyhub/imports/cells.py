@@ -1,4 +1,4 @@
-"""What one cell says. Each reader raises ValueError, with a reason, rather than guess."""
+"""Parsers for single cells. Each raises ValueError with a reason instead of guessing."""
 
 import json
 import re
@@ -49,7 +49,7 @@ def field_readers(region: str) -> dict[str, Callable[[str], object]]:
 
 
 def unmarked(text: str) -> str:
-    """Exports write `'02101` or `="02101"`, so that a spreadsheet keeps the zero."""
+    """Unwrap `'02101` or `="02101"`, which exports write so that spreadsheets keep the zero."""
     marked = text.startswith(("'", "=")) and _MARKED.fullmatch(text)
     return (marked[1] or marked[2]) if marked else text
 
@@ -62,12 +62,12 @@ def yes_or_no(text: str) -> bool:
 
 
 def name_part(text: str) -> str:
-    """It is an attribute too, so nothing in it refuses a row."""
+    """Clean a first or last name. It is also stored as an attribute, so no value is an error."""
     return " ".join(_CONTROL.sub(" ", text).split())
 
 
 def json_object(text: str) -> dict[str, Any]:
-    """A null is passed over, as an empty cell is."""
+    """Parse a JSON object of attributes. Null values are ignored, like empty cells."""
     try:
         found = json.loads(text)
     except (ValueError, RecursionError):
@@ -77,7 +77,7 @@ def json_object(text: str) -> dict[str, Any]:
 
 
 def caution_about(attribute: str) -> str:
-    """1,234 and 01/02/2027 each have two readings, so they stay text; say what that means."""
+    """A warning if the value stays text because it is ambiguous, like 1,234 or 01/02/2027."""
     if _LOCAL_NUMBER.fullmatch(attribute):
         return f"{attribute!r} stays text. For audiences to compare numbers, write them as 1234.5."
     if _LOCAL_DATE.match(attribute):
@@ -134,7 +134,7 @@ def _timezone(text: str) -> str:
 
 
 def _first(text: str) -> str:
-    """Google Contacts joins the addresses that have one label."""
+    """The first address. Google Contacts joins addresses that share a label with ` ::: `."""
     return text.partition(" ::: ")[0]
 
 

@@ -1,4 +1,4 @@
-"""How each column is read, from its header, its values and what the person said."""
+"""Detecting what each column means, from its header, its values and the user's mapping."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -22,18 +22,18 @@ from notifyhub.imports.report import REPORT_COLUMNS
 from notifyhub.imports.unsubscribe_columns import effect_of, listed, opt_out_column
 from preferences.models import Channel
 
-Found = dict[int, Column]  # by place
+Found = dict[int, Column]  # by column index
 
 
 def read_columns(survey: Sequence[Seen], region: str, mapping: Mapping[str, str]) -> list[Column]:
-    """`mapping` overrules. Its keys are headers, or places such as `#3`."""
+    """`mapping` overrides detection. Its keys are headers, or positions such as `#3`."""
     chosen = _chosen(survey, mapping)
     found = _usual_fields(survey, chosen) | chosen
     found |= _other_fields(survey, found, region)
     has_ids = "user_id" in _fields(found)
     for place, seen in enumerate(survey):
         found[place] = found.get(place) or _by_itself(seen, has_ids=has_ids)
-    # Where email is all that a product sends, leaving it is leaving marketing.
+    # If the source product only sends email, its email opt-outs apply to all marketing.
     if all(c.channel in ("", Channel.EMAIL) for c in found.values() if c.role is Role.OPT_OUT):
         for place in found.keys() - chosen.keys():
             if found[place].role is Role.OPT_OUT:
@@ -42,7 +42,10 @@ def read_columns(survey: Sequence[Seen], region: str, mapping: Mapping[str, str]
 
 
 def question_about_name(file_name: str, columns: Sequence[Column]) -> str:
-    """Many products export those who left as a list of their own, with nothing in it to say so."""
+    """A warning if only the file's name says that it lists people who unsubscribed.
+
+    Many products export them as a separate file, with no column to say so.
+    """
     if not suggests_leavers(file_name) or any(c.role is Role.OPT_OUT for c in columns):
         return ""
     return "The file's name suggests people who have left, and no column says so."
@@ -79,7 +82,7 @@ def _usual_fields(survey: Sequence[Seen], chosen: Found) -> Found:
 
 
 def _about_ids(seen: Seen) -> str:
-    """Shops give every guest the id 0."""
+    """A warning if several rows have the id 0, which shops give to every guest."""
     if dict(zip(seen.values, seen.counts, strict=True)).get("0", 0) < 2:
         return ""
     return "Several rows have the id 0. Are they really one user?"
@@ -103,7 +106,7 @@ def _other_fields(survey: Sequence[Seen], taken: Found, region: str) -> Found:
             found[free[name]] = as_attribute(seen.header, note=f"Not read as {field}. {misfit}")
     if _fields(taken | found).isdisjoint(("user_id", "email")):
         emails = [place for place in free.values() if _holds_emails(survey[place])]
-        # Beside `phone`, it may be a manager's or a referrer's.
+        # If the file has a `phone` column, these emails may be a manager's or a referrer's.
         if len(emails) == 1 and "phone" not in _fields(taken):
             found[emails[0]] = Column(survey[emails[0]].header, Role.FIELD, "email")
     return found

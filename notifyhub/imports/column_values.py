@@ -18,19 +18,19 @@ MOST_VALUES = 50
 LONGEST_VALUE = 200
 _TELLING = (Topic.AGREEMENT, Topic.STATUS, Topic.VAGUE)
 _REFUSING = {Answer.NO, *GONE}
-# Such columns have too many values to keep, and one of them may still say "unsubscribed".
+# Columns of tags or notes have too many values to keep, but are still searched for "unsubscribed".
 _REMARKS = re.compile(r"tag|label|etiquet|group|list|segment|categor|not[aei]|comment|status")
 
 
 @dataclass(slots=True)
 class Seen:
-    """One column."""
+    """One column's header, with a sample of its values."""
 
     header: str
     values: list[str] = field(default_factory=list)  # the first distinct ones; "" is one of them
     counts: list[int] = field(default_factory=list)  # of each value
     has_more: bool = False
-    mentions: list[str] = field(default_factory=list)  # items that speak of leaving
+    mentions: list[str] = field(default_factory=list)  # items that mention opting out
 
     @property
     def filled(self) -> list[str]:
@@ -44,7 +44,7 @@ class Seen:
         mentions = dict.fromkeys(self.mentions)
         for text, count in Counter(cells).items():
             value = text[:LONGEST_VALUE]
-            # A "no" among dates of subscribing must not be crowded out.
+            # Keep extra room for refusals, so that many distinct opt-in dates cannot hide a "no".
             room = MOST_VALUES * (2 if is_telling and answer_in(value) in _REFUSING else 1)
             if value in counts or len(counts) < room:
                 counts[value] = counts.get(value, 0) + count

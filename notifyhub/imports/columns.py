@@ -1,4 +1,4 @@
-"""How a column is read, and the names by which a person says so."""
+"""What a column means, and the target names that a user maps columns to."""
 
 import re
 import unicodedata
@@ -22,12 +22,12 @@ _OPT_OUT = re.compile(
 class Role(Enum):
     FIELD = auto()
     NAME_PART = auto()
-    OPT_OUT = auto()  # from marketing. Its name says whether a yes or a no is the opt-out
+    OPT_OUT = auto()  # from marketing; `Column.name` says whether a yes or a no opts out
     CONSENT = auto()  # to one category
     ATTRIBUTE = auto()
-    ATTRIBUTES = auto()  # a JSON object of them
+    ATTRIBUTES = auto()  # a JSON object of attributes
     IGNORED = auto()
-    UNREADABLE = auto()  # until the person says how; its question says why
+    UNREADABLE = auto()  # the user must map the column; `Column.question` says why
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,13 +36,13 @@ class Column:
     role: Role
     name: str = ""  # of the field, the attribute or the category
     channel: str = ""
-    values: tuple[str, ...] = ()  # if given, just these opt out
+    values: tuple[str, ...] = ()  # if given, only these values opt out
     note: str = ""
     question: str = ""  # why this reading may be wrong
 
     @property
     def target(self) -> str:
-        """As `column_for` reads it."""
+        """The column's meaning as a target name, which `column_for` parses."""
         if self.role is Role.OPT_OUT:
             target = f"{self.name}.{self.channel}" if self.channel else self.name
             return f"{target}:{','.join(self.values)}" if self.values else target
@@ -82,7 +82,7 @@ def as_attribute(header: str, *, note: str = "", question: str = "") -> Column:
 
 
 def column_for(header: str, target: str) -> Column:
-    """The reading that a person chose."""
+    """The column for a target name that the user chose."""
     if target in FIELDS or target in NAME_PARTS:
         return Column(header, Role.FIELD if target in FIELDS else Role.NAME_PART, target)
     if target in ("ignore", "ignored"):
@@ -129,7 +129,7 @@ def consent_column(header: str, target: str) -> Column:
 
 
 def check_columns(columns: Sequence[Column]) -> None:
-    """Any number of columns may opt a person out. Everything else needs one source."""
+    """Require a key column, and at most one column for each target except opt-outs."""
     for column in columns:
         if column.role is Role.UNREADABLE:
             raise BadColumns(column.question)

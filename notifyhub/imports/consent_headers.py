@@ -9,16 +9,16 @@ from preferences.models import Channel
 
 
 class Topic(Enum):
-    REFUSAL = auto()  # "Unsubscribed at": a yes, a date or a reason means that the person left
-    AGREEMENT = auto()  # "Accepts Email Marketing": a no means it
-    STATUS = auto()  # of a subscriber, or just as well of an account or an order
+    REFUSAL = auto()  # "Unsubscribed at": a yes, a date or a reason is an opt-out
+    AGREEMENT = auto()  # "Accepts Email Marketing": a no is an opt-out
+    STATUS = auto()  # "Status": may be a subscriber's, an account's or an order's
     VAGUE = auto()  # "GDPR", "Opt in/out"
     OTHER_MATTER = auto()  # "Accepts WhatsApp Marketing", "Unsubscribe URL"
     NONE = auto()
 
 
 def _any_word(words: str) -> re.Pattern[str]:
-    """White space parts the alternatives. In each, `_` stands for a space that may be missing."""
+    """Match any of the whitespace-separated patterns. In each, `_` is an optional space."""
     return re.compile(rf"\b(?:{'|'.join(words.split())})\b".replace("_", " ?"))
 
 
@@ -28,7 +28,7 @@ _CHANNELS = {
     Channel.PUSH: _any_word("push"),
 }
 _MAILINGS = "(?:emails|mailings|mailing_list|marketing|newsletters?)"
-# One can also opt out of a pension, or take "baja" for a sick leave.
+# These words need context: one can opt out of a pension, and "baja" also means sick leave.
 _REFUSAL_OF_ANYTHING = _any_word(r"opt(?:ed)?_outs? suppress\w* baja")
 _REFUSAL = _any_word(
     rf"""un_su[bs]\w* (?:black|block|deny)_list\w* dnc dnd robinson
@@ -55,7 +55,7 @@ _AGREEMENT = _any_word(
     lettre_d_information novidades nieuwsbrief nyhetsbrev nyhedsbrev uutiskirje markedsføring
     marknadsforing рассылка メルマガ"""
 )
-# Beside the name of a channel, these are as good as the words above.
+# Next to a channel's name, these words mean agreement too.
 _PERMISSION = _any_word(
     r"""consents? consented permissions? accepts? allows? allowed can may ok receives? wants?
     send enabled subscriber subscription status state consentimiento consentement consenso
@@ -68,7 +68,7 @@ _FILLER = _any_word(
     alla de la le el en na par por per recibir receber comerciales anmeldung erlaubt erhalten wil
     ontvangen about with"""
 )
-# When, why and how widely someone opted out, as opposed to what of.
+# Words for when, why and how widely someone opted out. They do not name what was refused.
 _CIRCUMSTANCE = _any_word(
     """at on date time(?:stamp)? utc since fecha dad[oa] reasons? type mode motivo gdpr casl pecr
     rgpd lopd list master globally everything comercial"""
@@ -93,7 +93,7 @@ _OTHER_MATTER = _any_word(
     mailing_(?:address|street|city|state|province|zip|country)"""
 )
 _LABEL = _any_word("code id title rate score")  # everyone may have an "Unsubscribe code"
-# These tell of someone's consent without saying what it is.
+# These words mark details about consent, such as its source, and not the consent itself.
 _DETAIL = _any_word(
     "double ip count number source method opened opens clicked clicks delivered sent replied"
 )
@@ -121,7 +121,7 @@ def topic_of(header: str) -> Topic:
 
 
 def channel_of(header: str) -> str:
-    """The one channel that it names, if it names just one."""
+    """The channel that the header names, or "" if it names none or several."""
     named = _channels_in(words_of(header))
     return named[0].value if len(named) == 1 else ""
 
@@ -139,7 +139,7 @@ def _channels_in(words: str) -> list[Channel]:
 
 
 def _is_plain_refusal(words: str) -> bool:
-    """It is not "Opt in/out", "Unsubscribe count" or "Pension opt out"."""
+    """False for headers such as "Opt in/out", "Unsubscribe count" and "Pension opt out"."""
     rest = _REFUSAL_OF_ANYTHING.sub("", _REFUSAL.sub("", words))
     if _TWO_SIDED.search(rest) or _DETAIL.search(rest):
         return False

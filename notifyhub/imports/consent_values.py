@@ -12,9 +12,9 @@ class Answer(Enum):
     YES = auto()
     NO = auto()
     DATE = auto()
-    LEFT = auto()  # whatever its column is about
-    UNMAILABLE = auto()  # as a status: "cleaned" and "baja" have other meanings elsewhere
-    INACTIVE = auto()  # as the status of a subscriber; an order or a plan can have it too
+    LEFT = auto()  # an opt-out in any column
+    UNMAILABLE = auto()  # an opt-out only as a status: "cleaned" and "baja" have other meanings
+    INACTIVE = auto()  # an opt-out only as a subscriber's status, not an order's or a plan's
     SUBSCRIBED = auto()
     ACTIVE = auto()
     UNKNOWN = auto()
@@ -92,6 +92,6 @@ def answer_in(text: str) -> Answer:
 
 
 def mentions_leaving(item: str) -> bool:
-    """Takes plain text. An unsubscribe link says nothing about its owner."""
+    """Whether an item from `plain` mentions opting out. Unsubscribe links do not count."""
     is_link = item.startswith("http")
     return _ANSWERS.get(item) is Answer.LEFT or (not is_link and bool(_MENTION.search(item)))

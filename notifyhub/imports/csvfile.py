@@ -37,7 +37,11 @@ def read_csv(
 
 
 def _layout(file: IO[bytes], encoding: str, named: Collection[str]) -> tuple[str, int]:
-    """The delimiter is the one that reveals the most known columns, or else the most columns."""
+    """The delimiter and the header's line.
+
+    The delimiter that gives the most known columns wins, or else the one that gives the most
+    columns.
+    """
     headers: dict[str, Header] = {}
     errors = []
     for delimiter in DELIMITERS:
@@ -77,7 +81,7 @@ def _records(file: IO[bytes], encoding: str, delimiter: str) -> Generator[Record
             if not read.isascii() or "\0" in read:
                 if _NOT_TEXT.search(read):
                     raise _bad_encoding(f"Line {line + len(source)}", encoding)
-                read = read.removeprefix("\ufeff")  # files that were joined have several
+                read = read.removeprefix("\ufeff")  # concatenated files have several BOMs
             if length > LONGEST_ROW:
                 raise BadFile(
                     f"The row on line {line} is longer than {LONGEST_ROW:,} characters. "
@@ -100,7 +104,7 @@ def _records(file: IO[bytes], encoding: str, delimiter: str) -> Generator[Record
     except UnicodeError:
         raise _bad_encoding("The file", encoding) from None
     finally:
-        text.detach()  # or it would close the file
+        text.detach()  # or the wrapper would close `file`
 
 
 def _bad_encoding(where: str, encoding: str) -> BadEncoding:
@@ -111,7 +115,7 @@ def _bad_encoding(where: str, encoding: str) -> BadEncoding:
 
 
 def _check_quotes(source: list[str], delimiter: str, line: int) -> None:
-    """A stray quote would swallow the rows after it. Only a space after a quote is forgiven."""
+    """Reject a stray quote, which would swallow later rows. A space after a quote is allowed."""
     tidy = (re.sub(r'" +', '"', text) for text in source)
     try:
         list(csv.reader(tidy, delimiter=delimiter, skipinitialspace=True, strict=True))

@@ -1,4 +1,4 @@
-"""An upload whose columns a person has yet to check."""
+"""Draft uploads, whose columns a staff member has yet to confirm."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -24,17 +24,17 @@ def survey_of(upload: Upload) -> list[Seen]:
 def columns_of(upload: Upload) -> list[Column]:
     try:
         return read_columns(survey_of(upload), upload.region, upload.mapping)
-    except BadColumns:  # a category that was chosen has left the catalog
+    except BadColumns:  # a mapped category was removed from the catalog
         return read_columns(survey_of(upload), upload.region, {})
 
 
 def first_look(file: IO[bytes], encoding: str) -> list[dict[str, Any]]:
-    """What `Upload.survey` holds."""
+    """Sample the values in the file's first rows, in the form that `Upload.survey` stores."""
     return [asdict(seen) for seen in survey_start(file, encoding)]
 
 
 def look_again(upload: Upload, mapping: Mapping[str, str], **options: Any) -> None:
-    """With other options, and the choices made so far."""
+    """Save a draft's options and mapping, and sample the file again if its encoding changed."""
     survey, error = upload.survey, ""
     if not survey or options["encoding"] != upload.encoding:
         pieces = upload.pieces.order_by("id").values_list("content", flat=True)[: START // MB]
@@ -47,14 +47,14 @@ def look_again(upload: Upload, mapping: Mapping[str, str], **options: Any) -> No
 
 
 def confirm(upload: Upload, columns: Sequence[Column], **options: Any) -> bool:
-    """Hands it to the workers. Says whether this call did, so that a repeat does nothing."""
+    """Queue the draft for a worker. Returns False if it was already confirmed or has changed."""
     mapping = {f"#{number}": column.target for number, column in enumerate(columns, 1)}
     changes = {"status": Status.WAITING, "error": "", "mapping": mapping, **options}
     return bool(_unchanged(upload).update(leased_until=Now(), **changes))
 
 
 def second_look(upload: Upload, whole: Sequence[Seen]) -> dict[str, Any] | None:
-    """Changes that make it a draft again, if later rows say more about who has left."""
+    """The updates that return the upload to draft, if the whole file shows new opt-out values."""
     if not upload.survey or upload.tally.rows:
         return None
     before, now = (read_columns(seen, upload.region, {}) for seen in (survey_of(upload), whole))

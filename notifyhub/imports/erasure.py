@@ -18,7 +18,10 @@ ERASED = "This row was about a person who has been erased."
 
 @transaction.atomic
 def leave_out_of_imports(identity: Identity) -> None:
-    """So that no row brings them back. The lock waits for a batch that is being stored."""
+    """Make unfinished imports skip the person, so that no row recreates them.
+
+    The lock waits for any batch that is being stored.
+    """
     hashes = [text_hash(each).hex for each in (identity.user_id, *identity.addresses)]
     unfinished = Upload.objects.filter(status__in=(Status.DRAFT, *UNFINISHED))
     for upload in unfinished.select_for_update().order_by("pk"):
@@ -37,7 +40,7 @@ def erase_from_imports(identity: Identity) -> None:
 
 
 def rows_naming(identity: Identity) -> Iterator[ReportedRow]:
-    """A row at an address that they share may be about either person, so it counts too."""
+    """Reported rows that name the person, including by an address shared with another user."""
     identity = replace(identity, addresses=[*identity.addresses, *identity.shared])
     suspect = Q(cells__iregex=identity.clue) | Q(reason__iregex=identity.clue)
     for upload in Upload.objects.order_by("pk"):
@@ -55,7 +58,7 @@ def _is_about(cells: list[str], upload: Upload, identity: Identity) -> bool:
 
 
 def _names(cell: str, identity: Identity) -> bool:
-    """A number may lack its area code, since the row may have been refused for just that."""
+    """Whether the cell names the person. A refused row's phone may lack its area code."""
     digits = re.sub(r"\D", "", cell).lstrip("0")
     shortened = len(digits) >= SHORTEST_NUMBER and any(
         a.endswith(digits) for a in identity.addresses

@@ -3,11 +3,11 @@ class BadFile(ValueError):
 
 
 class BadEncoding(BadFile):
-    """It may be readable in another encoding."""
+    """The file may be readable in another encoding."""
 
 
 class BadColumns(BadFile):
-    """It may be importable if its columns are read otherwise."""
+    """The file may be importable with another column mapping."""
 
 
 class BadRow(ValueError):

@@ -1,4 +1,4 @@
-"""The headers under which a user's fields come."""
+"""The header names that are recognised for each field of a user."""
 
 from notifyhub.imports.normalise import fold
 
@@ -11,7 +11,7 @@ def _by_spelling(**spellings: str) -> dict[str, str]:
     return {fold(one): field for field, all_ in spellings.items() for one in all_.split()}
 
 
-# These always mean the field.
+# These headers always mean the field.
 USUAL = _by_spelling(
     user_id="userid id uid externalid externaluserid recipientid",
     name="name fullname displayname contactname customername",
@@ -22,8 +22,9 @@ USUAL = _by_spelling(
     timezone="timezone tz timezonename",
     unsubscribed="unsubscribed unsubscribe isunsubscribed optout optedout",
 )
-# These mean it if no usual header does, and if their values fit. The first is preferred.
-# Another product's "Customer ID" is not here: it is seldom the id that producers send.
+# These headers mean the field if the file has no usual header for it, and if their values fit.
+# Earlier ones win. Another product's "Customer ID" is left out: it is seldom the id that producers
+# send.
 OTHER = _by_spelling(
     name="nombrecompleto nombreyapellidos nomcomplet nomecompleto vollständigername naam "
     "namn navn 氏名 名前 姓名 фио",
@@ -44,7 +45,7 @@ OTHER = _by_spelling(
     last_name="lastname familyname lname surname billinglastname apellidos apellido nomdefamille "
     "nachname cognome sobrenome apelido achternaam nazwisko efternamn etternavn фамилия nom",
 )
-# Without the other part beside it, each of these is the whole name.
+# Each of these headers means the full name, unless the file has both parts of the name.
 PART_OR_WHOLE = ("nombre", "nome", "nom")
 JSON_ATTRIBUTES = ("attributes", "attribs", "customattributes", "customfields", "properties")
 

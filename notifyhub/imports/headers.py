@@ -21,13 +21,13 @@ ADDRESS = re.compile(r"[\w.+'%-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}")
 class Header(NamedTuple):
     line: int
     cells: list[str]
-    known: int  # how many of its columns have known names; 0 if it only stands where one would
+    known: int  # how many columns have known names; 0 if the header was guessed from its position
 
 
 def find_header(records: Iterable[Record], named: Collection[str] = ()) -> Header | None:
-    """The first row that names a column to know users by, other than a title such as "Email".
+    """The first row that names a key column (user id, email or phone) and is not a title.
 
-    `named` are headers that the person has said are such columns.
+    `named` are headers that the user has mapped to key columns.
     """
     top, own = list(islice(records, HEADER_WITHIN)), set(map(fold, named))
 

@@ -20,7 +20,7 @@ _OWNERS = """
 
 
 class Matcher:
-    """Knows who has the addresses in a batch, as if each earlier row had been stored already."""
+    """Finds the owners of a batch's addresses, as if each earlier row were already stored."""
 
     def __init__(self, rows: Sequence[Row]) -> None:
         self._owners: defaultdict[str, set[str]] = defaultdict(set)
@@ -46,9 +46,10 @@ class Matcher:
         return user_id
 
     def everyone_meant(self, row: Row) -> set[str]:
-        """Whom the opt-out of a refused row is for.
+        """The ids of the users that a refused row's opt-out applies to.
 
-        An unknown address needs no user for it, unless the opt-out is from a single category.
+        An unknown address gets a new user only for a category's opt-out. Others are stored by
+        address.
         """
         if row.user_id:
             return {row.user_id}

@@ -7,7 +7,7 @@ from notifyhub.imports.report import Tally
 
 
 class Status(models.TextChoices):
-    DRAFT = "draft", "Needs checking"  # nothing is stored until a person has seen its columns
+    DRAFT = "draft", "Needs checking"  # nothing is imported until the columns are confirmed
     WAITING = "waiting"
     RUNNING = "running"
     FINISHED = "finished"
@@ -28,9 +28,9 @@ class Upload(models.Model):
     readdresses = models.BooleanField(default=True)  # may change existing users' addresses
     encoding = models.CharField(max_length=40, blank=True, default=UTF_8, db_default=UTF_8)
     mapping = models.JSONField(default=dict, db_default={}, help_text="How to read each column.")
-    all_left = models.BooleanField(default=False, db_default=False)  # everyone in it opted out
+    all_left = models.BooleanField(default=False, db_default=False)  # the file lists opt-outs
     survey = models.JSONField(default=list, db_default=[], help_text="Values; kept with the file.")
-    erased = models.JSONField(default=list, db_default=[])  # hashes of whom it must leave out
+    erased = models.JSONField(default=list, db_default=[])  # hashes of erased people to skip
     author = models.CharField(max_length=150)
     created_at = models.DateTimeField("uploaded", auto_now_add=True)
 
@@ -65,7 +65,7 @@ class Upload(models.Model):
 
 
 class Piece(models.Model):
-    """Part of an uploaded file: web processes and workers share no disk."""
+    """A chunk of an uploaded file. It is a row because web and workers share no disk."""
 
     upload = models.ForeignKey(Upload, on_delete=models.CASCADE, related_name="pieces")
     content = models.BinaryField()

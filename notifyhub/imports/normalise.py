@@ -1,4 +1,4 @@
-"""One form for the many ways in which a header or a value is written."""
+"""Normalising headers and values, so that different spellings compare equal."""
 
 import re
 import unicodedata
@@ -21,7 +21,7 @@ def plain(text: str) -> str:
 
 
 def words_of(header: str) -> str:
-    """Also parts `HasOptedOutOfEmail`, and `emailoptout` at the words that matter to consent."""
+    """Like `plain`, but also splits `HasOptedOutOfEmail` and `emailoptout` into words."""
     parted = plain(re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})", " ", header))
     return " ".join(_RUN_TOGETHER.sub(r" \g<0> ", re.sub(r"\be mail", "email", parted)).split())
 

@@ -1,4 +1,4 @@
-"""Opt-outs from a file. They are stored even from a refused row, and hold by address too."""
+"""Opt-outs from a file. They are stored even from a refused row, and also by address."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -28,7 +28,10 @@ class OptOuts:
                 self._by_address[opt_out.address_hash].append(opt_out)
 
     def preferences(self, row: Row, recipient: Recipient) -> tuple[PreferencePatch, list[str]]:
-        """Also names the opt-outs that the row contradicts. The file may be older."""
+        """The row's preference patch, and the existing opt-outs that the row contradicts.
+
+        Those opt-outs are kept, because the file may be older than they are.
+        """
         if not (row.left or row.stays or row.consent):
             return {}, []
         standing = []
@@ -62,7 +65,7 @@ class OptOuts:
 
 
 def only_opt_outs(row: Row) -> Row:
-    """What is stored of a refused row."""
+    """A copy of a refused row with only what is still stored: its ids and its opt-outs."""
     return Row(
         row.line,
         row.cells,
@@ -76,9 +79,9 @@ def only_opt_outs(row: Row) -> Row:
 
 
 def keep_by_address(rows: Iterable[tuple[Row, Recipient | None]]) -> None:
-    """The address may come back under another user id, and the catalog may gain a category.
+    """Store opt-outs by address, so that they also cover new user ids and new categories.
 
-    A row with a user id and NotifyHub's own column is about that user alone.
+    A row with a user id and NotifyHub's own `unsubscribed` column applies to that user only.
     """
     keys = {
         (address_hash(address), channel)
@@ -104,7 +107,7 @@ def free_addresses(changes: Sequence[ConsentChange], **_: object) -> None:
 
 
 def _addresses(row: Row | None, recipient: Recipient | None) -> dict[str, str]:
-    """By channel. The row's come before the user's."""
+    """Addresses by channel. The row's take precedence over the stored user's."""
     given = row.profile if row else {}
     return {
         channel.value: address
@@ -114,7 +117,10 @@ def _addresses(row: Row | None, recipient: Recipient | None) -> dict[str, str]:
 
 
 def _concerned(addresses: dict[str, str], channels: set[str]) -> dict[str, str]:
-    """A household may share a phone, so leaving everything holds by the email if there is one."""
+    """The addresses to store an opt-out under.
+
+    An opt-out from everything uses the email if there is one, since a household may share a phone.
+    """
     if ALL in channels:
         channels = channels | {Channel.EMAIL if Channel.EMAIL in addresses else Channel.SMS}
     return {channel: address for channel, address in addresses.items() if channel in channels}

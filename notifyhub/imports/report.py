@@ -12,7 +12,7 @@ REPORT_COLUMNS = ("import.line", "import.reason")  # what a file of refused rows
 
 @dataclass(frozen=True, slots=True)
 class Remark:
-    """About a row that was refused, or that was stored but left an opt-out standing."""
+    """A note on a row that was refused, or that was stored without overriding an opt-out."""
 
     line: int
     reason: str
@@ -25,7 +25,7 @@ class Remark:
 
 @dataclass(frozen=True, slots=True)
 class Tally:
-    """Every row is counted once among the first five."""
+    """Row counts. Every row is counted in exactly one of the first five fields."""
 
     created: int = 0
     updated: int = 0
@@ -51,7 +51,7 @@ class Tally:
 
 
 def refused_csv(headers: Sequence[str], remarks: Iterable[Remark]) -> Iterator[str]:
-    """The rows as they came, each after its line and reason. It can be corrected and imported."""
+    """The refused rows, each prefixed with its line and reason, to correct and import again."""
     # A file that is itself such a report has those two columns already.
     own = len(REPORT_COLUMNS) if is_report(headers) else 0
     rows = (

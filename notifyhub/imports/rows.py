@@ -29,7 +29,7 @@ _AGREEING = (Answer.YES, Answer.SUBSCRIBED)
 
 @dataclass(slots=True)
 class Row:
-    """Only the cells that were filled in, and could be read."""
+    """A parsed row. Empty and invalid cells are left out of the parsed fields."""
 
     line: int
     cells: list[str]
@@ -38,9 +38,9 @@ class Row:
     name_parts: dict[str, str] = field(default_factory=dict)
     attributes: dict[str, Any] = field(default_factory=dict)
     consent: dict[tuple[str, str], bool] = field(default_factory=dict)  # by category and channel
-    left: set[str] = field(default_factory=set)  # the channels of marketing, or ALL
-    left_elsewhere: bool = False  # says another product's column
-    stays: bool = False  # says some column
+    left: set[str] = field(default_factory=set)  # marketing channels opted out of, or ALL
+    left_elsewhere: bool = False  # the opt-out came from another product's column
+    stays: bool = False  # some column says that the user is subscribed
     problem: str = ""  # why the row is refused
 
     @property
@@ -60,7 +60,7 @@ class RowReader:
         self._all_left = all_left
 
     def read(self, line: int, cells: list[str]) -> Row:
-        """Its `problem` is everything that is wrong in it."""
+        """Parse a row. Every error in it is collected in `Row.problem`."""
         width = len(self._columns)
         texts = [unguard(text) for text in cells] if self._is_report else cells
         row = self._read(Row(line, cells), texts)
@@ -75,7 +75,7 @@ class RowReader:
             row.problem = (
                 f"{_quote(cells[0])} looks like a note. If it is an id, fill in another cell."
             )
-        # Someone who refuses both has refused all that the other product could send.
+        # Opting out of both email and SMS covers all that the other product could send.
         if self._all_left or row.left >= _EMAIL_AND_SMS:
             row.left.add(ALL)
             row.left_elsewhere = True
@@ -109,14 +109,17 @@ class RowReader:
         return row
 
     def _misaligned(self, row: Row, texts: list[str]) -> Row:
-        """Cells before the stray separator are in place from the left, the rest from the right."""
+        """Refuse a row with too many cells, but recover its opt-outs.
+
+        Cells before the stray separator line up from the left, and the rest from the right.
+        """
         width = len(self._columns)
         row.problem = (
             f"The row has {len(texts)} cells and the header {width}. "
             "Name every column, and put quotes around a value that holds the separator."
         )
         for shifted in (texts[-width:], texts[:width]):
-            # A piece of someone's name must not pass for a reason to leave, or for an id.
+            # A shifted cell, such as half a name, must not be read as an opt-out or an id.
             trusted = [
                 ""
                 if (column.role is Role.OPT_OUT and answer_in(text) is Answer.UNKNOWN)
@@ -135,7 +138,7 @@ class RowReader:
         return row
 
     def _find_email(self, row: Row, texts: list[str]) -> None:
-        """`Ann <ann@example.com>` is refused, but still says whose opt-out this is."""
+        """Extract the email from a cell like `Ann <ann@example.com>`, so its opt-out is kept."""
         for (column, *_), text in zip(self._columns, texts, strict=False):
             if column.target == "email" and (found := ADDRESS.search(text[:500])):
                 with suppress(ValueError):
@@ -154,5 +157,5 @@ def _read_opt_out(row: Row, column: Column, text: str, is_own: bool) -> None:
 
 
 def _quote(text: str) -> str:
-    """Escaped, since it may be printed in a terminal."""
+    """Shorten and escape a value, since it may be printed in a terminal."""
     return repr(text if len(text) <= LONGEST_QUOTE else f"{text[:LONGEST_QUOTE]}…")

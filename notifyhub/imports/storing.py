@@ -32,7 +32,7 @@ class Options:
     list_name: str = ""
     dry_run: bool = False
     readdresses: bool = True
-    all_left: bool = False  # the file is a list of people who have left
+    all_left: bool = False  # everyone in the file has opted out
     erased: frozenset[str] = frozenset()  # hashes of people who were erased since the upload
 
 
@@ -102,7 +102,7 @@ def _match(rows: Sequence[Row], matcher: Matcher) -> ByUser:
 
 
 def _refuse_new_addresses(by_user: ByUser) -> None:
-    """Takes such rows out. Whoever can set a user's address can have their password reset."""
+    """Refuse rows that change an existing user's address, which would allow a password reset."""
     for user in Recipient.objects.filter(external_id__in=by_user).values("external_id", *ADDRESSES):
         for row in by_user.pop(user["external_id"]):
             if new := [k for k, given in addresses_in(row).items() if given != user[k].lower()]:
@@ -126,7 +126,7 @@ def _names_someone(row: Row) -> bool:
 
 def _profile(recipient: Recipient, row: Row) -> RecipientPatch:
     if row.problem and (recipient.pk or recipient.email or recipient.phone):
-        return {}  # a refused row gives addresses only to a user who is made for its opt-out
+        return {}  # a refused row sets addresses only on a user created for its opt-out
     patch = cast(RecipientPatch, row.profile.copy())
     if row.name_parts and not recipient.name:
         patch.setdefault("name", row.joined_name)

@@ -39,7 +39,7 @@ _BY_USER = """
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Reading:
-    """What the person said about a file."""
+    """The user's options for reading a file."""
 
     encoding: str = UTF_8
     region: str = ""
@@ -58,7 +58,7 @@ class Table:
         batch: list[Record] = []
         previous = None
         for first, line, cells in self._spool.execute(_BY_USER, [skip]):
-            # Even the rows of one user are cut in the end, or memory would not be bounded.
+            # Split even one user's rows at twice the batch size, to bound memory.
             if len(batch) >= (2 * BATCH if first == previous else BATCH):
                 yield batch
                 batch = []
@@ -69,7 +69,7 @@ class Table:
 
 
 def survey_start(file: IO[bytes], encoding: str) -> list[Seen]:
-    """Of as many rows as a web request has time for. `file` may end after START bytes."""
+    """Sample as many rows as a web request has time for. `file` may be cut at START bytes."""
     is_workbook = is_zipfile(file)
     with closing(_read(file, Reading(encoding=encoding))) as records:
         _, header = next(records)
@@ -90,7 +90,7 @@ def open_table(
         with closing(_read(file, reading)) as records:
             _, header = next(records)
             survey, size, keys = start_survey(header), 0, None
-            # Files that were joined repeat the header.
+            # Concatenated files repeat the header.
             rows = (record for record in records if record[1] != header)
             while some := list(islice(rows, SURVEYED_AT_ONCE)):
                 on_progress()

@@ -1,4 +1,4 @@
-"""Both run on the default queue, `background`."""
+"""Import tasks. They run on the default queue, `background`."""
 
 from celery import shared_task
 

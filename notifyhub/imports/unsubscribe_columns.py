@@ -1,4 +1,4 @@
-"""Which columns say that someone has left, and which of their cells do."""
+"""Detecting opt-out columns, and which of their cells opt out."""
 
 import re
 from collections.abc import Iterable
@@ -24,12 +24,12 @@ _ENDING = re.compile(
     re.IGNORECASE,
 )
 _REASON = re.compile(r"reason|mode|motiv|grund|raison", re.IGNORECASE)
-UNCLEAR = {Answer.UNKNOWN, Answer.ACTIVE, Answer.INACTIVE}  # under a header such as "Opted out"
+UNCLEAR = {Answer.UNKNOWN, Answer.ACTIVE, Answer.INACTIVE}  # under "Opted out" and the like
 _NOT_LEAVING = {Answer.NONE, Answer.NO, Answer.SUBSCRIBED}
 
 
 def channels_left(column: Column, text: str) -> set[str]:
-    """What this cell of an opt-out column takes the person out of."""
+    """The channels that this cell of an opt-out column opts the person out of."""
     channels = {column.channel or ALL}
     if column.values:
         return set() if set(items_in(text)).isdisjoint(column.values) else channels
@@ -46,11 +46,11 @@ def channels_left(column: Column, text: str) -> set[str]:
 
 
 def opt_out_column(seen: Seen, *, has_ids: bool) -> Column | None:
-    """None if nothing suggests that the column is about leaving. In doubt it has a question."""
+    """The column as an opt-out, or None if it is not one. Doubtful ones carry a question."""
     topic = topic_of(seen.header)
     if topic is Topic.OTHER_MATTER:
         return None
-    if any(value.startswith("http") for value in seen.filled):  # links to unsubscribe with
+    if any(value.startswith("http") for value in seen.filled):  # a column of unsubscribe links
         topic = Topic.NONE
     column = Column(seen.header, Role.OPT_OUT, "subscribed", channel_of(seen.header))
     answers = {answer_in(value) for value in seen.values} - {Answer.NONE}
@@ -85,7 +85,7 @@ def listed(values: Iterable[str], most: int = 5) -> str:
 
 
 def _refusal(column: Column, seen: Seen) -> Column:
-    """Any reason will do, but "active" could be said of the person or of their opt-out."""
+    """Any text counts as an opt-out, but ask about unclear values such as "active"."""
     odd = [v for v in seen.filled if answer_in(v) in UNCLEAR and not v.startswith("[")]
     if not odd or column.is_own_opt_out or _REASON.search(seen.header):
         return column
@@ -109,7 +109,7 @@ def _status(column: Column, seen: Seen, answers: set[Answer], has_ids: bool) -> 
     if Answer.INACTIVE in answers:
         inactive = listed(value for value in seen.values if answer_in(value) is Answer.INACTIVE)
         question = f"Does {inactive} mean that someone left your marketing?"
-        # A file that has neither your ids nor statuses of your own is likely a mailer's export.
+        # With no user ids and no unknown statuses, the file is probably a mailing tool's export.
         if has_ids or Answer.UNKNOWN in answers:
             return _ask(seen, question)
         return replace(column, question=question)
@@ -119,7 +119,7 @@ def _status(column: Column, seen: Seen, answers: set[Answer], has_ids: bool) -> 
 
 
 def _mentioned(column: Column, seen: Seen) -> Column:
-    """A tag such as "unsubscribed" speaks for itself. A sentence may say the opposite."""
+    """Read a tag such as "unsubscribed" as an opt-out, but ask about sentences that mention one."""
     plain = tuple(item for item in seen.mentions if answer_in(item) is Answer.LEFT)
     others = [item for item in seen.mentions if item not in plain]
     question = f"Does {listed(others)} mean that someone left?" if others else ""
@@ -129,7 +129,7 @@ def _mentioned(column: Column, seen: Seen) -> Column:
 
 
 def _could_be_consent(seen: Seen, answers: set[Answer]) -> bool:
-    """Dates of agreeing, and answers that are all yes, take nobody out."""
+    """Whether any value could be an opt-out. Opt-in dates and all-yes columns cannot be."""
     if _ENDING.search(seen.header):
         return bool(answers - {Answer.NO})
     is_ticked = "" in seen.values and answers == {Answer.YES}

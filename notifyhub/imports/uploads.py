@@ -35,7 +35,7 @@ class _LeaseLost(Exception):
 
 
 class _NeedsChecking(Exception):
-    """The import is a draft again."""
+    """The import went back to draft, because later rows have values to confirm."""
 
 
 @transaction.atomic
@@ -49,7 +49,8 @@ def save_upload(upload: Upload, file: IO[bytes]) -> None:
 def run_upload(upload_id: int) -> None:
     """Safe to call at any time: it does nothing while a worker holds any import's lease.
 
-    An import keeps its process until it ends, so two at once would starve all other chores.
+    An import occupies its process until it ends, so two at once would starve other background
+    tasks.
     """
     if upload := _claim(upload_id):
         _run(upload)
@@ -93,7 +94,7 @@ def delete_old_uploads() -> None:
 
 
 def refused_rows(upload: Upload) -> Iterator[Remark]:
-    """A page at a time, so that a slow download holds no cursor open."""
+    """The refused rows, read in pages so that a slow download holds no cursor open."""
     rows, last = upload.reported_rows.filter(refused=True).order_by("line"), 0
     while page := list(rows.filter(line__gt=last)[:BATCH]):
         yield from (Remark(row.line, row.reason, row.cells) for row in page)

@@ -14,8 +14,8 @@ from notifyhub.imports.headers import NO_HEADER, Record, find_header
 
 MB = 1024 * 1024
 LARGEST_UNPACKED = 100 * MB
-LARGEST_PART = 5 * MB  # of those that are parsed whole, such as the styles
-MOST_CELLS = 20_000_000  # gaps included, since they cost time and take no room in the file
+LARGEST_PART = 5 * MB  # for parts that are parsed whole, such as the styles
+MOST_CELLS = 20_000_000  # including empty cells, which cost time but no file size
 LAST_ROW = 1_048_576
 EXACT_DIGITS = 15  # Excel turns any further digits into zeros
 _STREAMED = re.compile(r"xl/(worksheets/[^/]+|sharedStrings\.xml|calcChain\.xml|media/.+)")
@@ -25,7 +25,7 @@ def read_workbook(file: IO[bytes], named: Collection[str] = ()) -> Generator[Rec
     """The header, then the rows below it, from the one visible sheet that has a header."""
     from openpyxl import load_workbook  # slow to import, and most processes never need it
 
-    warnings.filterwarnings("ignore", module="openpyxl")  # about features that it would not save
+    warnings.filterwarnings("ignore", module="openpyxl")  # it warns about features lost on saving
     try:
         _check_unpacked_size(file)
         book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
@@ -95,7 +95,7 @@ def _text(cell: Any) -> str:
 
 def _number(value: float, number_format: str) -> str:
     if abs(value) >= 10**EXACT_DIGITS:
-        return f"{Decimal(value):.{EXACT_DIGITS - 1}E}"  # so that it cannot pass for an id
+        return f"{Decimal(value):.{EXACT_DIGITS - 1}E}"  # so that it is not taken for an id
     text = f"{Decimal(f'{value:.{EXACT_DIGITS}g}'):f}"
     is_padded = re.fullmatch("0+", number_format)  # how a sheet shows 123 as 00123
     return text.zfill(len(number_format)) if is_padded else text

@@ -1,5 +1,7 @@
-"""Summing up the event log. Its ids are in time order, so each pass reads only what is new,
-and senders do nothing for it."""
+"""Aggregating the event log into rollups.
+
+Event ids are in time order, so each pass reads only new events, and senders do no extra work.
+"""
 
 import time
 from collections import Counter
@@ -22,13 +24,13 @@ from notifyhub.providers.outcomes import Result
 SETTLE = timedelta(seconds=10)  # an event gets its id a little before it is committed
 CHUNK = 100_000  # events in one transaction
 WORK_FOR = 5.0  # seconds, after which other background tasks get their turn
-# Latency takes look-ups, so a chunk with more messages than this is sampled, at even strides.
-SORTED = 10_000  # by priority
-TIMED = 1000  # of each priority
+# Latency needs a look-up for each message, so larger chunks are sampled at even strides.
+SORTED = 10_000  # most messages whose priority is looked up
+TIMED = 1000  # most messages timed for each priority
 MOST_CODES = 30  # for each provider
 OTHER = "other"
 ACCEPTED = (Name.ATTEMPTS, Result.ACCEPTED)
-# Someone asked for these waits, so they are not latency.
+# These holds are intended, so they do not count as latency.
 HOLDS = [Reason.SEND_AT, Reason.QUIET_HOURS, Reason.DIGEST, Reason.FALLBACK, Reason.PAUSED]
 
 COUNT = """
@@ -91,7 +93,7 @@ def sum_up(now: datetime) -> None:
 
 @transaction.atomic
 def _sum_chunk(now: datetime) -> bool:
-    """Returns whether there is more."""
+    """Aggregate the next chunk of events. Returns whether there are more."""
     progress = Progress.objects.select_for_update(skip_locked=True).first()
     settled = first_id_at(now - SETTLE)
     if progress is None or progress.next_event >= settled:
@@ -112,7 +114,7 @@ def _sum_chunk(now: datetime) -> bool:
 
 def _run(statement: str, **parameters: Any) -> list[tuple[Any, ...]]:
     with connection.cursor() as cursor:
-        # Compiling would take longer than the query, and helpers would take the senders' cores.
+        # JIT would take longer than the query, and parallel workers would take senders' CPU.
         cursor.execute("SET LOCAL jit = off; SET LOCAL max_parallel_workers_per_gather = 0")
         cursor.execute(statement, parameters)
         return list(cursor.fetchall())

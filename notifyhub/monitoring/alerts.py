@@ -11,15 +11,15 @@ from notifyhub.monitoring.findings import Finding, findings
 from notifyhub.monitoring.models import Alert, Notice, Turn, Watch
 
 EVERY = timedelta(seconds=5)
-LONGEST_GAP = timedelta(seconds=60)  # between looks, before the watch counts as broken
-KEPT_FOR = timedelta(days=7)  # after clearing, along with any notice that was never taken
+LONGEST_GAP = timedelta(seconds=60)  # between checks; after a longer gap, grace periods restart
+KEPT_FOR = timedelta(days=7)  # after clearing, along with any unsent notices
 
 logger = logging.getLogger(__name__)
 
 
 @transaction.atomic
 def look(config: Config, destinations: Collection[str], now: datetime) -> None:
-    """Does nothing if another process is looking, or has just looked."""
+    """Start and clear alerts. Does nothing if another process is doing so, or just has."""
     watch = _take_turn(now)
     if watch is None:
         return
@@ -33,7 +33,7 @@ def look(config: Config, destinations: Collection[str], now: datetime) -> None:
             present.append(_start(finding, now))
     _keep_open(present, destinations, now)
     for alert in alerts.values():
-        if now - alert.seen_at >= config.clear_after:  # trouble that comes and goes is one alert
+        if now - alert.seen_at >= config.clear_after:  # flapping stays one alert
             _clear(alert, now)
     Alert.objects.filter(cleared_at__lt=now - KEPT_FOR).delete()
 
@@ -63,7 +63,7 @@ def _start(finding: Finding, now: datetime) -> Alert:
 
 
 def _keep_open(alerts: Sequence[Alert], destinations: Collection[str], now: datetime) -> None:
-    """A destination that is added while an alert is open hears of it too."""
+    """Update open alerts, and queue notices for any destination that has not had one yet."""
     Alert.objects.bulk_update(alerts, ["detail", "seen_at"])
     notices = [
         Notice(alert=alert, turn=Turn.STARTED, destination=destination, due_at=now)

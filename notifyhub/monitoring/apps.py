@@ -11,7 +11,7 @@ class MonitoringConfig(AppConfig):
 
 
 def _check_variables(**_: object) -> list[checks.CheckMessage]:
-    """So that `serve` refuses to start, rather than run unwatched."""
+    """Check the alert variables, so that `serve` refuses to start with broken alerting."""
     from notifyhub.monitoring.config import read_config
 
     try:

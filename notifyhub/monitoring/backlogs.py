@@ -12,8 +12,8 @@ from notifyhub.monitoring import rollups
 from notifyhub.monitoring.findings import DEAD_LETTERS_READ
 from notifyhub.monitoring.rollups import Name, Series
 
-AT_A_GLANCE = 2000  # counted for a page or a scrape
-MOST = 100_000  # counted in the background
+AT_A_GLANCE = 2000  # the most rows counted for a page or a scrape
+MOST = 100_000  # the most rows counted in the background
 
 # A campaign's deliveries are on a queue only once the pacer has moved them out of lane 3.
 DUE = """
@@ -42,7 +42,7 @@ class Backlog:
 
 
 def of_queues(now: datetime) -> dict[str, Backlog]:
-    """Read afresh, since it matters most when the workers that sum up have stopped."""
+    """Each queue's backlog, queried live so that it is right while aggregation is stopped."""
     return {
         queue: _deepened(backlog, Series(Name.QUEUE_DEPTH, queue))
         for queue, backlog in _due(now, AT_A_GLANCE).items()
@@ -58,7 +58,7 @@ def levels(now: datetime) -> dict[Series, int]:
     return {
         Series(Name.DEAD_DEPTH): dead.depth,
         Series(Name.DEAD_AGE): int(dead.age.total_seconds()),
-        **{  # a shallower one is counted when someone looks
+        **{  # smaller depths are counted live by `of_queues`
             Series(Name.QUEUE_DEPTH, queue): due.depth if due.depth >= AT_A_GLANCE else 0
             for queue, due in _due(now, MOST).items()
         },

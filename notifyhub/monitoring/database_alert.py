@@ -1,7 +1,7 @@
-"""The alert about PostgreSQL itself, which cannot be a row in it.
+"""The alert about PostgreSQL itself, which cannot be stored in PostgreSQL.
 
-Each web process keeps it in memory, and they agree through Redis on who tells whom. Without Redis
-each tells for itself: twice is better than never.
+Each web process keeps it in memory, and they agree through Redis on which one sends each notice.
+Without Redis each sends its own, since a duplicate is better than no alert.
 """
 
 import json
@@ -61,9 +61,10 @@ class DatabaseAlert:
 
 
 def _agree(own: Alert | None, *, adopt: bool) -> Alert | None:
-    """The first process to start an alert starts it for all, and it lasts while any sees a fault.
+    """Share the alert through Redis: the first to start is used, while any process sees a fault.
 
-    One that has told of its own already, because Redis was away, keeps that and so clears it too.
+    A process that announced its own alert while Redis was down keeps that one, so that it clears
+    it.
     """
     with redis_client() as redis:
         if own:
@@ -107,7 +108,7 @@ class UnstoredNotices:
                     notice.due_at = timezone.now() + LEASE
                     return notice
                 if mark != b"taken":
-                    break  # the later ones wait, so that the destination's last word is true
+                    break  # keep the order, so that the last notice gives the current state
                 self._waiting.remove(notice)
         return None
 

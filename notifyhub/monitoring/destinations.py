@@ -25,7 +25,7 @@ Destination = Callable[[Notice], None]
 
 
 class NotTaken(Exception):
-    """Its text never holds a URL, since Slack's is a secret."""
+    """A destination did not accept a notice. The text has no URL, since Slack's is a secret."""
 
 
 def providers_down() -> set[str]:
@@ -34,7 +34,7 @@ def providers_down() -> set[str]:
 
 
 def destinations(config: Config, down: Collection[str] = ()) -> dict[str, Destination]:
-    """None of them uses PostgreSQL. The email providers that are `down` are tried last."""
+    """The destinations by name. None uses PostgreSQL. Providers in `down` are tried last."""
     found: dict[str, Destination] = {}
     if config.webhook_url and config.webhook_secret:
         signer = Webhook(config.webhook_secret.get_secret_value())
@@ -86,7 +86,7 @@ def _post(url: str, body: str, *headers: str) -> None:
 
 
 def _email(address: str, down: Collection[str], notice: Notice) -> None:
-    """Even after an unknown outcome the next provider is tried: twice is better than never."""
+    """Try each provider, even after an unknown outcome: a duplicate is better than no alert."""
     message = Email(id=notice.id, address=address, subject=_headline(notice), text=_story(notice))
     failures = []
     for provider in sorted(channel_providers("email"), key=lambda provider: provider.name in down):

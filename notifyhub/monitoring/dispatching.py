@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 
 class Outbox(Protocol):
     def claim(self, destinations: Collection[str]) -> Notice | None:
-        """A notice that is due for one of these. No other process gets it for the lease."""
+        """Lease a notice that is due for one of these destinations."""
 
     def taken(self, notice: Notice) -> None: ...
 
@@ -34,7 +34,7 @@ class Dispatcher:
         self._sending: dict[Future[None], Notice] = {}
 
     def run(self, destinations: Mapping[str, Destination], seconds: float | None = None) -> None:
-        """Until nothing is due, or for `seconds`. The next run collects what is under way then."""
+        """Send until nothing is due, or for `seconds`. The next run collects unfinished sends."""
         stop_at = None if seconds is None else time.monotonic() + seconds
         while True:
             self._start_due(destinations)

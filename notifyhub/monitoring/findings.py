@@ -24,7 +24,7 @@ from notifyhub.providers.config import configured_providers
 from notifyhub.providers.models import ProviderState
 
 DEAD_LETTERS_READ = 1000  # the oldest; more only if the depth's threshold is higher
-# Not retries: a large installation always has some, and a failing provider has its own alerts.
+# Retries are left out: a large installation always has some, and failing providers alert anyway.
 WATCHED = (
     *(Cause.PROVIDER_DOWN, Cause.RATE_LIMIT, Cause.PAUSED, Cause.DUE, Cause.UNKNOWN),
     *(Cause.WEBHOOK, Cause.WEBHOOK_FAILING, Cause.KAFKA, *OF_BACKGROUND),
@@ -102,7 +102,7 @@ def _providers(config: Config, now: datetime) -> Iterator[Finding]:
 
 
 def _only_fails(state: ProviderState, config: Config, now: datetime) -> bool:
-    """Too few people are written to for its breaker to open."""
+    """Whether a provider keeps failing, on too little traffic to open its breaker."""
     if not (state.failing_since and state.failed_at) or state.failures < config.failing_after:
         return False
     lasting = now - state.failing_since >= config.breaker_after
@@ -129,7 +129,7 @@ def _waits(config: Config, now: datetime) -> Iterator[Finding]:
     waits = totals(waiting.read(now), lambda wait: (wait.queue, wait.cause))
     for (queue, cause), wait in waits.items():
         urgent = queue in queues.HIGH
-        if cause not in WATCHED or (urgent and cause == Cause.DUE):  # that is a stalled queue
+        if cause not in WATCHED or (urgent and cause == Cause.DUE):  # see `_high_queues`
             continue
         limit = config.stall_after if urgent and cause == Cause.PROVIDER_DOWN else config.wait_after
         if now - wait.since >= limit:

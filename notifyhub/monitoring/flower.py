@@ -1,4 +1,4 @@
-"""The real depths, in Flower. Its own are Redis's, which holds only tasks that wake workers."""
+"""Shows queue depths from PostgreSQL in Flower. Redis holds only the wake-up tasks."""
 
 import asyncio
 import logging
@@ -30,7 +30,7 @@ class QueuesPage(BrokerView):  # type: ignore[misc]
         names = self.get_active_queue_names()
         try:
             tasks = {q["name"]: q["messages"] for q in await self.get_broker().queues(names)}
-        except Exception as error:  # the depths matter most when Redis is away
+        except Exception as error:  # the depths matter most when Redis is down
             logger.warning("Redis is not answering: %s", type(error).__name__)
             tasks = {}
         home = f"{settings.PUBLIC_URL}/admin/"

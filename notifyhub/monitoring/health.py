@@ -1,4 +1,4 @@
-"""How providers and campaigns stand now, for the home page and for /metrics alike."""
+"""The current state of providers and campaigns, for the home page and /metrics."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -13,22 +13,22 @@ from notifyhub.providers.models import ProviderState
 from notifyhub.providers.receipts import Report
 
 LATEST_CAMPAIGNS = 10
-LATEST_RUNS = 200  # among which those are found
-RECENT = timedelta(minutes=15)  # of a provider's failure
+LATEST_RUNS = 200  # searched to find the latest campaigns
+RECENT = timedelta(minutes=15)  # how long a provider's failure is shown
 
 
 @dataclass(frozen=True, slots=True)
 class ProviderHealth:
     name: str
     channel: str
-    opened_at: datetime | None  # its breaker
+    opened_at: datetime | None  # when its breaker opened
     last_error: str
     throttled_until: datetime | None
     paused: bool
     failures: int  # since it last took a message
     failed_at: datetime | None
-    failing: bool  # or else it has not been tried lately, as a standby is not
-    refusal: str  # a recent error of configuration
+    failing: bool  # failed recently; an idle standby's old failures do not count
+    refusal: str  # a recent configuration error
     rate: float | None
 
 
@@ -70,7 +70,7 @@ def providers(now: datetime) -> list[ProviderHealth]:
 
 
 def campaigns() -> list[CampaignHealth]:
-    """Those that ran last, the latest first."""
+    """The campaigns that ran most recently, the latest first."""
     ran = Run.objects.order_by("-id").values_list("campaign_id", flat=True)[:LATEST_RUNS]
     ids = list(dict.fromkeys(ran))[:LATEST_CAMPAIGNS]
     named = Campaign.objects.only("name").in_bulk(ids)

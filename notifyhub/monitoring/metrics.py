@@ -1,4 +1,4 @@
-"""The figures in Prometheus's format. Every process gives the same."""
+"""Metrics in Prometheus's format. Every process reports the same values."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence

@@ -13,9 +13,9 @@ class Heartbeat(models.Model):
 
 
 class Watch(models.Model):
-    """Whoever locks this one row looks at the system for everyone."""
+    """A single row. The process that locks it checks the alerts for all processes."""
 
-    since = models.DateTimeField()  # the start of an unbroken run of looks
+    since = models.DateTimeField()  # since when checks have run without a gap
     looked_at = models.DateTimeField()
 
     def __str__(self) -> str:
@@ -38,7 +38,7 @@ class Kind(models.TextChoices):
 
 
 class Alert(models.Model):
-    """One spell of one trouble."""
+    """One occurrence of a problem, from its start until it clears."""
 
     id = models.UUIDField(primary_key=True, default=new_id, editable=False)
     kind = models.CharField(max_length=30, choices=Kind.choices)
@@ -68,13 +68,13 @@ class Turn(models.TextChoices):
 
 
 class Notice(models.Model):
-    """Word of an alert's start or end, for one destination."""
+    """A message to one destination that an alert started or cleared."""
 
     id = models.UUIDField(primary_key=True, default=new_id, editable=False)
     alert = models.ForeignKey(Alert, on_delete=models.CASCADE, related_name="notices")
     turn = models.CharField(max_length=10, choices=Turn.choices)
     destination = models.CharField(max_length=254)
-    due_at = models.DateTimeField(null=True)  # null once it has been taken
+    due_at = models.DateTimeField(null=True)  # null once the destination has accepted it
     attempts = models.PositiveIntegerField(default=0)
     error = models.TextField(blank=True)
 
@@ -109,7 +109,7 @@ class Rollup(models.Model):
 
 
 class DeepCount(models.Model):
-    """What waits in numbers too large to count while someone looks. There is one row, or none."""
+    """Background counts of backlogs too large to count in a request. At most one row."""
 
     waits = models.JSONField()
     next_at = models.DateTimeField()
@@ -119,7 +119,7 @@ class DeepCount(models.Model):
 
 
 class Progress(models.Model):
-    """How far the event log has been summed up. Whoever locks this one row sums for everyone."""
+    """How far the event log has been aggregated. A single row, locked while aggregating."""
 
     next_event = models.UUIDField()
     at = models.DateTimeField()  # every event before this has been counted

@@ -1,4 +1,4 @@
-"""The notices that wait in PostgreSQL, in order, until their destinations have taken them."""
+"""Notices that are stored in PostgreSQL, in order, until their destinations accept them."""
 
 from collections.abc import Collection, Mapping
 from datetime import timedelta
@@ -13,7 +13,7 @@ from notifyhub.monitoring.models import Notice
 
 
 class StoredNotices:
-    """No transaction is open while a destination is being talked to."""
+    """The outbox in PostgreSQL. No transaction stays open while a notice is sent."""
 
     def claim(self, destinations: Collection[str]) -> Notice | None:
         while notice := _next(destinations):
@@ -36,7 +36,7 @@ def send_due(destinations: Mapping[str, Destination]) -> None:
 
 
 def _next(destinations: Collection[str]) -> Notice | None:
-    """A destination hears of one trouble in order, so that its last word is the true one."""
+    """The next due notice. Those on one problem go in order, so that the last is current."""
     earlier = Notice.objects.filter(
         destination=OuterRef("destination"),
         alert__kind=OuterRef("alert__kind"),

@@ -13,7 +13,7 @@ DISK_CHECK_EVERY = 2.0  # seconds; anyone may call /readyz, and as often as they
 STATE = """
     SELECT current_setting('transaction_read_only')::bool, to_regclass('django_migrations')
 """
-# The empty name stands for the database's own.
+# The empty name stands for the database's default tablespace.
 TABLESPACES = """
     SELECT '' UNION SELECT quote_ident(spcname) FROM pg_tablespace
     WHERE spcname NOT IN ('pg_default', 'pg_global') AND has_tablespace_privilege(oid, 'CREATE')
@@ -62,7 +62,7 @@ def is_disk_full() -> bool:
             cursor.execute(TABLESPACES)
             for (tablespace,) in cursor.fetchall():
                 cursor.execute(SPILL, [tablespace])
-            transaction.set_rollback(True)  # takes the settings back inside a transaction too
+            transaction.set_rollback(True)  # undo SET LOCAL inside an outer transaction too
     except Error as error:
         if isinstance(error.__cause__, errors.ConfigurationLimitExceeded):
             return False  # `temp_file_limit` forbids the file, which says nothing of the disk
@@ -80,7 +80,7 @@ def _was_disk_full() -> bool:
 
 
 def _lacks_migrations() -> bool:
-    """Those that only the database knows are a newer release's, during a rolling upgrade."""
+    """Whether any migration is unapplied. Extra ones are fine: a rolling upgrade adds them."""
     with connection.cursor() as cursor:
         cursor.execute("SELECT app, name FROM django_migrations")
         applied = set(cursor.fetchall())
@@ -89,6 +89,6 @@ def _lacks_migrations() -> bool:
 
 @cache
 def _migrations() -> dict[Key, Set[Key]]:
-    """Each of this release's, with those that it was squashed from, or else itself."""
+    """This release's migrations, each mapped to those that it squashes, or else to itself."""
     loader = MigrationLoader(None)
     return {key: {*loader.disk_migrations[key].replaces} or {key} for key in loader.graph.nodes}

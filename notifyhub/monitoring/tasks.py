@@ -7,7 +7,7 @@ from notifyhub.monitoring.models import Heartbeat
 
 @shared_task
 def heartbeat() -> None:
-    """It travels as the tick does, so it stops when beat, Redis or the control worker does."""
+    """Routed like the tick, so it stops when beat, Redis or the control worker does."""
     Heartbeat.objects.update_or_create(id=1, defaults={"at": timezone.now()})
 
 

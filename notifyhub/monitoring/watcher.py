@@ -1,6 +1,6 @@
-"""The watch is kept by two threads in each web process: it needs no worker, beat or Redis.
+"""Two threads in each web process check for alerts, so no worker, beat or Redis is needed.
 
-One reads PostgreSQL. The other never does, so it can still tell when the first gets no answer.
+One reads PostgreSQL. The other never does, so it can still alert when the first one hangs.
 """
 
 import logging
@@ -64,7 +64,7 @@ def start_watching() -> None:
 
 
 def watch_once(config: Config) -> None:
-    """Both threads' work in this one, until every destination has answered."""
+    """Do both threads' work once in this thread, until every destination has answered."""
     _watcher.look(config)
     _watcher.report_database(config)
 
@@ -73,6 +73,6 @@ def _for_ever(step: Callable[[Config, float], None], config: Config) -> None:
     while True:
         try:
             step(config, EVERY)
-        except Exception:  # nothing watches the watcher, so it must outlive any error
+        except Exception:  # nothing restarts this thread, so it must survive any error
             logger.exception("Watching for alerts failed")
         time.sleep(EVERY)

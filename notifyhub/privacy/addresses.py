@@ -23,7 +23,7 @@ ERASED = "erased"
 
 @transaction.atomic(savepoint=False)
 def forget_addresses(addresses: Collection[str]) -> None:
-    """All but those that a user has now."""
+    """Erase these addresses, except any that a user has now."""
     lowered = {address.lower() for address in addresses}
     unowned = lowered - taken_addresses(lowered)
     hashes, now = sorted(map(address_hash, unowned)), timezone.now()
@@ -39,7 +39,7 @@ def forget_addresses(addresses: Collection[str]) -> None:
 
 @transaction.atomic
 def forget_late_mentions(now: datetime) -> None:
-    """Suppressions made since an erasure, unless the address is now another user's."""
+    """Erase addresses from suppressions made since the erasure, unless a user has them now."""
     for watched in batches(ErasedAddress.objects.all()):
         late = Suppression.objects.filter(address_hash__in=watched).exclude(address="")
         if addresses := {*late.values_list("address", flat=True)}:

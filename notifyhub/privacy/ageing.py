@@ -1,4 +1,4 @@
-"""What retention does to old notifications: first their content goes, then their log."""
+"""Retention's steps for old notifications: clear their content, and later delete their log."""
 
 from collections.abc import Collection
 from datetime import datetime
@@ -21,11 +21,14 @@ from notifyhub.delivery.statuses import ARRIVED, OPEN, Status
 from notifyhub.privacy.models import Holdover
 from preferences.tables import any_of
 
-UNSETTLED = (*OPEN, Status.DEAD)  # a dead letter waits too, for a person
+UNSETTLED = (*OPEN, Status.DEAD)  # a dead letter may still be replayed
 
 
 def clear_content(ids: Collection[UUID], quiet_since: datetime) -> None:
-    """A campaign's notifications hold none. Those that must wait are noted for another look."""
+    """Clear the content of settled notifications, and record the others to be tried again.
+
+    A campaign's notifications are skipped, since they store no content.
+    """
     own = Notification.objects.filter(id__in=_any(ids), run=None).values_list("id", flat=True)
     candidates = set(own)
     due, _ = _settled(candidates, quiet_since)
@@ -33,7 +36,7 @@ def clear_content(ids: Collection[UUID], quiet_since: datetime) -> None:
     Holdover.objects.bulk_create(
         [Holdover(pk=id) for id in candidates - due], ignore_conflicts=True
     )
-    # Empty and not null, which would have it rendered again from data that is gone.
+    # Empty, not null: null content would be rendered again from data that is gone.
     sent = Delivery.objects.filter(notification__in=_any(due)).exclude(template_version=None)
     sent.update(content={}, body_hash=None)
     Attachment.objects.filter(notification__in=_any(due)).delete()
@@ -47,10 +50,10 @@ def delete_log(
     ids: Collection[UUID], before: datetime, quiet_since: datetime, cooled_since: datetime
 ) -> None:
     old = Notification.objects.filter(id__in=_any(ids), created_at__lt=before)
-    # A cooldown remembers by the notification that went.
+    # Keep a notification for as long as a cooldown may depend on it.
     old = old.filter(Q(cleared_at=None) | Q(cleared_at__lt=cooled_since))
     due, deliveries = _settled(set(old.values_list("id", flat=True)), quiet_since)
-    # Without its delivery, a place under a cap counts. That is right only for those that left.
+    # A CapUse with no delivery counts against the cap, so delete those of unsent deliveries.
     unsent = [id for id, status in deliveries.items() if status not in ARRIVED]
     CapUse.objects.filter(delivery__in=_any(unsent)).delete()
     Event.objects.filter(delivery__in=_any(deliveries)).delete()
@@ -72,7 +75,7 @@ def delete_digests(ids: Collection[UUID], before: datetime) -> None:
 
 
 def _settled(ids: set[UUID], quiet_since: datetime) -> tuple[set[UUID], dict[UUID, str]]:
-    """Those that ended long enough ago, and the status of each of their deliveries.
+    """The notifications that settled long enough ago, and the statuses of their deliveries.
 
     The deliveries stay locked, so that no receipt or replay reopens one meanwhile.
     """

@@ -7,4 +7,4 @@ class PrivacyConfig(AppConfig):
     name = "notifyhub.privacy"
 
     def ready(self) -> None:
-        read_periods()  # a mistake stops every process, rather than retention alone and unseen
+        read_periods()  # fail every process at start, instead of retention alone and unnoticed

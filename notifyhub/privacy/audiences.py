@@ -69,7 +69,7 @@ def _erase_from(campaign: Campaign, identity: Identity, renamed: Mapping[str, st
 
 
 def _would_alter(campaign: Campaign, identity: Identity) -> bool:
-    """Whether taking them out changes what other people get, or which of them get it."""
+    """Whether removing the person changes what other people get, or which of them get it."""
     values, audience = [getattr(campaign, field) for field in DATA], campaign.audience
     while audience:
         values += [c.get("value") for c in audience.get("where", ()) if not _picks_people(c)]
@@ -119,7 +119,7 @@ def _is_theirs(field: str, value: str, identity: Identity) -> bool:
 
 
 def _renamed(recipient_list: RecipientList, identity: Identity) -> str:
-    """Its number keeps the name unique."""
+    """The list's name without the person. The primary key is appended to keep it unique."""
     number = f" {recipient_list.pk}"
     return (
         f"{identity.removed_from(recipient_list.name)[: LONGEST_LIST_NAME - len(number)]}{number}"

@@ -1,4 +1,4 @@
-"""Going through rows whose keys fit in memory, a short transaction's worth at a time."""
+"""Processing rows in batches of one short transaction each. All their keys must fit in memory."""
 
 from collections.abc import Iterator
 from typing import Any

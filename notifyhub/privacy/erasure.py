@@ -1,8 +1,8 @@
 """Erasing a person.
 
-One short transaction empties the user, and from then on the rules let nothing go to them.
-Whatever names them is then searched for, and their history is emptied in batches. The sweep takes
-up either part after a crash. It also repeats the second, for whatever a request or a worker was
+One short transaction empties the user, and from then on the rules send nothing to them. Mentions of
+them are then removed, and their history is emptied in batches. The periodic sweep resumes either
+step after a crash. It also empties the history again, to catch what a request or a worker was
 writing at the same moment.
 """
 
@@ -36,29 +36,30 @@ from preferences.consent import Origin
 from preferences.identity import Identity
 from preferences.models import ConsentChange, Device, Recipient, Suppression
 
-# The first outlasts a lease and an idle transaction; the others are for a process that froze.
+# When the sweep repeats an erasure. The first delay outlasts a lease and an idle transaction; the
+# others cover a process that froze.
 PASSES = (timedelta(minutes=1), timedelta(minutes=10), timedelta(days=1))
-TURN = timedelta(minutes=5)  # how long other sweeps leave an erasure to the one that took it
+TURN = timedelta(minutes=5)  # how long a sweep's lease on an erasure lasts
 LOG_ENTRY = "erased"
 
 
 def erase_user(recipient: Recipient, origin: Origin) -> None:
     """Safe to repeat. Call it outside any transaction, so that each batch commits by itself."""
     if recipient.external_id is not None:
-        leave_out_of_imports(identity_of(recipient))  # first, or one could store them in between
+        leave_out_of_imports(identity_of(recipient))  # first, or an import may recreate them
     _empty_user(recipient.pk, origin)
     _erase_mentions(recipient)
     _erase_history(recipient)
 
 
 def sweep(seconds: float = math.inf) -> bool:
-    """Returns whether it ran out of time."""
+    """Resume or repeat the erasures that are due. Returns whether time ran out."""
     stop_at = time.monotonic() + seconds
     while erasure := _take_due(timezone.now()):
         age = timezone.now() - erasure.began_at
         _erase_mentions(erasure.recipient)
         _erase_history(erasure.recipient)
-        # Not sooner: a worker that had claimed one of their events would miss its digest.
+        # Deleted only now, because a worker that had claimed a digest's event still needed it.
         batches.delete(Digest.objects.filter(recipient=erasure.recipient))
         pending = Erasure.objects.filter(pk=erasure.pk)
         if later := [wait for wait in PASSES if wait > age]:
@@ -102,7 +103,7 @@ def _empty_user(recipient_id: int, origin: Origin) -> None:
 
 
 def _erase_mentions(recipient: Recipient) -> None:
-    """Wherever they are named by id or address, and not by the key of their row."""
+    """Erase the person wherever they are named by id or address, and not by foreign key."""
     pending = Erasure.objects.filter(recipient=recipient, identity__isnull=False)
     if (known := pending.values_list("identity", flat=True).first()) is None:
         return
@@ -123,7 +124,7 @@ def _erase_mentions(recipient: Recipient) -> None:
 
 
 def _erase_history(recipient: Recipient) -> None:
-    wake_sockets([recipient.pk])  # which find the user erased, and close
+    wake_sockets([recipient.pk])  # the sockets find the user erased, and close
     history.erase_messages(recipient.notifications.all())
     maintenance.forget([user_subject(recipient.pk)])
     for model in (Message, Inbox, Connection):

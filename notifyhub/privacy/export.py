@@ -48,10 +48,10 @@ LEFT_OUT = (
 
 
 def export_user(recipient: Recipient) -> dict[str, Any]:
-    """For `DjangoJSONEncoder`."""
+    """Everything held about the user. Serialise it with `DjangoJSONEncoder`."""
     identity = identity_of(recipient)
     held, current = held_addresses(recipient), current_addresses(recipient)
-    # What has happened at an address since it went to someone else is theirs.
+    # Leave out former addresses that another user has now: their history is that user's.
     addresses = current | (held - {*identity.shared})
     hashes = [address_hash(address) for address in addresses]
     log = ConsentChange.objects.filter(Q(recipient=recipient) | Q(address_hash__in=hashes))
@@ -86,7 +86,7 @@ def _staff_actions(recipient: Recipient) -> list[dict[str, Any]]:
 
 
 def _mentions(identity: Identity) -> list[dict[str, Any]]:
-    """Only where they are named: the words around may be about other people."""
+    """Where the person is mentioned, without the text, which may be about other people."""
     places: list[tuple[str, object]] = [("campaign", c.name) for c in campaigns_naming(identity)]
     places += [("user import", f"{row.upload}, line {row.line}") for row in rows_naming(identity)]
     places += [("user import", upload.file_name) for upload in files_naming(identity)]
@@ -97,7 +97,7 @@ def _mentions(identity: Identity) -> list[dict[str, Any]]:
 
 
 def _preferences(recipient: Recipient) -> dict[str, Any]:
-    """What was chosen, without the catalog's defaults."""
+    """The user's own choices, without the catalog's defaults."""
     start, end = recipient.quiet_start, recipient.quiet_end
     window = {"start": f"{start:%H:%M}", "end": f"{end:%H:%M}"} if start and end else None
     return {
@@ -138,7 +138,7 @@ def _delivery(delivery: Delivery) -> dict[str, Any]:
 
 
 def _inbox(recipient: Recipient) -> list[dict[str, Any]]:
-    """A sensitive message's words are left out; its delivery has them masked."""
+    """The user's inbox. Sensitive content is left out; the delivery has it, masked."""
     messages = list(Message.objects.filter(recipient=recipient, withdrawn=False).order_by("seq"))
     for message in messages:
         if message.sensitive:

@@ -31,13 +31,13 @@ def erase_files(identity: Identity) -> None:
 
 
 def files_naming(identity: Identity) -> list[Upload]:
-    """A running import is left to finish, which deletes its file."""
+    """Stored uploads that name the person. Running ones are skipped: they delete their file."""
     held = Upload.objects.filter(pk__in=Piece.objects.values("upload")).order_by("pk")
     return [upload for upload in held.exclude(status=Status.RUNNING) if _names(upload, identity)]
 
 
 def _names(upload: Upload, identity: Identity) -> bool:
-    """As plain text, since a file that waits may be one whose rows cannot be read yet."""
+    """Search the file as plain text, since its rows may not be parseable yet."""
     clue = re.compile(identity.clue.lower())  # many times faster than ignoring case
     with TemporaryFile() as file:
         for piece_id in upload.pieces.order_by("id").values_list("id", flat=True):
@@ -58,7 +58,7 @@ def _texts(file: IO[bytes]) -> Iterator[str]:
 
 
 def _stretches(file: IO[bytes]) -> Iterator[str]:
-    """Without NULs, UTF-16 spells an address as every other encoding does."""
+    """Overlapping chunks of text. NULs are removed, so that addresses in UTF-16 match too."""
     tail = b""
     while content := file.read(MB):
         yield (tail + content).replace(b"\0", b"").decode(errors="replace")

@@ -23,7 +23,7 @@ from notifyhub.privacy.notes import redact
 from preferences.identity import Identity
 from preferences.models import Recipient
 
-# `cancel` leaves these as they are, but without an address nothing more can come of them.
+# `cancel` leaves these statuses alone, but they cannot be resolved once the address is gone.
 UNRESOLVED = (Status.DEAD, Status.UNKNOWN)
 
 
@@ -34,13 +34,13 @@ def erase_messages(notifications: QuerySet[Notification]) -> None:
         for delivery_ids in batches(deliveries):
             _empty_deliveries(delivery_ids)
         maintenance.anonymise(ids)
-        _empty_notifications(ids)  # last: a second try finds some of them by their `to`
+        _empty_notifications(ids)  # last, because a retry finds some of them by `to`
 
 
 def erase_by_address(recipient: Recipient, identity: Identity) -> None:
-    """What went to their addresses without being filed under them.
+    """Erase messages that went to the person's addresses but are not linked to their user.
 
-    A message with no user becomes theirs, and is erased with the rest of their history.
+    A message with no user is linked to them, and is erased with the rest of their history.
     """
     for address in identity.addresses:
         addressed = _addressed_to(address)
@@ -51,14 +51,14 @@ def erase_by_address(recipient: Recipient, identity: Identity) -> None:
 
 
 def _addressed_to(address: str) -> QuerySet[Notification]:
-    """Also those that made no delivery on its channel."""
+    """Notifications whose `to` has the address, even those with no delivery on its channel."""
     given = Lower(KT("to__email" if "@" in address else "to__phone"))
     return Notification.objects.alias(given=given).filter(to__isnull=False, given=address)
 
 
 @transaction.atomic
 def _unaddress(ids: list[UUID], identity: Identity) -> None:
-    """Messages of a user who had the address earlier. One that waits goes to their new address."""
+    """Remove the address from an earlier owner's messages. Unsent ones use their new address."""
     deliveries = Delivery.objects.filter(id__in=ids)
     rows = list(locked(deliveries))
     redact(deliveries, ["content"], identity)
@@ -75,7 +75,7 @@ def _empty_deliveries(ids: list[UUID]) -> None:
     ended = [Change(d, Status.SKIPPED, Reason.CANCELLED) for d in rows if d.status in UNRESOLVED]
     write(ended, timezone.now())
     addresses = {d.address.lower() for d in rows if d.address and d.channel in ADDRESS_FIELDS}
-    # Only starting stores content, and it stores the address too.
+    # Content is stored with the address when a send starts, so rows with no address have none.
     deliveries.exclude(address="").update(address="", content=None, body_hash=None, locale="")
     Event.objects.filter(delivery__in=ids).exclude(detail="").update(detail="")
     # An address that other messages still go to is someone else's.

@@ -31,7 +31,7 @@ def current_addresses(user: Recipient) -> set[str]:
 
 
 def held_addresses(user: Recipient) -> set[str]:
-    """Those that their profile has had. Messages show the ones from before that was recorded."""
+    """Every address that the user's profile has had. Deliveries show any that predate its log."""
     written = _deliveries().filter(notification__recipient=user, notification__to__isnull=True)
     return {
         *current_addresses(user),
@@ -59,9 +59,10 @@ def _deliveries() -> QuerySet[Delivery]:
 
 
 def _given_addresses(user: Recipient) -> set[str]:
-    """Those in the `to` of their own messages, such as a new email that is to be confirmed.
+    """Addresses in the `to` of the user's messages, such as a new email to be confirmed.
 
-    One that other messages go to is someone else's: a friend's, or a desk such as support@.
+    An address that other messages also go to is left out: it is a friend's, or shared like
+    support@.
     """
     tos = user.notifications.filter(to__isnull=False).values_list("to", flat=True).distinct()
     given = {address.lower() for to in tos for address in (to or {}).values()} - {""}

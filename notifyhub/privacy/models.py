@@ -4,7 +4,7 @@ from preferences.models import Recipient
 
 
 class Erasure(models.Model):
-    """An erasure that the sweep has still to go over."""
+    """An erasure that the periodic sweep has yet to finish or repeat."""
 
     recipient = models.OneToOneField(
         Recipient, primary_key=True, on_delete=models.CASCADE, related_name="+"
@@ -18,7 +18,7 @@ class Erasure(models.Model):
 
 
 class ErasedAddress(models.Model):
-    """Kept for a while, since a late bounce would spell the address out again."""
+    """An erased address's hash. It is kept for a while, since a late bounce stores the address."""
 
     address_hash = models.UUIDField(primary_key=True)
     erased_at = models.DateTimeField(db_index=True)
@@ -28,7 +28,7 @@ class ErasedAddress(models.Model):
 
 
 class Bookmark(models.Model):
-    """How far one of retention's sweeps has come."""
+    """The last key that one of retention's table scans has reached."""
 
     name = models.CharField(primary_key=True, max_length=30)
     key = models.CharField(max_length=40, blank=True)
@@ -39,7 +39,7 @@ class Bookmark(models.Model):
 
 
 class Holdover(models.Model):
-    """A notification whose content was still needed when retention came to it."""
+    """A notification whose content was still needed when retention reached it."""
 
     notification_id = models.UUIDField(primary_key=True)
 

@@ -10,7 +10,7 @@ from django.db.models import Model, Q, QuerySet
 from notifyhub.privacy.batches import batches
 from preferences.identity import Identity
 
-# By label, since some of these belong to packages above this one.
+# Models are named by label, since this package may not import some of them.
 NOTES = {
     "admin.LogEntry": ("object_repr", "change_message"),
     "callbacks.Subscription": ("description",),
@@ -38,7 +38,7 @@ def notes_naming(identity: Identity) -> Iterator[Model]:
 
 
 def suspects(rows: QuerySet[Any], fields: Sequence[str], identity: Identity) -> QuerySet[Any]:
-    """Those that may name the person."""
+    """The rows that may name the person, found by a cheap regular expression."""
     clues = [Q(**{f"{field}__iregex": identity.clue}) for field in fields]
     return rows.filter(Q(*clues, _connector=Q.OR))
 

@@ -21,7 +21,7 @@ def opt_outs_of(user: Recipient) -> dict[str, dict[str, bool]]:
 
 
 def refusals(user: Recipient, channel: str) -> set[str]:
-    """The categories that will stay off at their addresses on this channel."""
+    """The categories that stay opted out at the user's addresses on this channel."""
     keys = {key for key, channels in opt_outs_of(user).items() if channel in channels}
     if user.unsubscribed:
         keys.add(ALL_MARKETING)
@@ -37,7 +37,7 @@ def channel_of(address: str) -> str:
 
 
 def keep_by_address(user: Recipient, identity: Identity, origin: Origin) -> None:
-    """A former address that has gone to another user is left free."""
+    """Store the user's opt-outs by address, except former addresses that another user has."""
     addresses = current_addresses(user) | (held_addresses(user) - {*identity.shared})
     for channel in (Channel.EMAIL, Channel.SMS):
         own = [address for address in addresses if channel_of(address) == channel]

@@ -16,12 +16,12 @@ DEFAULTS = {
     "places": FOREVER,
     "devices": "270d",  # when FCM itself gives up on an Android device
 }
-KEY_WINDOW = timedelta(days=7)  # for which a producer may repeat a request
+KEY_WINDOW = timedelta(days=7)  # how long a producer may repeat a request
 SHORTEST = timedelta(hours=1)
 
 
 def read_periods() -> dict[str, timedelta]:
-    """Without those that are kept for ever."""
+    """The retention period of each kind of data. Kinds that are kept for ever are left out."""
     given = {kind: os.environ.get(_variable(kind), "").strip() for kind in DEFAULTS}
     texts = {kind: text or DEFAULTS[kind] for kind, text in given.items()}
     return {kind: _period(kind, text) for kind, text in texts.items() if text.lower() != FOREVER}

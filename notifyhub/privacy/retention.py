@@ -1,4 +1,4 @@
-"""Removing what is older than its period. Consent, opt-outs and suppressions have none.
+"""Deleting data past its retention period. Consent, opt-outs and suppressions never expire.
 
 Ids begin with their time, so the old rows of a table are a range of its primary key, and the
 tables that take every message's writes need no index for this.
@@ -27,7 +27,7 @@ from notifyhub.warehouse.models import JournalEntry
 from preferences.devices import disable_tokens
 from preferences.models import Device
 
-WORK_FOR = 40.0  # seconds in each minute, half of them at rest
+WORK_FOR = 40.0  # seconds in each minute, half of them spent sleeping
 COUNTED_WITHIN = timedelta(days=1)
 
 
@@ -42,7 +42,7 @@ class Period:
 
     @property
     def slack(self) -> timedelta:
-        """How exact its end is."""
+        """The tolerance on the period's end, and the time between repeated scans."""
         return min(self.length / 10, timedelta(days=1))
 
     def older(self, model: type[Model]) -> QuerySet[Any]:
@@ -60,7 +60,7 @@ def _content(period: Period) -> Iterator[Sweep]:
     def clear(ids: list[UUID]) -> None:
         ageing.clear_content(ids, period.start + period.slack)
 
-    # Emptied rows stay, so a second lap would read weeks of them. Holdovers take its place.
+    # Emptied rows stay, so a rescan would read weeks of them. Skipped rows are listed instead.
     yield Sweep("content", period.older(Notification), clear, lap=None)
     yield Sweep("holdovers", period.older(Holdover), clear, period.slack)
     yield Sweep(
@@ -72,7 +72,7 @@ def _content(period: Period) -> Iterator[Sweep]:
 
 
 def _log(period: Period) -> Iterator[Sweep]:
-    if not totals.have_passed(period.now - COUNTED_WITHIN):  # the log waits for its totals
+    if not totals.have_passed(period.now - COUNTED_WITHIN):  # count events before deleting
         totals.catch_up(time_slices.TURN)
         if not totals.have_passed(period.now - COUNTED_WITHIN):
             return
@@ -115,7 +115,7 @@ def _devices(period: Period) -> Iterator[Sweep]:
 
 def _deleting(name: str, rows: QuerySet[Any], lap: timedelta, **due: object) -> Sweep:
     def delete(keys: list[Any]) -> None:
-        # A row that someone is writing to is left for the next lap, so nobody waits or deadlocks.
+        # Locked rows are left for the next scan, so that nothing waits or deadlocks.
         free = rows.filter(pk__in=keys, **due).select_for_update(skip_locked=True)
         rows.filter(pk__in=list(free.values_list("pk", flat=True))).delete()
 

@@ -1,4 +1,4 @@
-"""Walking a table by its key, a short transaction at a time, from where the last walk stopped."""
+"""Resumable scans of a table in key order, in one short transaction for each batch."""
 
 import time
 from collections.abc import Callable, Iterable
@@ -18,16 +18,16 @@ BATCH = 500
 class Sweep:
     name: str
     rows: QuerySet[Any]  # filtered by the key alone, so that a batch reads no more than its size
-    act: Callable[[list[Any]], object]  # given a batch of keys, it picks those that are due
-    lap: timedelta | None  # how often it starts again, for what it left; None for never
+    act: Callable[[list[Any]], object]  # takes a batch of keys, and handles those that are due
+    lap: timedelta | None  # how often the scan restarts, for rows it skipped; None for never
     key: str = "pk"
     batch: int = BATCH
 
 
 def take_turns(sweeps: Iterable[Sweep], now: datetime, seconds: float) -> bool:
-    """Rests for as long as it works, so that it never has more than half of one connection.
+    """Run a batch of each scan in turn. Returns whether more is left.
 
-    Returns whether more is left.
+    It sleeps for as long as it works, so that it uses at most half of one connection.
     """
     stop_at, unfinished = time.monotonic() + seconds, list(sweeps)
     while unfinished and (began := time.monotonic()) < stop_at:

@@ -18,11 +18,11 @@ COLUMNS = [column.name for column in DailyTotal._meta.fields if not column.prima
 class Exported:
     events: int = 0
     files: list[Path] = field(default_factory=list)
-    gap: bool = False  # retention took events that this folder never had
+    gap: bool = False  # retention deleted events before they were exported
 
 
 def export(path: Path) -> Exported:
-    """Raises BadFolder or OSError, having lost nothing."""
+    """Export new events and the daily totals. After BadFolder or OSError, it is safe to retry."""
     with opened(path) as folder:
         state, result = journal.number_entries(), Exported()
         is_new = folder.is_new

@@ -1,8 +1,8 @@
-"""An export's folder: files that appear whole and once, and the place that it has reached.
+"""An export's folder: files that appear whole and once, and the position that it has reached.
 
-A file is written under a hidden name, the place is moved past it, and only then is it given its
-name. So after a crash the place says whether a hidden file counts, and a loader may take files
-away at any time.
+A file is written under a hidden name, the position is moved past it, and only then is it renamed.
+So after a crash the position says whether a hidden file counts, and a loader may remove files at
+any time.
 """
 
 import fcntl
@@ -17,7 +17,7 @@ from typing import IO
 
 PLACE = ".position"
 EVENTS = "events-*.jsonl.gz"
-LEVEL = 4  # within a tenth of the smallest, in a third of the time
+LEVEL = 4  # gzip level: within a tenth of the smallest size, in a third of the time
 
 
 class BadFolder(Exception):
@@ -25,7 +25,7 @@ class BadFolder(Exception):
 
 
 class Folder:
-    """Get one from `opened`."""
+    """A locked export folder. Use `opened` to get one."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -97,12 +97,12 @@ def opened(path: Path) -> Iterator[Folder]:
 
 
 def files_after(path: Path, position: int) -> list[Path]:
-    """Those that reach past this position, oldest first."""
+    """The files with events past this position, oldest first."""
     return sorted(file for file in path.glob(EVENTS) if file.name > _name(position))
 
 
 def _name(position: int) -> str:
-    """A position is about the time in microseconds, so names sort and say when."""
+    """The file name for a position. Positions are roughly microsecond times, so names sort."""
     seconds, rest = divmod(position, 1_000_000)
     return EVENTS.replace("*", f"{datetime.fromtimestamp(seconds, UTC):%Y%m%dT%H%M%S}.{rest:06}Z")
 

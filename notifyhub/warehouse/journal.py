@@ -1,8 +1,8 @@
-"""The events in an order that a reader can keep its place in.
+"""Numbering events in commit order, so that a reader can resume from a position.
 
-Neither an event's id nor its time will do: both are chosen before its commit, which may come
-any time later, behind a reader's back. An entry gets its position only after it has committed,
-under a lock, so whatever is numbered later comes later.
+An event's id and time cannot serve: both are chosen before its commit, which may come after a
+reader has passed them. An entry gets its position only after it has committed, under a lock, so a
+later commit never gets an earlier position.
 """
 
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ def lock() -> Journal:
 
 
 def number_entries() -> Journal:
-    """Everything that had committed before this call then has a position."""
+    """Give a position to every entry that committed before this call."""
     while True:
         with transaction.atomic():
             journal = lock()
@@ -39,7 +39,7 @@ def number_entries() -> Journal:
 
 
 def next_stretch(after: int, end: int) -> Stretch | None:
-    """About as many events as one short statement can read."""
+    """The next range of positions, with about as many events as one short statement can read."""
     entries = JournalEntry.objects.filter(position__gt=after, position__lte=end).order_by(
         "position"
     )

@@ -19,7 +19,7 @@ class JournalEntry(models.Model):
 
 
 class Journal(models.Model):
-    """The one row that says how far each job has come through the entries, by position."""
+    """A single row with the position that each job has reached in the journal."""
 
     numbered = models.BigIntegerField(default=0)
     counted = models.BigIntegerField(default=0)

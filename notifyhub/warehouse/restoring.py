@@ -1,7 +1,7 @@
 """Making a restored database safe to start.
 
-It does not know what was sent after the backup, and would send all of that again. So whatever
-was due in the lost time is settled by the exported log if that knows its end, and otherwise goes
+The database does not know what was sent after the backup, and would send it again. So a delivery
+that was due in the lost time takes its outcome from the exported log. If the log has none, it goes
 to the dead-letter queue, for a person to replay or discard.
 """
 
@@ -44,11 +44,11 @@ class Reconciled:
 
 
 def reconcile(lost_until: datetime, export: Path | None = None) -> Reconciled:
-    """Run it before any other process. Safe to repeat until then."""
+    """Run this before any other process starts. It is safe to repeat until then."""
     if export and not any(export.glob(EVENTS)):
         raise BadFolder(f"{export} holds no files like {EVENTS}.")
     result = Reconciled(paused=_pause_campaigns(lost_until))
-    Replay.objects.all().delete()  # it would reopen dead letters that it has sent since
+    Replay.objects.all().delete()  # a replay would resend what it sent after the backup
     if export:
         result.settled = _learn_from(export)
     due = Delivery.objects.filter(status__in=OPEN, due_at__lte=lost_until)
@@ -57,7 +57,7 @@ def reconcile(lost_until: datetime, export: Path | None = None) -> Reconciled:
 
 
 def _pause_campaigns(lost_until: datetime) -> list[str]:
-    """Those that may have reached people for whom the backup has no delivery."""
+    """Pause campaigns that may have reached people for whom the backup has no delivery."""
     begun = Q(status=CampaignStatus.RUNNING) | Q(next_run_at__lte=lost_until)
     campaigns = list(Campaign.objects.filter(begun, status__in=ACTIVE))
     for campaign in campaigns:
@@ -68,7 +68,7 @@ def _pause_campaigns(lost_until: datetime) -> list[str]:
 
 @transaction.atomic
 def _park(due: QuerySet[Delivery]) -> int:
-    # With the later steps of their fallback chains, which a dead letter would bring forward.
+    # Include the later steps of their fallback chains, which a dead letter would trigger.
     chained = list(due.exclude(step=None).values_list("notification", flat=True))
     steps = Delivery.objects.filter(notification__in=chained, status__in=OPEN)
     ids = [*due.values_list("id", flat=True), *steps.values_list("id", flat=True)]
@@ -88,7 +88,7 @@ def _learn_from(export: Path) -> int:
 
 @transaction.atomic
 def _settle(lines: Sequence[Line], settled: set[UUID]) -> set[UUID]:
-    """Those that are already `settled` may move on, as from sent to delivered."""
+    """Apply exported outcomes. Ids in `settled` may change again, as from sent to delivered."""
     ends = [line for line in lines if line["status"] in ENDS]
     known = set(Event.objects.filter(id__in=[e["id"] for e in ends]).values_list("id", flat=True))
     latest = {end["delivery_id"]: end for end in ends if end["id"] not in known}
@@ -100,7 +100,7 @@ def _settle(lines: Sequence[Line], settled: set[UUID]) -> set[UUID]:
             FROM_EXPORT,
             provider=end["provider"] or "",
             message_id=end["message_id"] or "",
-            id=end["id"],  # the same event, so that a warehouse can tell it for a repeat
+            id=end["id"],  # reuse the id, so that a warehouse can deduplicate the event
         )
         for row in locked(Delivery.objects.filter(id__in=latest))
         if (end := latest[row.id]) and (row.status in (*OPEN, Status.DEAD) or row.id in settled)

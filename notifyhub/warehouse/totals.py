@@ -1,4 +1,4 @@
-"""Daily totals. Each event is counted once, in the transaction that moves the count's place."""
+"""Daily totals. Each event is counted once, in the transaction that advances the position."""
 
 import math
 import time
@@ -11,7 +11,7 @@ from notifyhub.warehouse.models import Journal, JournalEntry
 
 
 def catch_up(seconds: float = math.inf) -> bool:
-    """Returns whether more may be left."""
+    """Count new events for up to `seconds`. Returns whether more may be left."""
     stop_at = time.monotonic() + seconds
     end = journal.number_entries().numbered
     while _count_next(end):

@@ -1,7 +1,7 @@
-"""Everything that waits, with why and since when. Senders count nothing for it.
+"""Counts of everything that is waiting, with the cause and the age. Senders keep no counters.
 
-Whoever looks reads a bounded number of rows, so the figures hold while workers are down. Where
-that is not all of them, the background worker counts further and leaves its figures for readers.
+Each reader queries a bounded number of rows, so the counts work while workers are down. For larger
+backlogs, the background worker counts further and stores the result.
 """
 
 import time
@@ -13,16 +13,16 @@ from notifyhub.monitoring.models import DeepCount
 from notifyhub.monitoring.waiting import campaigns, deliveries, work
 from notifyhub.monitoring.waiting.causes import Cause, Wait, totals
 
-AT_A_GLANCE = 2000  # rows of one stretch, for a page, a scrape or an alert
-MOST = 100_000  # in the background
-REST = 25  # times as long as that took, so it never takes over 4% of a database core
+AT_A_GLANCE = 2000  # the most rows of one index range read for a page, scrape or alert
+MOST = 100_000  # the most rows of one index range read in the background
+REST = 25  # rest this many times a deep count's duration, to use at most 4% of a database core
 TRUSTED_FOR = timedelta(minutes=1)  # after the next count was due
 
 _stored = TypeAdapter(list[Wait])
 
 
 def read(now: datetime) -> list[Wait]:
-    """One for each queue, cause and subject, in the order of the causes."""
+    """One `Wait` for each queue, cause and subject, in the order of the causes."""
     waits = _count(now, AT_A_GLANCE)
     if deep := {wait.stretch for wait in waits if wait.or_more}:
         waits = _deepened(waits, deep, now)
@@ -49,7 +49,7 @@ def _count(now: datetime, most: int) -> list[Wait]:
 
 
 def _deepened(fresh: list[Wait], deep: set[str], now: datetime) -> list[Wait]:
-    """The larger figure wins, so that a trouble which began since the deep count shows at once."""
+    """Merge in the stored deep count. The larger figure wins, so a new backlog shows at once."""
     recent = DeepCount.objects.filter(next_at__gt=now - TRUSTED_FOR)
     counted = _stored.validate_python(recent.values_list("waits", flat=True).first() or [])
     waits: dict[tuple[object, ...], Wait] = {}

@@ -19,7 +19,7 @@ class Cause(models.TextChoices):
     DUE = "due", "Their turn with a worker or a provider's rate"
     ORDERING = "ordering", "An older message that is on its way"
     UNKNOWN = "unknown", "Evidence of whether they were sent"
-    # Deliveries that wait as they were meant to
+    # Deliveries that are waiting as planned
     CAMPAIGN = "campaign", "Their turn in a campaign"
     CAMPAIGN_PAUSED = "campaign_paused", "A paused campaign"
     SEND_AT = "send_at", "Their send time"
@@ -74,7 +74,7 @@ class Wait:
     count: int
     since: datetime  # of the one that has waited longest
     or_more: bool = False  # counting stopped at a limit
-    stretch: str = ""  # the part of an index that they were counted in
+    stretch: str = ""  # the index range that they were counted in
     run: int | None = None  # the campaign's run that they belong to
 
     @property
@@ -91,7 +91,7 @@ class Wait:
 
 
 def totals(waits: Iterable[Wait], by: Callable[[Wait], K]) -> dict[K, Wait]:
-    """Those with the same key as one, under the names of the first."""
+    """Sum the waits that have the same key. Each sum keeps the labels of its first wait."""
     found: dict[K, Wait] = {}
     for wait in waits:
         key = by(wait)

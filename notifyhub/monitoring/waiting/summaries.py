@@ -34,7 +34,7 @@ def by_queue(waits: Sequence[Wait]) -> dict[str, Group]:
 
 
 def by_cause(waits: Sequence[Wait]) -> list[Group]:
-    """One for each cause and subject."""
+    """One group for each cause and subject."""
     groups = defaultdict(list)
     for wait in waits:
         groups[wait.cause, wait.subject].append(wait)
@@ -46,7 +46,9 @@ def held_by(pause: Pause, waits: Sequence[Wait]) -> Wait | None:
 
 
 def held_by_alternatives(pause: Pause, waits: Sequence[Wait]) -> Wait | None:
-    """What a paused provider might take: it counts for another, which is paused or down."""
+    """Waits that a paused provider could take, but that count under a paused or down
+    alternative.
+    """
     if pause.scope != PauseScope.PROVIDER or not (others := alternatives(pause.name)):
         return None
     keys = {Pause(scope=pause.scope, name=other.name).key for other in others}

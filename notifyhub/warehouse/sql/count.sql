@@ -1,4 +1,4 @@
--- Add a stretch of the journal to the daily totals. A receipt may be both a move and a report.
+-- Add a range of the journal to the daily totals. One receipt may count as a status and a report.
 INSERT INTO warehouse_dailytotal AS total (
     day, type, producer, campaign_id, channel, provider, outcome, reason, count
 )

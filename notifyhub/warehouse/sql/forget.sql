@@ -1,4 +1,4 @@
--- Delete these entries if retention has taken all their events.
+-- Delete these entries if retention has deleted all their events.
 WITH gone AS (
     DELETE FROM warehouse_entry AS entry
     WHERE position = ANY(%(positions)s::bigint[])

@@ -1,4 +1,4 @@
--- A stretch of the journal as JSON lines: no address, data, content or vendor's words.
+-- A range of the journal as JSON lines, without addresses, data, content or vendors' text.
 SELECT row_to_json(line)::text FROM (
     SELECT event.id, event.at, event.kind,
         nullif(event.status, '') AS status, nullif(event.reason, '') AS reason, event.due_at,

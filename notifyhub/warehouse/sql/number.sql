@@ -1,5 +1,5 @@
 -- Give committed entries their positions. These start from the clock, in microseconds, so that a
--- database that was restored does not give out again those that an export has already passed.
+-- restored database does not reuse positions that an export has already passed.
 WITH fresh AS (
     SELECT id, row_number() OVER (ORDER BY id) AS place
     FROM (SELECT id FROM warehouse_entry WHERE position IS NULL ORDER BY position LIMIT %(limit)s) _
