@@ -1,6 +1,6 @@
-"""What can truthfully be said of a `scheduled` delivery: what holds it, and how that ends.
+"""Describes why a `scheduled` delivery is held, and when the hold ends.
 
-Its `due_at` alone would mislead. It may be only the next check, or the moment when it expires.
+`due_at` alone would mislead: it may be only the next check, or the moment of expiry.
 """
 
 from collections.abc import Callable
@@ -9,7 +9,7 @@ from datetime import datetime
 
 from notifyhub.delivery.statuses import PausedBy, Reason
 
-# These end when something happens, and nobody knows when that will be.
+# Holds with these reasons end on an event, so their end time is unknown.
 OPEN_ENDED = (Reason.PROVIDER_DOWN, Reason.RATE_LIMIT, Reason.ORDERING)
 PAUSES: dict[str, str] = {
     PausedBy.USER: "the user has paused notifications",
@@ -46,7 +46,7 @@ class Hold:
 
     @property
     def until(self) -> datetime | None:
-        """When it will be let go, if that is known and comes in time."""
+        """When the hold ends, if that is known and comes before the delivery expires."""
         return self.due_at if self.end_is_known and not self.expires_first else None
 
     def words(self, clock: Callable[[datetime], str]) -> str:

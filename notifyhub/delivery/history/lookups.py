@@ -1,4 +1,4 @@
-"""Answering "did they get it?": what notifications said, and whether they arrived."""
+"""Loading notifications for display: their content, and whether they arrived."""
 
 import re
 import time
@@ -55,7 +55,7 @@ def with_causes(letters: QuerySet[Delivery]) -> QuerySet[Delivery]:
 
 
 def cause_of(letter: Delivery) -> str:
-    """What last put it in the dead-letter queue. Load it through `with_causes`."""
+    """Why the delivery was last dead-lettered. Load the delivery through `with_causes`."""
     deaths = list(letter.events.all())
     return Step.model_validate(deaths[-1]).words if deaths else ""
 
@@ -73,7 +73,10 @@ def carriers_of(notification: Notification) -> dict[str, UUID]:
 
 
 def await_outcome(notification_id: UUID, timeout: timedelta) -> set[str]:
-    """Its deliveries' statuses, once none can move before the timeout. Digests are followed."""
+    """Wait until no delivery can change before the timeout, and return their statuses.
+
+    For a digested delivery, the statuses of its digest's carrier are included.
+    """
     deadline = timezone.now() + timeout
     while True:
         deliveries = _deciding(notification_id)
@@ -107,7 +110,10 @@ def _render_again(delivery: Delivery) -> dict[str, Any] | None:
 def rendered_with(
     template: CompiledTemplate, delivery: Delivery, notification: Notification
 ) -> dict[str, Any] | None:
-    """From masked data, and for the user as they are now. A campaign's needs its run attached."""
+    """Render from masked data, for the user as they are now.
+
+    A campaign's notification must have its run attached.
+    """
     notification, catalog = copy(notification), current_catalog()
     if not (message_type := catalog.types.get(notification.type)):
         return None
@@ -118,7 +124,7 @@ def rendered_with(
 
 
 def without_links(value: Any) -> Any:
-    """A signed link acts for the person, so those who read the log do not get it."""
+    """Mask signed links, which would let a reader of the log act as the recipient."""
     if isinstance(value, dict):
         return {name: without_links(item) for name, item in value.items()}
     if isinstance(value, list):

@@ -1,4 +1,4 @@
-"""Finding people and notifications by whatever support was told.
+"""Finding people and notifications from any text that a support agent pastes.
 
 Each kind of match is looked up on its own index: one query with ORs would read the whole table.
 """
@@ -46,7 +46,7 @@ class Found:
     clues: Clues
     users: dict[int, Match]
     named: dict[UUID, Match]  # notifications that the text itself names
-    related: dict[UUID, Match]  # those of the users and addresses that it names
+    related: dict[UUID, Match]  # notifications of the users and addresses that the text names
     is_guess: bool = False
 
     def how(self, notification: Notification) -> Match:
@@ -66,12 +66,12 @@ def find(text: str) -> Found:
 
 
 def search(text: str) -> QuerySet[Notification]:
-    """By anything that names a notification, a user or an address."""
+    """Notifications found by anything that names a notification, a user or an address."""
     return find(text).notifications()
 
 
 def identified(text: str) -> QuerySet[Notification]:
-    """By what names a notification alone: an order's number may well equal some user's id."""
+    """Match only a notification's own identifiers: an order number may equal some user's id."""
     return newest_first(_named(search_text.read(text)))
 
 
@@ -91,7 +91,7 @@ def newest_first(ids: Iterable[UUID]) -> QuerySet[Notification]:
 
 
 def _guess(clues: Clues) -> Found:
-    """Weaker matches, which would only crowd a good one."""
+    """Weaker matches, tried only when nothing else is found, so that they hide no good match."""
     former = FormerAddress.objects.filter(address__in=clues.addresses)
     owners = former.values_list("recipient", flat=True)[:MOST_MATCHES]
     users = dict.fromkeys(owners, Match.FORMER_ADDRESS)

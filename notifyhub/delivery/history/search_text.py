@@ -1,4 +1,4 @@
-"""Reading what a caller said or pasted: every value that it could mean, as we store them."""
+"""Parsing search text into every id, key and address that it could mean, as they are stored."""
 
 import re
 import unicodedata
@@ -73,14 +73,14 @@ def read(typed: str) -> Clues:
 
 
 def _visible(text: str) -> str:
-    """Phones and mail programs wrap what is copied in marks of direction and zero width."""
+    """Remove the direction marks and zero-width characters that copying and pasting adds."""
     plain = " ".join(unicodedata.normalize("NFKC", text).split())
     shown = "".join(letter for letter in plain if unicodedata.category(letter)[0] != "C")
     return shown.strip()[:LONGEST]
 
 
 def _read_url(path: str, query: str, clues: Clues) -> list[str]:
-    """Returns the parts of it that are read as text."""
+    """Add what the URL names to `clues`. Returns the parts to be searched as plain text."""
     given = parse_qs(query)
     if page := USER_PAGE.search(path):
         clues.people.add(int(page[1]))

@@ -35,12 +35,12 @@ def term_hash(value: str) -> UUID:
 
 
 def _as_spoken(value: str) -> str:
-    """A caller reads out `#AB-1234` as `ab 1234`."""
+    """Drop case, spaces, dashes and `#`, so that `ab 1234` finds `#AB-1234`."""
     return UNSPOKEN.sub("", unicodedata.normalize("NFKC", value)).casefold()
 
 
 def _values(value: Any, path: str) -> Iterator[str]:
-    """A path is read as a `sensitive` one is: through objects and lists."""
+    """The values at a dotted path. Like a `sensitive` path, it goes through objects and lists."""
     if isinstance(value, list):
         for item in value:
             yield from _values(item, path)

@@ -18,7 +18,10 @@ class Move(NamedTuple):
 
 
 def publish_final_statuses(moves: Sequence[Move], now: datetime) -> None:
-    """Call it in the transaction that wrote them. With no subscriber it costs one small query."""
+    """Call this in the transaction that wrote the statuses.
+
+    With no subscriber it costs one small query.
+    """
     if final := [move for move in moves if move.status and move.status not in OPEN]:
         announce({f"delivery.{move.status}" for move in final}, lambda: _news(final), now)
 

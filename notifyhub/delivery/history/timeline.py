@@ -1,6 +1,7 @@
-"""A notification's story in plain words, for the terminal and the admin.
+"""A notification's timeline in plain words, for the terminal and the admin.
 
-The fields have the REST API's names, so a story can be read from its answer as from the database.
+The fields have the REST API's names, so a timeline can be built from an API response as well as
+from the database.
 """
 
 from collections.abc import Callable
@@ -56,7 +57,7 @@ RECEIPTS: dict[str, str] = {
     Report.COMPLAINED: "reports a spam complaint",
     Report.UNSUBSCRIBED: "reports that the person unsubscribed",
 }
-# Their codes only say the same again, in the vendor's word.
+# A vendor's code for these reports only repeats the report, so it is not shown.
 GOOD_NEWS = (Report.ACCEPTED, Report.DELIVERED, Report.OPENED, Report.CLICKED)
 SETBACKS = (Result.THROTTLED, Result.UNKNOWN, Report.DEFERRED, Report.UNSUBSCRIBED)
 OUR_OWN_FAILURES = ("lease_expired", "worker_stalled")
@@ -74,7 +75,7 @@ class Part(BaseModel):
 
 
 class Step(Part):
-    """An event."""
+    """One event of a delivery."""
 
     at: datetime
     kind: str
@@ -107,19 +108,19 @@ class Step(Part):
 
     @property
     def standing(self) -> str:
-        """Where this left the delivery; empty if it did not move."""
+        """The delivery's status and reason after this event; empty if the status did not change."""
         return standing(self.status, self.reason)
 
     @property
     def tone(self) -> Tone | None:
-        """Only for bad news from a provider, which a retry's status alone would not show."""
+        """Highlights a provider's failure, which the status of a retry would not show."""
         if self.kind == EventKind.DECISION or self.result in (Result.ACCEPTED, *GOOD_NEWS):
             return None
         return "warning" if self.result in SETBACKS else "danger"
 
 
 class DeliveryTimeline(Part):
-    """A delivery."""
+    """One delivery, with its events."""
 
     id: UUID
     channel: str
@@ -191,7 +192,7 @@ class Timeline(Part):
 
     @classmethod
     def of(cls, notification: Notification) -> Self:
-        """Load it through `tracing.with_events`, or this makes a query for each delivery."""
+        """Load the notification through `lookups.with_events`, or each delivery costs a query."""
         paused = notification.run is not None and notification.run.state == RunState.PAUSED
         return cls(
             id=notification.id,

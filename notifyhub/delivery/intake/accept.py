@@ -1,4 +1,4 @@
-"""Step one: store each submission once, with its deliveries, in one transaction."""
+"""Store each submission once, with its deliveries, in one transaction."""
 
 import json
 from collections import defaultdict
@@ -39,7 +39,7 @@ OVERLOADED = Refused("overloaded", {"type": "Too much is waiting. Send bulk type
 @dataclass(frozen=True, slots=True)
 class Accepted:
     notification: Notification
-    deliveries: Sequence[Delivery] = ()  # those made by this call: none on a replay
+    deliveries: Sequence[Delivery] = ()  # created by this call, so empty on a replay
     replayed: bool = False
 
 
@@ -78,8 +78,8 @@ def _store(
     found = instances.matching(Recipient, "external_id", user_ids)
     recipients = {str(recipient.external_id): recipient for recipient in found}
 
-    # A repeat is answered before anything is checked or changed: the catalog and the user may
-    # have moved on since, and its inline `user` would undo that.
+    # A repeat is answered before anything is checked or changed: the catalog and the user may have
+    # changed since, and the repeat's inline `user` would undo that change.
     refused: dict[int, Refused] = {}
     new: dict[UUID, Submission] = {}
     users = {None, *recipients}

@@ -16,7 +16,7 @@ from notifyhub.core import queues
 from notifyhub.delivery import sql
 
 EVERY = 2.0  # seconds
-REST = 50  # times as long as a count took, so counting never takes over 2% of a database core
+REST = 50  # pause this many times a count's duration, to use at most 2% of a database core
 
 logger = logging.getLogger(__name__)
 _overloaded = False

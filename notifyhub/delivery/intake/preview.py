@@ -1,4 +1,4 @@
-"""What would happen to a submission, by the code that sends, with nothing stored."""
+"""Previewing a submission: it goes through the real rules and templates, and nothing is stored."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -41,7 +41,7 @@ class Preview:
 
 
 def preview(submission: Submission, producer_id: int | None = None) -> list[Preview] | Refused:
-    """One for each delivery that would be made, judged at the time when it would be due."""
+    """A preview of each delivery that would be created, as of the time when it would be due."""
     now, catalog = timezone.now(), catalog_with({submission.type})
     if problem := refusal(submission, catalog, now):
         return problem

@@ -28,7 +28,7 @@ RESENT = "resent"  # the code of the original's event, whose `message_id` is the
 
 
 def obstacle(original: Notification) -> str:
-    """Why it cannot be sent again; empty if it can."""
+    """Why the notification cannot be sent again; empty if it can."""
     message_type = current_catalog().types.get(original.type)
     if original.recipient and original.recipient.erased_id:
         return "Its user was erased."
@@ -59,7 +59,7 @@ def resend(
     """The same data, in today's template, to today's addresses. Repeating `once` sends no more."""
     producer, _ = Producer.objects.get_or_create(name=PRODUCER)
     with transaction.atomic():
-        # One resend at a time, so that the second of two colleagues sees the first one's copy.
+        # One resend at a time, so that a concurrent resend sees the copy that this one creates.
         Producer.objects.select_for_update(no_key=True).get(pk=producer.pk)
         first, *copies = with_copies(original)
         key = f"{KEY_PREFIX}{first.id}:{once.hex}"
@@ -82,13 +82,13 @@ def resend(
 
 
 def is_under_way(delivery: Delivery) -> bool:
-    """Whether it may yet be sent. One whose outcome is unknown is retried, unless cancelled."""
+    """Whether the delivery may still be sent. An `unknown` one is retried unless cancelled."""
     given_up = delivery.cancelled and delivery.status == Status.UNKNOWN
     return delivery.status in OPEN and not given_up
 
 
 def with_copies(notification: Notification) -> list[Notification]:
-    """The first, then each resend of it, loaded through `with_events`."""
+    """The original notification, then each resend of it, loaded through `with_events`."""
     first = original_of(notification) or notification.id
     notes = Event.objects.filter(delivery__notification=first)
     ids = {first, notification.id, *copies_in(notes)}
@@ -117,16 +117,16 @@ def _submission(original: Notification, channels: Sequence[str], key: str) -> Su
         to=original.to,
         data=original.data,
         channels=channels,
-        expires_at=original.stale_at,  # a copy of news is no fresher than the news
+        expires_at=original.stale_at,  # the copy expires when the original does
         locale=original.locale,
         attachments=[Attachment(f.filename, f.content_type, bytes(f.content)) for f in files],
-        # As a test goes: no cooldown takes it for a repeat, and it replaces no newer message.
+        # Sent as a test, so that no cooldown skips it and it replaces no newer message.
         tested_version_id=current_catalog(fresh=True).types[original.type].template.version_id,
     )
 
 
 def _note(first: Notification, copy: Notification, channels: Sequence[str], actor: str) -> None:
-    """On the deliveries that it repeats or, if it goes by a new channel, on any one."""
+    """Log the resend on the deliveries that it repeats or, for a new channel, on the first."""
     deliveries = list(first.deliveries.all())
     repeated = [d for d in deliveries if d.channel in channels] or deliveries[:1]
     detail = f"Resent by {actor}, as notification {copy.id}."

@@ -44,7 +44,7 @@ class Submission:
     bulk: bool = False  # goes on the bulk queues, whatever its type's priority
     tested_version_id: int | None = None  # makes it a test send of that template version
     for_tester: bool = False  # a test that `to`'s owner has asked for
-    traceparent: str = ""  # its own; without one it joins the trace of the request
+    traceparent: str = ""  # if empty, the notification joins the current request's trace
 
 
 @dataclass(frozen=True, slots=True)
@@ -165,7 +165,7 @@ def expiry(
 
 
 def current_address(notification: Notification, recipient: Recipient | None, channel: str) -> str:
-    """For every channel but push. A notification with `to` goes nowhere else."""
+    """The address on any channel but push. If `to` was given, no other address is used."""
     if channel == Channel.IN_APP:
         return INBOX if recipient and notification.to is None else ""
     if notification.to is not None:

@@ -22,7 +22,7 @@ def send_test(
     channels: Sequence[str] | None = None,
     locale: str = "",
 ) -> Accepted | Refused:
-    """Consent, suppressions, caps and quiet hours hold for it as for any other notification."""
+    """Consent, suppressions, caps and quiet hours apply as they do to any other notification."""
     return _send(replace(_test(version, data, locale), user_id=user_id, channels=channels))
 
 
@@ -33,7 +33,7 @@ def send_to_tester(
 
 
 def to_tester(test: Submission, address: str) -> Submission:
-    """To the email address of whoever asked for it. It has no user, and so no cap."""
+    """Address a test to the email of whoever asked for it. It has no user, so no cap applies."""
     return replace(test, to={"email": address}, channels=[Channel.EMAIL], for_tester=True)
 
 

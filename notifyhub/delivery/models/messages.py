@@ -31,17 +31,21 @@ class Notification(models.Model):
     secrets_check_at = models.DateTimeField(null=True)
     locale = models.CharField(max_length=35, blank=True)
     collapse_key = models.CharField(max_length=255, blank=True)
-    collapse_scope = models.TextField(blank=True, default="", db_default="")  # empty: the user's
+    # if empty, the key applies to all of the user's notifications
+    collapse_scope = models.TextField(blank=True, default="", db_default="")
     attachment_bytes = models.PositiveIntegerField(null=True)  # null without attachments
     digest = models.ForeignKey("Digest", null=True, related_name="notifications", **UNCHECKED)
     run = models.ForeignKey(Run, null=True, related_name="notifications", **UNCHECKED)
-    tested_version = models.ForeignKey(  # a test send's, in place of the published one
+    tested_version = models.ForeignKey(  # a test send uses this in place of the published version
         "templates.TemplateVersion", null=True, related_name="+", **UNCHECKED
     )
-    for_tester = models.BooleanField(default=False, db_default=False)  # at their own address
+    # a test that was sent to the tester's own address
+    for_tester = models.BooleanField(default=False, db_default=False)
     occurred_at = models.DateTimeField()
-    cleared_at = models.DateTimeField(null=True)  # when cooldown and collapse first let it go
-    stale_at = models.DateTimeField(null=True)  # an expiry that was asked for: it leaves the inbox
+    # when it first passed the cooldown and collapse rules
+    cleared_at = models.DateTimeField(null=True)
+    # The expiry that the producer or the type set, if any. The message then leaves the inbox.
+    stale_at = models.DateTimeField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
     traceparent = models.CharField(max_length=55, blank=True, default="", db_default="")
 
@@ -105,13 +109,13 @@ class Attachment(models.Model):
 class Lane(models.IntegerChoices):
     """The order of claiming within a queue."""
 
-    # These two have had their turn and wait for a provider. Claiming takes them back to 0 and 1.
+    # These two were claimed once and wait for a provider. Claiming moves them back to 0 and 1.
     BLOCKED_CRITICAL = -2
     BLOCKED = -1
     CRITICAL = 0
     ORDINARY = 1
-    SUSPECT = 2  # its workers keep dying, so it is claimed alone
-    PACED = 3  # a campaign's: never claimed, until the pacer moves it to another lane
+    SUSPECT = 2  # workers have died holding the delivery, so it is claimed alone
+    PACED = 3  # a campaign's delivery: not claimed until the pacer moves it to another lane
 
 
 MAYBE_CRITICAL = (Lane.BLOCKED_CRITICAL, Lane.CRITICAL, Lane.SUSPECT)
@@ -128,20 +132,22 @@ class Delivery(models.Model):
     lane = models.SmallIntegerField(choices=Lane.choices, default=Lane.ORDINARY)
     blocked_by = models.CharField(max_length=100, default="", db_default="", blank=True)
     run = models.ForeignKey(Run, null=True, related_name="+", **UNCHECKED)
-    region = models.CharField(max_length=100, default="", db_default="", blank=True)  # if rated
+    # set only if the campaign gives this region a rate
+    region = models.CharField(max_length=100, default="", db_default="", blank=True)
 
     status = models.CharField(max_length=10, choices=Status.choices, default=Status.QUEUED)
     reason = models.CharField(max_length=20, choices=Reason.choices, blank=True)
     # With the reason `paused`: a `PausedBy`, or the key of an operator's `Pause`.
     paused_by = models.CharField(max_length=120, default="", db_default="", blank=True)
-    # Since when providers' troubles, or one pause, have kept it back. `updated_at` cannot say,
-    # since such a hold is written again every few seconds.
+    # Since when provider trouble, or one pause, has delayed the delivery. `updated_at` cannot tell,
+    # because such a hold is rewritten every few seconds.
     delayed_since = models.DateTimeField(null=True)
     due_at = models.DateTimeField()
     expires_at = models.DateTimeField(null=True)
-    # When the tick looks at it again: a lease's end, or the end of a wait for a receipt.
+    # When the tick next checks the delivery: a lease's end, or the end of a wait for a receipt.
     check_at = models.DateTimeField(null=True)
-    cancelled = models.BooleanField(default=False)  # also binds one in flight, should it come back
+    # also stops the retry of a delivery that is in flight
+    cancelled = models.BooleanField(default=False)
     updated_at = models.DateTimeField(default=timezone.now)
 
     # Null outside a fallback chain. The type's own channels are its step 0.
@@ -149,11 +155,11 @@ class Delivery(models.Model):
     step_after = models.DurationField(null=True)  # null for a step that goes only on failure
     offline = models.BooleanField(null=True)  # no socket was open when it reached the inbox
 
-    # Counts claims. Unlike attempts it is never refunded, so it tells a worker its lease is gone.
+    # Counts claims. Unlike `attempts` it never goes down, so a worker can detect a lost lease.
     lease = models.PositiveIntegerField(default=0)
     lost_leases = models.PositiveSmallIntegerField(default=0)
     attempts = models.PositiveIntegerField(default=0)
-    started_at = models.DateTimeField(null=True)  # null while nothing can have left in this lease
+    started_at = models.DateTimeField(null=True)  # null until a request is started under this lease
     provider = models.CharField(max_length=100, blank=True)
     message_id = models.CharField("vendor's id", max_length=255, blank=True)
     template_version = models.ForeignKey(
@@ -215,7 +221,7 @@ class Delivery(models.Model):
 
     @property
     def has_not_left(self) -> bool:
-        """It could still be sent, and no vendor may have it."""
+        """Whether the delivery could still be sent, and no vendor can have received it."""
         if self.status == Status.DEAD:
             return self.reason != Reason.OUTCOME_UNKNOWN
         claimed = self.status == Status.SENDING and not self.started_at
@@ -229,13 +235,13 @@ class EventKind(models.TextChoices):
 
 
 class Event(models.Model):
-    """One line of a delivery's story. Only ever appended."""
+    """One entry in a delivery's history. Events are only ever appended."""
 
     id = models.UUIDField(primary_key=True, default=new_id, editable=False)
     delivery = models.ForeignKey(Delivery, related_name="events", **UNCHECKED)
     at = models.DateTimeField()
     kind = models.CharField(max_length=10, choices=EventKind.choices)
-    status = models.CharField(max_length=10, choices=Status.choices, blank=True)  # if it moved
+    status = models.CharField(max_length=10, choices=Status.choices, blank=True)  # if it changed
     reason = models.CharField(max_length=20, choices=Reason.choices, blank=True)
     paused_by = models.CharField(max_length=120, default="", db_default="", blank=True)
     due_at = models.DateTimeField(null=True)

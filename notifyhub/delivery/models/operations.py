@@ -10,7 +10,8 @@ class Replay(models.Model):
     filter = models.JSONField()
     actor = models.CharField(max_length=255)
     created_at = models.DateTimeField(default=timezone.now)
-    died_by = models.DateTimeField(null=True)  # later deaths are left; if null, `created_at`
+    # later dead letters are not replayed; if null, `created_at`
+    died_by = models.DateTimeField(null=True)
     cursor = models.UUIDField(null=True)
 
     def __str__(self) -> str:
@@ -55,7 +56,7 @@ class HookUptime(models.Model):
 
 
 class LinkKey(models.Model):
-    """The key that signs links in messages. It is not the secret key, so links outlive that."""
+    """The key that signs links in messages. It is separate, so links survive a new SECRET_KEY."""
 
     value = models.CharField(max_length=100)
 

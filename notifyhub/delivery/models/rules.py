@@ -1,4 +1,4 @@
-"""What digests and caps remember."""
+"""The state of digests and frequency caps."""
 
 from django.db import models
 from django.db.models import Q
@@ -10,13 +10,13 @@ from preferences.models import Recipient
 
 
 class Digest(models.Model):
-    """Events of one type and key for one person, told in one message."""
+    """Events of one type and key for one person, sent as one message."""
 
     id = models.UUIDField(primary_key=True, default=new_id, editable=False)
     recipient = models.ForeignKey(Recipient, on_delete=models.CASCADE, related_name="digests")
     group = models.UUIDField()  # a hash of the recipient, the type and the digest key
     closes_at = models.DateTimeField()
-    # Fixed at closing, so that every retry tells the same story:
+    # Fixed at closing, so that every retry has the same content:
     count = models.PositiveIntegerField(null=True)
     sample = models.JSONField(default=list)
     carriers = models.JSONField(default=dict)  # by channel, the notification that is sent for all
@@ -42,7 +42,7 @@ class CapLock(models.Model):
 
 
 class CapUse(models.Model):
-    """A place taken under frequency caps. It counts unless its delivery ended without leaving."""
+    """One delivery's use of the frequency caps. It counts unless the delivery ended unsent."""
 
     delivery = models.OneToOneField(Delivery, primary_key=True, related_name="+", **UNCHECKED)
     notification = models.ForeignKey(Notification, related_name="+", **UNCHECKED)

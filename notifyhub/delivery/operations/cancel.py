@@ -1,4 +1,4 @@
-"""Stopping whatever has not left, and taking back what is in an inbox."""
+"""Cancelling deliveries that are not yet sent, and withdrawing messages from inboxes."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -26,7 +26,7 @@ def cancel(deliveries: QuerySet[Delivery], actor: str, *, keep_history: bool = F
     the events of digests that have been sent are left alone.
     """
     now = timezone.now()
-    # A receipt can still ask for another attempt at one that its vendor took.
+    # A receipt can still ask for another attempt at a delivery that its vendor accepted.
     unsettled = Q(status=Status.SENT, updated_at__gt=now - RECEIPTS_COME_FOR)
     unsettled &= Q(channel__in=[Channel.EMAIL, Channel.SMS])
     digested = Q(reason=Reason.DIGESTED)  # it may yet be counted, or have to carry its digest

@@ -16,7 +16,7 @@ from notifyhub.delivery.queue.transitions import Change, locked, write
 from notifyhub.delivery.queue.wakeups import wake_for
 from notifyhub.delivery.statuses import Reason, Status
 
-PACE = 1000  # a tick: the most that one replay adds to the queues in a second
+PACE = 1000  # the most deliveries that one replay requeues in a tick (one second)
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +27,10 @@ class Replayed:
 
 @dataclass(frozen=True, slots=True)
 class Survey:
-    """What a question shows. Acting with its `died_by` leaves alone whatever dies afterwards."""
+    """The counts for a confirmation prompt.
+
+    Pass `died_by` to the confirmed action, so that it leaves later dead letters alone.
+    """
 
     count: int
     died_by: datetime | None
@@ -36,7 +39,7 @@ class Survey:
 
     @property
     def cautions(self) -> list[str]:
-        """For a replay."""
+        """Warnings to show before a replay."""
         said = {
             "Expired or cancelled, so skipped and not sent": self.spent,
             "Perhaps sent already, so may arrive twice": self.uncertain,
@@ -61,7 +64,10 @@ def survey(conditions: Filter, died_by: datetime | None = None) -> Survey:
 
 
 def replay(conditions: Filter, actor: str, died_by: datetime | None = None) -> Replayed:
-    """Each gets its attempts back and meets the rules again. Many go on in the background."""
+    """Requeue dead letters with their attempts reset. The rules are checked again.
+
+    Beyond the first chunk, the tick continues the replay in the background.
+    """
     with transaction.atomic():
         stored = json.loads(json.dumps(conditions, default=str))
         job = Replay(filter=stored, actor=actor, died_by=died_by)
@@ -93,7 +99,7 @@ def discard(conditions: Filter, actor: str, died_by: datetime | None = None) -> 
 
 
 def _remaining(job: Replay) -> QuerySet[Delivery]:
-    """What was dead when it began: a letter that dies again is not replayed again."""
+    """What was dead when the replay began, so a delivery that fails again is not replayed twice."""
     letters = dead_letters(job.filter, job.died_by or job.created_at)
     return letters.filter(id__gt=job.cursor) if job.cursor else letters
 
@@ -112,7 +118,7 @@ def _advance(job: Replay) -> list[Delivery]:
 def _reopen(letters: Sequence[Delivery], actor: str, now: datetime) -> None:
     ids = [letter.id for letter in letters]
     Delivery.objects.filter(id__in=ids).update(attempts=0, lost_leases=0, provider="")
-    CapUse.objects.filter(delivery__in=ids).delete()  # its place may have gone to another
+    CapUse.objects.filter(delivery__in=ids).delete()  # other messages may have filled the cap since
     write(
         [Change(d, Status.QUEUED, detail=f"Replayed by {actor}.", due_at=now) for d in letters], now
     )

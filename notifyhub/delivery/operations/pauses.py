@@ -1,4 +1,4 @@
-"""Stopping a provider, a type or a producer during an incident. Nothing is lost: it waits."""
+"""Pausing a provider, a type or a producer during an incident. Their deliveries wait."""
 
 from datetime import timedelta
 
@@ -13,7 +13,7 @@ from notifyhub.producers.models import Producer
 from notifyhub.providers.config import configured_providers
 
 LONGEST_HOLD = timedelta(minutes=1)  # of a delivery that a pause has stopped
-HURRIED = 5000  # on each queue at a resume. The rest follow when their holds end
+HURRIED = 5000  # made due on each queue at a resume; the rest follow when their holds end
 
 
 def names(scope: str) -> list[str]:
@@ -27,7 +27,7 @@ def names(scope: str) -> list[str]:
 
 @transaction.atomic
 def pause(scope: str, name: str, actor: str, note: str = "") -> Pause:
-    """What is paused already stays so, since its first pause, and gains the note."""
+    """Pausing again keeps the existing pause and its start time, and appends the note."""
     if name not in names(PauseScope(scope)):
         raise ValueError(f"No {scope} is named {name!r}.")
     details = {"actor": actor, "note": note}
@@ -48,7 +48,7 @@ def resume(scope: str, name: str) -> bool:
 
 @transaction.atomic
 def _hurry() -> None:
-    """Whatever is paused for another cause meets the rules, and is held again."""
+    """Make paused deliveries due now. The rules hold again any that another pause covers."""
     now = timezone.now()
     held = Delivery.objects.filter(
         lane__in=Lane.values,

@@ -1,8 +1,8 @@
-"""Bulk work backs off while urgent messages are slowed.
+"""Bulk work backs off while urgent messages are delayed.
 
-Its processes run at a low priority, but PostgreSQL does half of their work and knows nothing of
-that. So urgent senders say in Redis when they fall behind, and bulk work then does little and
-rests much.
+Bulk processes run at a low CPU priority, but that does not apply to the half of their work that
+PostgreSQL does. So urgent senders note in Redis when they fall behind, and bulk work then takes
+smaller batches and sleeps between them.
 """
 
 import math
@@ -24,12 +24,12 @@ LONGEST_REST = 1.0
 
 @dataclass(frozen=True, slots=True)
 class Share:
-    """Of the time, for one piece of bulk work."""
+    """The fraction of the time for which one piece of bulk work may run."""
 
     fraction: float = 1.0
 
     def of(self, most: int) -> int:
-        """The size of its next batch, which no urgent message can interrupt."""
+        """Scale down a batch size, because an urgent message cannot interrupt a batch."""
         return max(1, round(most * self.fraction))
 
     def rest(self, worked: float) -> float:
@@ -40,9 +40,9 @@ class Share:
 
 
 def report_wait(seconds: float) -> None:
-    """How long an urgent message waited, with nothing ahead of it on its queue.
+    """Report how long an urgent message waited, with nothing ahead of it on its queue.
 
-    The key lives until the share has recovered. Each wait adds to that time, by how long it was.
+    The key's TTL is the time until bulk work has its full share again. A longer wait adds more.
     """
     if (severity := (seconds - SLOWED_AFTER) / (STOPPED_AFTER - SLOWED_AFTER)) > 0:
         with suppress(broker.BrokerAway), broker.redis_client() as redis:

@@ -26,7 +26,9 @@ def close(digests: QuerySet[Digest], now: datetime) -> None:
 
 
 def revise(deliveries: Collection[Delivery], now: datetime) -> list[Turn]:
-    """After these were dropped or digested, leave the dropped ones out of what is still to be sent.
+    """Update the closed digests of deliveries that were just cancelled, expired or digested.
+
+    Cancelled and expired events are left out of what is still to be sent.
 
     Returns the new carriers that must go back to the queue, locked for the caller's transaction.
     """
@@ -49,7 +51,8 @@ def revise(deliveries: Collection[Delivery], now: datetime) -> list[Turn]:
         _count([digest.id for digest in stale], now)
         carrying = _carrying(Digest.objects.filter(id__in=[digest.id for digest in closed]))
     ids = [each.id for leg in carrying.values() for each in leg if each.reason == Reason.DIGESTED]
-    # Waiting for one could deadlock. Whoever is cancelling or digesting it comes here next.
+    # Skip locked rows, since waiting could deadlock. A transaction that is cancelling or digesting
+    # one of them calls this function next.
     digested = Delivery.objects.filter(id__in=ids, reason=Reason.DIGESTED, cancelled=False)
     free = digested.select_for_update(skip_locked=True).defer("content")
     return [Turn(each, Status.QUEUED, "", STEPPED_IN) for each in free]
@@ -84,7 +87,7 @@ def _carrying(digests: Iterable[Digest]) -> dict[tuple[str, str], list[Delivery]
 
 
 def _lost(leg: Sequence[Delivery]) -> bool:
-    """Whether a carrier was dropped, and the person has it on none of their devices."""
+    """Whether a carrier was cancelled or expired, and can reach none of the person's devices."""
     dropped = any(each.cancelled or each.reason in DROPPED for each in leg)
     return dropped and not any(map(_may_arrive, leg))
 

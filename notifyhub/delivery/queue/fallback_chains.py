@@ -1,4 +1,7 @@
-"""Fallback chains. Each step is an ordinary delivery, which its neighbours end or bring forward."""
+"""Fallback chains. Each step is an ordinary delivery.
+
+The outcomes of the other steps can skip a step or bring it forward.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -26,7 +29,7 @@ Chain = Sequence[Delivery]
 
 
 class Turn(NamedTuple):
-    """What a chain has in store for one of its deliveries."""
+    """A new status for one delivery, caused by another delivery of its chain or digest."""
 
     delivery: Delivery
     status: Status
@@ -55,7 +58,7 @@ def terms(step: Delivery) -> str:
 
 
 def is_news(delivery: Delivery, status: str, reason: str) -> bool:
-    """Whether this change can matter to other steps. What supersedes one supersedes them all."""
+    """Whether a change can affect other steps. Superseding does not: it ends all steps itself."""
     if delivery.step is None or not status or reason == Reason.SUPERSEDED:
         return False
     return status != Status.SENT or bool(delivery.offline)
@@ -81,14 +84,15 @@ def follow(notification_ids: Collection[UUID]) -> list[Turn]:
         if delivery.status in WAITING
         and (turn := ending(delivery, chain) or _advance(delivery, chain))
     }
-    # Waiting for one could deadlock. It is being claimed, so the rule will look at it anyway.
+    # Skip locked rows, since waiting could deadlock. A locked row is being claimed, so the fallback
+    # rule will check it anyway.
     waiting = Delivery.objects.filter(id__in=turns, status__in=WAITING)
     free = waiting.select_for_update(skip_locked=True).defer("content")
     return [turns[delivery.id]._replace(delivery=delivery) for delivery in free]
 
 
 def always_goes(delivery: Delivery) -> bool:
-    """The inbox is a record and disturbs nobody, so a type's own in-app message is never spared."""
+    """A chain never skips a type's own in-app message: it is a record, and disturbs nobody."""
     return delivery.step == 0 and delivery.channel == Channel.IN_APP
 
 
@@ -107,7 +111,7 @@ def before(step: Delivery, chain: Chain) -> list[Delivery]:
 
 
 def nothing_before(step: Delivery, chain: Chain) -> bool:
-    """Whether everything before it has failed, has no address or is offline."""
+    """Whether every earlier step has failed, has no address or is offline."""
     return all(map(missed, before(step, chain)))
 
 

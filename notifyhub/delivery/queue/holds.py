@@ -1,7 +1,8 @@
 """Cutting a hold short when its cause has changed, so that the rules look at it again.
 
-A worker may read the cause just before it changes, and write its hold just after. So both sides
-look, each after its own commit, and one of them sees the other's work.
+A worker may read the cause just before it changes, and write its hold just after. So the worker and
+the code that changes the cause each check after their own commit, and at least one sees the other's
+write.
 """
 
 from collections.abc import Collection, Sequence
@@ -20,14 +21,14 @@ TIMING = ("quiet_start", "quiet_end", "timezone", "paused_until")
 
 
 def reconsider(recipient_ids: Collection[int], **_: object) -> None:
-    """These people have changed their quiet hours, zone or pause."""
+    """Make held deliveries due, for people who changed their quiet hours, time zone or pause."""
     theirs = Delivery.objects.filter(notification__recipient__in=recipient_ids)
     _make_due(theirs)  # here too, so that a crash after the commit leaves none held
     transaction.on_commit(lambda: _make_due(theirs), robust=True)
 
 
 def recheck(changes: Sequence[Change]) -> None:
-    """For a worker that has just committed these."""
+    """After a worker commits these holds, end any whose cause has changed since it was read."""
     held = [change for change in changes if change.reason in REASONS]
     if not held:
         return

@@ -20,7 +20,8 @@ from notifyhub.providers.outcomes import Result
 
 LEASE = timedelta(seconds=30)
 SUSPECT_AFTER = 2  # lost leases
-# Two more, alone: an innocent suspect can lose one to a stalled worker or a dropped connection.
+# Two more while claimed alone: a healthy delivery can lose one lease to a stalled worker or a
+# dropped connection.
 DEAD_AFTER = SUSPECT_AFTER + 2
 RECOVERY_BATCH = 2000
 
@@ -34,7 +35,11 @@ def claim(
     suspects: bool = True,
     rooms: Mapping[str, int] | None = None,
 ) -> list[Delivery]:
-    """`rooms` says how many each provider that is in service can take of those that it blocked."""
+    """Lease due deliveries.
+
+    `rooms` maps each available provider to how many of the deliveries that wait for it may be
+    claimed.
+    """
     parameters = {
         "queue": queue,
         "ids": sql.array(ids),
@@ -50,7 +55,7 @@ def claim(
 
 
 def start(rows: Sequence[dict[str, Any]], now: datetime) -> set[str]:
-    """The ids of those that may now be sent."""
+    """Mark deliveries as started. Returns the ids of those still leased, which may be sent."""
     started = {id for (id,) in sql.run_on("start", rows, now=now)} if rows else set()
     acquit([row for row in rows if row["id"] not in started])
     return started
@@ -58,7 +63,7 @@ def start(rows: Sequence[dict[str, Any]], now: datetime) -> set[str]:
 
 @transaction.atomic
 def renew(deliveries: Sequence[Delivery]) -> None:
-    """For those whose vendor is still being waited for."""
+    """Extend the leases of deliveries whose vendor has not answered yet."""
     ours = {delivery.id: delivery.lease for delivery in deliveries}
     sending = locked(Delivery.objects.filter(id__in=ours, status=Status.SENDING))
     held = [row.id for row in sending if row.lease == ours[row.id]]
@@ -66,7 +71,7 @@ def renew(deliveries: Sequence[Delivery]) -> None:
 
 
 def release(delivery: Delivery) -> Change:
-    """Back to the queue, in the place that it had."""
+    """Return a delivery to the queue, keeping its position."""
     return Change(delivery, Status.QUEUED, logged=False)
 
 
@@ -78,7 +83,7 @@ def recover(now: datetime) -> None:
     changes = [_recovery(delivery, now) for delivery in deliveries]
     write(changes, now)
     store.follow_early_failures(changes, now)
-    # One that has just gone back to the pacer gets its lane when it is released.
+    # A delivery that has just gone back to the pacer gets its lane when the pacer releases it.
     recurs = When(lost_leases__gte=SUSPECT_AFTER - 1, lane__lt=Lane.PACED, then=Lane.SUSPECT)
     Delivery.objects.filter(id__in=[delivery.id for delivery in deliveries]).update(
         lost_leases=F("lost_leases") + 1, lane=Case(recurs, default=F("lane") + 0)
@@ -86,7 +91,10 @@ def recover(now: datetime) -> None:
 
 
 def acquit(rows: Sequence[dict[str, Any]]) -> None:
-    """This worker prepared them and lives, so they are no poison and need not be claimed alone."""
+    """Reset lost leases, and take these deliveries out of the suspect lane.
+
+    This worker survived preparing them, so they do not crash workers.
+    """
     if not rows:
         return
     lanes = {row["id"]: row["lane"] for row in rows}

@@ -12,7 +12,7 @@ from notifyhub.delivery import sql
 
 BULK_SESSION = "notifyhub bulk"  # its `application_name`, which PgBouncer passes on
 STALLED_AFTER = timedelta(milliseconds=500)
-# In seconds. The channels of one notification often want its person's lock at the same moment.
+# In seconds. The channels of one notification often need the recipient's lock at the same moment.
 TRY_FOR = 0.05
 TRY_EVERY = 0.005
 
@@ -21,9 +21,9 @@ logger = logging.getLogger(__name__)
 
 @contextmanager
 def locking_people(recipient_ids: Collection[int], *, urgent: bool) -> Iterator[set[int]]:
-    """A transaction that holds these people's locks. It yields those that it could not get.
+    """A transaction that holds these people's locks. Yields the ids that it could not lock.
 
-    Read in later statements, which see what each lock's last holder wrote.
+    Read data in later statements, so that they see what each lock's last holder wrote.
     """
     # Committed first, since a row that is being inserted cannot be skipped as a locked one can.
     sql.run("add_locks", recipients=sql.array(recipient_ids))
@@ -45,7 +45,10 @@ def mark_as_bulk() -> None:
 
 
 def end_stalled_bulk_work(recipient_ids: Collection[int] = ()) -> None:
-    """The transaction is rolled back, and its worker goes on as after any lost connection."""
+    """End bulk workers' sessions that are idle in a transaction and hold a needed lock.
+
+    The transaction is rolled back, and its worker continues as after any lost connection.
+    """
     people = sql.array(recipient_ids)
     if ended := sql.run("end_stalled", bulk=BULK_SESSION, recipients=people, after=STALLED_AFTER):
         logger.warning("Ended %d stalled transactions of bulk work, for their locks", len(ended))

@@ -1,6 +1,6 @@
-"""While messages keep coming, one sender looks for them, and nobody publishes a task for each.
+"""While messages keep coming, one sender polls the queue, and no task is published for each.
 
-A task costs about as much CPU as the send itself, and a sender that looks finds several at once.
+A task costs about as much CPU as the send itself, and one poll finds several messages.
 """
 
 import time
@@ -10,7 +10,7 @@ from uuid import uuid4
 
 from notifyhub.core import broker
 
-GRACE = 0.12  # seconds beyond its next look for which a poller is trusted
+GRACE = 0.12  # seconds after its next poll is due for which a poller is still relied on
 KEEP = """
     local holder = redis.call('HGET', KEYS[1], 'holder')
     if holder and holder ~= ARGV[1] then return 0 end
@@ -21,21 +21,27 @@ LEAVE = "if redis.call('HGET', KEYS[1], 'holder') == ARGV[1] then redis.call('DE
 
 
 def will_find(queue: str, due_at: datetime) -> bool:
-    """A delivery that is committed. Not if it is due later by the poller's own clock."""
+    """Whether the queue's poller will claim a committed delivery that is due at `due_at`.
+
+    False if that time is after the poller's registration ends, by the poller's own clock.
+    """
     with suppress(broker.BrokerAway), broker.redis_client() as redis:
         return due_at.timestamp() <= float(redis.hget(_key(queue), "until") or 0)
     return False
 
 
 def is_kept(*queues: str) -> bool:
-    """On any of them."""
+    """Whether any of these queues has a poller."""
     with suppress(broker.BrokerAway), broker.redis_client() as redis:
         return bool(redis.exists(*map(_key, queues)))
     return False
 
 
 class Poller:
-    """Whoever keeps it must claim once more after `until`, or leave it and wake another."""
+    """A sender's registration in Redis as its queue's poller.
+
+    The holder must claim once more after `until`, or unregister and wake another sender.
+    """
 
     def __init__(self, queue: str) -> None:
         self.until = 0.0  # monotonic
@@ -51,7 +57,7 @@ class Poller:
                 self.until = time.monotonic() + term
 
     def leave(self) -> bool:
-        """Returns whether anyone may have been relying on it."""
+        """Unregister. Returns whether this sender was the poller, so that others relied on it."""
         if was_kept := bool(self.until):
             with suppress(broker.BrokerAway), broker.redis_client() as redis:
                 redis.eval(LEAVE, 1, self._key, self._token)

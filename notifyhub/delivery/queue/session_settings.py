@@ -20,7 +20,10 @@ STORED = """
 
 
 def store_settings(using: str = DEFAULT_DB_ALIAS, **_: object) -> None:
-    """Runs after every `migrate`. A setting that the role already has, an operator's too, stays."""
+    """Runs after every `migrate`.
+
+    Settings that the role already has, such as an operator's, stay.
+    """
     connection = connections[using]
     with connection.cursor() as cursor:
         cursor.execute(STORED)

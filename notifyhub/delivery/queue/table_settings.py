@@ -24,7 +24,10 @@ SETTINGS = {
 
 
 def apply_settings(using: str = DEFAULT_DB_ALIAS, **_: object) -> None:
-    """Runs after every `migrate`. A setting that a table already has, an operator's too, stays."""
+    """Runs after every `migrate`.
+
+    Settings that a table already has, such as an operator's, stay.
+    """
     with connections[using].cursor() as cursor:
         for model, wanted in SETTINGS.items():
             table = model._meta.db_table

@@ -16,9 +16,9 @@ from notifyhub.providers import breaker
 
 
 class PendingWork(NamedTuple):
-    """The columns of pending_work.sql, which spares an idle stack the queries of each chore."""
+    """The columns of pending_work.sql: one query, so that an idle tick runs no others."""
 
-    locks: bool  # someone waits for one
+    locks: bool  # a session is waiting for a lock
     campaigns: bool
     checks: bool  # a lease, or a wait for a receipt, has ended
     replays: bool
@@ -33,7 +33,7 @@ def tick() -> None:
     now = timezone.now()
     [row] = sql.run_prepared("pending_work", now=now, soon=now + wakeups.LOOK_AHEAD)
     due = PendingWork(*map(bool, row))
-    if due.locks:  # first, since the other pending_work may need those locks too
+    if due.locks:  # first, since the steps below may need those locks too
         locks.end_stalled_bulk_work()
     if due.campaigns:
         wakeups.wake_pacer()

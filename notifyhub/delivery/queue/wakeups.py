@@ -30,7 +30,7 @@ def wake_pacer() -> None:
 
 
 def wake_for(deliveries: Iterable[Delivery]) -> None:
-    """After the caller's transaction, if any: a worker that is woken sooner finds nothing."""
+    """Wake workers after the caller's commit, since before it they would find nothing."""
     transaction.on_commit(lambda: _wake_for(deliveries))
 
 
@@ -50,6 +50,6 @@ def with_due_work(queues: Iterable[str]) -> list[str]:
 
 
 def wake_for_coming_steps(now: datetime) -> None:
-    """A fallback step that was left for the tick to find could be a whole second late."""
+    """Schedule tasks for fallback steps that are due soon: the tick could be a second late."""
     for queue, at in sql.run("coming_steps", now=now, until=now + LOOK_AHEAD, slice=SLICE):
         broker.nudge(queue, SEND_TASK, [], eta=at, queue_name=queue)

@@ -24,7 +24,7 @@ class History:
     def __init__(self, delivery: Delivery, events: Iterable[Event]) -> None:
         self._delivery = delivery
         self.receipt_keys: set[str] = set()
-        self.lost: set[str] = set()  # the ids that receipts have said did not arrive
+        self.lost: set[str] = set()  # vendors' ids of the attempts that receipts reported as failed
         self._taken: list[Event] = []  # the attempts that a vendor took, or may have
         answered, provider = False, ""
         for event in events:
@@ -35,7 +35,8 @@ class History:
                 provider = event.provider
                 if event.result in (Result.ACCEPTED, Result.UNKNOWN):
                     self._taken.append(event)
-        # An earlier attempt's receipt may have made it `sent` while this one awaits its answer.
+        # An earlier attempt's receipt may have set `sent` while the current attempt awaits its
+        # answer.
         awaited = delivery.status == Status.SENDING or (
             delivery.status == Status.SENT and not answered
         )
@@ -49,7 +50,7 @@ class History:
             self.lost.add(receipt.message_id)
 
     def is_latest(self, provider: str, message_id: str) -> bool:
-        """False also if that cannot be told yet."""
+        """Whether a receipt is about the latest attempt. False if that cannot be told yet."""
         if provider != self._provider:
             return False
         if not (self._was_resent and message_id):
@@ -58,7 +59,8 @@ class History:
             return False
         if latest := self._taken[-1].message_id or self._delivery.message_id:
             return message_id == latest
-        # Its id was never learned, so this is its receipt only if the others have had theirs.
+        # The latest attempt's id is unknown, so the receipt is taken for its own only if every
+        # earlier attempt has been reported as failed.
         known = {attempt.message_id for attempt in self._taken}
         earlier = sum(attempt.provider == provider for attempt in self._taken) - 1
         return message_id not in known and len(self.lost - {message_id}) >= earlier

@@ -1,4 +1,4 @@
-"""Settling deliveries that no receipt has settled, by what can be known and never blindly."""
+"""Resolving deliveries that got no receipt, from vendors' records and our hooks' uptime."""
 
 import time
 from collections.abc import Sequence
@@ -27,8 +27,11 @@ from notifyhub.providers.receipts import LookupFailed, Receipt
 from notifyhub.providers.routing import provider_named
 
 BATCH = 20  # look-ups at once, which count toward a vendor's limit on concurrent requests
-LOOK_AGAIN = timedelta(seconds=30)  # should this process die, or the vendor not answer
-AFTER_A_GAP = 3  # times the wait: a receipt that met the gap comes when its vendor tries again
+# the next check, if this process dies or the vendor does not answer
+LOOK_AGAIN = timedelta(seconds=30)
+# The wait is this many times longer after our hooks were down, because a receipt that was missed
+# comes only when its vendor retries.
+AFTER_A_GAP = 3
 CLOCK_SKEW = timedelta(seconds=10)
 GIVE_UP_AFTER = timedelta(hours=24)
 
@@ -42,7 +45,7 @@ def overdue(now: datetime) -> QuerySet[Delivery]:
 
 
 def seek() -> bool:
-    """One turn's work. Returns whether more may be left."""
+    """Reconcile overdue deliveries for one time slice. Returns whether more may be left."""
     breaker.ask_vendors(timezone.now())
     stop_at = time.monotonic() + time_slices.TURN
     silent: set[str] = set()  # one timeout for a vendor that is down, not one for each batch
@@ -74,7 +77,7 @@ def _examine(deliveries: Sequence[Delivery], threads: Executor, silent: set[str]
 
 
 def _ask(delivery: Delivery, provider: Adapter, now: datetime) -> list[Receipt]:
-    """What the vendor knows of it or, if its id is not known, of the same text at that time."""
+    """Look the delivery up at its vendor: by id or, without one, by address, time and text."""
     if not provider.can_look_up:
         return []
     if delivery.status == Status.SENT:
@@ -89,7 +92,8 @@ def _ask(delivery: Delivery, provider: Adapter, now: datetime) -> list[Receipt]:
 def _take(now: datetime) -> Sequence[Delivery]:
     due = overdue(now).select_for_update(of=["self"], skip_locked=True).defer("content")
     due = due.select_related("notification").order_by("check_at")
-    # Someone is waiting for an unknown one; a poll only completes the record.
+    # `unknown` deliveries go first, since they may need resending. Polling a `sent` one only
+    # completes its record.
     deliveries = list(due.filter(status=Status.UNKNOWN)[:BATCH]) or list(due[:BATCH])
     Delivery.objects.filter(id__in=[d.id for d in deliveries]).update(check_at=now + LOOK_AGAIN)
     return deliveries
@@ -122,7 +126,7 @@ def _says(delivery: Delivery, body: str) -> bool:
 
 
 def _own(delivery: Delivery, provider: Adapter, alike: Sequence[Receipt]) -> Receipt | None:
-    """The first that is no other delivery's."""
+    """The first listed message that belongs to no other delivery or earlier attempt."""
     taken = Delivery.objects.filter(message_id__in=[receipt.message_id for receipt in alike])
     others = set(taken.exclude(message_id="").values_list("message_id", flat=True))
     others |= set(delivery.events.values_list("message_id", flat=True))  # its earlier attempts

@@ -1,4 +1,7 @@
-"""Receipts, which come in any order, twice or days late. Each binds to its own attempt."""
+"""Storing receipts, which may come out of order, twice or days late.
+
+Each applies to its own attempt.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -49,7 +52,8 @@ def store_receipts(
             if storable(receipt.key) in history.receipt_keys:
                 continue
             change = _follow(delivery, provider, receipt, history, now)
-            if history.is_latest(change.provider, receipt.message_id):  # it may have changed since
+            # the address may differ from an earlier attempt's
+            if history.is_latest(change.provider, receipt.message_id):
                 address = storable(delivery.address) or address
             history.note(change)
             changes.append(change)
@@ -60,9 +64,9 @@ def store_receipts(
 
 
 def follow_early_failures(changes: Sequence[Change], now: datetime) -> None:
-    """A resend's failure may be reported before its answer tells us which id is the resend's.
+    """Apply failure receipts that arrived before the vendor's answer gave the resend's id.
 
-    Call it in the transaction that wrote these answers.
+    Call this in the transaction that wrote those answers.
     """
     resent = {
         c.delivery.id: c.message_id
@@ -100,7 +104,10 @@ def store_replies(provider: Adapter, replies: Iterable[Inbound]) -> None:
 
 
 def _delivery_ids(provider: Adapter | None, receipts: Sequence[Receipt]) -> list[UUID | None]:
-    """By our id, else the vendor's. A late bounce may have neither: it goes to the last email."""
+    """Match each receipt by our id, else the vendor's.
+
+    A late bounce may have neither, and is matched to the last email to its address.
+    """
     sent = Delivery.objects.filter(provider=provider.name if provider else "")
     nameless = [receipt for receipt in receipts if not receipt.delivery_id]
     vendor_ids = [storable(receipt.message_id) for receipt in nameless if receipt.message_id]
@@ -184,7 +191,7 @@ def _fail(change: Change, report: Report, failures: int, now: datetime) -> Chang
 
 
 def _learn(provider: Adapter, receipts: Sequence[tuple[Receipt, str]], now: datetime) -> None:
-    """What receipts say of addresses holds also when we do not know the message."""
+    """Update suppressions and the breaker from receipts, even those that match no delivery."""
     entries = [
         entry
         for receipt, address in receipts
@@ -193,7 +200,8 @@ def _learn(provider: Adapter, receipts: Sequence[tuple[Receipt, str]], now: date
     if entries:
         suppress(entries, Origin(f"provider:{provider.name}", "receipt"))
     if codes := [r.code for r, _ in receipts if r.report == Report.MISCONFIGURED]:
-        # Afterwards: workers lock a provider's state before deliveries, and we hold deliveries.
+        # After the commit: workers lock a provider's state before deliveries, and this transaction
+        # has locked deliveries, so it could deadlock.
         transaction.on_commit(
             lambda: breaker.misconfigured(provider.name, storable(codes[-1]), now)
         )

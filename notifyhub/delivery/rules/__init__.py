@@ -1,4 +1,7 @@
-"""Whether a message goes now, later or never. Every path asks here, at the moment of sending."""
+"""Whether a message goes now, later or never.
+
+Checked for every message, at the moment of sending.
+"""
 
 from collections.abc import Sequence
 
@@ -18,7 +21,7 @@ from notifyhub.delivery.send.jobs import Job
 from notifyhub.delivery.statuses import Status
 from notifyhub.providers.capacity import Capacity
 
-# The first rule that speaks decides. These look at one job and make no query.
+# The first rule that returns a decision wins. Each takes one job and makes no query.
 RULES = (
     consent.cancelled,
     campaigns.stopped,
@@ -51,7 +54,7 @@ def decide(
                 break
     decisions |= operator_pauses.enforce(going())
     # These take locks and write, so they get all remaining jobs at once. Caps come last, so that
-    # only a message that is about to go takes a place.
+    # only a message that is about to go counts toward them.
     decisions |= digests.collect(going(), dry_run=dry_run)
     held = [job for job, decision in decisions.items() if decision.status == Status.SCHEDULED]
     decisions |= collapse.enforce(going(), held, dry_run=dry_run)

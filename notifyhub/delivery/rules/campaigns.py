@@ -14,5 +14,5 @@ def stopped(job: Job) -> Decision | None:
         return None
     if run.state == RunState.CANCELLED:
         return CANCELLED
-    # Due at once: the pacer, to which it returns, keeps it until the campaign is resumed.
+    # Due now, because the delivery returns to the pacer, which keeps it until the resume.
     return pause(job.now, PausedBy.CAMPAIGN, "The campaign is paused.")

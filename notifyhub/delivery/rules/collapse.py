@@ -1,4 +1,4 @@
-"""No stale news: cooldowns stop repeats, and the newest message with a collapse key wins."""
+"""Cooldowns stop repeats, and the newest message with a collapse key wins."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
@@ -18,7 +18,7 @@ from preferences.models import Channel
 
 
 def enforce(jobs: Sequence[Job], held: Sequence[Job], *, dry_run: bool) -> dict[Job, Decision]:
-    """Those that another rule has `held` can replace or be replaced, but start no cooldown."""
+    """Jobs that another rule has `held` can replace or be replaced, but start no cooldown."""
     jobs = [j for j in jobs if j.recipient and (j.notification.collapse_key or j.type.cooldown)]
     held = [job for job in held if job.notification.collapse_key]
     # A user that a preview makes up has no id, and no history.
@@ -35,7 +35,7 @@ def enforce(jobs: Sequence[Job], held: Sequence[Job], *, dry_run: bool) -> dict[
 
 
 def displace(notifications: Collection[Notification], catalog: Catalog, now: datetime) -> None:
-    """For new ones that no worker will see until their `send_at`."""
+    """Supersede older messages now, since no worker sees these new ones until their `send_at`."""
     if keyed := [each for each in notifications if each.collapse_key and each.recipient_id]:
         with locks.locking_people(
             {collapse_groups.key_of(each)[0] for each in keyed}, urgent=False
@@ -64,7 +64,7 @@ def _judge(
     jobs: Sequence[Job], held: Collection[Job], found: Mapping[Key, CollapseGroup]
 ) -> dict[Job, Decision]:
     ours, held = {job.delivery.id for job in jobs}, set(held)
-    # One that has not been cleared needs no waiting for: it has still to come through here.
+    # Wait only for cleared notifications: the others must still pass this rule themselves.
     in_flight = {
         key: {
             delivery.channel
@@ -94,7 +94,7 @@ def _judge(
 
 def _supersede_waiting(found: Iterable[CollapseGroup], now: datetime) -> None:
     details = {d.id: _replaced(group) for group in found for _, d in group.older_with(*WAITING)}
-    # One that is locked is being claimed, and will come through this rule.
+    # A locked delivery is being claimed, so this rule will check it anyway.
     waiting = Delivery.objects.filter(id__in=details, status__in=WAITING)
     free = waiting.select_for_update(skip_locked=True).defer("content")
     write([Change(d, Status.SKIPPED, Reason.SUPERSEDED, details[d.id]) for d in free], now)

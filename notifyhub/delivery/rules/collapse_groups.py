@@ -1,4 +1,7 @@
-"""A group is what one person is told under one collapse key: who has spoken, and who is newest."""
+"""A collapse group is one person's notifications with one collapse key and scope.
+
+It knows which of them were sent, for cooldowns, and which is the newest.
+"""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
@@ -56,12 +59,13 @@ class CollapseGroup:
     def is_superseded(self, item: Item) -> bool:
         if self.newest is None or item.rank >= self.newest.rank:
             return False
-        # One that the rules have not cleared may yet be opted out of, or held.
+        # A newer notification that is not yet cleared may still be skipped or held, so it replaces
+        # a critical one only if it is critical too.
         newest_counts = self.newest.cleared_at or self._is_critical(self.newest)
         return bool(newest_counts or not self._is_critical(item))
 
     def repeats(self, item: Item, at: datetime) -> UUID | None:
-        """The notification in whose cooldown this one would be, at that time."""
+        """The notification whose cooldown would cover `item` at the time `at`, if any."""
         message_type = self._catalog.types.get(item.type)
         if item.cleared_at or item.type not in self._last_told or not message_type:
             return None
@@ -82,7 +86,7 @@ class CollapseGroup:
         return bool(message_type and message_type.category.kind == Kind.CRITICAL)
 
     def _stands(self, item: Item, now: datetime) -> bool:
-        """Cooldown comes first: a repeat, like a message that was stopped, replaces nothing."""
+        """Whether `item` can replace older ones. A repeat in a cooldown or a stopped one cannot."""
         if item.cleared_at:
             return True
         stopped = item.deliveries and not (item.may_have_left or item.ended_as(Reason.EXPIRED))

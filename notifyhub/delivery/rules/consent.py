@@ -1,4 +1,4 @@
-"""Rules about whether this person, at this address, may be told at all."""
+"""Rules about whether this person, at this address, may be notified at all."""
 
 from collections.abc import Iterable, Sequence
 
@@ -37,7 +37,7 @@ def stopping(
 ) -> tuple[Suppression | None, Sequence[Adapter]]:
     """The entry that stops this kind of message, if any, and what is left of the route.
 
-    A STOP spares only senders reserved for critical messages.
+    After a STOP, only other senders that are reserved for critical messages stay in the route.
     """
     for entry in entries:
         if entry.scope == Scope.MARKETING and kind != Kind.MARKETING:
@@ -62,7 +62,7 @@ def opted_out(job: Job) -> Decision | None:
     refusal = f"No consent to {category.name} by {channel}."
     if not all(wants(person, category, channel) for person in people):
         return skip(Reason.OPTED_OUT, refusal)
-    # Only someone who has the address can turn it on again there.
+    # An opt-out stored with the address is lifted only by the consent of a user who owns it.
     holders = [None, *job.owners] if job.notification.to else [job.recipient]
     if job.inherited and not any(wants(p, category, channel, job.inherited) for p in holders):
         return skip(Reason.OPTED_OUT, f"{refusal} This address has an earlier opt-out.")

@@ -1,4 +1,4 @@
-"""What a rule can say. To let a message go, it says nothing."""
+"""What a rule can return. To let a message go, it returns None."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,7 +12,7 @@ class Decision:
     reason: Reason
     detail: str = ""
     until: datetime | None = None
-    recurs: bool = False  # it is made again every few seconds, and logged once
+    recurs: bool = False  # the decision is repeated every few seconds, but logged once
     blocked_by: str = ""  # the provider that it waits for
     paused_by: str = ""  # whose pause it waits for
 

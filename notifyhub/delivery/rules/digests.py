@@ -1,4 +1,4 @@
-"""Digests: events wait for their digest to close, and then one of them speaks for all."""
+"""Digests: events wait for their digest to close, and then one of them is sent for all."""
 
 from collections.abc import Sequence
 from datetime import datetime

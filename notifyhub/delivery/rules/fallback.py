@@ -1,4 +1,4 @@
-"""A chain's step is looked at again at the moment of sending."""
+"""The rule that checks a fallback step against its chain again, at the moment of sending."""
 
 from collections.abc import Sequence
 
@@ -34,7 +34,7 @@ def _decide(job: Job, chain: fallback_chains.Chain) -> Decision | None:
     if step.step_after is None:
         return _without_failure(job, hopes)
     if step.reason in (Reason.QUIET_HOURS, Reason.PAUSED) and not timing.expired(job):
-        # Steps that were held together keep their distance when they are let go.
+        # Steps that were held together keep their intervals when the hold ends.
         starts = [
             other.due_at - other.step_after for other in hopes if other.step_after is not None
         ]
@@ -44,7 +44,7 @@ def _decide(job: Job, chain: fallback_chains.Chain) -> Decision | None:
 
 
 def _without_failure(job: Job, hopes: fallback_chains.Chain) -> Decision:
-    """A step that goes only on failure has waited as long as it may, and heard of none."""
+    """Decide on a failure-only step whose wait has ended with no failure reported."""
     statuses = {other.status for other in hopes}
     if statuses.isdisjoint(ARRIVED) and (expired := timing.expired(job)):
         return expired

@@ -1,4 +1,4 @@
-"""The rule for what an operator has paused. It binds critical messages too."""
+"""The rule for what an operator has paused. It applies to critical messages too."""
 
 from collections.abc import Sequence
 

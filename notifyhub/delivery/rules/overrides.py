@@ -1,4 +1,4 @@
-"""What keeps a category from a person whatever they choose, for the pages that offer the choice."""
+"""Why a person would not get a category even if they opted in, for the preference pages."""
 
 from collections.abc import Iterable
 from enum import StrEnum
@@ -54,7 +54,7 @@ class Override:
         return _cause_of(entry) if entry else None
 
     def causes(self, category: Category, channels: Iterable[str]) -> dict[Cause, list[str]]:
-        """Each with the channels that it stops."""
+        """Each cause, with the channels that it blocks."""
         found: dict[Cause, list[str]] = {}
         for channel in channels:
             if cause := self.cause(category, channel):

@@ -26,7 +26,11 @@ def assign(jobs: Sequence[Job], capacity: Capacity) -> dict[Job, Decision]:
 
 
 def _in_order(job: Job) -> Sequence[Adapter]:
-    """With no attempt and no reason, its last provider was never asked, and did not fail."""
+    """The route, starting after the provider that last failed.
+
+    A delivery with no attempt and no reason was never sent to its last provider, so that one has
+    not failed.
+    """
     delivery = job.delivery
     failed = delivery.provider if delivery.attempts or delivery.reason else ""
     return starting_after(job.route, failed)

@@ -36,7 +36,7 @@ def paused(job: Job) -> Decision | None:
 
 
 def quiet_hours(job: Job) -> Decision | None:
-    """A message that goes in spite of them may be marked to go without sound."""
+    """Hold a message during quiet hours or, if it goes anyway, perhaps mark it silent."""
     window = quiet_window(job.recipient, job.catalog)
     if job.type.quiet_hours == "send" or not window:
         return None
@@ -56,7 +56,7 @@ def quiet_window(recipient: Recipient | None, catalog: Catalog) -> tuple[time, t
 
 
 def _spread(job: Job) -> timedelta:
-    """So that 08:00 is not a spike. One person's messages are still released together."""
+    """A delay that spreads releases, so that 08:00 is no spike. It is constant for one person."""
     seed = job.notification.recipient_id or job.notification.id.int % 10**6
     spread: timedelta = settings.QUIET_SPREAD
     return spread * (seed * GOLDEN_RATIO % 1)

@@ -97,7 +97,8 @@ def _collapse_id(job: Job) -> str:
 def _digest(job: Job) -> dict[str, Any] | None:
     if job.digest and job.digest.count:
         return {"count": job.digest.count, "events": job.digest.sample}
-    if not job.catalog.types[job.type.key].digest:  # a test's own type has none
+    # from the catalog, since a test send's type has no digest
+    if not job.catalog.types[job.type.key].digest:
         return None
     event = {"data": job.notification.data, "occurred_at": job.notification.occurred_at.isoformat()}
     return {"count": 1, "events": [event]}

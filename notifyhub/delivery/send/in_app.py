@@ -38,7 +38,7 @@ def send(attempts: Sequence[Attempt], now: datetime) -> None:
 
 
 def acknowledge(claims: Sequence[tuple[reading.Reader, UUID]]) -> None:
-    """Apps say that they have shown these messages. One that is not theirs is ignored."""
+    """Record that apps have shown these messages. Messages that a reader cannot see are ignored."""
     found = Message.objects.filter(id__in=[id for _, id in claims])
     owners = {row[0]: row[1:] for row in found.values_list("id", "recipient_id", "apps")}
 
@@ -50,7 +50,7 @@ def acknowledge(claims: Sequence[tuple[reading.Reader, UUID]]) -> None:
 
 
 def mark(reader: reading.Reader, how: writing.Mark, message_id: UUID | None = None) -> None:
-    """One message, or all that are not archived. Whoever marks a message has seen it."""
+    """Mark one message, or all that are not archived. Marking also confirms delivery."""
     now = timezone.now()
     messages = reading.visible(reader, now)
     chosen = messages.filter(id=message_id) if message_id else messages.filter(archived_at=None)
@@ -68,7 +68,7 @@ def _confirm(ids: Sequence[UUID], report: Report) -> None:
 
 
 def _note_offline(jobs: Sequence[Job]) -> None:
-    """A fallback chain does not wait for someone who has no socket open that would show it."""
+    """Flag deliveries that no open socket would show, so that their fallback chains go on."""
     if not jobs:
         return
     connected = presence.connected_apps({job.recipient.pk for job in jobs if job.recipient})

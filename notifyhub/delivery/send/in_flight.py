@@ -15,16 +15,18 @@ from notifyhub.providers.outcomes import Outcome, Result
 from notifyhub.providers.transport import Transport
 
 # In seconds:
-START_WITHIN = 5.0  # of being claimed, and so of passing the rules; or it goes back to the queue
+# a request that does not start this soon after its claim and rules check is requeued
+START_WITHIN = 5.0
 LEASE_MARGIN = 1.0  # for recording an outcome before the lease ends
 SLOW_AFTER = 0.25
-LONGEST_STEP = 0.5  # beyond which a step's time was lost by this process, and not by a vendor
+# any more of a step's time is counted as this process stalling, and not against a vendor
+LONGEST_STEP = 0.5
 UNANSWERED = ("timeout", "connect_timeout", "disconnected")
 
 
 @cache
 def process_transport() -> Transport:
-    """It outlives tasks, and so do its connections to the vendors."""
+    """One transport for the process, so that connections to vendors are reused across tasks."""
     return Transport()
 
 
@@ -36,7 +38,7 @@ class _Timing:
 
 
 class InFlight:
-    """It keeps a clock that stops while this process is held up, and judges providers by that."""
+    """Times providers by a clock that stops while this process is stalled."""
 
     def __init__(self) -> None:
         self.just_taken: Counter[str] = Counter()  # by provider, in the last `collect`
@@ -86,7 +88,8 @@ class InFlight:
         return {attempt.row["provider"] for attempt in self._older_than(SLOW_AFTER)}
 
     def stuck_providers(self) -> set[str]:
-        """Those whose whole window is held past their timeout, as an SMTP relay's may be."""
+        """Providers whose whole window is taken by calls past their timeout, as can happen with
+        SMTP."""
         overdue = Counter(
             provider
             for attempt in self._older_than(SLOW_AFTER)
@@ -96,7 +99,7 @@ class InFlight:
         return {provider.name for provider, count in overdue.items() if count >= provider.window}
 
     def silent(self, seconds: float) -> list[Attempt]:
-        """Those not yet reported whose provider has answered nothing at all for so long."""
+        """Attempts, not yet reported, whose provider has answered nothing for `seconds`."""
         return [
             attempt
             for attempt in self._older_than(seconds)
@@ -106,7 +109,10 @@ class InFlight:
 
     @property
     def is_overdue(self) -> bool:
-        """Whether a call has used half of a lease, as one to an SMTP relay may many times over."""
+        """Whether a call has run for half a lease.
+
+        A call to an SMTP relay may last several leases.
+        """
         oldest = next(iter(self._calls.values()), None)
         return bool(oldest and oldest.claimed_at < _half_a_lease_ago())
 

@@ -1,7 +1,7 @@
-"""What messages carry back to us, signed: unsubscribe and preference links, and push receipts.
+"""Signed tokens in messages: unsubscribe and preference links, and push receipts.
 
-They are signed with a key kept in the database, so they survive a change of the secret key.
-None of them expires.
+They are signed with a key kept in the database, so they survive a change of the secret key. None of
+them expires.
 """
 
 import secrets
@@ -19,7 +19,7 @@ from notifyhub.delivery.models import LinkKey
 
 @dataclass(frozen=True, slots=True)
 class Unsubscription:
-    """Complete in itself, so that it works when the delivery has long been deleted."""
+    """What an unsubscribe link holds: enough to work after the delivery has been deleted."""
 
     delivery_id: UUID
     recipient_id: int | None  # None for a message sent with `to`

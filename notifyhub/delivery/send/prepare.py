@@ -50,7 +50,7 @@ class Attempt:
 @dataclass(slots=True)
 class Prepared:
     attempts: list[Attempt] = field(default_factory=list)
-    changes: list[Change] = field(default_factory=list)  # for those that do not go now
+    changes: list[Change] = field(default_factory=list)  # for deliveries that are not sent now
 
 
 def prepare(

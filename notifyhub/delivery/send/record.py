@@ -22,11 +22,12 @@ from preferences.devices import disable_tokens
 from preferences.suppressions import opt_out, suppress, suppression
 
 Finished = tuple[Attempt, Outcome]
-WEIGHT = {Result.RETRY: 0, Result.UNKNOWN: 1, Result.MISCONFIGURED: 2}  # as the cause of an outage
+# the highest is recorded as an outage's cause
+WEIGHT = {Result.RETRY: 0, Result.UNKNOWN: 1, Result.MISCONFIGURED: 2}
 
 
 def conclude(finished: Sequence[Finished], now: datetime) -> list[Change]:
-    """Tell the breakers and the address lists, and say what becomes of each delivery."""
+    """Update breakers, devices and suppressions, and return the change for each delivery."""
     by_provider: dict[str, list[Finished]] = defaultdict(list)
     for attempt, outcome in finished:
         if attempt.provider:
@@ -73,7 +74,7 @@ def report_silence(attempts: Iterable[Attempt], now: datetime) -> None:
 def _applies(change: Change, lease: int, status: str, message_id: str) -> bool:
     if lease == change.delivery.lease and status in (Status.SENDING, Status.UNKNOWN):
         return True
-    # If its id is known already, a receipt has come first and knows better.
+    # If the vendor's id is already stored, a receipt came first and its status is newer.
     news = not message_id or message_id != change.message_id
     return change.status == Status.SENT and news and status not in (*ARRIVED, Status.FAILED)
 
@@ -112,7 +113,7 @@ def _fail(
 
 
 def _refund(owed: Counter[str], now: datetime) -> None:
-    """The failures were the provider's. Those that wait to retry need not wait any longer."""
+    """Give back attempts that failed in a provider's outage, and make waiting retries due now."""
     deliveries = list(locked(Delivery.objects.filter(id__in=owed, status__in=OPEN)))
     for delivery in deliveries:
         delivery.attempts = max(0, delivery.attempts - owed[str(delivery.id)])

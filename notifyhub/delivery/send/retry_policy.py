@@ -50,7 +50,8 @@ def judge(
         return change
     if outcome.result == Result.THROTTLED:
         change.refund, change.blocked_by = True, change.provider
-        # A pause of the whole provider is kept by routing, which tries the others meanwhile.
+        # Routing already avoids a throttled provider, so another can be tried without
+        # `retry_after`.
         elsewhere = outcome.provider_wide and len(job.route) > 1
         wait = _backoff(min(job.delivery.lease, 6), job.type.retry)
         return _wait(change, Reason.RATE_LIMIT, now, wait if elsewhere else _obey(outcome, wait))
@@ -64,8 +65,11 @@ def judge(
 
 
 def blames_provider(outcome: Outcome) -> bool:
-    """Not an error of configuration that may depend on the message, such as a template's sender:
-    one bad campaign would then take the provider away from every password reset."""
+    """Whether a failure counts against the provider's breaker.
+
+    A configuration error that may depend on the message, such as a template's sender, does not: one
+    bad campaign would then take the provider away from every password reset.
+    """
     if outcome.result == Result.MISCONFIGURED:
         return outcome.provider_wide
     return outcome.result in (Result.RETRY, Result.UNKNOWN) and outcome is not STALLED
@@ -73,7 +77,7 @@ def blames_provider(outcome: Outcome) -> bool:
 
 def sent(change: Change, provider: Adapter | None, now: datetime) -> Change:
     change.status = Status.SENT
-    if provider and provider.can_look_up:  # it is asked, if no receipt settles the matter
+    if provider and provider.can_look_up:  # the vendor is polled if no receipt comes in time
         change.check_at = now + provider.options.receipt_wait
     return change
 
@@ -88,7 +92,11 @@ def retry(change: Change, now: datetime, outcome: Outcome | None = None) -> Chan
 
 
 def unknown(change: Change, now: datetime, least_wait: float = 0) -> Change:
-    """It may have left. A push can simply be replaced; email and SMS wait for evidence."""
+    """Handle a send that may have succeeded.
+
+    A push is resent, since the copy replaces it on the device. Email and SMS wait for a receipt or
+    a look-up.
+    """
     provider = provider_named(change.provider)
     if change.delivery.channel == Channel.PUSH or provider is None:
         return resend_or_park(change, provider, now, least_wait)
@@ -103,7 +111,7 @@ def resend_or_park(
     if spent or provider is None or provider.options.on_unknown == "dead":
         change.status, change.reason = Status.DEAD, Reason.OUTCOME_UNKNOWN
         return change
-    # Only the first is at once: a vendor that drops every connection must not be hammered.
+    # Only the first resend is immediate, to spare a vendor that drops every connection.
     again = change.delivery.attempts > 1
     wait = _backoff(change.delivery.attempts, retry_policy(change.delivery)) if again else 0
     return _wait(change, Reason.RETRY, now, max(wait, least_wait))

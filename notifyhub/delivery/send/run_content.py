@@ -1,4 +1,4 @@
-"""What a campaign's notifications say. Their run holds it, once for all of them."""
+"""The data of a campaign's notifications, which is stored once, on their run."""
 
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -25,7 +25,7 @@ def localised(
 
 
 def attach_runs(notifications: Collection[Notification]) -> Collection[Notification]:
-    """Give those of a campaign their run and, in memory, its data. One query at most."""
+    """Attach to campaign notifications their run and, in memory, its data. One query at most."""
     wanted = {notification.run_id for notification in notifications} - {None}
     runs = {run.pk: run for run in instances.matching(Run, "id", wanted)}
     for notification in notifications:

@@ -1,5 +1,5 @@
--- Those of many addresses that were ever written to, by one probe of the index each. PostgreSQL
--- has no statistics for that index, and given them all at once would read the whole table.
+-- Which of the given addresses were ever sent to, by one index probe each. PostgreSQL has no
+-- statistics for that index, and given them all at once would read the whole table.
 SELECT given.address FROM unnest(%(addresses)s::text[]) AS given (address)
 WHERE given.address = (
     SELECT lower(address) FROM delivery_delivery

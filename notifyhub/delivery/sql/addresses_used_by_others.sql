@@ -1,5 +1,5 @@
--- Those of many addresses that were written to for another user, or for none. Each search ends at
--- its first find. OFFSET keeps the planner on the index of addresses, which has no statistics.
+-- Which of the given addresses were sent to for another user, or for no user. Each search stops at
+-- its first match. OFFSET keeps the planner on the index of addresses, which has no statistics.
 SELECT given.address FROM unnest(%(addresses)s::text[]) AS given (address), LATERAL (
     SELECT FROM (
         SELECT notification_id FROM delivery_delivery

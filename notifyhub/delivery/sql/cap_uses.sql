@@ -1,4 +1,4 @@
--- The places taken under these people's caps. A delivery that ended without leaving frees its own.
+-- What counts toward these people's caps. A delivery that ended unsent does not count.
 SELECT use.recipient_id, use.notification_id, use.type, use.channel, use.at
 FROM delivery_capuse AS use
 WHERE use.recipient_id = ANY(%(recipients)s::bigint[]) AND use.at > %(since)s

@@ -14,7 +14,8 @@ WITH RECURSIVE suspect AS (
     ORDER BY due_at LIMIT %(limit)s
     FOR UPDATE SKIP LOCKED
 ), blocker (name) AS (
-    -- Every provider that has blocked any, by one probe each. It may have left the providers file.
+    -- Every provider that has blocked a delivery, by one probe each. It may have left the providers
+    -- file.
     SELECT ''::varchar(100)
     UNION ALL SELECT (
         SELECT blocked_by FROM delivery_delivery
@@ -23,7 +24,7 @@ WITH RECURSIVE suspect AS (
         ORDER BY blocked_by LIMIT 1
     ) FROM blocker WHERE name IS NOT NULL
 ), blocked AS (
-    -- `rooms` lists the providers in service. Those that wait for another come last, below.
+    -- `rooms` lists the providers in service. Deliveries blocked by any other come last, below.
     SELECT due.id, lanes.number = -2 OR %(rooms)s::jsonb ? name AS goes_first
     FROM blocker, (VALUES (-2), (-1)) AS lanes (number), LATERAL (
         SELECT id FROM delivery_delivery

@@ -1,4 +1,4 @@
--- Note when these notifications were first let through, locking them in id order.
+-- Note when these notifications first passed cooldown and collapse, locking them in id order.
 UPDATE delivery_notification SET cleared_at = %(now)s
 WHERE id IN (
     SELECT id FROM delivery_notification

@@ -1,5 +1,5 @@
--- Fix what locked digests will say. Cancelled and expired events are left out, and on each
--- channel the newest event carries the message, since it has the newest addresses.
+-- Freeze the content of digests that the caller has locked. Cancelled and expired events are left
+-- out, and on each channel the newest event carries the message, since it has the newest addresses.
 -- Run again on a closed one, it counts anew and gives a carrier to each channel that has none.
 UPDATE delivery_digest AS digest
 SET (count, sample, carriers) = (

@@ -1,5 +1,6 @@
--- For each person, collapse key and scope: the notifications since the last one that went and has
--- settled, and those that went within the longest cooldown. Older history is never read.
+-- For each person, collapse key and scope: the notifications since the last one that was cleared
+-- before `settled`, and those that were cleared within the longest cooldown. Older history is never
+-- read.
 SELECT collapse_group.*, item.*
 FROM unnest(%(recipients)s::bigint[], %(keys)s::text[], %(scopes)s::text[])
     AS collapse_group (person, key, scope),

@@ -1,5 +1,5 @@
--- Which of the tick's chores may have work. It may say so of one that turns out to have none.
--- Not min(): when statistics say that there are no such rows, it reads them all.
+-- Which of the tick's steps may have work. A false positive costs only that step's queries. ORDER
+-- BY with LIMIT replaces min(), which scans every row when statistics say that none match.
 SELECT
     EXISTS (SELECT FROM pg_locks WHERE NOT granted) AS locks,
     -- A run is open, a count has changed, or a campaign is due to start.

@@ -7,8 +7,8 @@ WITH held AS (
         locale text, content jsonb, body_hash uuid
     )
     JOIN delivery_delivery AS delivery ON delivery.id = given.id
-    -- Statistics say that almost no row is sending. Without the CASE, the planner may believe
-    -- them and compare each such row with each given one.
+    -- Statistics say that almost no row is sending. Without the CASE, the planner may then compare
+    -- every sending row with every given row.
     WHERE CASE WHEN delivery.lease = given.lease THEN delivery.status = 'sending' END
     ORDER BY delivery.id
     FOR UPDATE OF delivery

@@ -1,4 +1,4 @@
--- Move locked deliveries, each by its last change, and append their events.
+-- Update locked deliveries, each with its last change of status, and append their events.
 WITH change AS (
     SELECT * FROM jsonb_to_recordset(%(rows)s) AS change (
         id uuid, delivery_id uuid, logged bool, kind text, status text, reason text,
@@ -33,7 +33,8 @@ WITH change AS (
     FROM move
     WHERE delivery.id = move.delivery_id
 ), freed AS (
-    -- A place under the caps is kept only between retries, or if the message may have arrived.
+    -- A waiting delivery counts toward caps only between retries, or if the message may have
+    -- arrived.
     DELETE FROM delivery_capuse AS use
     WHERE delivery_id = ANY(ARRAY(
         SELECT delivery_id FROM move WHERE status IN ('scheduled', 'queued') AND reason <> 'retry'
@@ -75,4 +76,4 @@ SELECT id, delivery_id, %(now)s, kind, status, reason, paused_by, due_at,
     provider, result, code, detail, message_id, receipt_key
 FROM change
 WHERE logged
-ON CONFLICT (id) DO NOTHING  -- a commit whose answer was lost is made again
+ON CONFLICT (id) DO NOTHING  -- the write is repeated if the reply to its commit was lost
