@@ -79,7 +79,7 @@ def countries_of(phone: str) -> frozenset[str]:
 
 
 def text_hash(text: str) -> UUID:
-    """What stays of a key or an id after erasure."""
+    """A hash of a key or an id, which is all that is kept of it after erasure."""
     return UUID(bytes=hashlib.sha256(text.encode()).digest()[:16])
 
 

@@ -55,7 +55,7 @@ def choice(
     channel: str,
     inherited: Iterable[AddressOptOut] = (),
 ) -> bool:
-    """Their own answer, else an opt-out that was left at their address, else the default."""
+    """The user's own choice, else an opt-out stored for their address, else the default."""
     chosen = recipient.choices.get(category.key, {}) if recipient else {}
     if channel in chosen:
         return bool(chosen[channel])
@@ -65,7 +65,7 @@ def choice(
 
 
 def inherited_opt_outs(recipient: Recipient) -> list[AddressOptOut]:
-    """Those that erased users and imports left at the addresses and devices that this user has."""
+    """The opt-outs that erasures and imports stored for this user's addresses and devices."""
     tokens = recipient.devices.filter(active=True).values_list("token", flat=True)
     hashes = [address_hash(each) for each in (recipient.email, recipient.phone, *tokens) if each]
     return list(AddressOptOut.objects.filter(address_hash__in=hashes))

@@ -14,7 +14,8 @@ ERASED = "[erased]"
 SHORTEST_NUMBER = 7  # digits; a shorter one counts only with its country code
 SHORTEST_ID = 5
 SHORTEST_TOKEN = 20  # an app can register any word as one
-# These two keep ann@example.com from matching in mary.ann@example.com.au, but not in a file's name.
+# These boundaries stop ann@example.com matching in mary.ann@example.com.au, but allow it in a file
+# name such as ann@example.com.csv.
 BEFORE = r"(?<![^\W_])(?<!\w[._+'-])"
 AFTER = r"(?![^\W_]|[_@-]\w|\.(?!(?:csv|xlsx|txt|json)\b)\w)"
 GAP = r"[\s()./\u2010-\u2015-]{0,3}"
@@ -26,7 +27,7 @@ class Identity:
     user_id: str
     name: str
     addresses: Sequence[str]  # emails, in lower case, and phones: past and present, theirs alone
-    shared: Sequence[str]  # those that another user has now
+    shared: Sequence[str]  # addresses of theirs that another user has now
     tokens: Sequence[str]
 
     def is_in(self, text: str, *, loosely: bool = False) -> bool:
@@ -45,7 +46,10 @@ class Identity:
 
     @cached_property
     def clue(self) -> str:
-        """Ignoring case, it matches all text or JSON that may name them. For PostgreSQL too."""
+        """A broad regex for any text or JSON that may name the person.
+
+        Match it ignoring case. It is valid in PostgreSQL too.
+        """
         start = "(?<![0-9a-z])" if _is_ordinary(self.user_id) else ""
         clues = [f"{start}{_stored(self.user_id)}(?![0-9a-z])", *map(_stored, self._long_tokens)]
         if name := self.name.strip():
@@ -89,17 +93,17 @@ def spellings(address: str) -> set[str]:
 
 
 def _stored(text: str) -> str:
-    """As it is, or as JSON escapes it."""
+    """A pattern for the text, either plain or JSON-escaped."""
     return f"(?:{re.escape(text)}|{re.escape(json.dumps(text, ensure_ascii=False)[1:-1])})"
 
 
 def _in_url(email: str) -> str:
-    """As it is, or as a URL carries it."""
+    """A pattern for the email, either plain or URL-encoded."""
     return re.escape(email).replace("@", "(?:@|%40)").replace(r"\+", r"(?:\+|%2B)")
 
 
 def _phone(address: str) -> str:
-    """As it is dialled from abroad or at home, with any punctuation."""
+    """A pattern for the number in international or national form, with any punctuation."""
     number = phonenumbers.parse(address)
     digits = phonenumbers.national_significant_number(number)
     at_home = phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.NATIONAL)
@@ -115,7 +119,7 @@ def _user_id(user_id: str) -> str:
 
 
 def _is_ordinary(user_id: str) -> bool:
-    """Such as 42, which names someone only after a label."""
+    """Whether the id, like 42, is so common that it names someone only after a label."""
     if user_id.isdigit():
         return len(user_id) < SHORTEST_NUMBER
     return user_id.isalpha() or len(user_id) < SHORTEST_ID

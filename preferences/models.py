@@ -129,7 +129,7 @@ class Suppression(models.Model):
         max_length=100, blank=True, help_text="For a STOP: the provider that it was sent to."
     )
     created_at = models.DateTimeField(auto_now_add=True)
-    # An empty address does not show this: an unsubscribe link also knows only the hash.
+    # An empty address does not imply erasure: an unsubscribe link also stores only the hash.
     erased = models.BooleanField(default=False, db_default=False, editable=False)
 
     class Meta:
@@ -177,7 +177,7 @@ class ConsentChange(models.Model):
     recipient = models.ForeignKey(
         Recipient, null=True, on_delete=models.CASCADE, related_name="consent_changes"
     )
-    address_hash = models.UUIDField(null=True, db_index=True)  # instead, for a suppression
+    address_hash = models.UUIDField(null=True, db_index=True)  # set for a suppression instead
     at = models.DateTimeField(default=timezone.now)
     actor = models.CharField(max_length=255)
     source = models.CharField(max_length=100)

@@ -48,7 +48,7 @@ class RecipientPatch(TypedDict, total=False):
 class Edited:
     recipients: dict[str, Recipient]  # by user id
     created: list[Recipient]
-    changed: list[Recipient]  # of those who were there before
+    changed: list[Recipient]  # existing users that changed
 
 
 @transaction.atomic
@@ -79,7 +79,7 @@ def save_recipients(
 def edit_recipients(user_ids: Set[str], edit: Edit) -> Edited:
     """Create or lock the users, and store what `edit` makes of each.
 
-    A user whom someone else creates meanwhile is edited again, as they were stored.
+    A user that another transaction creates meanwhile is edited again, from the stored row.
     """
     created, locked, log = _create_or_lock(user_ids, edit)
     changed, retimed = [], []
@@ -153,7 +153,8 @@ def _create_or_lock(
 ) -> tuple[dict[str, Recipient], dict[str, Recipient], list[ConsentChange]]:
     """Inserts come before locks, and each in a fixed order, so that batches cannot deadlock.
 
-    New users are edited first, so that each is written once; the log is theirs.
+    New users are edited before the insert, so that each is written once. The returned log is
+    theirs.
     """
     created: dict[str, Recipient] = {}
     log: list[ConsentChange] = []

@@ -68,7 +68,9 @@ def suppressions_by_address(addresses: Collection[str]) -> dict[str, list[Suppre
 
 
 def spelt_out(addresses: Collection[str]) -> list[Suppression]:
-    """These addresses' entries, for showing: one that is stored as a hash gets its address."""
+    """These addresses' entries for display, with the address filled in where only a hash
+    is stored.
+    """
     spellings = {address_hash(address): address.lower() for address in addresses if address}
     entries = list(Suppression.objects.filter(address_hash__in=spellings).order_by("id"))
     for entry in entries:

@@ -19,7 +19,9 @@ _NUMBERS = (int, float, Decimal)
 
 
 def equal(left: object, right: object) -> bool:
-    """Two texts are compared as text even if numeric: the postcode 01234 is not 1234."""
+    """Liquid's `==`. Two strings compare as text even if numeric: the postcode 01234 is
+    not 1234.
+    """
     if isinstance(left, str) and isinstance(right, str):
         return left == right or (type(left) is not type(right) and plain(left) == plain(right))
     if type(left) in _NUMBERS or type(right) in _NUMBERS:

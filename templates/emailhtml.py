@@ -26,7 +26,7 @@ T = TypeVar("T")
 _LARGEST_CACHED = 200_000
 _GRAPHICS = re.compile(r"(?i)<(img|picture|svg|video|v:)|\bbackground\s*=|url\(")
 _SHEET = re.compile(r"(?is)<style\b.*?(</style|\Z)")
-# For the text part, each slot holds a line break. It survives where the value's own would.
+# For the text part, each slot holds a line break, which survives where a value's own would.
 _SLOT_IN_TEXT = re.compile(f"{OPEN}([0-9]+\n?)[^{CLOSE}]*{CLOSE}")
 _WHITESPACE = re.compile(r"[ \t\r\n\f]+")
 
@@ -40,7 +40,7 @@ class _Skeleton:
 
 
 def render_html(body: Field, layout: Field | None, scope: Scope, text: str = "") -> tuple[str, str]:
-    """The HTML and text parts. `text` is the template's own, which can stand alone if need be."""
+    """The HTML and text parts. `text` is the template's own, sent alone if the HTML is blank."""
     slots: dict[str, str] = {}
     source = body.render_to(SlottedOutput(scope, slots))
     if text and _is_blank(source):

@@ -99,7 +99,7 @@ def _look_up(path: tuple[str, ...], scope: Scope) -> Any:
 
 
 def _fill(pieces: Sequence[str | tuple[str, ...]], scope: Scope) -> str | None:
-    """None when a path needs Liquid's rules after all, as `.size` does, or an error its line."""
+    """Render without Liquid. None if a path such as `.size`, or an error, needs the full engine."""
     texts = []
     room = scope.room
     for piece in pieces:

@@ -157,7 +157,7 @@ def _compare(
 
 
 class _Blank(Blank):
-    """Empty text, except in a comparison."""
+    """`blank` evaluates to empty text, except in a comparison."""
 
     __slots__ = ()
 
@@ -202,7 +202,9 @@ def _bound(name: str, value: object) -> int | None:
 
 
 class _Range(RangeLiteral):
-    """The library's limits do not see a range that is reversed, searched or given to a filter."""
+    """A range with a size limit. The library's own misses reversed, searched and filtered
+    ranges.
+    """
 
     __slots__ = ()
 
@@ -216,7 +218,7 @@ class _Range(RangeLiteral):
 
 
 class _Text(StringLiteral):
-    """The library takes a quoted string for HTML, so data appended to one is escaped too early."""
+    """A plain string. The library marks literals as HTML, which escapes appended data too early."""
 
     __slots__ = ()
 

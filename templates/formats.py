@@ -24,7 +24,7 @@ _ZONES |= {"MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 def plural(
     scope: Scope, count: object, one: object = None, other: object = _NOT_GIVEN, **forms: object
 ) -> str:
-    """The words are in the template's language, so its rules apply and not the recipient's."""
+    """Pick a plural form by the rules of the template's language, not the recipient's."""
     if other is _NOT_GIVEN or not _PLURAL_FORMS.issuperset(forms):
         raise RenderError("takes `other`, and any of zero, one, two, few and many")
     amount = _decimal(count or 0)
@@ -102,7 +102,7 @@ def _date_and_short_time(moment: datetime, style: str, locale: Locale) -> str:
 
 
 def _moment(scope: Scope, value: object) -> datetime | None:
-    """A date, or a time with no offset, is taken as it stands: a birthday must not move."""
+    """Parse a time. One with no offset is not converted, so that a birthday does not move."""
     text = str(value) if isinstance(value, date) else values.plain(value).strip()
     try:
         if text.lower() in ("now", "today"):
@@ -151,7 +151,7 @@ def _described(value: object) -> str:
 
 
 def _rounded(amount: Decimal, decimals: int) -> Decimal:
-    """Babel rounds a half to even; a receipt rounds it up."""
+    """Round halves up, as receipts do. Babel would round them to even."""
     return amount.quantize(Decimal(1).scaleb(-decimals), ROUND_HALF_UP)
 
 
@@ -165,5 +165,5 @@ def _locale(scope: Scope) -> Locale:
 
 
 def _spaced(scope: Scope, text: str) -> str:
-    """One no-break space would turn a whole SMS into UCS-2, at twice the parts or more."""
+    """Replace no-break spaces in SMS, where one would force UCS-2 and double the parts or more."""
     return re.sub("[\u00a0\u202f]", " ", text) if scope.channel == "sms" else text

@@ -97,7 +97,7 @@ def warnings(text: Field, known: Mapping[str, Shape]) -> list[str]:
 
 
 def _passed_over(text: Field) -> Iterator[str]:
-    """What was meant as Liquid, but that the parser drops or takes for words."""
+    """Warnings for text that was meant as Liquid, but that the parser drops or prints as it is."""
     tokens = list(text.template.env.tokenizer()(text.source))
     for token, following in pairwise(tokens):
         if token.is_tag("else") and following.kind == TOKEN_EXPRESSION:
@@ -218,7 +218,7 @@ def _mistaken(shape: Shape, name: str, key: str) -> str:
 
 
 def _is_slip(typed: str, known: str) -> bool:
-    """One letter apart. Data may hold more than is declared, so line2 is no slip for line1."""
+    """Whether `typed` is one letter from `known`. Digits are no typo: line2 may be undeclared."""
     if re.sub("[0-9]", "", typed) == re.sub("[0-9]", "", known):
         return False
     typed, known = (name.lower().replace("_", "") for name in (typed, known))

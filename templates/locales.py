@@ -46,7 +46,7 @@ def fallbacks(locale: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=4096)
 def matches(wanted: str, offered: tuple[str, ...]) -> tuple[str, ...]:
-    """Those of `offered` that a reader of `wanted` can read, the closest first."""
+    """The locales in `offered` that a reader of `wanted` can read, the closest first."""
     known = [name for name in offered if fallbacks(name)] if fallbacks(wanted) else []
     ranked = [(distance, name) for name in known if (distance := _distance(wanted, name))]
     return tuple(name for _, name in sorted(ranked))

@@ -52,7 +52,7 @@ class _Liquid(Environment):
 
 
 def _without_keywords(tokens: Iterable[Token]) -> Iterator[Token]:
-    """The library cannot read `data.limit` or `default: blank`, so they are spelt another way."""
+    """Disguise keywords, since the library cannot parse `data.limit` or `default: blank`."""
 
     def respelt(match: re.Match[str]) -> str:
         if match["argument"]:
@@ -125,7 +125,7 @@ def line_of(token: Token) -> int:
 
 
 def where(token: Token | None) -> str:
-    """Nothing for a text of one line, whose field is named already."""
+    """The token's line for an error message, or "" if the text has only one line."""
     if token is None or token.start_index < 0 or "\n" not in token.source.strip():
         return ""
     return f" (line {line_of(token)} of the text)"

@@ -22,7 +22,8 @@ _WHITESPACE = re.compile(r"[ \t\r\n\f]+")
 _ZERO_WIDTH = "\xad\u034f\u200b\u200c\u200d\u2060\ufeff"
 _FILLER = f" \xa0\u2007{_ZERO_WIDTH}"
 _MOST_WORDS_IN_A_CELL = 12  # one with more is a column of text
-_DEEPEST = 100  # below this, rows and lists are plain lines: each level lays out all that it holds
+# past this depth, rows and lists are plain lines, since each level lays out all its content
+_DEEPEST = 100
 
 _HEADINGS = {f"h{level}" for level in range(1, 7)}
 _PARAGRAPHS = {"blockquote", "dl", "figure", "hr", "ol", "p", "pre", "table", "ul", *_HEADINGS}
@@ -66,7 +67,7 @@ def text_of(root: LexborNode, style_of: Callable[[LexborNode], Style]) -> str:
             stack.pop()
             if stack:
                 stack[-1].pieces.append(text := _close(box, stack[-1]))
-                if len(text) > MAX_CHARACTERS:  # as indents can make it
+                if len(text) > MAX_CHARACTERS:  # indentation can make it this long
                     raise too_long()
     lines = _laid_out("".join(top.pieces)).replace(_SPACE, " ").split("\n")
     return "\n".join(line.rstrip() for line in lines)
@@ -130,7 +131,7 @@ def _close(box: _Box, parent: _Box) -> str:
 
 
 def _is_struck(box: _Box) -> bool:
-    """As a former price is."""
+    """Whether the text is struck through, as a former price is."""
     usual = "line-through" if box.tag in ("del", "s", "strike") else ""
     lines = box.style.get("text-decoration-line") or box.style.get("text-decoration", usual)
     return "line-through" in lines and box.depth < _DEEPEST

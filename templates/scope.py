@@ -12,7 +12,7 @@ from templates.locales import formats_for
 MAX_CHARACTERS = 1_000_000
 MAX_ITEMS = 10_000  # in a range, in a list that a filter makes, and in all loops together
 MAX_CPU_SECONDS = 0.25
-UNTIMED_SECONDS = 0.001  # most are done by then, and reading the CPU clock takes a system call
+UNTIMED_SECONDS = 0.001  # most renders end by then, and the CPU clock costs a system call
 
 VARIABLES = frozenset(
     {"data", "user", "digest", "unsubscribe_url", "preferences_url", "now", "today"}
@@ -109,11 +109,11 @@ class Scope(dict[str, Any]):
 
     def check_time(self) -> None:
         if time.monotonic() < self.timed_from:
-            return  # so the step that begins now is free too
+            return  # the step that starts now is not counted either
         # CPU time, so that a starved worker does not blame the template.
         now = time.thread_time()
         step, self.checked_at = now - (self.checked_at or now), now
-        # The longest step is free: it may be a garbage collection, or a locale's first loading.
+        # The longest step is not counted: it may be a garbage collection, or loading a locale.
         self.spent += min(step, self.longest_step)
         self.longest_step = max(step, self.longest_step)
         if self.spent > MAX_CPU_SECONDS:

@@ -12,7 +12,7 @@ from templates.engine import Output
 from templates.markup import Edit, Source, edited
 from templates.scope import MAX_CHARACTERS, Scope, too_long
 
-# Unicode keeps these characters for internal use. The number stops data from posing as a slot.
+# Unicode noncharacters mark a slot. The random number stops data from posing as one.
 OPEN, CLOSE = f"\ufdd0{secrets.randbits(64)}\ufdd0", "\ufdd1"
 SLOT = re.compile(f"{OPEN}([0-9]+){CLOSE}")
 
@@ -62,7 +62,9 @@ class Slotted:
 
 
 def find_slots(text: str) -> Slotted:
-    """Also sees to it that no value can leave an attribute, or begin a tag or an entity."""
+    """Find the slots, and edit the HTML so no value can leave an attribute or start a tag or
+    entity.
+    """
     source = Source(_STARTS_MARKUP.sub(lambda start: html.escape(start[0]), text))
     sheets = "".join(tag.match["content"] for tag in source.tags if tag.name == "style")
     sought = defaultdict(set)

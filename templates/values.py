@@ -50,7 +50,7 @@ def is_blank(value: object) -> bool:
 
 
 def kind_of(value: object) -> str:
-    """What an error may say of a value."""
+    """The value's type in words, for errors, which must not quote the value."""
     return next((name for kind, name in _KINDS.items() if isinstance(value, kind)), "an object")
 
 
@@ -62,7 +62,7 @@ def output(value: object) -> str:
 
 
 def joined(texts: list[str], between: str = "") -> str:
-    """Captured HTML stays HTML, so the text beside it is escaped now."""
+    """Join texts. If any is captured HTML, the others are escaped and the result is HTML."""
     has_html = any(type(piece) is Markup for piece in texts)
     return (Markup.escape(between) if has_html else between).join(texts)
 
@@ -97,7 +97,7 @@ def plain(value: object) -> str:
 
 
 def number(value: object) -> Number:
-    """Text counts for the digits that it starts with, and anything else for 0."""
+    """A value as a number. Text gives its leading digits, and anything else gives 0."""
     if type(value) is int:
         return value
     if isinstance(value, float | Decimal):

@@ -32,7 +32,7 @@ def published_versions() -> QuerySet[TemplateVersion]:
 
 
 def put_in_force(version: TemplateVersion, *, default_locale: str, author: str) -> TemplateVersion:
-    """Publish `version`, or a copy of it if it once went out with other layouts or locale."""
+    """Publish `version`, or a copy if it was published before with other layouts or locale."""
     used = layouts_used(version.content)
     layouts = {layout for name, layout in current_layouts().items() if name in used}
     if version.published_at and (

@@ -19,7 +19,10 @@ READING_ALL = (KeyScope.READ, KeyScope.OPERATE)
 
 
 class KeyMayCall(BasePermission):
-    """A view names its `scopes`, and any more that may only read it. With none, no key passes."""
+    """Requires one of the view's `scopes`, or of its `reading_scopes` for a read.
+
+    A view that names no scopes refuses every key.
+    """
 
     def has_permission(self, request: Request, view: "APIView") -> bool:
         key = request.auth
@@ -29,7 +32,7 @@ class KeyMayCall(BasePermission):
             detail = f"The limit of this key is {key.rate}."
             raise Problem(429, "rate_limited", detail, retry_after=wait)
         method = request.method or ""
-        if hasattr(view, method.lower()):  # or else the answer is 405
+        if hasattr(view, method.lower()):  # an unsupported method gets 405 instead
             require(key, *scopes_for(view, method))
         return True
 
@@ -64,9 +67,9 @@ def submission_problem(key: ApiKey, submission: Submission) -> Problem | None:
 
 
 def within_reach(key: ApiKey, wider: Collection[str] = READING_ALL, *, via: str = "") -> Q:
-    """Its producer's notifications or campaigns, or with a `wider` scope those of every producer.
+    """A filter for the key's own notifications or campaigns, or all of them with a `wider` scope.
 
-    `via` leads to them from another model.
+    `via` is the lookup prefix that leads to them from another model.
     """
     reach = Q() if key.has_any(*wider) else Q(**{f"{via}producer": key.producer_id})
     return reach & Q(**{f"{via}type__in": key.types}) if key.types else reach

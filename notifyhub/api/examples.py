@@ -15,7 +15,7 @@ _DEVICE = {"platform": "apns", "token": "0123456789abcdef" * 4}
 _PREFERENCES = {"categories": {"offers": {"email": False}}}
 _DEAD = {"filter": {"type": "order_shipped", "reason": "retries_exhausted"}}
 
-# By the name of a parameter in the path. The others are ids that an earlier answer gave.
+# Keyed by path parameter. Other path parameters are ids from an earlier response.
 PARAMETERS = {"user_id": USER_ID, "token": _DEVICE["token"]}
 # By operation id.
 BODIES: dict[str, dict[str, Any]] = {

@@ -7,14 +7,14 @@ from notifyhub.monitoring.readiness import database_fault
 
 
 def alive(request: HttpRequest) -> JsonResponse:
-    """`doctor` sends a challenge, to learn whether the public URL leads to this installation."""
+    """Liveness. `doctor` sends a challenge, to check that the public URL leads here."""
     if challenge := request.GET.get("challenge"):
         return JsonResponse({"status": "ok", "proof": proof(challenge)})
     return JsonResponse({"status": "ok"})
 
 
 def ready(request: HttpRequest) -> JsonResponse:
-    """Ready means able to accept, which needs PostgreSQL and not Redis."""
+    """Readiness to accept notifications, which needs PostgreSQL but not Redis."""
     if fault := database_fault():
         return JsonResponse({"status": "unavailable", "database": fault}, status=503)
     return JsonResponse({"status": "ok"})

@@ -28,14 +28,16 @@ IDEMPOTENCY_KEY = OpenApiParameter(
 def once(
     request: Request, producer: Producer, body: object, act: Callable[[], Response]
 ) -> Response:
-    """The record is committed with what `act` writes, so an error leaves the key unused."""
+    """Run `act` once for each key. The key commits with its writes, so an error leaves it
+    unused.
+    """
     if not (key := request.headers.get(HEADER)):
         return act()
     if len(key) > LONGEST_KEY:
         raise Problem(400, "invalid", errors={HEADER: f"The limit is {LONGEST_KEY} characters."})
     operation = Operation(["api", producer.pk, request.path_info, key], LIFETIME, body)
     with transaction.atomic():
-        while not operation.begin():  # again only if the record expires just now
+        while not operation.begin():  # loops only if the record expires at this moment
             if repeated := _first_response(operation):
                 return repeated
         response = act()

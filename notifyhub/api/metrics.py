@@ -16,7 +16,7 @@ class Metrics(ProducerView):
     scopes = (KeyScope.READ, KeyScope.OPERATE)
 
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        """A scraper need not accept JSON, in which only errors are written."""
+        """Ignore `Accept`: only errors are JSON, and a scraper need not accept JSON."""
         return super().perform_content_negotiation(request, force=True)
 
     def get(self, request: Request) -> HttpResponse:

@@ -63,7 +63,7 @@ class Problem(Exception):
 
 
 def handle(error: Exception, context: object) -> HttpResponse | None:
-    """Django REST framework's exception handler. None lets a bug be logged, and be a 500."""
+    """Django REST framework's exception handler. Unexpected errors return None, and so a 500."""
     match error:
         case Problem():
             problem = error

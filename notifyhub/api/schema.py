@@ -31,7 +31,7 @@ class Schema(AutoSchema):
 
 
 def _add_examples(operation: dict[str, Any]) -> None:
-    """Without one, the reference makes up a body with every field in it, which is refused."""
+    """Add examples, or Swagger UI invents a body with every field, which the API refuses."""
     if body := examples.BODIES.get(operation["operationId"]):
         operation["requestBody"]["content"]["application/json"]["example"] = body
     for parameter in operation.get("parameters", ()):

@@ -28,7 +28,7 @@ class JsonParser(BaseParser):
         body = stream.read(LARGEST_BODY + 1)
         if len(body) > LARGEST_BODY:
             raise RequestDataTooBig
-        gc.disable()  # or it would walk millions of tiny arrays, again and again
+        gc.disable()  # or the collector would keep scanning a body of millions of tiny arrays
         try:
             return json.loads(body)
         except RecursionError:
@@ -41,7 +41,7 @@ class JsonParser(BaseParser):
 
 
 def optional_trailing_slash(get_response: View) -> View:
-    """Not a redirect, which many clients would follow with a GET."""
+    """Strip an API path's trailing slash. Many clients would follow a redirect with a GET."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         if request.path_info.startswith("/api/"):

@@ -15,7 +15,7 @@ from notifyhub.core.configfile import ConfigError, Document, load_yaml, parse_ya
 @dataclass(frozen=True, slots=True)
 class Change:
     name: Name
-    action: Literal["add", "change", "keep"]  # keep: an edit that the file does not have
+    action: Literal["add", "change", "keep"]  # keep: a manual edit that the file lacks
     before: Any
     after: Any
 

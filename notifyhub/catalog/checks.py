@@ -38,7 +38,7 @@ def affected_types(catalog: Entries, changed: Collection[Name]) -> list[str]:
 
 
 def touches_critical(catalog: Entries, changed: Collection[Name]) -> bool:
-    """Whether any of these entries has a say in a critical message."""
+    """Whether any of the changed entries affects a critical message."""
     kinds = {key: value["kind"] for key, value in _section(catalog, Section.CATEGORY).items()}
     categories = {key for key, kind in kinds.items() if kind == "critical"}
     types = {k for k, v in _section(catalog, Section.TYPE).items() if v["category"] in categories}
@@ -133,7 +133,7 @@ def _schema_mistakes(settings: TypeSettings) -> Mistakes:
 
 
 def _path_mistakes(settings: TypeSettings) -> Mistakes:
-    """A path that matches nothing would mask or find nothing, and nobody would notice."""
+    """Check data paths. One that matches nothing would silently mask or find nothing."""
     for setting in ("sensitive", "searchable"):
         for index, path in enumerate(getattr(settings, setting)):
             if path.startswith("data.") and "data" not in (settings.sample or {}):

@@ -32,7 +32,10 @@ class Overruled:
 
 
 def overruled(before: Entries, after: Entries, name: Name) -> Overruled | None:
-    """By a change to one entry. A looser rule counts even if nobody has yet relied on it."""
+    """The opt-outs that a change to one entry would override, or None.
+
+    A looser rule is reported even if it affects nobody yet.
+    """
     if name not in before or name[0] not in (Section.CATEGORY, Section.TYPE):
         return None
     old, new = _category(before, name), _category(after, name)
@@ -62,7 +65,9 @@ def _channels(catalog: Entries, name: Name) -> list[str]:
 
 
 def _people(old: Category, new: Category, channels: list[str]) -> tuple[int, int]:
-    """People who chose alike are counted together, and the send path's rule judges each group."""
+    """Count opted-out and never-opted-in people, applying `wants` once to each group of alike
+    choices.
+    """
     groups = (
         Recipient.objects.filter(erased_id=None)
         .values_list("unsubscribed", *(KeyTransform(one.key, "choices") for one in (old, new)))

@@ -45,7 +45,7 @@ def current_catalog(*, fresh: bool = False) -> Catalog:
 
 
 def catalog_with(types: Set[str]) -> Catalog:
-    """Looks again before giving up on a type: another process may have added it just now."""
+    """The catalog, reloaded if a type is missing: another process may have just added it."""
     catalog = current_catalog()
     return catalog if types <= catalog.types.keys() else current_catalog(fresh=True)
 
@@ -56,7 +56,7 @@ def forget() -> None:
 
 
 def template_version(version_id: int) -> CompiledTemplate:
-    """With the layouts and default locale that it went out with; a draft, with today's."""
+    """Compile a version with the layouts and locale it was published with; a draft uses today's."""
     version, defaults = TemplateVersion.objects.get(pk=version_id), current_catalog().defaults
     if version.published_at:
         return version.compiled(defaults.timezone)
@@ -64,7 +64,7 @@ def template_version(version_id: int) -> CompiledTemplate:
 
 
 def unpublished(content: Content) -> CompiledTemplate:
-    """As it would render if it were published now."""
+    """Compile content as it would render if it were published now."""
     defaults = current_catalog().defaults
     layouts = {name: layout.html for name, layout in current_layouts().items()}
     return CompiledTemplate(content, defaults.locale, layouts, defaults.timezone)
@@ -75,7 +75,7 @@ def _token() -> UUID | None:
 
 
 def _load(token: UUID | None) -> tuple[Catalog, UUID | None]:
-    """Reads again if a change landed between the queries, so as to see all of it or none."""
+    """Load the catalog, retrying if it changed between the queries, for a consistent view."""
     while True:
         entries = list(Entry.objects.filter(definition__isnull=False).defer("applied"))
         versions = {v.template_id: v for v in published_versions().prefetch_related("layouts")}

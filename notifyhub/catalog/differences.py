@@ -33,7 +33,7 @@ def differences(before: Content, after: Content) -> list[Difference]:
 
 
 def merged(base: Content, mine: Content, theirs: Content) -> tuple[Content, list[Spot]]:
-    """Both sets of changes to `base`, and the fields that both changed. There, mine stand."""
+    """Merge both sets of changes to `base`. Also returns the conflicts, where `mine` wins."""
     old, own, other = _flat(base), _flat(mine), _flat(theirs)
     content: Content = {}
     clashes = []

@@ -15,7 +15,7 @@ Entries = dict[Name, Any]
 DEFAULTS: Name = (Section.DEFAULTS, "")
 
 _GROUPS = {Section.CATEGORY: "categories", Section.LAYOUT: "layouts", Section.TYPE: "types"}
-# PostgreSQL does not keep the order of keys.
+# The order of keys in a dump, since jsonb does not keep it.
 _ORDER = [
     *("locale", "timezone", "android_quiet_channel", "name", "kind", "category", "type"),
     *("channel", "limit", "per", *TypeSpec.model_fields, "start", "end", "push", "email", "sms"),

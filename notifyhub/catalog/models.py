@@ -22,13 +22,13 @@ class Revision(models.Model):
 
 
 class Entry(models.Model):
-    """One thing that a catalog file names."""
+    """One item of the catalog, such as a type, a category or a cap."""
 
     section = models.CharField(max_length=20, choices=Section.choices)
     key = models.CharField(max_length=300)
     # Null for categories, layouts and templates, which have tables of their own.
     definition = models.JSONField(null=True)
-    # What a file last said. Where the catalog now differs, someone has edited it since.
+    # The value from the last file applied. If the catalog differs, someone has edited it since.
     applied = models.JSONField(null=True)
     changed_at = models.DateTimeField(auto_now=True)
     changed_by = models.CharField(max_length=200, blank=True)

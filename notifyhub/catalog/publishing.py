@@ -18,7 +18,7 @@ def history(key: str) -> list[TemplateVersion]:
 
 
 def latest(key: str) -> TemplateVersion:
-    """Where work goes on: the newest draft, unless other words have been published since."""
+    """The version to edit: the newest draft, unless other content has been published since."""
     current = _published(key)
     versions = current.template.versions.order_by("number")
     newest = versions.filter(published_at=None).last()
@@ -29,7 +29,7 @@ def latest(key: str) -> TemplateVersion:
 
 
 def outdated_base(version: TemplateVersion, current: TemplateVersion) -> TemplateVersion | None:
-    """The published version that a draft started from, if `current` says something else."""
+    """The published version that a draft started from, if `current` now differs from it."""
     base = None if version.published_at else version.based_on
     while base and not base.published_at:
         base = base.based_on
@@ -37,7 +37,7 @@ def outdated_base(version: TemplateVersion, current: TemplateVersion) -> Templat
 
 
 def check_publishable(key: str, content: Content) -> None:
-    """Raises what publishing it would, and what a file would only be warned of."""
+    """Raise the errors that publishing would, and treat warnings as errors too."""
     name = (Section.TEMPLATE, key)
     catalog = store.stored_entries() | {name: content}
     check(catalog, [name], Document())
@@ -45,7 +45,7 @@ def check_publishable(key: str, content: Content) -> None:
 
 
 def warnings_for(version: TemplateVersion) -> list[str]:
-    """Its own, and those of the layouts that it would go out in."""
+    """The warnings of a version and of the layouts that it uses."""
     name = (Section.TEMPLATE, version.template_id)
     catalog = store.stored_entries() | {name: version.content}
     layouts = [(Section.LAYOUT, layout) for layout in sorted(layouts_used(version.content))]
@@ -55,7 +55,7 @@ def warnings_for(version: TemplateVersion) -> list[str]:
 def draft(
     key: str, translations: Document, *, author: str, based_on: int | None = None, note: str = ""
 ) -> TemplateVersion:
-    """Store what would stand under `templates:`. Its Liquid is not checked until it is published.
+    """Store a type's `templates:` section as a draft. Its Liquid is checked at publishing.
 
     `based_on` is the number of the version that the author started from, by default the published.
     """

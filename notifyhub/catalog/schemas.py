@@ -34,7 +34,7 @@ class DataSchema:
                 found[_field(at)] = "has a key that is not allowed"
             else:
                 found.setdefault(_field(at), error.message.removeprefix("the value ")[:300])
-        # To JSON Schema a null is present, but it would leave a hole in the message.
+        # JSON Schema counts a null as present, but it would leave a blank in the message.
         if (present := _without_nulls(data)) != data:
             for error in self._failures(present):
                 if error.kind.name == "required" and len(found) < MAX_ERRORS:
@@ -43,7 +43,9 @@ class DataSchema:
         return found
 
     def _failures(self, data: Any) -> Iterable[jsonschema_rs.ValidationError]:
-        """Large data gets only its first: the library makes them all, even 30,000, up front."""
+        """The errors, or only the first for large data, since the library builds them all
+        eagerly.
+        """
         try:
             self._validator.validate(data)
         except jsonschema_rs.ValidationError as first:

@@ -110,7 +110,7 @@ class MessageType:
         ]
 
     def for_test(self, template: CompiledTemplate | None = None) -> "MessageType":
-        """Every channel at once, and no way to join, replace or silence a real message."""
+        """A copy for test sends: all channels at once, with no digest, collapse or cooldown."""
         return replace(
             self,
             template=template or self.template,
@@ -122,13 +122,13 @@ class MessageType:
         )
 
     def asked_for(self) -> "MessageType":
-        """For a tester, who by asking for it now has opted in, and is awake."""
+        """A copy for a tester who asked for the message, so opt-in and quiet hours do not apply."""
         category = copy(self.category)
         category.opt_in = []
         return replace(self, category=category, quiet_hours="send")
 
     def scope_for(self, producer_id: int | None) -> str:
-        """Collapse keys and cooldowns meet only within one scope."""
+        """The scope within which collapse keys and cooldowns are compared."""
         if self.collapse_scope == "user":
             return ""
         return " ".join([str(producer_id), *sorted(set(self.apps))])
@@ -141,7 +141,7 @@ class MessageType:
         return _short(self.collapse_field.render(scope).strip())
 
     def data_errors(self, data: Mapping[str, Any]) -> dict[str, str]:
-        """Messages by field, such as `data.order_id`. None of them quotes a value."""
+        """Error messages by field, such as `data.order_id`. None of them quotes a value."""
         return self.schema.errors(data) if self.schema else {}
 
     def digest_key(self, context: Context) -> str:

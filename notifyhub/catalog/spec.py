@@ -188,7 +188,7 @@ class Digest(Strict):
 
 class Step(Strict):
     channel: Channel
-    after: Span | None = None  # with none, it goes only on failure
+    after: Span | None = None  # if unset, the step is sent only on failure
 
 
 class TypeSettings(Strict):

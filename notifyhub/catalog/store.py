@@ -17,7 +17,7 @@ from templates import versions
 
 @contextmanager
 def locked() -> Iterator[Entries]:
-    """The stored catalog, in a transaction that has it to itself."""
+    """Yield the stored catalog, in a transaction that holds its write lock."""
     with transaction.atomic():
         Revision.objects.select_for_update().get_or_create(pk=1)
         yield stored_entries()
@@ -68,4 +68,4 @@ def default_locale(catalog: Entries) -> str:
 def announce() -> None:
     Revision.objects.update(token=uuid.uuid4())
     forget()
-    transaction.on_commit(forget)  # another thread may have read the old one meanwhile
+    transaction.on_commit(forget)  # another thread may have cached the old catalog

@@ -1,7 +1,7 @@
-"""Liquid that sends blanks or fails on real data, but that may be in force already.
+"""Warnings for Liquid that sends blanks or fails on real data, but may already be published.
 
 The console refuses to publish it. A file or a stored version only gets a warning, so that an
-upgrade stops no deployment and no rollback.
+upgrade blocks no deployment or rollback.
 """
 
 import logging
@@ -34,7 +34,7 @@ def refuse(catalog: Entries, names: Iterable[Name], document: Document) -> None:
 
 
 def of_fields(content: object, settings: TypeSettings) -> Iterator[tuple[Place, str]]:
-    """For a type's template, or any part of it."""
+    """The warnings for a type's template, or for any part of it."""
     known = lint.variables(settings.data_schema, settings.sample, digest=bool(settings.digest))
     return _of_texts(content, (), known)
 
@@ -69,5 +69,5 @@ def _of_texts(
         try:
             text = compiled(value)
         except TemplateError:
-            return  # which the checks refuse
+            return  # `checks` reports this error
         yield from ((at, warning) for warning in lint.warnings(text, known))

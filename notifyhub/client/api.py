@@ -56,7 +56,7 @@ class Client:
         return cast(Notification, self._call("POST", "/notifications", body))
 
     def send_batch(self, notifications: Iterable[Submission]) -> list[Result]:
-        """Any number of them, with a result for each, in order."""
+        """Send any number of notifications. Returns a result for each, in order."""
         return self._batch("/notifications/batch", "notifications", notifications)
 
     def get(self, notification_id: str) -> Notification:
@@ -71,7 +71,7 @@ class Client:
         return cast(dict[str, Any], self._call("PUT", f"/users/{_part(user_id)}", fields))
 
     def put_users(self, users: Iterable[Mapping[str, Any]]) -> list[Result]:
-        """Any number of them, each with its `id`."""
+        """Create or change any number of users, each with its `id`."""
         return self._batch("/users/batch", "users", users)
 
     def user_token(self, user_id: str | int, app: str | None = None) -> dict[str, str]:
@@ -101,17 +101,17 @@ class Client:
                     raise
 
     def _batch(self, path: str, name: str, items: Iterable[object]) -> list[Result]:
-        encoded = [encode(item) for item in items]  # all first: one that cannot be sends nothing
+        encoded = [encode(item) for item in items]  # encode first: a bad item sends nothing
         results: list[Result] = []
         for chunk in _chunks(encoded):
             results += self._post_chunk(path, name, chunk)
             last = results[-1].error
-            if isinstance(last, Unavailable) and last.status != 429:  # spare the rest the wait
+            if isinstance(last, Unavailable) and last.status != 429:  # skip the other chunks
                 return results + [Result(error=last)] * (len(encoded) - len(results))
         return results
 
     def _post_chunk(self, path: str, name: str, chunk: list[bytes]) -> list[Result]:
-        """Only the items that were told to come back are sent again."""
+        """Post one chunk. Only the items that failed with a retryable error are sent again."""
         results, waiting = [Result()] * len(chunk), list(range(len(chunk)))
         retry_budget = RetryBudget(*self._retry_budget)
         while True:
@@ -150,7 +150,7 @@ def _chunks(items: list[bytes]) -> Iterator[list[bytes]]:
 
 
 def _part(id: str | int) -> str:
-    """One step of a path, whatever it holds. Dots too, or `..` would lead to another route."""
+    """Quote an id as one path segment. Dots are quoted too, or `..` would reach another route."""
     if id == "":
         raise ValueError("An id cannot be empty.")
     return quote(str(id), safe="").replace(".", "%2E")

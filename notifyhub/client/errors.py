@@ -19,7 +19,7 @@ class Refused(NotifyHubError):
 
 
 class Unavailable(NotifyHubError):
-    """The retries are spent. It may have been accepted: send it again under the same key."""
+    """The retries ran out. The request may have been accepted: repeat it with the same key."""
 
     def __init__(self, cause: str, status: int | None = None, retry_after: float = 0) -> None:
         super().__init__(cause)

@@ -64,7 +64,7 @@ class Event(TypedDict):
 
 @dataclass(frozen=True, slots=True)
 class Result:
-    """Of one item of a batch: either an `id` or an `error`."""
+    """The result for one item of a batch: either an `id` or an `error`."""
 
     id: str | None = None
     replayed: bool = False

@@ -26,8 +26,8 @@ class RetryBudget:
         self._backoff = FIRST_WAIT
 
     def wait_after(self, failure: Unavailable) -> bool:
-        """False, at once, if there is to be no further attempt."""
-        # The jitter comes on top, or all who were told the same time would return together.
+        """Sleep before the next attempt. Returns False at once if no retry is left."""
+        # Add jitter to Retry-After, or all clients given the same time would retry together.
         wait = failure.retry_after + random.uniform(self._backoff / 2, self._backoff)
         if self._retries <= 0 or time.monotonic() + wait > self._until:
             return False
@@ -38,7 +38,7 @@ class RetryBudget:
 
 
 def attempt(http: httpx.Client, method: str, path: str, body: bytes | None) -> tuple[Any, float]:
-    """The answer's JSON, and the wait that it asks for."""
+    """Make one request. Returns the response's JSON and its Retry-After seconds."""
     try:
         response = http.request(method, path, content=body)
     except httpx.RequestError as error:

@@ -58,19 +58,19 @@ class Shown:
 
 
 def choice_field(category: str, channel: str) -> str:
-    """The same as the setting's name in the consent log."""
+    """A checkbox's field name, which is also the setting's name in the consent log."""
     return f"categories.{category}.{channel}"
 
 
 def channels_in_use(catalog: Catalog) -> dict[str, list[str]]:
-    """By category. One that no type uses is left out."""
+    """The channels that each category's types use. Categories with no types are left out."""
     used = {(t.category.key, channel) for t in catalog.types.values() for channel in t.all_channels}
     channels = {key: [c for c in Channel.values if (key, c) in used] for key in catalog.categories}
     return {key: names for key, names in channels.items() if names}
 
 
 def own_unsubscriptions(recipient: Recipient) -> QuerySet[Suppression]:
-    """Opt-outs kept by address. Bounces, complaints and STOP are not this page's to lift."""
+    """The unsubscribes by address that the user may lift, unlike bounces, complaints and STOP."""
     addresses = (recipient.email if recipient.email_verified else "", recipient.phone)
     return Suppression.objects.filter(
         address_hash__in=[address_hash(address) for address in addresses if address],

@@ -54,7 +54,7 @@ class PreferenceForm(forms.Form):
 
     def clean(self) -> dict[str, Any]:
         typed = self.cleaned_data
-        if not typed["quiet"]:  # the times are hidden then, so they are not judged
+        if not typed["quiet"]:  # the times are hidden, so do not validate them
             for name in TIMES:
                 self.errors.pop(name, None)
                 typed[name] = time.fromisoformat(self.initial[name])

@@ -23,7 +23,7 @@ class Topic:
     name: str
     channels: list[str]
     boxes: list[tuple[str, BoundField]]  # with their labels; none if there is nothing to choose
-    notes: dict[str, str]  # what overrules a choice, by the id that its boxes refer to
+    notes: dict[str, str]  # what overrides a choice, by the note's element id
 
 
 def layout(form: PreferenceForm, recipient: Recipient, catalog: Catalog) -> dict[str, Any]:
@@ -39,21 +39,21 @@ def layout(form: PreferenceForm, recipient: Recipient, catalog: Catalog) -> dict
 
 
 def _topics(form: PreferenceForm, overruling: Override, catalog: Catalog) -> dict[str, list[Topic]]:
-    """By kind."""
+    """The categories to show, by kind."""
     topics: dict[str, list[Topic]] = {kind: [] for kind in Kind.values}
     for key, channels in channels_in_use(catalog).items():
         category = catalog.categories[key]
         fields = {form.words[channel]: choice_field(key, channel) for channel in channels}
         boxes = [(label, form[name]) for label, name in fields.items() if name in form.fields]
         overruled = category.kind == Kind.MARKETING and form.initial["unsubscribed"]
-        if boxes or overruled or category.kind == Kind.CRITICAL:  # else it is newer than the form
+        if boxes or overruled or category.kind == Kind.CRITICAL:  # skip those newer than the form
             notes = _notes(form, key, overruling.causes(category, channels))
             topics[category.kind].append(Topic(category.name, list(fields), boxes, notes))
     return topics
 
 
 def _notes(form: PreferenceForm, category: str, causes: dict[Cause, list[str]]) -> dict[str, str]:
-    """Also ties each box to its note."""
+    """The category's notes by id. Also sets `aria-describedby` on the checkboxes concerned."""
     words, notes = form.words, {}
     for cause, channels in causes.items():
         note = f"{category}.{cause}"

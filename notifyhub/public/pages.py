@@ -1,4 +1,4 @@
-"""Choosing a page's language, and sending it so that its address goes no further."""
+"""Choosing a page's language, and responding with headers that keep its URL private."""
 
 import secrets
 from collections.abc import Mapping
@@ -13,7 +13,7 @@ from notifyhub.public.translations import LANGUAGES, Words
 from preferences.models import Recipient
 from templates.locales import matches
 
-# The address is the only credential.
+# The URL is the only credential.
 PRIVATE = {
     "Cache-Control": "no-store",
     "Referrer-Policy": "no-referrer",

@@ -35,7 +35,7 @@ def save_preferences(recipient: Recipient, form: PreferenceForm, catalog: Catalo
 
 
 def _opt_outs_since(shown: Shown, recipient: Recipient) -> set[tuple[str, Any]]:
-    """The changes that would undo one: a form sent again from the browser's history has them."""
+    """The changes that would undo a newer opt-out, as a resubmitted old form may contain."""
     newer = recipient.consent_changes.filter(id__gt=shown.log_position)
     latest = dict(newer.values_list("setting", "after"))
     return {

@@ -58,7 +58,7 @@ ENGLISH = {
         "You turned something off after opening this page, so we left it off. "
         "Your other changes are saved."
     ),
-    # What overrules a choice
+    # What overrides a choice
     "cause_unsubscribed": "off, because you unsubscribed from all marketing.",
     "cause_no_device": "not sent, because you have no device set up for it.",
     "cause_no_email": "not sent, because we have no email address for you.",
@@ -142,7 +142,7 @@ SPANISH = {
         "Desactivaste algo después de abrir esta página, así que sigue desactivado. "
         "Hemos guardado los demás cambios."
     ),
-    # What overrules a choice
+    # What overrides a choice
     "cause_unsubscribed": "desactivado, porque te diste de baja de toda la publicidad.",
     "cause_no_device": "no se envía, porque no tienes ningún dispositivo configurado.",
     "cause_no_email": "no se envía, porque no tenemos tu dirección de correo.",

@@ -33,7 +33,10 @@ class Target:
 
     @property
     def reaches_owner(self) -> bool:
-        """Whoever has a user's former address may stop mail to it, but not see their settings."""
+        """Whether the link went to the user's current address.
+
+        Whoever has a former address may stop mail to it, but may not see the user's settings.
+        """
         field = ADDRESS_FIELDS.get(self.link.channel)
         if not (self.recipient and field):
             return False
@@ -49,7 +52,7 @@ def target_of(link: Unsubscription, *, lock: bool = False) -> Target:
 
 @transaction.atomic
 def unsubscribe(link: Unsubscription) -> Target:
-    """Safe to repeat. The lock puts it wholly before or wholly after an erasure."""
+    """Safe to repeat. The user's row is locked, so that this cannot overlap an erasure."""
     target = target_of(link, lock=True)
     if target.always_on:
         return target
@@ -64,7 +67,7 @@ def unsubscribe(link: Unsubscription) -> Target:
 
 
 def note_unsubscribed(link: Unsubscription) -> bool:
-    """Tells the delivery's story of it, once. True the first time, so a campaign can count it."""
+    """Log the unsubscribe on its delivery, once. True the first time, for campaigns to count."""
     delivery = locked(Delivery.objects.filter(id=link.delivery_id)).first()
     if not delivery or delivery.events.filter(result=Report.UNSUBSCRIBED).exists():
         return False
@@ -88,7 +91,7 @@ def _suppress_marketing(link: Unsubscription) -> None:
 
 
 def _was_erased(link: Unsubscription) -> bool:
-    """Erasure also takes over the messages that were sent to its user with `to`."""
+    """Whether the link's user was erased. Erasure links messages sent with `to` to the user."""
     theirs = Delivery.objects.filter(id=link.delivery_id).values("notification__recipient")
     users = Recipient.objects.filter(pk__in=[link.recipient_id] if link.recipient_id else theirs)
     return users.filter(external_id=None).exists()

@@ -1,4 +1,4 @@
-"""Neither view uses cookies, so there is nothing for a forged request to ride on."""
+"""The unsubscribe and preference pages. They use no cookies, so they need no CSRF protection."""
 
 from django.core.signing import BadSignature
 from django.http import HttpRequest, HttpResponse
@@ -18,8 +18,8 @@ from notifyhub.public.saving import save_preferences
 from preferences.models import Recipient
 
 METHODS = ["GET", "HEAD", "POST"]
-# For each good link, and for the bad ones of each address. Thousands of people may share an
-# address, and one mail provider posts the one-click unsubscribes of millions.
+# The limit for each valid link, and for invalid links from each IP address. Valid links are not
+# limited by IP: thousands may share one, and a mail provider posts for millions of people.
 RATE = "60/m"
 NOTICES = ("saved", "overtaken")
 
@@ -27,7 +27,7 @@ NOTICES = ("saved", "overtaken")
 @csrf_exempt
 @require_http_methods(METHODS)
 def unsubscribe(request: HttpRequest, token: str) -> HttpResponse:
-    """RFC 8058. Any POST counts, whatever its body: an opt-out must not fail on a formality."""
+    """One-click unsubscribe (RFC 8058). Any POST counts, so that no odd body fails an opt-out."""
     done = request.method == "POST"
     try:
         link = links.read_unsubscription(token)
@@ -45,7 +45,7 @@ def unsubscribe(request: HttpRequest, token: str) -> HttpResponse:
         "topic": target.category.name if target.category else words["all_marketing"],
         "channel": words[link.channel],
     }
-    if done:  # the switch is a link, which would ask the question again
+    if done:  # a language link would show the confirmation again
         context["other_languages"] = []
     if target.recipient and target.reaches_owner:
         context["preferences_url"] = links.preferences_url(target.recipient.pk)
@@ -87,7 +87,7 @@ def _save(request: HttpRequest, recipient: Recipient) -> HttpResponse:
     form = PreferenceForm(shown, words, request.POST)
     if not form.is_valid():
         return page("preferences", words, layout(form, recipient, catalog), 400)
-    if "switch" in request.POST:  # of language, which carries the choices and saves none
+    if "switch" in request.POST:  # switching language keeps the choices, unsaved
         context = {"notice": words["unsaved"] if form.is_edited() else ""}
         return page("preferences", words, layout(form, recipient, catalog) | context)
     notice = "saved" if save_preferences(recipient, form, catalog) else "overtaken"

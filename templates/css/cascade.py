@@ -1,8 +1,8 @@
 """Which declarations can go into one element's `style` without changing what wins.
 
-The sheets stay in the email, so to leave a declaration where it is is always safe. To inline one
-makes it beat every rule that is not `!important`, such as a dark-mode colour that used to beat it.
-Such a rule is repeated for this element as `!important`. If that would change another contest, the
+The sheets stay in the email, so leaving a declaration there is always safe. An inlined one beats
+every rule that is not `!important`, such as a dark-mode colour that used to beat it. Such a rule is
+repeated for this element as `!important`. If that would change the winner for another property, the
 declaration is not inlined.
 """
 
@@ -36,7 +36,8 @@ def resolve(matches: tuple[Match, ...], style: str) -> Styling:
     own = read_style(style)
     entries = [(rule, when, each) for rule, when in matches for each in rule.declarations]
     inlined, repeated = _divide(entries, own)
-    # The sheet enforces these. Inline, !important would beat media queries, and Outlook drops it.
+    # Append !important declarations without the flag, since the sheet still enforces them. Inline,
+    # the flag would beat media queries, and Outlook drops it.
     forced = [each for _, when, each in entries if each.important and when is Applies.ALWAYS]
     before = _written(_without_overridden(inlined, own))
     after = _written(_without_overridden([(None, each) for each in forced], ()))
@@ -53,7 +54,7 @@ def _divide(
     forced = {d.name: rule.selector.specificity for rule, _, d in entries[::-1] if d.important}
     important = Properties(forced)
     stronger = Properties(d.name for d in own if not d.important)  # a repeat must not beat these
-    left = Properties()  # in the sheet alone, so nothing weaker may be inlined
+    left = Properties()  # properties left in the sheet, so nothing weaker may be inlined
     movable: list[tuple[Rule, Applies, Declaration]] = []
     for rule, when, each in reversed(entries):
         if each.important:
@@ -86,7 +87,7 @@ def _divide(
 def _without_overridden(
     entries: Iterable[tuple[Rule | None, Declaration]], own: tuple[Declaration, ...]
 ) -> list[Declaration]:
-    """Two values for a property both stay if they share a rule, or the later may be unsupported."""
+    """Drop overridden declarations, except within one rule or if the later may be unsupported."""
     entries = list(dict.fromkeys(reversed(list(entries))))
     names = Properties(each.name for _, each in entries)
     settled: dict[str, object] = {each.name: own for each in own if _PLAIN.fullmatch(each.value)}

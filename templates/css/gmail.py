@@ -13,7 +13,7 @@ MOST_BYTES = 16_384
 
 @lru_cache(maxsize=32)
 def sheet_of_media_queries(sheets: tuple[str, ...]) -> str:
-    """To put before these sheets. A copy of a rule changes nothing while the original follows."""
+    """A sheet of these sheets' media queries, to put first. The originals follow, and still win."""
     rules = (rule for sheet in sheets for rule in tinycss2.parse_stylesheet(sheet))
     media = (rule for rule in rules if rule.type == "at-rule" and rule.lower_at_keyword == "media")
     # The order of layers is that of their first mention, so those are not copied.

@@ -17,7 +17,7 @@ from templates.css.sheets import Applies, Rule, Sheet, media_applies, read_rules
 from templates.markup import HEAD_TAGS, Edit, Source, Tag, edited
 from templates.scope import MAX_CHARACTERS, too_long
 
-_NUMBER = "data-notifyhub-tag"  # leads from a parsed element back to its tag
+_NUMBER = "data-notifyhub-tag"  # maps a parsed element back to its source tag
 _TESTS_STYLING = re.compile(r"(?i)(?:(?<![\w.#:\\-])[a-z]\w*)?\[\s*(?:style|class)\b[^\]]*\]")
 _RELATES = re.compile(r"[\s>+~:]")
 _LONGEST_CACHED_SHEETS = 200_000
@@ -91,7 +91,7 @@ class StyledDocument:
         return styling.usual if styling else {}
 
     def inlined(self) -> str:
-        """Call this last: it changes the tree."""
+        """The HTML with its styles inlined. Call this last, since it changes the tree."""
         classes: dict[tuple[Entry, ...], str] = {}
         changes = self._changes(classes)
         written = ",".join(rule.selector.written for rule in self._rules)
@@ -151,7 +151,9 @@ class StyledDocument:
         return list(changes.values())
 
     def _repeats(self, classes: dict[tuple[Entry, ...], str]) -> list[Edit]:
-        """Each goes just before its original, so it shares that rule's conditions and order."""
+        """Edits that add each repeated rule just before its original, to share its conditions and
+        order.
+        """
         by_class: dict[tuple[Rule, str], str] = defaultdict(str)
         for entries, name in classes.items():
             for rule, declaration in entries:

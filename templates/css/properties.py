@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 _SIDES = ("top", "right", "bottom", "left")
-# Each is named here as the part of its shorthand that it is.
+# Aliases that spell each property as a part of its shorthand.
 _RENAMED = {
     **{side: f"inset-{side}" for side in _SIDES},
     "line-height": "font-line-height",
@@ -26,7 +26,7 @@ _REWRITES = [
     (r"^-[a-z]+-|^page-(?=break)|^grid-(?=.*gap)", ""),
     (r"^(align|justify)-", "place-"),
     (r"^border-.*radius$", "radius"),
-    # Which side these mean depends on the direction of writing, so they stand for all.
+    # Logical sides depend on the writing direction, so they count as every side.
     (r"-(inline|block)(-start|-end)?(?!-size)|(?<=margin|adding)-(start|end|before|after)", ""),
 ]
 _LOGICAL_SIZE = re.compile(r"(inline|block)-size$")
@@ -35,7 +35,9 @@ Path = tuple[str, ...]  # the words of a name. A shorthand's path begins those o
 
 
 class Properties:
-    """A set of names. When in doubt two of them overlap, which costs only some inlining."""
+    """A set of property names. Doubtful pairs count as overlapping, which only means less
+    inlining.
+    """
 
     def __init__(self, names: Iterable[str] = ()) -> None:
         self._at: dict[Path, set[str]] = defaultdict(set)

@@ -122,7 +122,7 @@ def _read(parts: list[_Part]) -> Selector:
         parts.pop()
     written = "".join(part.text for part in parts).lstrip()
     subject = max((n + 1 for n, part in enumerate(parts) if part.is_combinator), default=0)
-    # The document lacks what a client wraps it in, so the search begins after that.
+    # The document lacks the client's wrapper elements, so match only what follows the last of them.
     hooks = [n for n, part in enumerate(parts[:subject]) if _CLIENT_HOOK.fullmatch(part.text)]
     inside = parts[hooks[-1] :] if hooks else parts
     while hooks and not inside[0].is_combinator:
@@ -146,7 +146,9 @@ def _read(parts: list[_Part]) -> Selector:
 
 
 def _query(parts: list[_Part]) -> str:
-    """Whatever depends on the client or the reader is taken to hold."""
+    """The selector to search with. Parts that depend on the client or state are assumed
+    to match.
+    """
     query, begins = "", True
     for part in parts:
         query += part.text if part.exact else "*" * begins

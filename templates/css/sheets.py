@@ -39,7 +39,7 @@ class Declaration(NamedTuple):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Rule:
-    """One selector of a list, with the declarations that they share."""
+    """One selector from a rule's list, with the rule's declarations."""
 
     selector: Selector
     declarations: tuple[Declaration, ...]
@@ -144,6 +144,6 @@ def _declarations(nodes: list[Node]) -> tuple[Declaration, ...]:
 
 
 def _stands_alone(declaration: Declaration) -> bool:
-    """A string or an escape that is left open would swallow what is written after it."""
+    """False if the value has an unclosed string or escape, which would swallow what follows."""
     rest = re.sub(r'\\.|"(?:[^"\\\n]|\\.)*"', "", declaration.value)
     return '"' not in rest and "\\" not in rest

@@ -13,7 +13,7 @@ _TABLE_PARTS = {"table", "tbody", "td", "tfoot", "th", "thead", "tr"}
 
 
 def is_hidden(tag: str, style: Style) -> bool:
-    """With all that is inside it."""
+    """Whether the element is hidden, along with everything inside it."""
     if style.get("display") == "none" or _at_most(style.get("opacity"), 0):
         return True
     if _CLIPPED.fullmatch(style.get("clip") or style.get("clip-path") or ""):
@@ -34,7 +34,7 @@ def is_hidden(tag: str, style: Style) -> bool:
 def faults_of_text(tag: str, style: Style, inherited: frozenset[str]) -> frozenset[str]:
     """The inherited properties that make its words unreadable. A child may undo each."""
     faults = set(inherited)
-    if tag in ("table", "font"):  # either may bring a size of its own
+    if tag in ("table", "font"):  # either may reset the font size
         faults.discard("font-size")
     if tag in ("a", "font"):
         faults.discard("color")

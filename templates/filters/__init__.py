@@ -60,7 +60,7 @@ def _bounded(value: object) -> object:
 
 
 def _room_after(value: object, room: int) -> int:
-    """A short list can hold one long text many times over."""
+    """The room left after `value`, counting every item: a short list can repeat one long text."""
     room -= len(value) + 1 if isinstance(value, str) else 8
     if room < 0:
         raise too_long()

@@ -46,7 +46,7 @@ def _division(
 
 
 def _modulo(left: Number, right: Number) -> Decimal:
-    """With the divisor's sign, as for whole numbers."""
+    """The remainder with the divisor's sign, as for whole numbers."""
     rest = _EXACT.remainder(left, right)
     if not rest:
         return abs(rest)

@@ -17,7 +17,7 @@ Filter = Callable[..., object]
 
 
 class _NoFields(Exception):
-    """Nil, true, false and fractions have none."""
+    """The item has no fields: it is nil, true, false or a fraction."""
 
 
 def _nil_without_fields(function: Filter) -> Filter:
@@ -32,7 +32,9 @@ def _nil_without_fields(function: Filter) -> Filter:
 
 
 def _field(item: object, name: object) -> object:
-    """As in Ruby, a text's field is that name itself, if the text holds it."""
+    """An item's field. As in Ruby, a string's field is the name itself, if the string
+    contains it.
+    """
     if isinstance(item, dict):
         return item.get(name) if isinstance(name, str) else None
     if isinstance(item, str) and isinstance(name, str):
@@ -52,7 +54,7 @@ def _field_or_nil(item: object, name: object) -> object:
 
 
 def _keyed(value: object, key: object) -> list[tuple[Any, Any]]:
-    """Each item after its field `key`, or after itself if there is no key."""
+    """Pairs of each item's `key` field and the item. With no key, the item is its own key."""
     return [(item if key is None else _field(item, key), item) for item in items(value)]
 
 

@@ -23,7 +23,7 @@ class Strict(serializers.Serializer[Any]):
     @classmethod
     @cache
     def shared(cls) -> "Strict":
-        """Building one costs more than using it, and reading or showing keeps no state in it."""
+        """A cached instance. Building a serializer is costly, and these keep no state in use."""
         return cls()
 
     def to_internal_value(self, data: Any) -> Any:

@@ -104,7 +104,7 @@ class WithoutContentSerializer(TracedNotificationSerializer):
 
 
 def just_accepted(notification: Notification, deliveries: Sequence[Delivery]) -> dict[str, Any]:
-    """From memory: the commonest request makes no further query."""
+    """Serialise from memory, so that the most common request makes no further query."""
     shown = {"deliveries": [DeliverySerializer.shared().to_representation(d) for d in deliveries]}
     return NotificationHeadSerializer.shared().to_representation(notification) | shown
 

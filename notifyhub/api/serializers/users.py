@@ -61,7 +61,7 @@ _BY_CHANNEL = {"type": "object", "additionalProperties": {"type": "boolean", "nu
 
 @extend_schema_field({"type": "object", "additionalProperties": _BY_CHANNEL})
 class Choices(JsonObject):
-    _looked_again = False  # once a request, not once for each item of a batch
+    _looked_again = False  # reload the catalog once a request, not once for each batch item
 
     def to_internal_value(self, data: Any) -> Any:
         choices = super().to_internal_value(data)

@@ -1,4 +1,4 @@
-"""Reading from a client and writing to it, for only as long as it keeps up."""
+"""Reading a request from a client and writing its response, with timeouts for slow clients."""
 
 import asyncio
 import time
@@ -20,11 +20,11 @@ WRITE_SIZE = 64 * 1024
 
 
 class Response(web.StreamResponse):
-    _send_headers_immediately = False  # they go with the first of the body, in one packet
+    _send_headers_immediately = False  # headers share a packet with the first body bytes
 
 
 class Client:
-    """The other end of one request."""
+    """The client's side of one request."""
 
     def __init__(self, request: web.BaseRequest, timeout: float) -> None:
         self.request, self.response = request, Response()
@@ -33,7 +33,9 @@ class Client:
 
     @property
     def is_uploading(self) -> bool:
-        """The console's uploads go from file to file, and take little memory."""
+        """Whether this is a console upload, which goes from file to file and takes little
+        memory.
+        """
         is_form = self.request.content_type == "multipart/form-data"
         return is_form and self.request.path.startswith("/admin/")
 
@@ -58,7 +60,8 @@ class Client:
                 raise Problem(400, "invalid", errors={"body": "It is not valid HTTP."}) from None
             self._check_size(body.size + len(data))
             body.append(data)
-            # Bytes buy time, but none is saved up: a quick start excuses no trickle.
+            # Each byte extends the deadline, but never past one timeout from now, so a fast start
+            # does not allow a trickle later.
             deadline = min(deadline + len(data) / SLOWEST_BODY, time.monotonic() + self._timeout)
 
     async def start(self, status: int, headers: Iterable[tuple[str, str]]) -> None:
@@ -83,7 +86,8 @@ class Client:
 
     async def refuse(self, problem: Problem) -> None:
         if self.response.prepared:
-            raise ConnectionAbortedError  # so that a part is not taken for the whole
+            # so that a partial response is not taken for a complete one
+            raise ConnectionAbortedError
         answer = problem.response()
         self.response.content_length = len(answer.content)
         self.response.force_close()

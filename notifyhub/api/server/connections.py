@@ -16,7 +16,7 @@ LARGEST_HEAD = 64 * 1024
 SPARE_FILES = 100  # for PostgreSQL, Redis and the like
 
 logger = logging.getLogger(__name__)
-# A request that is not HTTP gets its 400, and is no error of ours.
+# A malformed request gets a 400, and is not logged as a server error.
 logger.addFilter(lambda r: not (r.exc_info and isinstance(r.exc_info[1], HttpProcessingError)))
 
 
@@ -26,7 +26,7 @@ class Connection(web.RequestHandler):
             server,
             loop=asyncio.get_running_loop(),
             keepalive_timeout=timeout,  # also ends a request whose headers take this long
-            lingering_time=min(timeout, 10),  # for a refused client to finish, and read why
+            lingering_time=min(timeout, 10),  # lets a refused client read the response
             max_line_size=LARGEST_HEAD // 2,
             max_field_size=LARGEST_HEAD // 2,
             max_headers=100,
@@ -60,7 +60,7 @@ class Connection(web.RequestHandler):
 
     @contextmanager
     def awaiting_thread(self) -> Iterator[None]:
-        """The client is not to blame for its silence meanwhile."""
+        """Time spent waiting for a thread does not count as the client's idle time."""
         self.awaits_thread = True
         try:
             yield
@@ -68,7 +68,7 @@ class Connection(web.RequestHandler):
             self.awaits_thread, self.active_at = False, time.monotonic()
 
     def abort(self) -> None:
-        """Closing would wait for the client to read what is left."""
+        """Drop the connection. `close` would wait for the client to read what is left."""
         self._all.open.discard(self)
         if self.transport:
             self.transport.abort()
@@ -77,12 +77,12 @@ class Connection(web.RequestHandler):
 class Connections:
     def __init__(self) -> None:
         self.open: set[Connection] = set()
-        # Each may have a temporary file as well as its socket.
+        # Each connection may have a temporary file as well as its socket.
         files = _allow_files(2 * MOST_CONNECTIONS + SPARE_FILES)
         self._most = max(1, (files - SPARE_FILES) // 2)
 
     def add(self, connection: Connection) -> None:
-        """Past the limit, the one whose client has been silent for longest gives way."""
+        """Track a connection. Past the limit, drop the one that has been idle longest."""
         self.open.add(connection)
         if len(self.open) > self._most:
             min(self.open, key=lambda each: (each.awaits_thread, each.active_at)).abort()

@@ -11,11 +11,11 @@ from aiohttp import web
 from notifyhub.api.server import memory
 from notifyhub.api.server.spool import Buffer
 
-PART = 64 * 1024  # of a streamed response, made in one turn on a thread
+PART = 64 * 1024  # bytes of a streamed response made in one turn on a thread
 
 
 class Exchange:
-    """Its methods block. Each call may come from another thread."""
+    """One WSGI call. Its methods block, and each call may come from a different thread."""
 
     def __init__(self, application: WSGIApplication, request: web.BaseRequest, body: Buffer):
         self.status = 0
@@ -23,14 +23,14 @@ class Exchange:
         self._application, self._request, self.body = application, request, body
         self._response: Iterable[bytes] | None = None
         self._chunks: Iterator[bytes] = iter(())
-        self._unwritten: int | None = None  # of a response that states its length
+        self._unwritten: int | None = None  # bytes left of Content-Length, if it is set
 
     @property
     def has_more(self) -> bool:
         return self._response is not None
 
     def write_part(self, part: Buffer) -> None:
-        """The first call runs the view."""
+        """Write the next part of the response. The first call runs the view."""
         if self._request.transport is None:
             raise ConnectionResetError  # the client left while it waited
         goes_on = False
@@ -95,7 +95,7 @@ class Exchange:
 def _headers(request: web.BaseRequest) -> WSGIEnvironment:
     found: WSGIEnvironment = {}
     for name, value in request.headers.items():
-        # `X_Forwarded_For` would pass for the header that a proxy vouches for.
+        # Or `X_Forwarded_For` could spoof the proxy's `X-Forwarded-For`.
         if "_" in name or not value.isascii():
             continue
         key = name.upper().replace("-", "_")

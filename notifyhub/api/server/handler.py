@@ -1,4 +1,4 @@
-"""The life of a request: read it whole, wait for a thread, and write what the thread left."""
+"""Handling a request: read it fully, run it on a thread, and write the buffered response."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -15,9 +15,9 @@ from notifyhub.api.server.pool import FairPool
 from notifyhub.api.server.routing import Kind, Queue, route_of
 from notifyhub.api.server.spool import MB, Buffer, Spool, SpoolFull
 
-# In one queue. A download keeps a page of rows in memory until its client has read it.
+# The most requests in one queue. A download keeps a page of rows in memory until it is read.
 MOST_REQUESTS = {Kind.SINGLE: 1000, Kind.BATCH: 1000, Kind.PAGE: 100}
-# Parsing JSON stops every thread, so single calls get up to this long to finish before it.
+# Parsing JSON holds the GIL, so a heavy body waits up to this long for single calls to finish.
 GIVE_WAY = 0.1  # seconds for each MB
 
 
@@ -35,7 +35,7 @@ class Handler:
             Kind.BATCH: FairPool(half, after=singles),
             Kind.PAGE: FairPool(half + 1, share=half),
         }
-        self._large_pool = FairPool(1, after=singles)  # parsed, a body takes many times its size
+        self._large_pool = FairPool(1, after=singles)  # a parsed body takes many times its size
 
     async def __call__(self, request: web.BaseRequest) -> web.StreamResponse:
         client = Client(request, self._timeout)

@@ -1,4 +1,4 @@
-"""Giving back to the system what a large request took."""
+"""Returning the memory of a large request to the operating system."""
 
 import ctypes
 import gc
@@ -9,14 +9,14 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def map_large_blocks() -> None:
-    """Left to adapt these, glibc comes to keep up to 64 MB of freed memory for each thread."""
+    """Fix glibc's malloc thresholds, or it keeps up to 64 MB of freed memory for each thread."""
     if _IS_GLIBC:
         _libc.mallopt(_M_MMAP_THRESHOLD, 1024 * 1024)
         _libc.mallopt(_M_TRIM_THRESHOLD, 2 * 1024 * 1024)
 
 
 def release() -> None:
-    """A request and its view refer to each other, so its parsed body outlives it until now."""
+    """Collect garbage: a request and its view form a cycle that keeps the parsed body alive."""
     gc.collect()
     if _IS_GLIBC:
         _libc.malloc_trim(0)

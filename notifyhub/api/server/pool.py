@@ -1,4 +1,4 @@
-"""Threads that are shared in turn, so that one caller's backlog is not another's."""
+"""A thread pool that serves its queues in turn, so one caller's backlog delays no other."""
 
 import asyncio
 import time
@@ -22,7 +22,9 @@ class FairPool:
         self._waiting: dict[Hashable, deque[asyncio.Future[None]]] = {}  # the next to run is first
 
     async def run(self, queue: Hashable, work: Callable[[], T], max_wait: float = 0) -> T:
-        """When its turn has come, it waits up to `max_wait` seconds for `after` to be idle."""
+        """Run `work` in turn, after waiting up to `max_wait` seconds for the `after` pool
+        to idle.
+        """
         loop = asyncio.get_running_loop()
         turn = loop.create_future()
         self._waiting.setdefault(queue, deque()).append(turn)
@@ -40,7 +42,7 @@ class FairPool:
     async def _give_way(self, max_wait: float) -> None:
         deadline = time.monotonic() + max_wait
         while self._after and time.monotonic() < deadline:
-            await asyncio.sleep(0.005)  # first, for the loop to read what has come meanwhile
+            await asyncio.sleep(0.005)  # sleep first, so that the loop reads new requests
             if not self._after._running:
                 return
 
@@ -51,7 +53,7 @@ class FairPool:
             if self._running[queue] < self._share:
                 self._free -= 1
                 self._running[queue] += 1
-                if not (turn := turns.popleft()).cancelled():  # as the loop ends
+                if not (turn := turns.popleft()).cancelled():  # cancelled at shutdown
                     turn.set_result(None)
                 self._move_to_back(queue)
                 return

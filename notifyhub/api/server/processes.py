@@ -28,7 +28,7 @@ class Server(BaseApplication):  # type: ignore[misc]
             "bind": f"[{host}]:{port}" if ":" in host else f"{host}:{port}",
             "workers": workers,
             "worker_class": WebWorker,
-            "reuse_port": sys.platform == "linux",  # where the kernel then shares connections out
+            "reuse_port": sys.platform == "linux",  # Linux balances connections
             "timeout": 0,
             "graceful_timeout": DRAIN_TIME,
             "control_socket_disable": True,
@@ -40,7 +40,7 @@ class Server(BaseApplication):  # type: ignore[misc]
             self.cfg.set(name, value)
 
     def load(self) -> Any:
-        """In each worker, after the fork, since it starts threads."""
+        """Load the application in each worker, after the fork, since it starts threads."""
         return import_string("notifyhub.wsgi.application")
 
 
@@ -69,6 +69,6 @@ class WebWorker(Worker):  # type: ignore[misc]
             await asyncio.sleep(0.1)
         listener.close()
         handler.is_stopping = True
-        deadline = time.monotonic() + DRAIN_TIME - 1  # then gunicorn kills it
+        deadline = time.monotonic() + DRAIN_TIME - 1  # then gunicorn kills the worker
         while handler.in_progress and time.monotonic() < deadline:
             await asyncio.sleep(0.05)

@@ -1,4 +1,4 @@
-"""Which threads answer a request, and whose turn it uses. Both are known before its body is."""
+"""Choosing a request's thread pool and fair-share queue, before its body is read."""
 
 import re
 from enum import Enum, auto
@@ -37,7 +37,8 @@ def _anyone(request: web.BaseRequest) -> str:
     return ""
 
 
-# The first match counts. The public shares its queues, or a crowd would outnumber the producers.
+# The first match wins. Public routes share one queue each, or their many callers would crowd out
+# the producers.
 _GROUPS = [
     (name, re.compile(pattern), kind, caller)
     for name, pattern, kind, caller in (

@@ -1,4 +1,4 @@
-"""Where bodies wait, in either direction: in memory while that is cheap, or in temporary files."""
+"""Buffers for request and response bodies: in memory if small, or else in temporary files."""
 
 import logging
 from collections import Counter
@@ -72,5 +72,5 @@ class Buffer:
     def close(self) -> None:
         self._spool.count(self._queue, -self.size)
         self.size = 0
-        with suppress(OSError):  # it tries again to write what did not fit
+        with suppress(OSError):  # closing retries a write that failed
             self.file.close()

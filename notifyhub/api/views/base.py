@@ -35,7 +35,7 @@ class Pages(CursorPagination):
 class View(APIView):
     scopes: Sequence[str] = ()  # an API key needs one of them
     reading_scopes: Sequence[str] = ()  # for GET, one of these will also do
-    body: Any = None  # once it has been read: some routes ignore theirs
+    body: Any = None  # set by `read`; some routes ignore their body
 
     def read(self, serializer: type[Strict]) -> Any:
         self.body = self.request.data

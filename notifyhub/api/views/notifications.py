@@ -145,7 +145,7 @@ class NotificationsCancel(ProducerView):
         conditions = self.read(shapes.CancelSerializer)["filter"]
         reach = within_reach(self.key, [KeyScope.OPERATE], via="notification__")
         chosen = matching(conditions).filter(reach)
-        # Dropping a backlog by type or producer must not empty the inboxes of all that went before.
+        # A filter by type or producer must not also withdraw past messages from inboxes.
         reaches_back = conditions.keys().isdisjoint({"ids", "campaign", "since"})
         return Response({"cancelled": cancel(chosen, self.origin.actor, keep_history=reaches_back)})
 

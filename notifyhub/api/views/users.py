@@ -146,7 +146,7 @@ class Devices(OwnResource):
         device = self.read(shapes.DeviceSerializer)
         if self.app and device.setdefault("app", self.app) != self.app:
             raise ValidationError({"app": "This token is for another app."})
-        with transaction.atomic():  # so that nobody can take it before it is read
+        with transaction.atomic():  # so that no other user takes the token before it is read
             change_recipient(recipient, {"devices": [device]}, origin)
             return Response(
                 shapes.DeviceSerializer(recipient.devices.get(token=device["token"])).data

@@ -22,7 +22,7 @@ class WebhookView(ProducerView):
     scopes = (KeyScope.SEND, KeyScope.USERS, KeyScope.CAMPAIGNS)
 
     def check_events(self, events: Collection[str]) -> None:
-        """The other events tell of every user, whichever producer writes to them."""
+        """Events other than deliveries' cover every user, so they need the `users` scope."""
         if not {*events} <= {*ABOUT_DELIVERIES}:
             require(self.key, KeyScope.USERS)
 
