@@ -19,7 +19,8 @@ _AS_WRITTEN = policy.compat32.clone(mangle_from_=False, max_line_length=None)
 
 
 def filename(attachment: Attachment) -> str:
-    """Without what SendGrid refuses or a client could take for a folder; the extension stays."""
+    """The name, keeping its extension, without characters that SendGrid refuses or that form
+    paths."""
     name = re.sub(r"[;,/\\]", "_", one_line(attachment.filename))
     return name.encode()[-LONGEST_NAME:].decode(errors="ignore") or "attachment"
 
@@ -41,12 +42,12 @@ def media_type(attachment: Attachment) -> tuple[str, dict[str, str]]:
 
 
 def is_container(name: str) -> bool:
-    """MIME forbids base64 for these, and clients do not look inside one that has it."""
+    """Whether a type holds other parts. MIME forbids base64 for those, and clients ignore it."""
     return name.startswith(("message/", "multipart/")) and not name.startswith("message/global")
 
 
 def as_lines(container: Attachment) -> bytes | None:
-    """Its content as lines that SMTP can carry, ending in LF; None if it cannot be made so."""
+    """The content as lines that SMTP can carry, ending in LF; None if it cannot be made so."""
     name, parameters = media_type(container)
     if name.startswith("multipart/") and "boundary" not in parameters:
         return None

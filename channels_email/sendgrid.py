@@ -51,7 +51,7 @@ DROP_REASONS = {
     "invalid smtpapi header": Report.REJECTED,
     "recipient list over package quota": Report.MISCONFIGURED,
 }
-# An error that names one of these is the message's own. The rest come from our settings.
+# An error that names one of these fields is the message's fault. Others are our settings' fault.
 MESSAGE_FIELDS = ("personalizations", "subject", "content", "attachments", "reply_to")
 
 
@@ -147,7 +147,7 @@ def _mail(email: Email, parties: headers.Parties) -> dict[str, Any]:
 
 
 def _media_type(attachment: Attachment) -> str:
-    """SendGrid refuses every parameter but a calendar's method, and that unless it is alone."""
+    """SendGrid refuses every parameter, except a calendar's `method` when it is the only one."""
     name, parameters = attachments.media_type(attachment)
     method = parameters.get("method", "") if name == "text/calendar" else ""
     if method.isascii() and method.isalpha():
@@ -157,7 +157,7 @@ def _media_type(attachment: Attachment) -> str:
 
 
 def _settings(email: Email) -> dict[str, Any]:
-    """What this mail overrules of the account's settings, which otherwise apply to all mail."""
+    """Overrides for the account's settings, which otherwise apply to all mail."""
     on, off = {"enable": True}, {"enable": False}
     if email.unsubscribe_url:  # otherwise SendGrid adds a List-Unsubscribe of its own
         return {"tracking_settings": {"subscription_tracking": off}}
@@ -251,6 +251,6 @@ def _digest(event: dict[str, Any]) -> str:
 
 
 def _request_id(sg_message_id: str) -> str:
-    """The X-Message-Id at its start. Old ones hold dots themselves."""
+    """The X-Message-Id with which `sg_message_id` starts. Old ids contain dots themselves."""
     routed = re.match(r"(.+?)\.(filter|recvd)", sg_message_id)
     return routed[1] if routed else sg_message_id.partition(".")[0]

@@ -110,13 +110,15 @@ class Smtp(Adapter):
         return SessionCall(self.endpoint, new_session, envelope, overtime=self._final_timeout)
 
     def send(self, messages: Sequence[Email]) -> list[Outcome]:
-        """Its caller, such as an alert, is blocked meanwhile and cannot spare ten minutes."""
+        """Send with a short final timeout, since a blocked caller (an alert) cannot wait
+        minutes."""
         brief = copy(self)
         brief._final_timeout = min(self._final_timeout, BLOCKING_TIMEOUTS * self.endpoint.timeout)
         return Adapter.send(brief, messages)
 
     def check_credentials(self) -> Outcome:
-        """The recipient is outside our domain, whose mail even a closed relay may take."""
+        """Test with a recipient outside our domain: even a closed relay may accept mail for
+        ours."""
         ours, chosen = self.options.domain, self.options.check_recipient
         outside = next(domain for domain in RESERVED_DOMAINS if not ours.endswith(domain))
         addresses = Addresses(

@@ -2,7 +2,7 @@
 
 Codes alone cannot say: Exim and SES give no enhanced ones, and Postfix refuses a sender in answer
 to RCPT. So the words are read too. Only what is clearly about the address or the message fails it
-for good. Any other 5xx is taken for a fault in our configuration, which loses nothing.
+for good. Any other 5xx is treated as a configuration error, so the message is kept.
 """
 
 import re
@@ -56,7 +56,7 @@ class Sign:
 
 
 ABOUT_RECIPIENT = (Stage.RCPT, Stage.DATA, Stage.SENT)
-# The first that fits decides, so what is our own fault comes before what is the address's.
+# The first match wins, so faults of ours are listed before faults of the address.
 SIGNS = (
     Sign(
         Cause.CONNECTIONS,
@@ -99,7 +99,7 @@ SIGNS = (
         stages=ABOUT_RECIPIENT,
         classes=(5,),
     ),
-    # Later than RCPT, Microsoft 365 says 5.2.2 of the mailbox that we send from.
+    # After RCPT, Microsoft 365 uses 5.2.2 for the sender's mailbox, not the recipient's.
     Sign(Cause.MAILBOX, ("5.2.1", "5.2.2"), stages=(Stage.RCPT,)),
     Sign(
         Cause.CONTENT,
@@ -109,7 +109,7 @@ SIGNS = (
         classes=(5,),
     ),
 )
-# With the reply's own code, since 454 4.7.0 is a failed login and 421 4.3.2 a shutdown.
+# Paired with the reply code, since 454 4.7.0 is a failed login and 421 4.3.2 a shutdown.
 BUSY = {(421, "4.7.0"), (432, "4.3.2")}
 FOR_GOOD = {
     Cause.NO_SUCH_ADDRESS: Result.DEAD_ADDRESS,
@@ -154,7 +154,8 @@ class Refusal:
         return self._cause in (Cause.NO_SUCH_ADDRESS, Cause.MAILBOX)
 
     def _relays_own_words(self) -> str:
-        """Without the addresses that it quotes, which anyone can choose to look like an error."""
+        """The reply without the addresses that it quotes, which could be chosen to look like
+        errors."""
         text = self._text.lower()
         for address in (self._addresses.recipient, self._addresses.sender):
             text = text.replace(address.lower(), "")
@@ -180,7 +181,7 @@ class Refusal:
         if self._cause in (Cause.CONNECTIONS, Cause.RATE):
             return Result.THROTTLED
         if self._cause is Cause.QUOTA and temporary and self._stage is not Stage.CONNECT:
-            return Result.THROTTLED  # but a login that is refused stays so until someone pays
+            return Result.THROTTLED  # not at login, where a quota means an unpaid account
         if self._cause is Cause.UNEXPLAINED and temporary:
             return Result.RETRY
         return FOR_GOOD.get(self._cause, Result.MISCONFIGURED)
@@ -197,8 +198,10 @@ class Refusal:
         return RefusedStep.RELAYING if self._stage is Stage.RCPT else None
 
     def _is_provider_wide(self) -> bool:
-        """Only if neither the recipient nor a template can be the reason: one bad address or
-        campaign must not take the provider from password resets."""
+        """True only if neither the recipient nor a template can be the cause.
+
+        One bad address or campaign must not take the provider away from password resets.
+        """
         if self._cause is Cause.CONNECTIONS:
             return False  # the connections that are open still work
         if self._stage is Stage.CONNECT:
@@ -206,7 +209,7 @@ class Refusal:
         if not self._addresses.own_sender:
             return False  # Gmail and Microsoft 365 keep a quota for each sender
         if self._stage is Stage.MAIL:
-            return self._code != 552  # which answers the size that we declared
+            return self._code != 552  # 552 is about this message's size
         # A limit at RCPT may be that of one mailbox or domain.
         is_limit = self._cause in (Cause.QUOTA, Cause.RATE)
         is_accounts = self._enhanced == "5.4.5" or "throttling failure" in self._words

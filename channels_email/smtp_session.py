@@ -54,7 +54,8 @@ class SmtpSession:
             self._transact(payload)
         except smtplib.SMTPResponseException as error:
             outcome = self._refusal(error, payload).outcome()
-            # MAIL is where a relay says that a connection has had its share, or lost its login.
+            # MAIL is where a relay says that a connection has reached its message limit, or lost
+            # its login.
             is_stale = error.smtp_code in STALE or self._stage is Stage.MAIL
             self._until = until  # the answer is in, so the wait after the dot is over
             self._reset(keep=not is_stale and self._can_go_on())

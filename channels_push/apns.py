@@ -90,7 +90,7 @@ class Apns(Adapter):
         self._token = ProviderToken(options.key_file, options.key_id, options.team_id)
         self._topic = options.topic
         self._environment_works = False
-        # There a developer's phone works, and proves nothing about the App Store's tokens.
+        # A success at Apple's development host does not show that App Store tokens work there.
         self._is_development = urlsplit(self.url).hostname in DEVELOPMENT_HOSTS
 
     def prepare(self, message: Push) -> Call | Outcome:
@@ -116,7 +116,10 @@ class Apns(Adapter):
         return HttpCall(request, partial(self._read, message.address, apns_id, token))
 
     def check_credentials(self) -> Outcome:
-        """Apple has no read-only call. It faults a made-up device only if it takes the key."""
+        """Push to a made-up device, since Apple has no read-only call.
+
+        Apple answers BadDeviceToken only if it accepts the key.
+        """
         id = uuid4()
         push = Push(id=id, address=NO_DEVICE, collapse_id=str(id), receipt="", data_only=True)
         [outcome] = self.send([push])
@@ -148,7 +151,7 @@ def _unlisted(reply: Reply, reason: str) -> Outcome:
     if reply.status in (500, 503):
         return Outcome(Result.RETRY, f"http_{reply.status}", reason)
     outcome = by_status(reply, reason)
-    # Apple keeps 403 for the key, however it spells the reason.
+    # Apple uses 403 only for problems with the key, whatever the reason says.
     return replace(outcome, provider_wide=True) if reply.status == 403 else outcome
 
 

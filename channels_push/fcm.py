@@ -110,7 +110,8 @@ class Fcm(Adapter):
             android["ttl"] = f"{min(max(seconds, 0), LONGEST_TTL)}s"
         if _is_shown_by_app(push):
             return android
-        # FCM keeps four collapse keys for an offline device, so a key a message would lose some.
+        # FCM keeps four collapse keys for an offline device, so giving every message its own key
+        # would lose messages.
         if push.collapse_id not in (str(push.id), push.id.hex):
             android["collapse_key"] = push.collapse_id
         if push.data_only:
@@ -144,7 +145,7 @@ class Fcm(Adapter):
             return Outcome(Result.DEAD_ADDRESS, code, detail)
         if code:
             return Outcome(ERRORS[code], code, detail)
-        if own_code:  # a new one, which like the others may depend on the token
+        if own_code:  # an unknown FCM code, which like the known ones may depend on the token
             return replace(by_status(reply, clean(f"{own_code}: {detail}")), provider_wide=False)
         if reply.status == 401:
             self._token.refused(token)
@@ -164,7 +165,7 @@ def _wait_after(reply: Reply, outcome: Outcome) -> float | None:
 
 
 def _implied_code(status: int, error: dict[str, Any], details: list[dict[str, Any]]) -> str:
-    """Errors raised in front of FCM carry no code of its own."""
+    """Infer the FCM code for an error from Google's front end, which carries none."""
     if error.get("status") == "INVALID_ARGUMENT":
         # Google says this of the project and the credentials too.
         detail = clean(error.get("message"))

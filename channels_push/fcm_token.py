@@ -89,7 +89,7 @@ class AccessToken:
 
 
 def _failure(reply: Reply | Outcome) -> Outcome:
-    """Never unknown: the push itself has not left."""
+    """The outcome of a failed token fetch. Never UNKNOWN, since the push was not sent."""
     if isinstance(reply, Outcome):
         return Outcome(Result.RETRY, "oauth_unreachable", reply.detail)
     error = reply.json()

@@ -25,7 +25,7 @@ def custom_data(push: Push) -> dict[str, Any]:
 
 
 def apple_options(push: Push) -> dict[str, Any]:
-    """The `aps` dictionary, but for the alert's text."""
+    """The `aps` dictionary, without the alert's text."""
     if push.data_only:
         return {"content-available": 1}
     aps: dict[str, Any] = {}

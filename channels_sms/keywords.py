@@ -44,7 +44,7 @@ class Keywords:
     """Reads replies, knowing a provider's own keywords as well as the usual ones."""
 
     def __init__(self, stop_words: Iterable[str] = (), start_words: Iterable[str] = ()) -> None:
-        # None is a courtesy, which means nothing by itself.
+        # Courtesies map to None, since they mean nothing alone.
         self._meanings: dict[str, Keyword | None] = dict.fromkeys(map(_key, COURTESIES))
         self._meanings |= {_key(word): keyword for word, keyword in KEYWORDS.items()}
         # "Yes please" is likelier to answer some other question than to undo a STOP.

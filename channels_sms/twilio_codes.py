@@ -5,7 +5,7 @@ from notifyhub.providers.receipts import Report
 
 TOO_MANY_REQUESTS = 20429
 QUEUE_OR_CAP_FULL = (21611, 30001, 30017, 30022, 30023, 30027)
-UNREACHABLE = (30005, 30006)  # also said of good numbers, so only a repeat prunes
+UNREACHABLE = (30005, 30006)  # valid numbers get these too, so only repeats suppress one
 UNUSABLE = (
     *(20003, 20006, 20008, 20403, 20404),  # credentials
     *(10001, 20005, 20010, 30002, 30037),  # account closed, suspended or barred from sending

@@ -16,8 +16,8 @@ PROVIDER_WIDE = {
     "23": Result.MISCONFIGURED,  # callback URL
     "32": Result.MISCONFIGURED,  # both a signature and a secret
 }
-# Any other is taken for a fault of the account, as 15 (sender not allowed in that country) and
-# 29 (trial account) are.
+# Any other status is treated as a fault of the account, as 15 (sender not allowed in that country)
+# and 29 (trial account) are.
 _RESULTS = PROVIDER_WIDE | {
     "5": Result.RETRY,  # internal error
     "6": Result.BAD_MESSAGE,  # such as an unknown prefix

@@ -32,7 +32,7 @@ class Adapter(ABC):
     # How many messages one process should have with the vendor at once.
     window = 50
     can_look_up: ClassVar[bool] = False
-    dkim_selectors: ClassVar[tuple[str, ...]] = ()  # for email, those that the vendor signs with
+    dkim_selectors: ClassVar[tuple[str, ...]] = ()  # for email, the vendor's DKIM selectors
     spf_include: ClassVar[str] = ""  # for email, the domain that lists the vendor's servers
     acknowledgement: ClassVar[Acknowledgement] = Acknowledgement()
 
@@ -45,7 +45,7 @@ class Adapter(ABC):
         # A vendor at a private address, such as the sandbox, can reach a private one of ours.
         self.reaches_hooks = is_public(public_url) or not is_public(self.url)
         self.has_receipts = False
-        self.mail_domain = ""  # for email, that of its `from`
+        self.mail_domain = ""  # for email, the domain of the provider's `from`
         self.endpoint = Endpoint(
             options.timeout.total_seconds(), self.window, self.http2, options.ca_file
         )
@@ -72,11 +72,14 @@ class Adapter(ABC):
         return [outcomes[index] for index in range(len(messages))]
 
     def check_credentials(self) -> Outcome | None:
-        """Ask the vendor, reaching nobody. ACCEPTED if they work; None if it cannot be asked."""
+        """Check credentials without sending a message.
+
+        ACCEPTED if valid; None if there is no way.
+        """
         return None
 
     def parse_receipts(self, request: HookRequest) -> list[Receipt]:
-        """Raises BadSignature or BadPayload. Events that mean nothing to us are left out."""
+        """Raises BadSignature or BadPayload. Events that NotifyHub does not use are left out."""
         raise BadSignature(f"{self.name} posts no receipts")
 
     def parse_inbound(self, request: HookRequest) -> list[Inbound]:
@@ -92,5 +95,5 @@ class Adapter(ABC):
         raise LookupFailed(f"{self.name} cannot be asked about messages")
 
     def find(self, address: str, since: datetime, until: datetime) -> list[Found]:
-        """What the vendor created for this address, from our sender, in that time."""
+        """The vendor's records of messages from our sender to this address in that period."""
         raise LookupFailed(f"{self.name} cannot be asked about messages")

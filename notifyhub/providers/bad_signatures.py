@@ -1,6 +1,6 @@
 """When each provider's hook last refused a signature, so that `doctor` can name that cause.
 
-It is kept in Redis, since anyone may cause it and it is of use for minutes only.
+The time is kept in Redis, since anyone can send a bad signature and it matters only briefly.
 """
 
 from contextlib import suppress

@@ -19,7 +19,9 @@ from notifyhub.providers.replies import clean
 TRIP_AT = 10  # different addresses that failed with no success in between
 STREAK_MEMORY = timedelta(minutes=2)
 LONGEST_STREAK = 200
-LAPSES_AFTER = timedelta(minutes=5)  # with no probe: a standby, or a quiet channel, gets none
+# An open breaker closes after this long with no probe, since a standby or a quiet channel has no
+# traffic to probe with.
+LAPSES_AFTER = timedelta(minutes=5)
 LONGEST_THROTTLE = timedelta(hours=1)
 LONGEST_PROBE_INTERVAL = timedelta(seconds=30)
 
@@ -33,7 +35,7 @@ class Failure(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Health:
     down: bool
-    refunds: Sequence[str] = ()  # from the earlier part of the streak that has just tripped it
+    refunds: Sequence[str] = ()  # earlier deliveries of the streak, if the breaker has just opened
 
 
 def states(names: Collection[str]) -> dict[str, ProviderState]:
@@ -52,7 +54,7 @@ def succeeded(names: Collection[str]) -> None:
 def failed(
     name: str, failures: Sequence[Failure], cause: Outcome, now: datetime, counted: int = 0
 ) -> Health:
-    """Add to the streak. A refused account needs none: it opens the breaker at once.
+    """Add failures to the streak. A configuration error opens the breaker at once.
 
     `counted` of these attempts were reported before, while they hung.
     """
@@ -91,7 +93,10 @@ def give_back_probe(state: ProviderState, now: datetime) -> None:
 
 
 def must_answer_first(provider: Adapter, state: ProviderState) -> bool:
-    """A vendor that can be asked is asked, before someone's message is risked on it."""
+    """Whether a look-up must succeed before a real message probes the provider.
+
+    While the provider's outcomes are unknown, a probe could be lost or sent twice.
+    """
     return provider.can_look_up and state.swallowing and not state.answering
 
 
@@ -130,5 +135,5 @@ def _down() -> list[tuple[Adapter, ProviderState]]:
 
 
 def _probe_interval(opened_at: datetime, now: datetime) -> timedelta:
-    """A probe is someone's message, and may hang: the longer the outage, the fewer we risk."""
+    """A probe is a real message and may hang, so probes get rarer as an outage goes on."""
     return min(max((now - opened_at) / 20, timedelta(seconds=2)), LONGEST_PROBE_INTERVAL)

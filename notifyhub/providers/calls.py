@@ -1,4 +1,4 @@
-"""A message made ready to leave: what adapters build and the transport carries."""
+"""Prepared requests: adapters build them and the transport sends them."""
 
 import base64
 from collections.abc import Callable, Sequence
@@ -14,7 +14,7 @@ NOT_STARTED = Outcome(Result.THROTTLED, "not_started", "No connection was free i
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Endpoint:
-    """One provider's way out. Each has connections of its own."""
+    """One provider's connection settings. Each endpoint gets its own pool."""
 
     timeout: float
     concurrency: int  # calls under way at once; the rest wait their turn

@@ -9,7 +9,8 @@ from notifyhub.providers import breaker, rate
 from notifyhub.providers.adapter import Adapter
 from notifyhub.providers.routing import channel_providers, first_choices
 
-# A critical message that has another way to go is a probe only when no other has come.
+# A critical message with another provider available is used as a probe only once the probe is this
+# overdue, so that other messages are used first.
 SPARE_CRITICAL = timedelta(seconds=5)
 
 
@@ -27,7 +28,7 @@ class RateLimited:
 
 @dataclass(frozen=True, slots=True)
 class Full:
-    """This process has as many calls under way with it as its window allows."""
+    """This process has as many calls under way with the provider as its window allows."""
 
     provider: str
 
@@ -36,11 +37,11 @@ Obstacle = Outage | RateLimited | Full
 
 
 class Capacity:
-    """Made before each claim, so that no more is claimed than can go. Close it afterwards.
+    """Created before each claim, so that no more is claimed than can be sent. Close it afterwards.
 
-    A claim cannot choose among providers, so it is as large as the fullest one allows. Those
-    that are `slow` to make room are left out of that, or they would hold up the others. Those
-    that are `stuck`, with every request past its timeout, come after their standbys.
+    A claim cannot choose among providers, so its size is the room of the fullest one. Providers in
+    `slow` are left out of that, or they would hold up the others. Providers in `stuck`, with every
+    request past its timeout, come after their standbys.
     """
 
     def __init__(
@@ -77,7 +78,10 @@ class Capacity:
             self.room = min(self.room, sum(self._tokens[provider] for provider in first))
 
     def assign(self, route: Sequence[Adapter], *, critical: bool) -> Adapter | Obstacle:
-        """The first provider on a route that is in service. A rate is waited for, not bypassed."""
+        """The first provider on a route that is in service.
+
+        A message over that provider's `rate` waits, and does not fail over.
+        """
         obstacles: list[Outage | RateLimited] = []
         for provider in self._in_order(route):
             obstacle = self._obstacle(provider)
@@ -91,7 +95,7 @@ class Capacity:
         return min(throttles, key=lambda throttle: throttle.until, default=obstacles[0])
 
     def unassign(self, provider: Adapter) -> None:
-        """A later rule has stopped the message, so another may have its token or be the probe."""
+        """Return the rate token or the probe of a message that a later rule has stopped."""
         if provider in self._tokens:
             self._tokens[provider] += 1
         elif self._obstacle(provider):

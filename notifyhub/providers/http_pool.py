@@ -31,7 +31,7 @@ class QueuedCall(NamedTuple):
 
 
 class HttpPool:
-    """Has its own connection pool: Apple refuses two teams' tokens on one connection."""
+    """Each provider has its own: Apple refuses two teams' tokens on one connection."""
 
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
@@ -101,7 +101,8 @@ class HttpPool:
         streams = self._streams
         transfer = self._idle.pop() if self._idle else Transfer(self._endpoint, streams)
         opens = streams is not None and not streams.has_room(len(self._running))
-        # An opener has started once it connects. Else a slow handshake would let nothing through.
+        # The call that opens a connection has no deadline for sending, or with a slow handshake no
+        # call would ever be sent.
         send_by = math.inf if opens else queued.start_by
         try:
             transfer.load(queued.call.request, trace=self._endpoint.http2, send_by=send_by)

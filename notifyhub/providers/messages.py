@@ -1,6 +1,6 @@
 """What an adapter is given: a finished message for one address.
 
-They are not frozen, which would triple the cost of making one.
+The dataclasses are not frozen, because that would triple the cost of making one.
 """
 
 from collections.abc import Mapping

@@ -2,17 +2,19 @@ from django.db import models
 
 
 class ProviderState(models.Model):
-    """What all workers know together about one provider's health."""
+    """One provider's health, shared by all workers."""
 
     name = models.CharField(primary_key=True, max_length=100)
     streak = models.JSONField(default=list)  # recent failures with no success after them
-    # Also with no success after them, but however long ago: a quiet channel fails slowly.
+    # Failures since the last success. Unlike `streak` they never age out, because a quiet channel
+    # fails slowly.
     failures = models.BigIntegerField(default=0, db_default=0)
     failing_since = models.DateTimeField(null=True)
     failed_at = models.DateTimeField(null=True)  # the latest
     opened_at = models.DateTimeField(null=True)  # set while the breaker is open
     probe_at = models.DateTimeField(null=True)
-    # Requests hang or end unclearly, so a message that probes and fails cannot simply go elsewhere.
+    # The last failure had an unknown outcome, so a failed probe could not safely be resent by
+    # another provider.
     swallowing = models.BooleanField(default=False)
     answering = models.BooleanField(default=False)  # a look-up has worked since the last failure
     throttled_until = models.DateTimeField(null=True)

@@ -13,7 +13,7 @@ EVENTS = {
 
 
 class Sockets:
-    """Those of one multi handle."""
+    """The sockets of one libcurl multi handle."""
 
     def __init__(self, multi: pycurl.CurlMulti) -> None:
         self._multi = multi
@@ -34,7 +34,7 @@ class Sockets:
 
 
 def ready(watched: Iterable[Sockets], timeout: float) -> list[int]:
-    """Waits until there is at least one, or the time is up."""
+    """The descriptors that are ready. Waits up to `timeout` for at least one."""
     poll = select.poll()
     for sockets in watched:
         for descriptor, events in sockets.awaited.items():

@@ -21,7 +21,7 @@ BURST = 0.1
 
 
 def take(name: str, rate: float, wanted: int, *, urgent: bool) -> int:
-    """Up to `wanted` tokens. Without Redis there are none: a limit is never exceeded.
+    """Up to `wanted` tokens. Without Redis there are none: the limit must never be exceeded.
 
     Urgent traffic may empty the bucket, so while any of it waits, bulk traffic gets nothing.
     """

@@ -72,7 +72,7 @@ class Acknowledgement:
 
 
 class LookupFailed(Exception):
-    """The vendor gave no answer, which says nothing about the message."""
+    """A look-up got no answer, so the message's state is still unknown."""
 
 
 @dataclass(frozen=True, slots=True)

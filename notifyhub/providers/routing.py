@@ -27,7 +27,7 @@ def alternatives(name: str) -> list[Adapter]:
 def route(
     providers: Sequence[Adapter], kind: str, address: str, device: Device | None
 ) -> list[Adapter]:
-    """Those of a channel's providers that serve this kind of message to this address."""
+    """The providers that serve this kind of message to this address."""
     found = [
         provider
         for provider in providers
@@ -46,7 +46,7 @@ def route(
 
 
 def app_of(device: Device) -> str:
-    """A device registered with no app belongs to that of its platform's first provider."""
+    """A device registered with no app belongs to the app of its platform's first provider."""
     apps = (p.options.app for p in configured_providers() if p.platform == device.platform)
     return device.app or next(apps, "")
 
@@ -60,7 +60,7 @@ def starting_after(providers: Sequence[Adapter], name: str) -> Sequence[Adapter]
 
 
 def first_choices(providers: Sequence[Adapter]) -> list[Adapter]:
-    """Leaves out the standbys: those that come after a provider with the same traffic or more."""
+    """Leave out standbys: providers whose traffic an earlier provider covers entirely."""
 
     def covers(earlier: Adapter, later: Adapter) -> bool:
         ours, theirs = earlier.options, later.options

@@ -14,8 +14,8 @@ from notifyhub.providers.outcomes import Outcome, Result
 logger = logging.getLogger(__name__)
 
 LONGEST_WAIT = 0.05
-# A session keeps its own time, and knows best how far it got. Only one that cannot, such as one
-# stuck in a DNS look-up, is answered for, this long after its timeout.
+# A session enforces its own timeout, since it knows how far it got. If it cannot, as when stuck in
+# a DNS look-up, the pool reports a timeout this many seconds later.
 GRACE = 0.5
 OVERDUE = Outcome(Result.UNKNOWN, "timeout", "The exchange did not end in time.")
 
@@ -95,7 +95,7 @@ class SessionPool:
             session.close()
             return Outcome(Result.UNKNOWN, "internal_error", type(error).__name__)
         job.session = None
-        if outcome.result is Result.THROTTLED:  # it may be one connection too many
+        if outcome.result is Result.THROTTLED:  # the relay may limit connections: use it last
             self._idle.appendleft(session)
         else:
             self._idle.append(session)

@@ -19,11 +19,11 @@ UNREACHABLE_AFTER = 3  # openers that failed in a row
 
 
 class Streams:
-    """Those of one provider's connections. A connection is known by its local port."""
+    """The HTTP/2 streams of one provider. A connection is identified by its local port."""
 
     def __init__(self, most: int) -> None:
         self._most = most
-        self._room = 0  # streams that the connections are thought to have, openers' apart
+        self._room = 0  # the estimated streams on all connections, not counting openers
         self._next_opener_at = -math.inf
         self._openers: set[Hashable] = set()
         self._connecting: set[Hashable] = set()
@@ -59,7 +59,10 @@ class Streams:
 
     def retires_connection(self, transfer: Hashable, port: int) -> bool:
         """libcurl drops a connection that the server has closed only when a request fails on it.
-        An opener does that, once it is certain that nothing can leave."""
+
+        So an opener is made to fail on it, after writing has been shut down so that nothing is
+        sent.
+        """
         reuses = transfer in self._openers and transfer not in self._connecting
         if retires := reuses and self._sockets.has_hung_up(port):
             self._sockets.stop_sending(port)
@@ -92,7 +95,7 @@ class Streams:
         self._remove_opener(transfer)
 
     def note_full(self, running: int) -> None:
-        """A request got no stream, so there is room only for those that did."""
+        """A request got no stream, so the limit is the number of requests that are running."""
         self._room = running - len(self._openers)
 
     def _remove_opener(self, transfer: Hashable) -> None:

@@ -1,4 +1,4 @@
-"""What libcurl does not do for its TCP sockets. They stay its own to close."""
+"""Operations that libcurl lacks for its TCP sockets. libcurl still owns and closes them."""
 
 from __future__ import annotations
 
@@ -12,14 +12,14 @@ HUNG_UP = getattr(select, "POLLRDHUP", select.POLLHUP)
 
 
 def notice_silent_loss(descriptor: int) -> None:
-    """Otherwise Linux keeps a black-holed connection, and all its streams, for 15 minutes."""
+    """Set a TCP timeout, or Linux keeps a black-holed connection and its streams for 15 minutes."""
     if hasattr(socket, "TCP_USER_TIMEOUT"):
         with _borrowed(descriptor) as connection:
             connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, UNACKNOWLEDGED_MS)
 
 
 class OpenSockets:
-    """Finds a socket by its local port, which is all that libcurl tells of a request's."""
+    """Finds a socket by its local port, which is all that libcurl reports for a request."""
 
     def __init__(self) -> None:
         self._inodes: dict[int, int] = {}  # by descriptor, which is reused once it is closed
@@ -30,7 +30,7 @@ class OpenSockets:
         self._inodes[descriptor] = os.fstat(descriptor).st_ino
 
     def refresh(self) -> None:
-        """Call it when one has connected, and so has a port."""
+        """Call this after a socket connects, since only then does it have a port."""
         self._descriptors.clear()
         for descriptor, inode in self._inodes.items():
             with suppress(OSError):

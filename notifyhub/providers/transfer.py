@@ -159,6 +159,6 @@ def fetch(request: HttpRequest) -> Reply | Outcome:
 
 
 def ask(call: HttpCall) -> Outcome:
-    """The outcome of one such request."""
+    """Make one blocking request, as `fetch` does, and read its outcome."""
     reply = fetch(call.request)
     return call.read(reply) if isinstance(reply, Reply) else reply

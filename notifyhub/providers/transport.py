@@ -1,4 +1,4 @@
-"""Carries calls to vendors, many at once, and brings back exactly one outcome for each."""
+"""Runs many calls to vendors at once, and returns exactly one outcome for each."""
 
 import time
 from collections.abc import Hashable
@@ -10,7 +10,7 @@ from notifyhub.providers.session_pool import SessionPool
 
 
 class Transport:
-    """Keep one a process, made after any fork and used from one thread."""
+    """Keep one per process, created after any fork and used from one thread."""
 
     def __init__(self) -> None:
         self._http: dict[Endpoint, HttpPool] = {}
@@ -33,7 +33,7 @@ class Transport:
             self._sessions[call.endpoint].add(key, call, deadline)
 
     def collect(self, timeout: float) -> list[tuple[Hashable, Outcome]]:
-        """Work until nothing is in flight or `timeout` passes. HTTP moves only in here."""
+        """Work until nothing is in flight or `timeout` passes. HTTP calls advance only here."""
         until = time.monotonic() + timeout
         finished: list[tuple[Hashable, Outcome]] = []
         while True:
