@@ -19,7 +19,10 @@ def settings_of(campaign: Campaign) -> dict[str, Any]:
 
 
 def watch(run: Run) -> None:
-    """After a resume, the same measure stops the run again only once it has doubled."""
+    """Pause a run that is over a limit.
+
+    After a resume, that share must double to pause it again.
+    """
     campaign = Campaign.objects.only("guard").filter(pk=run.campaign_id, status__in=ACTIVE).first()
     if campaign is None:
         return
@@ -41,7 +44,7 @@ def watch(run: Run) -> None:
 
 
 def _excesses(run: Run, limits: dict[str, Any]) -> Iterator[tuple[str, str, int, int]]:
-    """Channel by channel, or pushes, which never bounce, would hide a bad list of emails."""
+    """Checked per channel, or pushes, which never bounce, would hide a bad list of emails."""
     for channel, found in counts.of_run(run).channels.items():
         sent = sum(found[status] for status in (*ARRIVED, Status.FAILED))
         for report in SHARES:

@@ -1,4 +1,4 @@
-"""A run's long work, on the background queue: expanding, and sweeping once it is over."""
+"""A run's slow work, on the background queue: creating deliveries, and skipping unsent ones."""
 
 import time
 
@@ -18,8 +18,9 @@ def wake() -> None:
 def advance() -> None:
     """Runs take turns, a chunk each.
 
-    PostgreSQL does this work, and knows nothing of the worker's low priority. So while urgent
-    messages stream in or wait, chunks are small and it rests for at least half of the time.
+    PostgreSQL does this work, and the worker's low CPU priority does not apply there. So while
+    urgent messages stream in or wait, chunks are small and the worker sleeps for at least half of
+    the time.
     """
     stop_at = time.monotonic() + time_slices.TURN
     while (began := time.monotonic()) < stop_at:

@@ -1,6 +1,6 @@
 """A launched campaign's entry in django-celery-beat.
 
-The entry only says "look now". The campaign's `next_run_at` decides whether a run starts, so an
+The entry only triggers a check. The campaign's `next_run_at` decides whether a run starts, so an
 entry that fires twice, early or not at all does no harm.
 """
 
@@ -20,7 +20,7 @@ START_TASK = "notifyhub.campaigns.tasks.start"
 
 
 def enter(campaign: Campaign, schedule: Schedule, first: datetime) -> None:
-    """Always a new entry: beat writes its own copy of an old one back when it has fired."""
+    """Always create a new entry: beat overwrites an old one with its cached copy after it fires."""
     withdraw(campaign)
     when: dict[str, Any]
     if isinstance(schedule, Cron):
@@ -38,7 +38,7 @@ def enter(campaign: Campaign, schedule: Schedule, first: datetime) -> None:
 
 
 def withdraw(campaign: Campaign) -> None:
-    """Disabled and not deleted, for the same reason."""
+    """Disable the entry and keep its row, since beat may write its cached copy back."""
     if (entry := campaign.beat_entry) and entry.enabled:
         entry.enabled = False
         entry.save(update_fields=["enabled"])

@@ -1,4 +1,4 @@
-"""What a campaign must get right: some things to be saved, and more to be sent."""
+"""Validation of campaigns: some checks before saving, and more before sending."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -67,7 +67,7 @@ def timing_errors(campaign: Campaign, now: datetime) -> Errors:
 
 
 def sending_errors(campaign: Campaign, now: datetime) -> Errors:
-    """Asked at launch and again before each run, since the catalog may have changed."""
+    """Checked at launch and again before each run, since the catalog may have changed."""
     if errors := draft_errors(campaign):
         return errors
     catalog = catalog_with({campaign.type})
@@ -78,7 +78,7 @@ def sending_errors(campaign: Campaign, now: datetime) -> Errors:
         return {"type": "This type is sent in digests, so a campaign cannot send it."}
     if message_type.fallback:
         return {"type": "This type has a fallback chain, so a campaign cannot send it."}
-    # Any reader may lack a translation of the data, and get one of the template's.
+    # Check the data's locales and the template's, since a recipient's locale may be in only one.
     readers = [(field, locale) for field, locale, _ in _variants(campaign)]
     for field, locale in (*readers, *(("data", name) for name in message_type.template.content)):
         data = localised(campaign.data, campaign.data_by_locale, locale)

@@ -37,7 +37,10 @@ def change(campaign_id: UUID, fields: Mapping[str, Any]) -> Campaign:
 
 
 def changed_copy(campaign: Campaign, fields: Mapping[str, Any]) -> Campaign:
-    """As `change` would leave it, after the same checks. Nothing is stored, and no run starts."""
+    """A copy as `change` would leave it, after the same checks.
+
+    Nothing is stored, and no run starts.
+    """
     campaign, now = copy(campaign), timezone.now()
     if _apply(campaign, fields, now):
         campaign.next_run_at = parse_schedule(campaign.schedule).first(now)
@@ -49,14 +52,14 @@ def differing(campaign: Campaign, fields: Mapping[str, Any]) -> set[str]:
 
 
 def is_fixed(campaign: Campaign) -> bool:
-    """Once launched, it can be changed while it only waits for a run."""
+    """Whether editing is limited. A launched campaign is editable only while it awaits a run."""
     if campaign.status == CampaignStatus.DRAFT:
         return False
     return campaign.next_run_at is None or campaign.runs.filter(finished_at=None).exists()
 
 
 def _apply(campaign: Campaign, fields: Mapping[str, Any], now: datetime) -> bool:
-    """Returns whether its next run must be scheduled again."""
+    """Returns whether the campaign's next run must be scheduled again."""
     changed = differing(campaign, fields)
     if (fixed := changed - ALWAYS_FREE) and is_fixed(campaign):
         raise WrongStatus(
@@ -78,6 +81,6 @@ def _apply(campaign: Campaign, fields: Mapping[str, Any], now: datetime) -> bool
         checks.require(errors)
     return launched and bool(
         changed & TIMING
-        # On each user's clock, the audience decides when the run starts.
+        # With a local-time schedule, the audience's zones decide when the run starts.
         or ("audience" in changed and isinstance(parse_schedule(campaign.schedule), LocalTime))
     )

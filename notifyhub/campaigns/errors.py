@@ -10,4 +10,4 @@ class InvalidCampaign(ValueError):
 
 
 class WrongStatus(Exception):
-    """Its status does not allow this."""
+    """The campaign's status does not allow this."""

@@ -61,7 +61,7 @@ def report_time(at: datetime) -> datetime:
 
 @dataclass(frozen=True)
 class LocationReport:
-    """Making an invalid one raises InvalidLocation, with `errors` by field."""
+    """Creating an invalid report raises InvalidLocation, with `errors` by field."""
 
     recipient_id: int
     lat: float

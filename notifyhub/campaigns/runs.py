@@ -28,7 +28,7 @@ HEAD_START = timedelta(minutes=1)  # to read the audience before the first local
 
 
 def lock(campaign_id: UUID | str) -> Campaign:
-    """Whoever changes a campaign or its runs holds this lock first."""
+    """Lock a campaign. Take this lock before changing a campaign or its runs."""
     return Campaign.objects.select_for_update().get(pk=campaign_id)
 
 
@@ -61,7 +61,7 @@ def start_if_due(campaign: Campaign, now: datetime) -> None:
         return
     when = parse_schedule(campaign.schedule)
     occurrence = first_due(campaign, now)
-    if occurrence - HEAD_START > now:  # by the clocks of its audience
+    if occurrence - HEAD_START > now:  # the local time has not yet come for anyone in the audience
         campaign.next_run_at = occurrence - HEAD_START
         beat.enter(campaign, when, campaign.next_run_at)
         settle(campaign)
@@ -139,7 +139,7 @@ def last_expiry(expansion: Expansion, occurrence: datetime) -> datetime | None:
 
 
 def is_over(run: Run, now: datetime) -> bool:
-    """Nothing more of it can leave, so the rest of its audience is not read."""
+    """Whether a run is cancelled or expired, so that the rest of its audience is not read."""
     expiry = last_expiry(run.expansion, run.occurrence)
     return run.state == RunState.CANCELLED or (expiry is not None and expiry <= now)
 
@@ -170,7 +170,7 @@ def open_deliveries(run: Run) -> QuerySet[Delivery]:
 
 
 def last_due(run: Run) -> datetime | None:
-    """Of the deliveries that wait for the pacer. Each look-up reads one end of an index."""
+    """The last due time of deliveries that wait for the pacer. Each query reads one index end."""
     paced = open_deliveries(run).filter(lane=Lane.PACED).order_by("-due_at")
     ends = (
         paced.filter(queue=f"{channel}.bulk", region=region)
@@ -187,7 +187,8 @@ def in_inboxes(run: Run) -> QuerySet[Message]:
 
 
 def review(run: Run, now: datetime) -> None:
-    """Finish a run with nothing left, or reopen one in which a replay or a receipt left more."""
+    """Finish a run with nothing left, or reopen one in which a replay or a receipt requeued
+    work."""
     complete = run.expansion.done or is_over(run, now)
     finished = complete and not open_deliveries(run).values_list("id")[:1]
     if finished and run.state == RunState.CANCELLED and not run.finished_at:

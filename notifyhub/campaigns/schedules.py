@@ -20,7 +20,7 @@ LONGEST_CRON = 200
 
 @dataclass(frozen=True)
 class Schedule:
-    """By itself, one run at launch."""
+    """The base schedule: one run, at launch."""
 
     def first(self, now: datetime) -> datetime | None:
         """When the first run starts, for a campaign launched now."""
@@ -54,7 +54,7 @@ class At(Schedule):
 
 @dataclass(frozen=True)
 class LocalTime(Schedule):
-    """Its run can start once the first clocks on Earth show this time."""
+    """A time on each recipient's clock. The run can start once the earliest zone reaches it."""
 
     clock: datetime
 
@@ -154,7 +154,7 @@ def _cron(value: object) -> str:
         CronSim(expression, datetime.now(UTC))
     except CronSimError as error:
         raise ValueError(f'{error} in "{shown(expression)}".') from None
-    except (AssertionError, TypeError, IndexError):  # how it fails on the likes of 1#2/2
+    except (AssertionError, TypeError, IndexError):  # CronSim raises these for input like 1#2/2
         raise ValueError(f'"{shown(expression)}" is not a cron expression.') from None
     return expression
 

@@ -20,7 +20,7 @@ CHUNK = 1000
 
 @transaction.atomic
 def sweep(run: Run, now: datetime) -> bool:
-    """Returns whether more may be left. One that a worker holds is left to the rules."""
+    """Returns whether more may be left. A delivery that a worker holds is left to the rules."""
     decision = CANCELLED if run.state == RunState.CANCELLED else skip(Reason.EXPIRED)
     free = runs.open_deliveries(run).select_for_update(skip_locked=True).defer("content")
     found = list(free.filter(lane__lt=Lane.PACED)) + list(free.filter(lane=Lane.PACED)[:CHUNK])

@@ -18,7 +18,7 @@ from preferences.models import Recipient
 
 
 def send_test(campaign: Campaign, user_ids: Sequence[str]) -> list[Accepted]:
-    """Ordinary notifications, so consent, caps and quiet hours hold for them too."""
+    """Ordinary notifications, so consent, caps and quiet hours apply to them too."""
     checks.require(checks.sending_errors(campaign, timezone.now()))
     people = Recipient.objects.in_bulk(user_ids, field_name="external_id")
     unknown = [number for number, user_id in enumerate(user_ids) if user_id not in people]

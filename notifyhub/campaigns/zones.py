@@ -9,7 +9,7 @@ from notifyhub.catalog.current import current_catalog
 
 
 def zone_of(campaign: Campaign) -> tzinfo:
-    """A time from the API has only an offset, which stands in unless a known zone agrees."""
+    """The API gives only an offset, which is used unless a known zone has the same offset."""
     schedule = parse_schedule(campaign.schedule)
     if isinstance(schedule, Cron):
         return schedule.zone

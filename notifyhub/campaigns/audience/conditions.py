@@ -17,7 +17,7 @@ OPERATORS = ("eq", "ne", "in", *SIGNS, "exists")
 @dataclass(frozen=True)
 class Condition:
     test: Sql
-    indexed: bool = False  # and then never NULL for a user who is not erased
+    indexed: bool = False  # if indexed, the test is never NULL for a user who is not erased
 
 
 def read_conditions(problems: Problems, path: str, value: object) -> tuple[Condition, ...]:

@@ -42,7 +42,7 @@ class Place:
 
 @dataclass(frozen=True)
 class Audience:
-    """Those who pass every part. Made by `parse_audience`."""
+    """The users who match every part. Created by `parse_audience`."""
 
     list_id: int | None
     conditions: tuple[Condition, ...]
@@ -55,8 +55,9 @@ class Audience:
 
     def _test(self, now: datetime) -> Sql:
         tests = [condition.test for condition in self.conditions if condition.indexed]
-        # As one opaque test. Left to guess, the planner expects a handful of rows from a few
-        # conditions, and then reads and sorts the whole table for every page.
+        # Unindexed conditions are wrapped as one opaque test. Otherwise the planner expects a
+        # handful of rows from a few conditions, and then reads and sorts the whole table for every
+        # page.
         if others := [condition.test for condition in self.conditions if not condition.indexed]:
             tests.append(definite(all_of(others)))
         if self.list_id is not None:

@@ -36,7 +36,7 @@ def phone(value: object) -> str:
 
 
 def locale(value: object) -> str:
-    """As users' locales are stored, so that `iw` finds `he`."""
+    """Normalised as users' locales are, so that `iw` finds `he`."""
     return normalise_locale(name) if fallbacks(name := text(value)) else name
 
 
@@ -69,7 +69,7 @@ def scalar(value: object) -> Value:
 
 
 def ordered(value: object) -> Value:
-    """A number in quotes is a number here, or "100" would come before "18"."""
+    """Read a quoted number as a number, or "100" would sort before "18"."""
     if isinstance(value, bool):
         raise ValueError("Give a number or text: true and false have no order.")
     if isinstance(value, str) and len(value) <= LONGEST_NUMBER and re.match(NUMBER, value):

@@ -1,1 +1,1 @@
-"""The pacer: the only way from a campaign's deliveries to the workers."""
+"""The pacer: it releases campaigns' deliveries to the workers, which cannot claim them before."""

@@ -1,6 +1,6 @@
 """The pacer's loop, on the control queue. One process at a time holds its lease.
 
-All that it knows is in PostgreSQL, and a release is committed with the tokens that it cost.
+All of its state is in PostgreSQL, and a release is committed with the tokens that it cost.
 """
 
 import time
@@ -27,7 +27,7 @@ PACE_FOR = 1.0  # seconds, after which the tick gets its turn even in a worker o
 
 
 def pace() -> None:
-    """Steps for as long as anything is due, and then leaves it to the tick to call again."""
+    """Release in steps while anything is due. After that, the tick calls this again."""
     holder, stop_at = new_id(), time.monotonic() + PACE_FOR
     if not _take_lease(holder):
         return
@@ -44,16 +44,17 @@ def pace() -> None:
 
 
 def tend(now: datetime) -> None:
-    """What is needed about once a second: missed starts, counts, the guard, and endings."""
+    """About once a second: start missed runs, add up counts, auto-pause, and finish runs."""
     runs.catch_up(now)
-    with transaction.atomic():  # or a crash would lose the news that a finished run has reopened
+    with transaction.atomic():  # or a crash could leave a reopened run marked as finished
         for run in _runs().filter(id__in=counts.fold()).order_by("campaign_id"):
             auto_pause.watch(run)
             if run.finished_at:
                 runs.review(run, now)
     for run in _runs().filter(finished_at=None):
         over = runs.is_over(run, now)
-        # The first chunk is the pacer's own: background workers run at a lower priority.
+        # The pacer expands the first chunk itself, since background workers run at a lower
+        # priority.
         starting = run.state == RunState.RUNNING and not over and not run.expansion.cursor
         expanding = not (run.expansion.done or starting or over)
         if (over and skip_unsent.sweep(run, now)) or expanding:
@@ -74,7 +75,7 @@ def step(holder: UUID) -> float:
     starved = [run for run in running if not run.expansion.done and run.pk not in released.busy]
     for run in starved:
         if expansion.expand(run, backpressure.bulk_share().of(expansion.SMALL_CHUNK)):
-            background.wake()  # one that found the run locked just now has given up
+            background.wake()  # a background worker that found the run locked has stopped
     return released.memory.pause if released.busy or starved else 0
 
 

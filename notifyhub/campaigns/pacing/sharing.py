@@ -12,10 +12,10 @@ from dataclasses import dataclass, field
 # In seconds:
 STEP = 0.1
 LONG_STEP = 0.4
-AHEAD = 1.0  # of work, at most, is released and not yet claimed
-BURST = 0.5  # of a rate can be made up after a late step
+AHEAD = 1.0  # the most work that may be released and not yet claimed
+BURST = 0.5  # how much of a rate can be made up after a late step
 # In deliveries on one queue:
-LEAST_AHEAD = 25  # from which the amount doubles each time the workers empty the queue
+LEAST_AHEAD = 25  # the initial window; it doubles each time the workers empty the queue
 MOST_AHEAD = 10_000
 
 
@@ -34,7 +34,7 @@ class Stream:
 
 @dataclass
 class Memory:
-    """What one step leaves for the next."""
+    """The state that one step passes to the next."""
 
     at: float = 0.0
     tokens: dict[str, float] = field(default_factory=dict)  # by limit
@@ -72,7 +72,7 @@ class Step:
     @property
     def memory(self) -> Memory:
         turns = sorted(self._turns, key=self._turn)
-        # Workers that have left a third of what is ahead will not run out soon.
+        # If a third of what was released is still unclaimed, the workers will not run out soon.
         stocked = [3 * self._left[queue] >= ahead for queue, ahead in self._ahead.items() if ahead]
         pause = LONG_STEP if stocked and all(stocked) else STEP
         return Memory(self._now, self._tokens, self._taken, dict(self._ahead), turns, pause)
@@ -86,8 +86,10 @@ class Step:
         return max(0, int(min(bounds)))
 
     def share(self, due: Mapping[Stream, int]) -> Counter[Stream]:
-        """In rounds of equal portions, one for each campaign, the longest unserved first.
-        What one cannot use is left to the others."""
+        """Grant equal portions in rounds, starting with the campaign that has waited longest.
+
+        What one campaign cannot use is left to the others.
+        """
         granted: Counter[Stream] = Counter()
         while rooms := {s: n for s in due if (n := min(self.room(s), due[s] - granted[s]))}:
             portion = max(1, min(rooms.values()) // len(rooms))
