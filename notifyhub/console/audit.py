@@ -33,7 +33,7 @@ def record(
 
 
 def copy_log_entry(instance: LogEntry, created: bool, **_: Any) -> None:
-    """What Django's own forms and `log_change` write down needs no call to `record`."""
+    """Copy Django's admin log entries, so that its forms and `log_change` need no `record`."""
     model = instance.content_type.model_class() if instance.content_type else None
     if not (created and model):
         return
@@ -67,7 +67,7 @@ def watching() -> Iterator[Callable[[], QuerySet[AuditEntry]]]:
 
 @admin.site.admin_view
 def change_own_password(request: HttpRequest) -> HttpResponse:
-    """Django's page for it writes nothing down."""
+    """Wrap Django's password page, which logs nothing."""
     response: HttpResponse = admin.site.password_change(request)
     if response.status_code == 302:
         record(request, "changed own password")
@@ -78,7 +78,7 @@ def change_own_password(request: HttpRequest) -> HttpResponse:
 def delete_selected(
     page: "admin.ModelAdmin[Any]", request: HttpRequest, chosen: QuerySet[Any]
 ) -> TemplateResponse | None:
-    """Django's action logs several rows in one statement, which sends no signal."""
+    """Replace Django's action, whose bulk log insert sends no signal to `copy_log_entry`."""
     rows = list(chosen)
     question = actions.delete_selected(page, request, chosen)
     if question is None and len(rows) > 1:

@@ -10,7 +10,7 @@ from django.db.models import Model
 from django.utils.text import capfirst
 
 LONGEST_VALUE = 300  # characters
-LONGEST_LIST = 8  # of a longer one, only what came and went is named
+LONGEST_LIST = 8  # for a longer list, only additions and removals are named
 NOTHING: tuple[object, ...] = (None, "", [], {})
 
 
@@ -78,5 +78,5 @@ def _in_words(value: Any) -> str:
         return ", ".join(map(_in_words, value))
     if isinstance(value, Mapping):
         return f"({', '.join(f'{key}: {_in_words(part)}' for key, part in sorted(value.items()))})"
-    # Between words: erasure would not recognise half of an address.
+    # Cut between words, since erasure would not recognise half of an address.
     return textwrap.shorten(str(value), LONGEST_VALUE, placeholder="…", break_on_hyphens=False)

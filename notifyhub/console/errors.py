@@ -1,4 +1,4 @@
-"""Errors in the console's own frame, each with what to do next."""
+"""Error pages in the console's layout, each saying what to do next."""
 
 from collections.abc import Callable
 from http import HTTPStatus
@@ -71,6 +71,6 @@ def _is_bare(response: HttpResponse) -> bool:
 def _page(request: HttpRequest, title: str, words: str) -> HttpResponse:
     try:
         return notice(request, title, words)
-    except DatabaseError:  # the menu needs it, to know who is asking
+    except DatabaseError:  # the menu needs the database to load the user
         request.user = AnonymousUser()
         return notice(request, "The database is not answering", "Try again in a moment.")

@@ -43,7 +43,7 @@ class LoginForm(AuthenticationForm):  # type: ignore[misc]
 
 
 def login(request: HttpRequest) -> HttpResponse:
-    """Django's page, which would answer 200 whatever the form says."""
+    """Wrap Django's login page, to answer 429 instead of 200 when throttled."""
     response = admin.site.login(request)
     form = getattr(response, "context_data", {}).get("form")
     if form and form.wait:

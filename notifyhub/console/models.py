@@ -14,7 +14,9 @@ class Staff(AbstractUser):
         verbose_name = "staff member"
 
     def save(self, *args: Any, **kwargs: Any) -> None:
-        """Django only ignores the sessions of someone who is shut out, and would revive them."""
+        """Delete sessions when access is lost or regained. Django would only ignore them
+        meanwhile.
+        """
         was_let_in = Staff.objects.filter(pk=self.pk, is_active=True, is_staff=True).exists()
         super().save(*args, **kwargs)
         if not (was_let_in and self.is_active and self.is_staff):
@@ -27,7 +29,7 @@ class Staff(AbstractUser):
 
 
 class AuditEntry(models.Model):
-    """Something that a staff member did. It names no address and no user id, which get erased."""
+    """A staff action. It holds no address or user id, since those must be erasable."""
 
     at = models.DateTimeField(default=timezone.now)
     actor = models.CharField(max_length=150)  # a name, so that it outlives the account

@@ -1,4 +1,4 @@
-"""A page in the console's frame that says one thing."""
+"""A page in the console's layout with a single message."""
 
 from django.contrib import admin
 from django.http import HttpRequest, HttpResponse

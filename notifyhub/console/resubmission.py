@@ -1,7 +1,7 @@
 """A form acts once, however often a double click or a reload submits it.
 
-Django masks the CSRF token anew on every page, so the token tells one filling of a form from the
-next. A form has acted if it logged a change in the audit log, so views need nothing more.
+Django masks the CSRF token anew on every page, so the token identifies one rendering of a form. A
+form counts as having acted if it wrote a change to the audit log, so views need no extra code.
 """
 
 import time
@@ -21,7 +21,7 @@ from notifyhub.core.idempotency.operations import KeyReused, Operation
 
 View = Callable[[HttpRequest], HttpResponse]
 
-# A browser shows the answer to the last click, so for this long a repeat gets the first's answer.
+# A browser shows the last click's response, so for this long a repeat gets the first response.
 DOUBLE_CLICK = timedelta(seconds=10)
 LONGEST_WAIT, ASK_EVERY = 30.0, 0.1  # seconds
 
@@ -32,7 +32,7 @@ def act_once(view: View) -> View:
             return view(request)
         try:
             return Submission(request).respond(view)
-        except KeyReused:  # the secret key that sealed its answer is gone
+        except KeyReused:  # the key that encrypted the stored response was removed
             return notice(request, "This was done already", "It has not been done again.")
 
     return middleware

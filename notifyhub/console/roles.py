@@ -11,13 +11,13 @@ ROLES = ("Support", "Marketing", "Ops")
 
 
 def grants(role: str) -> set[str]:
-    from notifyhub.console.admin import AREAS  # which loads every page, too early for `ready`
+    from notifyhub.console.admin import AREAS  # this loads every page, so not from `ready`
 
     return {name for area in AREAS for name in area.GRANTS.get(role, [])}
 
 
 def make_groups() -> None:
-    """Only adds, so what an administrator has given a group stays."""
+    """Create the groups and add their permissions. Any that an administrator added stay."""
     named = Permission.objects.annotate(
         full_name=Concat("content_type__app_label", Value("."), "codename")
     )
@@ -27,5 +27,5 @@ def make_groups() -> None:
 
 
 def after_migrate(**_: Any) -> None:
-    if Group._meta.db_table in connection.introspection.table_names():  # unless partly migrated
+    if Group._meta.db_table in connection.introspection.table_names():  # absent if partly migrated
         make_groups()

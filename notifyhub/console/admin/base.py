@@ -1,4 +1,4 @@
-"""What pages share: logging an edit or allowing none, not counting big tables, and asking first."""
+"""Base admin classes: audited forms, read-only lists, uncounted tables and confirmation pages."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
@@ -20,12 +20,12 @@ from notifyhub.console.differences import differences, stored_fields
 from preferences.consent import Origin
 
 MOST_NAMED = 20
-NOT_REPEATED = ("csrfmiddlewaretoken", "confirmed", "index")  # index: which of the list's menus
+NOT_REPEATED = ("csrfmiddlewaretoken", "confirmed", "index")  # index: which action menu
 SELECTION = ("_selected_action", "select_across")
 
 
 class FormAdmin(ModelAdmin):  # type: ignore[misc]
-    """Rows are edited in Django's form, and the log says from what to what."""
+    """Rows are edited in Django's form, and the audit log records old and new values."""
 
     def logged_state(self, obj: Any) -> Mapping[str, Any]:
         return stored_fields(obj)
@@ -37,7 +37,7 @@ class FormAdmin(ModelAdmin):  # type: ignore[misc]
     def construct_change_message(
         self, request: HttpRequest, form: Any, formsets: Any, add: bool = False
     ) -> Any:
-        if add or not isinstance(form, forms.ModelForm):  # the other form sets a password
+        if add or not isinstance(form, forms.ModelForm):  # the password form is no ModelForm
             return super().construct_change_message(request, form, formsets, add)
         return differences(form.state_before, self.logged_state(form.instance))  # type: ignore[attr-defined]
 
@@ -50,10 +50,10 @@ class ReadOnlyAdmin(ModelAdmin):  # type: ignore[misc]
     list_per_page = 50
     list_max_show_all = 0
     show_facets = admin.ShowFacets.NEVER
-    lookups: Sequence[str] = ()  # what a list's address may filter on, beside its own filters
-    page_template = ""  # with `page_context`, takes the place of the form
-    # What can be done to one row, with the permissions that each needs beside viewing.
-    # "erase" is served at ID/erase/ by `erase_view(request, row)`.
+    lookups: Sequence[str] = ()  # query parameters allowed besides the list's own filters
+    page_template = ""  # rendered with `page_context` in place of the change form
+    # Actions on one row, with the permissions that each needs besides viewing. "erase" is served at
+    # ID/erase/ by `erase_view(request, row)`.
     tasks: Mapping[str, Sequence[str]] = {}
 
     def has_add_permission(self, request: HttpRequest) -> bool:
@@ -70,7 +70,7 @@ class ReadOnlyAdmin(ModelAdmin):  # type: ignore[misc]
         return request.user.has_perm(f"{self.opts.app_label}.{codename}")
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
-        """Django allows any column, so `?secrets__code__startswith=4` would spell out a code."""
+        """Allow only listed lookups, or `?secrets__code__startswith=4` could reveal a secret."""
         filters = [choice.parameter_name for choice in self.list_filter]
         return lookup in (*self.lookups, *filters)
 
@@ -116,7 +116,7 @@ class ReadOnlyAdmin(ModelAdmin):  # type: ignore[misc]
     def ask(
         self, request: HttpRequest, obj: Any, title: str, verb: str, consequence: str, **more: Any
     ) -> HttpResponse:
-        """The page that asks whether to do a task. With no `form`, it posts again what came."""
+        """A task's confirmation page. With no `form`, it reposts the request's own data."""
         came = {} if "form" in more else request.POST
         context = {
             "title": title,
@@ -135,11 +135,11 @@ class ReadOnlyAdmin(ModelAdmin):  # type: ignore[misc]
     def unconfirmed(
         self, request: HttpRequest, chosen: QuerySet[Any], verb: str, consequence: str, **more: Any
     ) -> HttpResponse | None:
-        """The page that asks whether to run an action, unless this request is its answer."""
+        """An action's confirmation page, or None if this request is the confirmation."""
         if request.POST.get("confirmed"):
             return None
         count = chosen.count()
-        if "repeated" not in more:  # by id, or "select all" would take in rows that are added later
+        if "repeated" not in more:  # pin the ids, or "select all" would include later rows
             ids = [("_selected_action", pk) for pk in chosen.values_list("pk", flat=True)]
             more["repeated"] = [*repeated(request, but=SELECTION), *ids]
         one, many = self.opts.verbose_name, self.opts.verbose_name_plural
@@ -170,7 +170,7 @@ class HugeTableAdmin(ReadOnlyAdmin):
 def choice_filter(
     name: str, lookup: str, choices: Callable[[], Iterable[str]]
 ) -> type[admin.SimpleListFilter]:
-    """A filter that is told its choices. Django's own would read the table to find them."""
+    """A list filter with given choices. Django's own would scan the table to find them."""
 
     class ChoiceFilter(admin.SimpleListFilter):
         title = parameter_name = name
@@ -179,7 +179,7 @@ def choice_filter(
             return [(str(choice), str(choice)) for choice in choices()]
 
         def has_output(self) -> bool:
-            return True  # or Django would ignore the filter, while it has no choices
+            return True  # or Django ignores a filter that has no choices
 
         def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
             value = self.value()
@@ -191,13 +191,13 @@ def choice_filter(
 
 
 def repeated(request: HttpRequest, but: Sequence[str] = ()) -> list[tuple[str, str]]:
-    """What was posted, for the page that asks to post again."""
+    """The posted data, for a confirmation page to post again."""
     came = ((name, value) for name, values in request.POST.lists() for value in values)
     return [(name, value) for name, value in came if name not in (*NOT_REPEATED, *but)]
 
 
 def answer(request: HttpRequest) -> QueryDict | None:
-    """What was posted from the page that asks; None until it has been confirmed."""
+    """The data posted from a confirmation page, or None if the request is not confirmed."""
     return request.POST if request.POST.get("confirmed") else None
 
 

@@ -28,7 +28,7 @@ def setting(value: object, name: str) -> object:
 
 @register.filter
 def lapse(length: timedelta) -> str:
-    """Roughly, in one unit."""
+    """A duration, rounded to one unit."""
     seconds = length.total_seconds()
     for unit, size, least in (("days", 86400, 2), ("h", 3600, 2), ("min", 60, 2)):
         if seconds >= size * least:

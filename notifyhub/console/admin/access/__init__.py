@@ -1,4 +1,4 @@
-"""Who may use NotifyHub."""
+"""Admin pages for access: producers, API keys, staff and groups."""
 
 from notifyhub.console.admin.access import keys, producers, staff  # noqa: F401
 

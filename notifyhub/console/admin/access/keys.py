@@ -1,4 +1,4 @@
-"""API keys: making, rotating and revoking them. A key is on one page, once, and never stored."""
+"""API keys: making, rotating and revoking them. A secret is shown once, and never stored."""
 
 from datetime import timedelta
 from typing import Any
@@ -122,7 +122,7 @@ class ApiKeyAdmin(ReadOnlyAdmin):
         return self.granted(request, "change")
 
     def may_rotate(self, request: HttpRequest, key: ApiKey) -> bool:
-        """It hands over a new key, so it takes what making that key would."""
+        """Rotating issues a new key, so it needs the same permissions as creating that key."""
         may_give = request.user.has_perm(GRANT_READING) or {*key.scopes} <= {*OPEN_SCOPES}
         return may_give and self.has_add_permission(request) and self.has_revoke_permission(request)
 
@@ -209,7 +209,7 @@ class ApiKeyAdmin(ReadOnlyAdmin):
     def _hand_over(
         self, request: HttpRequest, secret: str, action: str, more: str = ""
     ) -> HttpResponse:
-        """In the answer to the POST: a redirect would have to keep the key somewhere."""
+        """Show the new secret in the POST's response. A redirect would have to store it."""
         key = keys.key_named(secret)
         audit.record(request, action, key, f"{key} of {key.producer} ({self.may(key)}){more}")
         context = {"title": str(key), "original": key, "secret": secret}

@@ -1,4 +1,4 @@
-"""Django's pages for logins and groups. Only administrators change them, and one always remains."""
+"""Admin pages for staff and groups. Only administrators change them, and one must remain."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -29,7 +29,7 @@ class LastAdministrator(ValidationError):
 
 
 def check_one_remains(leaving: Iterable[Staff]) -> None:
-    """Locks the administrators, or two could remove each other at the same moment."""
+    """Raise if no administrator would remain. The lock stops two removing each other at once."""
     everyone = list(Staff.objects.filter(**ADMINISTRATOR).order_by("pk").select_for_update())
     able = {one for one in everyone if one.has_usable_password()} or {*everyone}
     if able and able <= {*leaving}:
@@ -54,7 +54,7 @@ class PasswordForm(AdminPasswordChangeForm):  # type: ignore[misc]
 
 
 class AccessAdmin(FormAdmin):
-    """Whoever may change staff or groups can give themselves anything, so no permission does."""
+    """Only superusers may edit: whoever can change staff or groups can give themselves anything."""
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return request.user.is_superuser
@@ -74,7 +74,7 @@ class StaffAdmin(auth.UserAdmin[Staff], AccessAdmin):  # type: ignore[misc]
     list_display = ["username", "email", "is_active", "is_superuser", "last_login"]
 
     def save_model(self, request: HttpRequest, obj: Staff, form: Any, change: bool) -> None:
-        obj.is_staff |= not change  # logging in here is all that such an account is for
+        obj.is_staff |= not change  # these accounts exist only to log in to the admin
         super().save_model(request, obj, form, change)
 
     @transaction.atomic
@@ -82,7 +82,7 @@ class StaffAdmin(auth.UserAdmin[Staff], AccessAdmin):  # type: ignore[misc]
         return super().user_change_password(*args, **kwargs)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        """Called before the question and again before deleting, for one account or for many."""
+        """Django calls this before the confirmation and again before deleting, also in bulk."""
         check_one_remains(objs)
         return super().get_deleted_objects(objs, request)
 

@@ -1,4 +1,4 @@
-"""What is sent: templates, types, layouts and caps."""
+"""Admin pages for the catalog: templates, types, layouts and caps."""
 
 from notifyhub.console.admin.catalog import editor, entries, versions  # noqa: F401
 

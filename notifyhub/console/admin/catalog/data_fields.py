@@ -61,7 +61,7 @@ class Slot:
 
 
 class DataForm(forms.Form):
-    """`values` fill it in, and whatever of them is not edited comes back exactly as it was."""
+    """Starts from `values`. Fields that are not edited keep their original value exactly."""
 
     def __init__(
         self, posted: Any, slots: list[Slot], values: Mapping[str, Any], prefix: str
@@ -113,7 +113,7 @@ def as_text(value: object) -> str:
 
 
 def from_text(text: str, kind: str) -> Any:
-    """None for an empty box. Raises ValueError."""
+    """Parse a field's text as a JSON `kind`, or None if it is empty. Raises ValueError."""
     if not (text := text.strip()):
         return None
     if kind == "array" and not text.startswith("["):

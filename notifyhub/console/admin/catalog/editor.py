@@ -145,7 +145,7 @@ def _opened(request: HttpRequest, message_type: MessageType) -> WorkingCopy:
 
 
 def _live(request: HttpRequest, bench: WorkingCopy) -> dict[str, Any]:
-    """What follows the typing."""
+    """The context for the live preview, which is refreshed as the author types."""
     person = bench.controls.cleaned_data.get("user") if bench.controls.is_bound else None
     shown = previews(
         bench.type,
@@ -172,7 +172,7 @@ def _is_testable(request: HttpRequest, bench: WorkingCopy, action: str) -> bool:
 def _send_test(
     request: HttpRequest, bench: WorkingCopy, version: TemplateVersion, action: str
 ) -> str:
-    """Returns the token to follow it by, or else leaves the reason on the bench."""
+    """Send a test and return its tracking token. On failure, add to the copy's `problems`."""
     data, locale = bench.data.result, bench.state.locale
     if action == "test_me":
         result = send_to_tester(version, test_sends.own_address(request), data, locale)

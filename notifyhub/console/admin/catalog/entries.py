@@ -24,7 +24,7 @@ from templates.models import LayoutVersion
 
 
 class Unconfirmed(Exception):
-    """Leaves Django's view for the page that asks, with nothing saved."""
+    """Aborts Django's change view, with nothing saved, to show a confirmation page."""
 
     def __init__(self, form: catalog_forms.CatalogForm) -> None:
         self.form = form

@@ -23,7 +23,7 @@ class LongText(forms.CharField):
 
 
 def line(label: str, help_text: str = "", hint: str = "", **options: Any) -> forms.CharField:
-    """Unfold shows `help_text` as HTML, here and in every other field."""
+    """A one-line text field. Unfold shows `help_text` as HTML, here and in every other field."""
     box = widgets.UnfoldAdminTextInputWidget({"placeholder": hint})
     options.setdefault("required", False)
     return forms.CharField(label=label, help_text=help_text, widget=box, **options)

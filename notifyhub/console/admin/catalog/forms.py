@@ -1,4 +1,4 @@
-"""Forms that turn an edit into a fragment of a catalog file, so that it meets the same checks."""
+"""Forms that turn an edit into a fragment of a catalog file, so that it gets the same checks."""
 
 import hashlib
 import re
@@ -26,7 +26,7 @@ class CatalogForm(forms.ModelForm[Any]):
     document: Document  # set by a successful clean
     overruled: Overruled | None
     key_of_entry: str
-    blamed: dict[str, str] = {}  # the field for a key of the file, where their names differ
+    blamed: dict[str, str] = {}  # form fields by catalog key, where the names differ
 
     seen = forms.CharField(widget=forms.HiddenInput, required=False)
 
@@ -41,11 +41,11 @@ class CatalogForm(forms.ModelForm[Any]):
         return {}
 
     def entries(self, key: str, stored: Entries) -> Entries:
-        """What the fields say, as a file would."""
+        """The catalog entries that the form's fields describe."""
         raise NotImplementedError
 
     def given(self, *names: str, prefix: str = "") -> dict[str, Any]:
-        """Those of these fields that are filled in."""
+        """The values of the named fields that are filled in."""
         values = {name: self.cleaned_data[prefix + name] for name in names}
         return {name: value for name, value in values.items() if value not in ("", None, [])}
 
@@ -72,7 +72,7 @@ class CatalogForm(forms.ModelForm[Any]):
             raise ConfigError("That exists already; open it from the list to change it.")
         now = _fingerprint(stored.get(name))
         if not self.adding and self.cleaned_data["seen"] != now:
-            self.data = copy(self.data)  # which makes it writable
+            self.data = copy(self.data)  # a copy of a QueryDict is mutable
             self.data["seen"] = now  # type: ignore[index]
             raise ConfigError(
                 "Someone changed this after you opened it. "
@@ -199,7 +199,7 @@ class LayoutForm(EntryForm):
         return {(self.section, key): self.cleaned_data["text"]}
 
     def blame(self, problem: str, key: str) -> None:
-        """Above the form, since the end of so tall a box is off the screen."""
+        """Show the error above the form, since the end of the tall HTML field is off the screen."""
         text = problem.replace(f"layouts.{key}: ", "The HTML ", 1)
         self.add_error(None, text if text.endswith((".", "?")) else f"{text}.")
 

@@ -1,4 +1,4 @@
-"""What became of a test send, for the editor and for a campaign's page."""
+"""The outcome of a test send, for the template editor and a campaign's page."""
 
 from datetime import datetime, timedelta
 from typing import Any
@@ -23,7 +23,7 @@ def own_address(request: HttpRequest) -> str:
 
 
 def token_for(request: HttpRequest, notification: Notification, what: str) -> str:
-    """Lets a tester follow this one message. They may lack the permission to read others."""
+    """A token that lets the tester follow this message without permission to read others."""
     return signing.dumps([str(notification.id), what], salt=_salt(request))
 
 
@@ -57,7 +57,7 @@ def _salt(request: HttpRequest) -> str:
 
 
 def _words(leg: DeliveryTimeline) -> str:
-    """With a rule's explanation, but not a vendor's, which may quote the user's address."""
+    """The outcome in words. A vendor's detail is left out, since it may quote the address."""
     last = leg.events[-1] if leg.events else None
     explains = last and last.kind == EventKind.DECISION and last.status == leg.status
     return f"{leg.words(_clock)} {last.detail if last and explains else ''}".strip()

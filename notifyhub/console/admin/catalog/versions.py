@@ -67,7 +67,7 @@ class TemplateVersionAdmin(ReadOnlyAdmin):
                     )
                 if not version.published_at:
                     publishing.check_publishable(key, version.content)
-                # The page has shown all that this replaces.
+                # Force is safe: the page showed everything that this replaces.
                 published = publishing.publish(key, version.number, author=author, force=True)
                 action = "rolled back template" if version.published_at else "published template"
                 replaced = f", in place of v{current.number}" if current else ""

@@ -34,7 +34,7 @@ RECENT_USERS = 5_000
 
 class State(BaseModel):
     content: dict[Locale, dict[ChannelName, dict[str, JsonValue]]]
-    locale: Locale  # the translation in the boxes
+    locale: Locale  # the translation on screen
     based_on: int
     seen: int  # the latest version that the author knows of
 
@@ -116,7 +116,7 @@ class WorkingCopy:
         return not any(form.errors for form in self.forms)
 
     def show(self, name: str) -> None:
-        """Put another translation in the boxes, a new one if need be."""
+        """Switch the form to another translation, which may be a new one."""
         try:
             self.state.locale = normalise_locale(name)
         except ValueError as error:
@@ -130,7 +130,9 @@ class WorkingCopy:
             self.show(self.default_locale)
 
     def save(self, author: str, *, publishable: bool) -> TemplateVersion | None:
-        """A new draft, or the version itself if nothing changed. None leaves the reason here."""
+        """Save a draft, unless nothing changed, and return the version. None if there are
+        errors.
+        """
         if not self.is_valid() or self.controls.has_error("note"):
             return None
         try:
@@ -170,7 +172,7 @@ class WorkingCopy:
         ]
 
     def untranslated(self) -> list[tuple[str, str]]:
-        """The commonest languages of the newest users that the template does not speak."""
+        """The commonest languages of the newest users that the template has no translation for."""
         newest = Recipient.objects.order_by("-id").values_list("locale", flat=True)[:RECENT_USERS]
         spoken = (*self.content, self.state.locale)
         wanted: Counter[str] = Counter()
@@ -185,7 +187,7 @@ class WorkingCopy:
         self.forms = [ChannelForm(posted, c, written.get(c, {}), layouts) for c in channels]
 
     def _meet_rival(self) -> bool:
-        """Take in what someone else has saved meanwhile, for the author to look at first."""
+        """Merge in what someone else saved meanwhile. True if the author must review the result."""
         latest, seen = publishing.latest(self.key), self._version(self.state.seen)
         if not (changes := differences(seen.content, latest.content)):
             return False
@@ -211,7 +213,7 @@ class WorkingCopy:
 
 
 def in_words(key: str, problem: str) -> str:
-    """A mistake's place as the editor names it: "en, push, body", not its path in a file."""
+    """An error with its place as the editor names it ("en, push, body"), not as a file path."""
     place, colon, text = problem.removeprefix(f"types.{key}.templates.").partition(": ")
     return f"{place.replace('.', ', ')}: {text}" if colon else problem
 

@@ -1,4 +1,4 @@
-"""Campaigns, and the people they go to."""
+"""Admin pages for campaigns and user imports."""
 
 from notifyhub.console.admin.marketing import campaigns, imports  # noqa: F401
 

@@ -114,7 +114,7 @@ class CampaignActionsAdmin(ReadOnlyAdmin):
         return redirect(f"{self.page_of(campaign)}?test={token}")
 
     def results(self, request: HttpRequest, pk: UUID) -> StreamingHttpResponse:
-        """It says what each person was sent, which is not for everyone who runs campaigns."""
+        """Export the results. They show what each person was sent, so they need that permission."""
         campaign = self.campaign(request, pk, "view")
         if not request.user.has_perm("delivery.view_notification"):
             raise PermissionDenied
@@ -137,7 +137,7 @@ class CampaignActionsAdmin(ReadOnlyAdmin):
 
 
 def report_standing(request: HttpRequest, done: str, campaign: Campaign) -> None:
-    """Its status may be other than was meant: a run can fail to start, or have expired."""
+    """Report an action and the resulting status, since a run can fail to start or have expired."""
     now = "" if done.lower() == campaign.status else f" It is {campaign.status}."
     level = messages.WARNING if campaign.halted else messages.SUCCESS
     messages.add_message(request, level, f"{done}.{now}")

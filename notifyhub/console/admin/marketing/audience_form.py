@@ -1,4 +1,4 @@
-"""Who a campaign goes to, as fields. `parse_audience` judges the result."""
+"""The form for a campaign's audience. `parse_audience` validates the result."""
 
 import json
 import re
@@ -93,7 +93,7 @@ class AudienceForm(forms.Form):
 
     @staticmethod
     def can_show(audience: dict[str, Any]) -> bool:
-        """The API also takes two places at once, and more kinds of exclusion."""
+        """Whether the form can express it. The API also allows two places, and more exclusions."""
         excluded = set(audience.get("exclude", ()))
         return excluded <= {"list", "where"} and not {"near", "within"} <= set(audience)
 
@@ -102,7 +102,7 @@ class AudienceForm(forms.Form):
         return [*sorted({name for one in newest[:RECENT_USERS] for name in one})[:100], *COLUMNS]
 
     def clean_area_file(self) -> None:
-        """It moves to a hidden field, since a browser forgets a file when the page comes back."""
+        """Copy the file to a hidden field, since a browser forgets a file on redisplay."""
         if file := self.cleaned_data["area_file"]:
             try:
                 area = json.loads(file.read(2 * LARGEST_AREA))

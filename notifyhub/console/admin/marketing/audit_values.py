@@ -1,4 +1,4 @@
-"""A campaign as the audit log may tell of it: without the people that its audience names."""
+"""A campaign's fields for the audit log, without the people that its audience names."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +11,7 @@ IDENTIFYING = ("user_id", "name", "email", "phone")
 
 @dataclass(frozen=True, slots=True)
 class Withheld:
-    """A change of its value is noticed, but the value is not written down."""
+    """A value that is compared, so that a change is logged, but is never written to the log."""
 
     value: object
 

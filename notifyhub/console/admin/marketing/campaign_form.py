@@ -76,7 +76,7 @@ class CampaignForm:
         return [(name, name and language(name), form) for name, form in self.texts.items()]
 
     def typed(self) -> list[tuple[str, str]]:
-        """What to post again to save the same, with an uploaded area in place of its file."""
+        """The posted data for a confirmation page to repost, with an area in place of its file."""
         posted: Any = (self.audience or self.basics).data
         return [(name, value) for name, values in posted.lists() for value in values]
 
@@ -84,9 +84,9 @@ class CampaignForm:
         return campaign_previews(Campaign(type=self.type.key, **self._data())) if self.type else []
 
     def save(self, approve: Callable[[Campaign], None]) -> Campaign | None:
-        """None leaves the reasons on the forms.
+        """Save the campaign, or return None and add the errors to the forms.
 
-        `approve` sees a launched campaign as it would be changed, and raises to stop that.
+        `approve` gets a launched campaign as it would be after the change, and raises to stop that.
         """
         if self.has_errors:
             return None
@@ -143,7 +143,7 @@ class CampaignForm:
         return {"data": data, "data_by_locale": by_locale}
 
     def _texts(self, posted: Any) -> dict[str, DataForm]:
-        """The data's boxes: for everyone under "", then for each language."""
+        """The data forms: the default under "", then one for each language."""
         if self.type is None:
             return {}
         campaign, template = self.campaign, self.type.template
@@ -220,7 +220,7 @@ def _initial(campaign: Campaign) -> dict[str, Any]:
 
 
 def _types(current: str) -> list[tuple[str, str]]:
-    """Marketing first. Those that a launch would refuse are left out."""
+    """The choices of type, marketing first. Types that a launch would refuse are left out."""
     types = current_catalog(fresh=True).types.values()
     usable = [t for t in types if not (t.category.kind == Kind.CRITICAL or t.digest or t.fallback)]
     usable.sort(key=lambda one: one.category.kind != Kind.MARKETING)
@@ -229,7 +229,7 @@ def _types(current: str) -> list[tuple[str, str]]:
 
 
 def _whole_keys(data: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
-    """A translation replaces top-level keys, so a nested one brings the rest of its object."""
+    """Complete nested objects from `data`, since a translation replaces whole top-level keys."""
     return {
         key: data[key] | _whole_keys(data[key], value)
         if isinstance(value, dict) and isinstance(data.get(key), dict)

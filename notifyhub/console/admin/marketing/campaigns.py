@@ -141,7 +141,7 @@ class CampaignAdmin(CampaignActionsAdmin):
 
 
 def _take_upload(request: HttpRequest, posted: QueryDict | None) -> ListUploadForm:
-    """A good file is kept even if the rest has mistakes, since the browser would forget it."""
+    """Store a valid file even if the rest of the form is invalid, or the browser would lose it."""
     if not posted or posted.get("audience-start") != "upload":
         return ListUploadForm()
     if not request.user.has_perm("imports.add_upload"):

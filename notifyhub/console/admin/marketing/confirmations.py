@@ -1,6 +1,6 @@
-"""The question before anything is sent: at launch, at a later edit, and for a missed run.
+"""The confirmation before a campaign sends: at launch, at a later edit, and for a missed run.
 
-An answer holds only for what its question showed. If that has changed, it is asked again.
+A confirmation holds only for what its page showed. If that has changed, the page is shown again.
 """
 
 import hashlib
@@ -24,7 +24,7 @@ from notifyhub.imports.models import Upload
 
 TEMPLATE = "console/campaigns/question.html"
 FIELDS = ("confirmed", "shown", "size")
-DRIFT = 0.01  # of a large audience, which people join and leave all the time
+DRIFT = 0.01  # the share by which an audience may change after it was shown
 
 
 class Unanswered(Exception):
@@ -44,7 +44,7 @@ class Unanswered(Exception):
 
 
 def require_answer(posted: QueryDict, campaign: Campaign) -> None:
-    """`campaign` is as it would be sent, and its row is locked."""
+    """Raise `Unanswered` unless the post confirms `campaign` as it is. Lock its row first."""
     now = timezone.now()
     current_catalog(fresh=True)
     checks.require(checks.sending_errors(campaign, now))
@@ -61,7 +61,7 @@ def require_answer(posted: QueryDict, campaign: Campaign) -> None:
 
 
 def imports_of(campaign: Campaign) -> list[Upload]:
-    """Into the lists that the audience names. Uploads are kept for a week, so they are few."""
+    """Imports into the audience's lists. There are few, since uploads are kept for a week."""
     uploads = Upload.objects.filter(list_name__in=[*_lists(campaign.audience)], dry_run=False)
     return list(uploads.order_by("-id"))
 

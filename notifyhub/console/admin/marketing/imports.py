@@ -88,7 +88,7 @@ class ListUploadForm(UploadForm):
 
 
 def save_draft(request: HttpRequest, upload: Upload, file: UploadedFile) -> None:
-    """It is imported once someone has checked its columns."""
+    """Save the upload as a draft, which is imported once someone has checked its columns."""
     upload.author, upload.status = request.user.get_username(), Status.DRAFT
     uploads.save_upload(upload, cast(IO[bytes], file))
 
@@ -207,7 +207,7 @@ class UploadAdmin(ModelAdmin):  # type: ignore[misc]
 
 
 def _drafts_for(request: HttpRequest, upload: Upload) -> list[Campaign]:
-    """The campaigns from which the person may have come."""
+    """Draft campaigns that use the upload's list, so that the page can link back to them."""
     if not (upload.list_name and request.user.has_perm("campaigns.view_campaign")):
         return []
     waiting = Campaign.objects.filter(status=CampaignStatus.DRAFT, audience__list=upload.list_name)

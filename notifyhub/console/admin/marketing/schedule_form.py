@@ -1,4 +1,4 @@
-"""When a campaign is sent, as fields. `parse_schedule` judges the result."""
+"""The form for a campaign's schedule. `parse_schedule` validates the result."""
 
 import re
 from datetime import UTC, datetime, time, tzinfo
@@ -52,7 +52,7 @@ class ScheduleForm(forms.Form):
         self.result: dict[str, Any] = {}
 
     def clean(self) -> None:
-        """The boxes hold no seconds, so what was not edited is left as it is."""
+        """Keep the stored values of unedited fields, since the inputs drop seconds."""
         if self.errors:
             return
         changed = set(self.changed_data)

@@ -36,7 +36,7 @@ def schedule_in_words(campaign: Campaign) -> str:
 
 
 def next_step(campaign: Campaign) -> str:
-    """Asked for each second, so it never reads the audience, as a local time would need."""
+    """What happens next, in words. It is polled each second, so it never reads the audience."""
     by_clock = isinstance(parse_schedule(campaign.schedule), LocalTime)
     if campaign.status == CampaignStatus.PAUSED:
         missed = None if by_clock else runs.overdue(campaign, timezone.now())
@@ -59,7 +59,7 @@ def arrivals(campaign: Campaign, forecast: Forecast) -> str:
 
 
 def rest_of_run(campaign: Campaign, waiting: int) -> str:
-    """For a running campaign whose audience has been read."""
+    """When a running campaign began and will end, in words. Its audience must be fully read."""
     run = campaign.runs.filter(finished_at=None).select_related("expansion").last()
     if campaign.status != CampaignStatus.RUNNING or run is None:
         return ""

@@ -1,4 +1,4 @@
-"""The system's health, and what to do in an incident."""
+"""Admin pages for the system's health and for handling incidents."""
 
 from notifyhub.console.admin.ops import audit_log, dead_letters, pauses, schedules  # noqa: F401
 

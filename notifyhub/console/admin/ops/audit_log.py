@@ -1,4 +1,4 @@
-"""Who did what. Nobody can change it here, an administrator included."""
+"""The audit log's page. It is read-only, even for administrators."""
 
 from contextlib import suppress
 from typing import Any

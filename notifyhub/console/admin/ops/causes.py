@@ -1,4 +1,4 @@
-"""Dead letters in groups that one repair would mend."""
+"""Dead letters grouped by cause, so that one repair fixes a whole group."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -13,7 +13,7 @@ from notifyhub.delivery.statuses import Reason
 
 LETTERS_READ = 5000  # the newest
 MOST_GROUPS = 12
-OF_A_TYPE = (Reason.RENDER_ERROR, Reason.INTERNAL_ERROR)  # the other reasons are a provider's
+OF_A_TYPE = (Reason.RENDER_ERROR, Reason.INTERNAL_ERROR)  # grouped by type; others by provider
 
 
 @dataclass(frozen=True, slots=True)

@@ -32,7 +32,7 @@ class DeadLetterAdmin(HugeTableAdmin):
     actions = ["replay", "discard"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Delivery]:
-        """Filtered by a join, a rare type would be sought through every notification."""
+        """Use subqueries: with a join, a filter on a rare type would scan every notification."""
         own = Notification.objects.filter(id=OuterRef("notification_id"))
         return lookups.with_causes(dead_letters.dead_letters({})).alias(
             type=Subquery(own.values("type")), producer=Subquery(own.values("producer__name"))
@@ -57,7 +57,7 @@ class DeadLetterAdmin(HugeTableAdmin):
         return page
 
     def change_view(self, request: HttpRequest, object_id: str, **more: Any) -> HttpResponse:
-        """Its notification's page or, for one who may not read messages, its own story alone."""
+        """Redirect to the notification, or show only this delivery if the user may not read it."""
         if not self.has_view_permission(request):
             raise PermissionDenied
         found = lookups.with_events(lookups.identified(object_id)).first()
@@ -131,7 +131,9 @@ class DeadLetterAdmin(HugeTableAdmin):
         return self.unconfirmed(request, shown, verb, " ".join(consequences), repeated=fields)
 
     def _is_as_shown(self, request: HttpRequest, letters: Selection) -> bool:
-        """A death may be committed a moment after its time, and so slip in behind the question."""
+        """Whether the selection is still what was confirmed. A late commit can add a dead
+        letter.
+        """
         if not letters.survey.count:
             words = "Nothing was changed: those have been replayed or discarded already."
         elif letters.survey.count > letters.shown:

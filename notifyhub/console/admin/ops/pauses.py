@@ -135,7 +135,7 @@ def _effect(pause: Pause) -> str:
 
 
 def _held(pause: Pause) -> str:
-    """What resuming lets go."""
+    """What resuming would release, in words."""
     now, words = timezone.now(), []
     waits = waiting.read(now)
     if wait := held_by(pause, waits):

@@ -31,7 +31,7 @@ class Plot:
     series: Mapping[str, Values]
     unit: str = ""  # one that Intl.NumberFormat knows
     kind: str = "line"
-    right: str = ""  # the series that has a scale of its own
+    right: str = ""  # the series that uses the right-hand axis
 
     @property
     def empty(self) -> bool:
@@ -60,7 +60,7 @@ class Plot:
             "x": axis | {"ticks": ticks, "grid": {"display": False}},
             "y": axis | {"ticks": ticks | numbers, "grid": {"color": RULE}},
         }
-        if self.unit == "second":  # an urgent message's milliseconds beside a campaign's minutes
+        if self.unit == "second":  # latencies range from milliseconds to minutes
             scales["y"] |= {"type": "logarithmic", "beginAtZero": False}
         if self.right:
             scales["right"] = scales["x"] | {"position": "right"}
@@ -94,13 +94,13 @@ def of(
 
 
 def unsubscribes(campaigns: Sequence[CampaignHealth]) -> list[tuple[CampaignHealth, float]]:
-    """Each with the length of its bar, in percent."""
+    """Each campaign with the length of its bar, in percent."""
     longest = max([0.02, *(each.rate for each in campaigns)])
     return [(each, 100 * each.rate / longest) for each in campaigns]
 
 
 def quantile(sums: Sums, priority: str, share: float) -> float | None:
-    """Placed within its bucket as Prometheus does, so that the two agree."""
+    """A latency quantile, interpolated in its bucket as Prometheus does, so that the two agree."""
     counts = [sums[Series(Name.LATENCY, priority, str(n))] for n in range(len(BUCKETS) + 1)]
     rank = share * sum(counts)
     if not rank:
@@ -161,7 +161,7 @@ def _bad_addresses(
 
 
 def _bad_share(sums: Sums, providers: Collection[str]) -> float | None:
-    """In percent. A bounce may come a step later than its message, so it could pass 100."""
+    """The percentage of bad addresses, capped at 100: a bounce may come a step after its send."""
 
     def count(name: Name, label: str) -> int:
         return sum(sums[Series(name, provider, label)] for provider in providers)

@@ -1,4 +1,4 @@
-"""django-celery-beat's pages, in unfold's dress."""
+"""django-celery-beat's admin pages, restyled for Unfold."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -35,12 +35,12 @@ class PeriodicTaskForm(beat.PeriodicTaskForm):  # type: ignore[misc]
         super().__init__(*args, **kwargs)
         self.fields["task"].widget = UnfoldAdminTextInputWidget()
         self.fields["regtask"].widget = TaskSelect()
-        if crontab := self.fields.get("crontab"):  # not in a reader's form
+        if crontab := self.fields.get("crontab"):  # absent from a read-only form
             crontab.label_from_instance = lambda row: f"{row.human_readable}: {row}"
 
 
 def _logged(action: Callable[..., None], verb: str) -> Callable[..., None]:
-    """Beat's own actions write no log and ask for no permission."""
+    """Wrap one of beat's actions, which write no audit log and check no permission."""
 
     @admin.action(permissions=["change"])
     @wraps(action)
@@ -60,7 +60,7 @@ class PeriodicTaskAdmin(beat.PeriodicTaskAdmin, FormAdmin):  # type: ignore[misc
     form = PeriodicTaskForm
     list_display = ["name", "enabled", "scheduler", "queue", "last_run_at"]
     date_hierarchy = None
-    change_form_template = None  # beat's has an inline script, to say a crontab in words
+    change_form_template = None  # beat's template has an inline script
 
     @admin.display(description="Crontab in words")
     def crontab_translation(self, task: models.PeriodicTask) -> str:

@@ -1,4 +1,4 @@
-"""The dead letters that an action is for, kept the same from its question to its answer."""
+"""The dead letters chosen for an action, kept the same until the action is confirmed."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -28,7 +28,7 @@ CHOICES = {
 
 
 class Shown(forms.Form):
-    """What the question carries to its answer."""
+    """Hidden fields that record what the confirmation page showed."""
 
     shown = forms.IntegerField(required=False)
     died_by = forms.DateTimeField(required=False)
@@ -38,7 +38,7 @@ class Shown(forms.Form):
 class Selection:
     conditions: Filter
     survey: dead_letters.Survey  # of those that are still dead
-    shown: int  # how many the question counted
+    shown: int  # how many the confirmation page counted
 
     @classmethod
     def of(cls, request: HttpRequest, chosen: QuerySet[Delivery]) -> Self:
@@ -65,7 +65,7 @@ def narrowing(request: HttpRequest) -> dict[str, str]:
 
 
 def _conditions(request: HttpRequest, chosen: QuerySet[Delivery]) -> Filter:
-    """Selecting all hands on the list's filter, where that says it all, and not 100,000 ids."""
+    """For "select all", use the list's filter if that is enough, to avoid a huge list of ids."""
     filters = narrowing(request)
     if request.POST.get("select_across") == "1" and filters.keys() <= CHOICES.keys():
         return filters

@@ -1,4 +1,4 @@
-"""Did they get it?"""
+"""Admin pages for support: finding out whether a person got a message."""
 
 from notifyhub.console.admin.support import notifications, suppressions, users  # noqa: F401
 

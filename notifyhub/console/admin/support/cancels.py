@@ -36,7 +36,7 @@ class Standing:
         return [f"{_name(each)}: {self._effect(each)}" for each in self.deliveries]
 
     def since(self, before: "Standing") -> tuple[bool, str]:
-        """Whether all that could be stopped was, and what became of each."""
+        """Whether everything stoppable in `before` was stopped, and each outcome in words."""
         wanted = {delivery.id for delivery in before.stoppable}
         ends = [(d, self._end(d, before)) for d in self.deliveries if d.id in wanted]
         words = " ".join(f"{_name(each)}: {end or _too_late(each)}" for each, end in ends)

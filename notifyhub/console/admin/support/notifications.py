@@ -1,4 +1,4 @@
-"""Did they get it? One search, and one page with the whole story."""
+"""The search for notifications, and the page with one notification's whole timeline."""
 
 import json
 from typing import Any
@@ -27,7 +27,7 @@ from notifyhub.delivery.models import Delivery, Notification
 from notifyhub.delivery.operations.cancel import cancel
 from notifyhub.delivery.send.run_content import attach_runs
 
-FILTERED = 50_000  # types have no index, so a rare one would be sought through the whole table
+FILTERED = 50_000  # a type filter reads only this many of the newest rows, since type has no index
 
 # The frame's sandbox stops scripts, forms and new windows. This adds that no image is fetched,
 # which would count as the recipient opening the email, and that links lead to a new window.

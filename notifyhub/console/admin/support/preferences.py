@@ -1,4 +1,4 @@
-"""A person's preferences as support sees and changes them, with whatever overrules them."""
+"""A person's preferences as support sees and changes them, with whatever overrides them."""
 
 from collections.abc import Iterator
 from copy import copy
@@ -34,7 +34,7 @@ CAUSES = {
 
 
 def in_force(person: Recipient) -> list[tuple[Category, list[str], list[str]]]:
-    """Each category with the answer for each channel, and what overrules them."""
+    """Each category with the choice for each channel, and notes on what overrides them."""
     catalog, inherited = current_catalog(), inherited_opt_outs(person)
     overruling = Override(person, catalog)
     return [
@@ -104,7 +104,7 @@ class PreferencesForm(forms.Form):
             field.required, field.show_hidden_initial = False, True
 
     def grid(self) -> Iterator[tuple[Category, list[forms.BoundField], list[str]]]:
-        """Each category with its boxes, and what overrules them."""
+        """Each category with its checkboxes, and notes on what overrides them."""
         overruling = Override(self.person, current_catalog())
         for category in self.categories:
             boxes = [self[f"{category.key}.{channel}"] for channel in Channel]
@@ -123,7 +123,7 @@ class PreferencesForm(forms.Form):
             raise forms.ValidationError("Nothing was changed.")
 
     def changes(self) -> list[str]:
-        """In words, for the page that asks."""
+        """The changes in words, for the confirmation page."""
 
         def words(name: str, value: Any) -> str:
             if name in TIMES:
@@ -135,7 +135,7 @@ class PreferencesForm(forms.Form):
         return [f"{self[n].label}: {words(n, self.cleaned_data[n])}" for n in self.changed_data]
 
     def without_effect(self) -> list[str]:
-        """What this turns on, and will still not be sent."""
+        """Warnings for choices that the form turns on, but that still will not be sent."""
         typed, changed, after = self.cleaned_data, self.changed_data, copy(self.person)
         if "unsubscribed" in changed:
             after.unsubscribed = typed["unsubscribed"]

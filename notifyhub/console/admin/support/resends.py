@@ -1,4 +1,4 @@
-"""The question before a resend, which shows what would happen, and the answer after it."""
+"""The confirmation before a resend, which shows what would happen, and the report after it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ OUTCOME_WAIT = timedelta(seconds=2)
 
 @dataclass(frozen=True, slots=True)
 class Option:
-    """One channel, as the question shows it."""
+    """One channel, as the confirmation page shows it."""
 
     channel: str
     label: str  # such as "SMS to +447911123456"
@@ -41,7 +41,7 @@ class Option:
 class ResendForm(forms.Form):
     channels = forms.MultipleChoiceField(error_messages={"required": "Choose at least one."})
     once = forms.UUIDField(widget=forms.HiddenInput, initial=uuid4)  # a double click sends one
-    shown = forms.CharField(required=False)  # a digest of what the question said
+    shown = forms.CharField(required=False)  # a hash of what the page showed
 
     def __init__(
         self, data: QueryDict | None, original: Notification, previews: Sequence[Preview]
@@ -62,7 +62,7 @@ class ResendForm(forms.Form):
     def clean(self) -> None:
         if self.errors:
             return
-        # Going back and choosing another channel is a new request, and no repeat.
+        # Choosing other channels after going back is a new request, and not a repeat.
         given = self.cleaned_data
         once = given["once"] = uuid5(given["once"], " ".join(sorted(given["channels"])))
         repeated = any(each.idempotency_key.endswith(once.hex) for each in self.family)
@@ -84,7 +84,9 @@ class ResendForm(forms.Form):
         }
 
     def outcome(self, copy: Notification) -> tuple[int, str]:
-        """The level and words of the answer. What no worker has yet taken is told as forecast."""
+        """The message level and text for a resend. A delivery still queued may show its
+        forecast.
+        """
         lookups.await_outcome(copy.id, OUTCOME_WAIT)
         copy = lookups.with_events(Notification.objects.all()).get(pk=copy.pk)
         options, told, hopes = {option.channel: option for option in self.options}, [], []

@@ -18,7 +18,7 @@ SHOWN = 20  # of each list
 
 @dataclass(frozen=True, slots=True)
 class Results:
-    """Of each kind that this staff member may see."""
+    """Search results, limited to the kinds that this staff member may see."""
 
     found: Found
     people: list[Recipient]

@@ -1,4 +1,4 @@
-"""A person's deliveries in words that support can pass on, with times on their own clock."""
+"""A person's deliveries in words that support can pass on, with times in that person's zone."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -72,14 +72,14 @@ def page_of(person: Recipient, before: str, size: int) -> dict[str, Any]:
 
 
 def lines_of(notification: Notification, now: datetime, zone: ZoneInfo | None = None) -> list[Line]:
-    """Load it through `tracing.with_events`. Times are on its user's clock, unless given one."""
+    """Describe a notification from `lookups.with_events`, by default in its user's time zone."""
     zone = zone or zone_of(notification.recipient)
     pairs = zip(notification.deliveries.all(), Timeline.of(notification).deliveries, strict=True)
     return [Line(row, leg, _words(leg, zone, now), _notes(leg, zone)) for row, leg in pairs]
 
 
 def copies_of(lines: Iterable[Line]) -> list[UUID]:
-    """The notifications by which these were resent."""
+    """The ids of the notifications that resent these deliveries."""
     return resend.copies_in(event for line in lines for event in line.row.events.all())
 
 
@@ -94,7 +94,7 @@ def _words(leg: DeliveryTimeline, zone: ZoneInfo, now: datetime) -> str:
 
 
 def _notes(leg: DeliveryTimeline, zone: ZoneInfo) -> list[str]:
-    """What the status alone does not tell."""
+    """Notes on causes, holds, reactions and resends, which the status alone does not show."""
     notes = []
     causes = [step for step in leg.events if (step.status, step.reason) == (leg.status, leg.reason)]
     if causes and leg.reason and leg.reason != Reason.QUIET_HOURS and not leg.paused_by:

@@ -36,7 +36,7 @@ class UserAdmin(HugeTableAdmin):
     search_help_text = "User id, email, phone or device token"
     tasks = {
         "preferences": ["preferences.change_recipient"],
-        "export": ["delivery.view_notification"],  # it holds their messages
+        "export": ["delivery.view_notification"],  # the export has their messages
         "erase": ["preferences.delete_recipient"],
     }
 
@@ -62,7 +62,8 @@ class UserAdmin(HugeTableAdmin):
             "channels": Channel.labels,
             "preferences": preferences.in_force(obj),
             "suppressions": spelt_out([obj.email, obj.phone]),
-            # By a column with no index, so that the planner cannot choose to walk the primary key.
+            # Order by an unindexed column, so that the planner cannot choose to walk the primary
+            # key.
             "changes": changes.order_by("-at", "-id")[:LATEST_CHANGES],
         }
         if request.user.has_perm("delivery.view_notification"):
@@ -114,7 +115,7 @@ class UserAdmin(HugeTableAdmin):
             more = {"form": form, "danger": True, "named": erasing.effects(person)}
             question = f"Erase user {person}?"
             return self.ask(request, person, question, "Erase", erasing.CONSEQUENCE, **more)
-        audit.record(request, "erased user", person)  # first: it goes on even if this request dies
+        audit.record(request, "erased user", person)  # first: erasure outlives a failed request
         erase_user(person, origin(request))
         self.message_user(request, "Erased the user.", messages.SUCCESS)
         return redirect("admin:index")

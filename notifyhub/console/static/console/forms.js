@@ -12,7 +12,7 @@
     answer.innerHTML = await response.text();
     for (const fresh of [...answer.content.children]) {
       const old = document.getElementById(fresh.id);
-      // Boxes that someone may be typing in are replaced only when there should be other boxes.
+      // Inputs may be in use, so they are replaced only when the set of fields changes.
       const same = "madeOf" in fresh.dataset
         ? old?.dataset.madeOf === fresh.dataset.madeOf
         : rendered.get(fresh.id) === fresh.outerHTML;
@@ -52,7 +52,7 @@
     addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
   }
 
-  // An element with data-poll is asked for again until the answer comes without it.
+  // An element with data-poll is fetched again until the response no longer has that attribute.
   async function poll(id) {
     const { poll: url, every } = document.getElementById(id).dataset;
     if (!url) return;
