@@ -43,7 +43,7 @@ SHORT = Plan(
     timeout=5,
     receipt_wait=10,
     patience=60,
-    urgent_limit=None,  # it runs beside other tests
+    urgent_limit=None,  # the short run shares the CPU with other tests
 )
 
 
@@ -81,7 +81,7 @@ def main() -> int:
 def _on_two_hosts() -> int:
     if os.geteuid() or not (shutil.which("ip") and shutil.which("unshare")):
         sys.exit("--hosts needs Linux, root, and the programs ip and unshare.")
-    programs.postgres_folder(), programs.program("redis-server")  # while they can be fetched
+    programs.postgres_folder(), programs.program("redis-server")  # download before isolating
     command = isolate([sys.executable, "-m", "chaos.hosts"])
     os.execvp(command[0], command)
 

@@ -10,7 +10,7 @@ class ChaosConfig(AppConfig):
     def ready(self) -> None:
         from notifyhub.delivery.queue import leases, tick
 
-        # Poison takes four leases to die, which is more than a short run has.
+        # A poison message dies only after four leases, so a short run needs short leases.
         if seconds := os.environ.get("CHAOS_LEASE"):
             leases.LEASE = timedelta(seconds=float(seconds))
         if os.environ.get("CHAOS_BREAK_RECOVERY") == "True":

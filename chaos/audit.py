@@ -1,4 +1,4 @@
-"""What the API accepted, against what the vendors received and what the log says."""
+"""Compares what the API accepted with what the vendors received and what the log says."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
@@ -24,7 +24,7 @@ GROUP BY d.id, n.idempotency_key
 
 @dataclass(frozen=True, slots=True)
 class Logged:
-    """One delivery, as NotifyHub tells it."""
+    """One delivery, as NotifyHub's log records it."""
 
     key: str
     address: str
@@ -37,7 +37,7 @@ class Logged:
 @dataclass(slots=True)
 class Audit:
     accepted: int = 0  # notifications
-    expected: int = 0  # messages, poison aside
+    expected: int = 0  # messages, not counting poison
     arrived: int = 0
     poison: int = 0
     poison_dead: int = 0

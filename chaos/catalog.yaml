@@ -1,9 +1,9 @@
-# Every message says its own key and nothing else, so that the audit can tell what arrived.
+# Every message's text is its own key, so that the audit can tell what arrived.
 categories:
   security: { name: Security, kind: critical }
   orders: { name: Orders, kind: transactional }
   offers: { name: Offers, kind: marketing }
-caps: # it stops nothing, but makes bulk work lock each person
+caps: # never reached, but makes bulk work lock each person
   - { kind: marketing, channel: push, limit: 1000, per: 1m }
 types:
   alarm:

@@ -28,7 +28,11 @@ HELD = """
 
 
 def freeze_worker(rig: Rig) -> str:
-    """Locks are taken in order, so the worker is stopped at the first and let through frozen."""
+    """Freeze a bulk worker while it holds recipients' locks.
+
+    Locks are taken in order, so this holds the first one, freezes the worker as it waits, and then
+    releases it. PostgreSQL finishes the statement, and the frozen worker keeps every lock.
+    """
     rig.producer.post([rig.traffic.aimed("push.high", user, type="alarm") for user in WATCHED])
     watched = tuple(str(user.number) for user in WATCHED)
     held = 0

@@ -17,7 +17,7 @@ TABLES = """
 
 
 def full_disk(rig: Rig) -> str:
-    """The tables' disk, and not the write-ahead log's: without that PostgreSQL just stops."""
+    """Fill the tables' disk, but not the write-ahead log's, which would just stop PostgreSQL."""
     [(used,)] = rig.query("SELECT pg_database_size(current_database())")
     try:
         with small_disk(used + SPARE_BYTES) as disk:

@@ -93,7 +93,9 @@ def _play(rig: Rig, steady: network.Host, unlucky: network.Host) -> int:
 
 
 def _cut_in_mid_request(rig: Rig, steady: network.Host, unlucky: network.Host) -> None:
-    """The other host is held still meanwhile, so that the request is surely this one's."""
+    """Cut a host off in mid-request. The other is frozen meanwhile, so the request is not
+    its own.
+    """
     os.killpg(steady.pid, signal.SIGSTOP)
     try:
         sent = _sent(unlucky)

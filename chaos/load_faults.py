@@ -21,7 +21,7 @@ STALLS = (b"", POST, POST + b"Content-Length: 1000\r\n\r\n[")
 
 
 def flood(rig: Rig) -> str:
-    """As many again as the run's ordinary traffic, as fast as the API takes them."""
+    """Post as many more notifications as the run's ordinary traffic, as fast as the API allows."""
     pushes = [rig.traffic.aimed(QUEUE) for _ in range(rig.plan.notifications)]
     began = time.monotonic()
     _post_at_once(rig, pushes, LARGEST_BATCH)

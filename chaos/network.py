@@ -15,7 +15,7 @@ from notifyhub.local.ports import HOST
 @dataclass(frozen=True)
 class Host:
     pid: int
-    link: str  # this end of its one cable
+    link: str  # our end of its veth pair
     log: Path
 
     def cut_off(self) -> None:
@@ -32,7 +32,7 @@ def isolate(command: Sequence[str]) -> list[str]:
 
 @contextmanager
 def host(number: int, command: Sequence[str], env: Mapping[str, str], log: Path) -> Iterator[Host]:
-    """Runs the command on a new host, whose loopback address leads over a cable to ours."""
+    """Run the command on a new host, whose loopback address is routed to ours over a veth pair."""
     link, here, there = f"cable{number}", f"10.77.{number}.1", f"10.77.{number}.2"
     carry_loopback = f"echo 1 > /proc/sys/net/ipv4/conf/{link}/route_localnet"
     boot = (

@@ -62,7 +62,9 @@ def kill_beat(rig: Rig) -> str:
 
 
 def terminate_worker(rig: Rig) -> str:
-    """As a deploy does. Not where there is poison, which causes unknown outcomes of its own."""
+    """Stop a worker as a deploy does. Poisoned queues are avoided: poison causes unknown
+    outcomes.
+    """
     queue = rig.random.choice([queue for queue in QUEUES if queue not in rig.poisoned])
     began = time.time()
     with _busy(rig, queue, stuck=False) as in_flight:
@@ -111,7 +113,7 @@ def _kill(rig: Rig, *names: str) -> str:
 
 @contextmanager
 def _busy(rig: Rig, queue: str, *, stuck: bool) -> Iterator[int]:
-    """Requests are in flight: slow ones that the vendor will take, and ones that it never will."""
+    """Put requests in flight: slow ones that succeed and, if `stuck`, ones that hang."""
     rig.hold(rig.random.uniform(0.2, 0.6))
     rig.stopped_queues.add(queue)
     channel = queue.partition(".")[0]

@@ -29,7 +29,7 @@ class Answer:
     seconds: float
     status: int
     body: bytes
-    unheard: float = 0  # seconds that earlier tries spent with no web process there
+    unheard: float = 0  # seconds of earlier tries when no web process was listening
 
 
 class Producer:
@@ -84,7 +84,7 @@ class Producer:
             pool.shutdown(cancel_futures=True)
 
     def ask(self, path: str, body: object) -> Answer:
-        """One try."""
+        """Make one request, with no retry."""
         asked_at = time.time()
         try:
             with closing(HTTPConnection(self._host, timeout=TIMEOUT)) as connection:

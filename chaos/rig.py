@@ -34,10 +34,10 @@ class Plan:
     notifications: int = 20_000
     faults: tuple[str, ...] = ()  # empty for all
     hold: float = 5  # how long each fault lasts
-    lease: float | None = None  # in place of the product's
+    lease: float | None = None  # overrides the product's lease
     timeout: float = 10
     receipt_wait: float = 20
-    patience: float = 90  # with no progress, before open deliveries count as stuck
+    patience: float = 90  # time with no progress before open deliveries count as stuck
     urgent_limit: float | None = 2  # for the critical messages' p99; None only reports it
     break_recovery: bool = False
 
@@ -49,7 +49,8 @@ class Rig:
         self.producer = Producer(stack.url, stack.api_key)
         self.traffic = Traffic(plan.seed, users=max(50, plan.notifications // 10))
         self.random = random.Random(plan.seed)
-        # Poison goes on killing during later faults, so it is kept off the trickle's queue.
+        # Poison keeps killing workers during later faults, so it stays off the critical pushes'
+        # queue.
         others = (f"{c}.{self.random.choice(['high', 'bulk'])}" for c in ("email", "sms"))
         self.poisoned = ["push.bulk", *others]
         self.stopped_queues: set[str] = set()  # whose workers the present fault has stopped
@@ -59,7 +60,7 @@ class Rig:
         self._database: Any = None
 
     def arrivals(self) -> dict[Expected, list[Message]]:
-        """What the vendors took, known by its text and address and not by any id of ours."""
+        """What the vendors accepted, identified by text and address and not by NotifyHub's ids."""
         for sandbox, last_seen in self._last_seen.items():
             for message in sandbox.messages(after=last_seen):
                 key = message.subject if message.channel == "email" else message.body
@@ -68,7 +69,7 @@ class Rig:
         return self._arrivals
 
     def query(self, statement: str, *parameters: object) -> list[Any]:
-        """Waits for PostgreSQL if it is away."""
+        """Run a statement, waiting for PostgreSQL if it is down."""
         deadline = time.monotonic() + LONGEST_WAIT
         while True:
             try:
@@ -124,6 +125,6 @@ def tune_providers(file: Path, plan: Plan) -> None:
     for providers in channels.values():
         for provider in providers:
             provider |= {"timeout": f"{plan.timeout}s", "receipt_wait": f"{plan.receipt_wait}s"}
-    channels["email"][1]["final_timeout"] = f"{plan.timeout}s"  # a hung relay has ten minutes
-    channels["sms"][0]["rate"] = "200/s"  # its bucket is in Redis, so Redis's faults reach it
+    channels["email"][1]["final_timeout"] = f"{plan.timeout}s"  # the default is ten minutes
+    channels["sms"][0]["rate"] = "200/s"  # the rate bucket puts Redis on the send path
     file.write_text(yaml.safe_dump(channels, sort_keys=False))

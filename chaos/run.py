@@ -107,7 +107,7 @@ def kept_waiting(episodes: list[Episode], limit: float | None) -> list[str]:
 
 
 def _inject(rig: Rig, name: str, notifications: int, episodes: list[Episode]) -> None:
-    """The next fault starts once work flows. It does not wait for leases or receipts."""
+    """Run one fault under traffic, until work flows again. Leases and receipts are not awaited."""
     began = time.time()
     with rig.producer.posting(rig.traffic.calls(notifications), rig.plan.hold):
         rig.stopped_queues.clear()
@@ -119,7 +119,7 @@ def _inject(rig: Rig, name: str, notifications: int, episodes: list[Episode]) ->
 
 
 def _await_flow(rig: Rig, fault: str, ended: float) -> None:
-    """Every queue carries a new message, beat is heard, and no first provider is out."""
+    """Wait until every queue sends a new message, beat runs, and no primary's breaker is open."""
     probes = [rig.traffic.aimed(queue) for queue in QUEUES]
     rig.producer.post(probes)
     awaited = {case for probe in probes for case in probe.expected()}
@@ -142,7 +142,7 @@ def _await_flow(rig: Rig, fault: str, ended: float) -> None:
 
 
 def _settle(rig: Rig) -> None:
-    """Until all are final, or their number has not fallen for longer than recovery may take."""
+    """Wait until every delivery is final, or the number left stops falling for too long."""
     fewest, deadline = float("inf"), 0.0
     while left := rig.count("delivery_delivery WHERE status NOT IN %s", FINAL):
         if left < fewest:
@@ -167,7 +167,7 @@ def _time_catching_up(rig: Rig, episodes: list[Episode]) -> None:
 
 
 def _time_critical(rig: Rig, due: Mapping[Notification, float], episodes: list[Episode]) -> None:
-    """From when each was due to be posted, until the vendor had it."""
+    """Time each critical message from when it was due to be posted until the vendor had it."""
     arrivals = rig.arrivals()
     ends = [*(episode.began for episode in episodes[1:]), math.inf]
     for episode, end in zip(episodes, ends, strict=False):

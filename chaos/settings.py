@@ -12,4 +12,4 @@ ADAPTERS.update(
     twilio="chaos.poison.Twilio",
     vonage="chaos.poison.Vonage",
 )
-CELERY_BEAT_SCHEDULE["heartbeat"]["schedule"] = 1  # the least: beat stores whole seconds
+CELERY_BEAT_SCHEDULE["heartbeat"]["schedule"] = 1  # the minimum: beat stores whole seconds

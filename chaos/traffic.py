@@ -51,7 +51,7 @@ SLOW, STUCK = User(0), User(1)
 
 
 class Watched(User):
-    """One who gets the trickle of critical pushes, and has only the app with the healthy vendor."""
+    """A user who gets the steady critical pushes, through the vendor that no fault touches."""
 
     def body(self) -> dict[str, Any]:
         return {"id": str(self.number), "devices": self._devices()}
@@ -114,7 +114,9 @@ class Traffic:
     def aimed(
         self, queue: str, user: User | None = None, label: str = "aimed", type: str = ""
     ) -> Notification:
-        """For one queue. How many are needed depends on timing, so they draw nothing by chance."""
+        """A notification for one queue. It uses no randomness, since timing decides how many are
+        made.
+        """
         number = next(self._aimed)
         channel, _, priority = queue.partition(".")
         user = user or self._people[number % len(self._people)]

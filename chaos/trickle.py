@@ -27,7 +27,7 @@ THREADS = 64  # so that a call that is held up does not put off the next
 
 
 class Trickle:
-    """It has a key of its own, as another team's service would."""
+    """Posts the critical pushes with its own API key, as another team's service would."""
 
     def __init__(self, stack: Stack) -> None:
         key = stack.run("keys", "create", "trickle").stdout.split()[-1]

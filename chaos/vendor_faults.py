@@ -36,7 +36,7 @@ def drops(rig: Rig) -> str:
 
 
 def slowness(rig: Rig) -> str:
-    """They answer everything, just short of what counts as silence, and a backlog builds up."""
+    """Vendors answer just fast enough not to count as silent, and a backlog builds up."""
     for vendor in PRIMARIES:
         rig.sandbox.fail(vendor, times=None, delay=SLOW_ANSWER)
     backlog = max(1, min(1000, rig.plan.notifications // 20))
@@ -96,14 +96,14 @@ def muddled_receipts(rig: Rig) -> str:
 def _sometimes(
     rig: Rig, vendors: Sequence[Vendor], probability: float, **how: Unpack[Misbehaviour]
 ) -> None:
-    """Once for certain, so that even a short run meets it, and then by chance."""
+    """Fail once for certain, so that even a short run sees the fault, and then at random."""
     for vendor in vendors:
         rig.sandbox.fail(vendor, **how)
         rig.sandbox.fail(vendor, times=None, probability=probability, **how)
 
 
 def _until_felt(rig: Rig, *results: str) -> str:
-    """A fault that nothing met would prove nothing."""
+    """Keep the fault until an attempt has failed, or the run would prove nothing."""
     felt = (
         "delivery_event WHERE kind = 'attempt' AND result IN %s AND code <> 'lease_expired'"
         " AND at >= to_timestamp(%s)"

@@ -13,7 +13,7 @@ spec:
           envFrom:
             - configMapRef: { name: settings }
             - secretRef: { name: notifyhub }
-            - secretRef: { name: postgres } # last, so that its DATABASE_URL counts
+            - secretRef: { name: postgres } # last, so that its DATABASE_URL wins
           resources:
             requests: { cpu: 250m, memory: 256Mi }
             limits: { memory: 1Gi }

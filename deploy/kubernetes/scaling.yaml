@@ -1,6 +1,7 @@
 # KEDA scales on PostgreSQL, since Redis holds only a few wake-ups however much is waiting.
 # `size` is what is due, for each replica; `age` is the seconds that the oldest has been due.
-# Lane 3 is a campaign's, which its pacer lets out a second ahead: it has a size, but is never late.
+# Lane 3 holds campaign deliveries. The pacer releases them a second ahead, so they count towards
+# `size` but not `age`.
 apiVersion: keda.sh/v1alpha1
 kind: TriggerAuthentication
 metadata:

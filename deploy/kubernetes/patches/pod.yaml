@@ -1,4 +1,4 @@
-# Every pod.
+# Applies to every pod.
 apiVersion: apps/v1
 kind: Deployment
 metadata: { name: any }

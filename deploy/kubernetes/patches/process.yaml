@@ -1,4 +1,4 @@
-# Every lasting NotifyHub process.
+# Applies to every long-running NotifyHub process.
 apiVersion: apps/v1
 kind: Deployment
 metadata: { name: any }
@@ -12,7 +12,7 @@ spec:
           command: [notifyhub, migrate, --check, --skip-checks]
           envFrom:
             - secretRef: { name: notifyhub }
-            - secretRef: { name: postgres } # last, so that its DATABASE_URL counts
+            - secretRef: { name: postgres } # last, so that its DATABASE_URL wins
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

@@ -1,4 +1,4 @@
-# Urgent queues have their workers before the rush, and not a minute into it. Set your own hours.
+# Scale urgent queues up before peak hours, and not a minute into them. Set your own hours.
 - op: add
   path: /spec/triggers/-
   value:

@@ -1,4 +1,4 @@
-# Every scaler. None goes to zero: a pod takes too long to start for a message to wait for it.
+# Applies to every scaler. None scales to zero, since a pod starts too slowly for a waiting message.
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
 metadata: { name: any }

@@ -1,4 +1,4 @@
-"""PostgreSQL, its tables, and what only they can tell: the catalog and beat's last sign."""
+"""Checks of PostgreSQL, its migrations, the catalog and beat's heartbeat."""
 
 from collections.abc import Iterator
 from datetime import timedelta

@@ -25,7 +25,7 @@ def posts_replies(provider: Adapter) -> bool:
 
 
 def obstacle(provider: Adapter) -> tuple[str, str] | None:
-    """Why nothing that its vendor posts can be taken, and the fix."""
+    """Why the vendor's hooks cannot be received, and the fix. None if they can."""
     if not provider.reaches_hooks:
         return f"the vendor cannot call {settings.PUBLIC_URL}", MAKE_IT_PUBLIC
     if (option := _key_option(provider)) and not getattr(provider.options, option):

@@ -11,7 +11,7 @@ TIMEOUT = 5.0  # seconds
 
 
 class NoReply(Exception):
-    """DNS did not say, which is not the same as saying that there is no record."""
+    """The DNS query failed, which is different from an answer that there is no record."""
 
 
 class Records:

@@ -104,4 +104,4 @@ def _is_valid(name: str, sign: str, value: str) -> bool:
         return sign == ":" and bool(value)
     if name == "all":
         return not sign and not value
-    return sign == "=" or name in ("a", "mx", "ptr")  # receivers ignore a modifier that is new
+    return sign == "=" or name in ("a", "mx", "ptr")  # receivers ignore unknown modifiers

@@ -7,7 +7,7 @@ from notifyhub.local.demo.api import Refusal
 from notifyhub.local.demo.stage import TIMEOUT, Stage
 
 MADRID, LISBON = {"lat": 40.4168, "lon": -3.7038}, {"lat": 38.7223, "lon": -9.1393}
-CUSTOMERS, NEARBY, UNSUBSCRIBED = 50, 40, 4  # each group is the first of the one before
+CUSTOMERS, NEARBY, UNSUBSCRIBED = 50, 40, 4  # each a subset of the one before
 DOMAIN = "@customers.example.com"
 LEAD = timedelta(seconds=3)
 
@@ -77,7 +77,7 @@ def _forecast(stage: Stage, path: str) -> None:
 
 
 def _launch(stage: Stage, path: str, lead: timedelta = LEAD) -> timedelta:
-    """On a busy machine the start may pass before the launch is heard, so a later one is tried."""
+    """Schedule and launch. If a busy machine misses the start time, retry with a later one."""
     start = datetime.now(UTC) + lead
     try:
         stage.api.call("PATCH", path, {"schedule": {"at": start.isoformat()}})

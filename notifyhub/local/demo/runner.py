@@ -43,14 +43,14 @@ def throwaway_stack() -> Iterator[Stack]:
 
 
 def play(stack: Stack, scenes: Sequence[Scene]) -> Generator[Played, None, None]:
-    """All at once, so that their waits overlap. Results come in order; closing stops the rest."""
+    """Play the scenes concurrently and yield results in order. Closing stops the rest."""
     stop = Event()
 
     def one(scene: Scene) -> Played:
         stage = Stage(stack, stop)
         try:
             scene.play(stage)
-        except Exception as error:  # it fails the demo, and the other scenes are still told
+        except Exception as error:  # fails the demo, but the other scenes still report
             problem = f"{type(error).__name__}: {error}"
             stage.entries.append(Check("The scene ran to its end", held=False, detail=problem))
         return Played(scene.title, stage.entries)
@@ -64,7 +64,7 @@ def play(stack: Stack, scenes: Sequence[Scene]) -> Generator[Played, None, None]
 
 
 def last_logs(stack: Stack) -> dict[str, list[str]]:
-    """For a demo that failed, since the files go with the stack."""
+    """The end of each process's log, for a failed demo, since the files go with the stack."""
     logs = {name: stack.log(name).splitlines()[-LOG_LINES:] for name in PROCESSES}
     return {name: lines for name, lines in logs.items() if lines}
 

@@ -9,7 +9,7 @@ from notifyhub.delivery.statuses import Status
 from notifyhub.local.demo import campaigns, people, rides, sending
 from notifyhub.local.demo.stage import Scene, Stage
 
-# Each costs a second or two of start-up, so only those that a scene needs.
+# Only the processes that a scene needs, since each takes a second or two to start.
 PROCESSES = (
     "web",
     "socket",

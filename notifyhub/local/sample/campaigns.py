@@ -35,7 +35,7 @@ PAST: list[dict[str, Any]] = [
 
 
 def launch_past(api: Api, sandbox: SandboxClient, number: int) -> str:
-    """Readers react as `number` picks them, until `calm_readers`."""
+    """Launch a past campaign. Readers react in a pattern set by `number`, until `calm_readers`."""
     for person in people.AWAKE:
         if person not in people.BOUNCING:
             sandbox.fate(person.email, _reaction(person.number + number * 17))

@@ -29,7 +29,7 @@ def send_everyday(api: Api, sandbox: SandboxClient) -> None:
 
 
 def send_mishaps(api: Api, sandbox: SandboxClient) -> None:
-    """Each fault is spent on the way, so replaying a dead letter delivers it."""
+    """Send failures that happen only once, so replaying a dead letter delivers it."""
     for person in people.UNLUCKY:
         sandbox.fail("sendgrid", to=person.email, status=503)
         sandbox.fail("smtp", to=person.email, error="450 4.2.0")
@@ -37,7 +37,7 @@ def send_mishaps(api: Api, sandbox: SandboxClient) -> None:
 
 
 def send_undecided(api: Api, sandbox: SandboxClient) -> None:
-    """Sent last, since they stay open for a while: a fallback chain, and a vendor's silence."""
+    """Send what stays open for a while, and so goes last: a fallback chain and a lost answer."""
     rider, shopper = people.EVERYONE[30:32]
     sandbox.fate(shopper.email, silent=True)
     sandbox.fail("sendgrid", to=shopper.email, mode="accept_then_drop")

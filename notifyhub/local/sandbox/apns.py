@@ -67,7 +67,7 @@ def header_fault(headers: dict[str, str]) -> str:
 
 @dataclass
 class _Login:
-    """The provider tokens that one connection has shown, each with its time of issue."""
+    """The provider tokens that one connection has presented, each with its time of issue."""
 
     issued: dict[str, float] = field(default_factory=dict)
     updated_at: float = float("-inf")
@@ -114,7 +114,7 @@ class Apns(Service):
         headers = dict(stream.headers)
         token = headers.get(":path", "").removeprefix(_PATH)
         apns_id = headers.get("apns-id") or str(uuid.uuid4())
-        if not login.issued:  # before any fault, so that a slow answer keeps no other waiting
+        if not login.issued:  # before any fault, so that a delay blocks no other stream
             with contextlib.suppress(Refused):
                 self._authenticate(login, headers.get("authorization", ""))
                 connection.allow_streams()

@@ -1,4 +1,4 @@
-"""Reads and steers a running sandbox, for tests, the demo and fault runs."""
+"""Reads and controls a running sandbox, for tests, the demo and fault runs."""
 
 import json
 import time

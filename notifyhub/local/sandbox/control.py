@@ -50,7 +50,7 @@ async def _command(request: web.Request, kind: type[C]) -> C:
 
 @web.middleware
 async def _explain_mistakes(request: web.Request, handler: Handler) -> web.StreamResponse:
-    # A page on another site cannot send this content type without asking first.
+    # A page on another site cannot send this content type without a CORS preflight.
     if request.method == "POST" and request.content_type != "application/json":
         return _json({"error": "send Content-Type: application/json"}, 415)
     try:
@@ -104,7 +104,7 @@ class Control:
 
     async def _add_fault(self, request: web.Request) -> web.Response:
         fault = await _command(request, Fault)
-        if fault.refuses:  # an unknown code is the caller's mistake, so it fails here and now
+        if fault.refuses:  # reject an unknown error code now, and not when the fault fires
             self._vendors.by_name[fault.vendor].refusal(fault)
         self._world.run.faults.add(fault)
         return _json({})

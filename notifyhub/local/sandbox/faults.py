@@ -35,7 +35,7 @@ class _Armed:
 
 
 class Faults:
-    """Faults in the order given. The first that matches a request is spent on it."""
+    """Faults in the order given. A request uses up the first one that matches it."""
 
     def __init__(self) -> None:
         self._armed: list[_Armed] = []

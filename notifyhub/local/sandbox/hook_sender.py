@@ -89,7 +89,7 @@ class HookSender:
             action()
 
     def _may_post(self, hook: Hook) -> bool:
-        # A message names its own callback, which must not turn the sandbox on other hosts.
+        # A message names its own callback URL, which must not make the sandbox call other hosts.
         allowed = (urlsplit(self.public_url).hostname, *_LOOPBACK_HOSTS)
         return self._posting and not self._closed and urlsplit(hook.url).hostname in allowed
 

@@ -1,4 +1,4 @@
-"""What the sandbox remembers, within fixed bounds."""
+"""The sandbox's bounded logs of messages, requests and hooks."""
 
 import itertools
 import zlib

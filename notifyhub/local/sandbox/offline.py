@@ -12,9 +12,9 @@ _MOST_COLLAPSE_KEYS = 4
 
 
 def kept_offline(pushes: Sequence[Message], until: datetime | None = None) -> list[Message]:
-    """Of one device's pushes, oldest first, those that it gets if it is offline until then.
+    """The pushes, oldest first, that one device would get if it were offline until `until`.
 
-    An FCM device is taken to be an Android one.
+    An FCM device is assumed to run Android.
     """
     until = until or now()
     if pushes and pushes[0].vendor == "apns":
@@ -23,7 +23,7 @@ def kept_offline(pushes: Sequence[Message], until: datetime | None = None) -> li
     collapsed: dict[str | None, Message] = {}
     for push in pushes:
         sent = _as_sent(push)
-        if not float(sent.android.ttl[:-1]):  # now or never, so it replaces nothing
+        if not float(sent.android.ttl[:-1]):  # a TTL of 0 is never stored, so it replaces nothing
             continue
         # Notification messages share one key, whatever they ask for.
         key = None if _is_notification(sent) else sent.android.collapse_key

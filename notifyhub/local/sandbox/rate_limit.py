@@ -4,7 +4,7 @@ import time
 
 
 class Pace:
-    """The work that an account has been given and has not yet done, in seconds at its rate."""
+    """An account's backlog of accepted work, in seconds at its rate."""
 
     def __init__(self) -> None:
         self._done_at = 0.0
@@ -18,7 +18,7 @@ class Pace:
             self._done_at = time.monotonic() + self.backlog + units / rate
 
     def admits(self, units: int, rate: float | None) -> bool:
-        """For a vendor with no queue, which refuses whatever comes after a second's worth."""
+        """For a vendor with no queue: add the work, unless a second's worth is already waiting."""
         if self.backlog >= 1:
             return False
         self.add(units, rate)

@@ -93,7 +93,7 @@ def _posts(events: list[Event]) -> Iterator[list[str]]:
 
 
 def _story(fate: Fate) -> list[Event]:
-    """The events that tell one message's fate, in the order in which they happen."""
+    """The webhook events for one message's fate, in the order in which they happen."""
     processed, delivered = {"event": "processed"}, {"event": "delivered", "response": "250 OK"}
     opened = {"event": "open", "sg_machine_open": False}
 
@@ -239,7 +239,7 @@ class SendGrid(AccountService):
         origin = custom_args | {"sg_message_id": f"{message_id}.recvd-{secrets.token_hex(4)}.0"}
         events = []
         for event in _story(fate):
-            # A bounce that comes back after delivery no longer knows its message.
+            # A bounce that comes after delivery carries no message id or custom arguments.
             late = fate.outcome == "late_bounce" and event["event"] == "bounce"
             stamp = {"timestamp": int(time.time()), "sg_event_id": secrets.token_urlsafe(16)}
             events.append({**({} if late else origin), "email": to, **event, **stamp})

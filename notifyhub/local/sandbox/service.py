@@ -37,7 +37,7 @@ class Refused(Exception):
 
 
 class Run:
-    """Everything that a reset throws away, apart from the ledger's entries."""
+    """The state that a reset discards, apart from the logs."""
 
     def __init__(self, ledger: Ledger, public_url: str, via: str) -> None:
         self.faults = Faults()
@@ -96,7 +96,7 @@ class Service(ABC):
     async def answer(
         self, request: Request, accept: Callable[[], Reply], step: Step | None = None
     ) -> Reply | None:
-        """Decide one request. None means: close the connection without a word."""
+        """Decide one request. None means that the connection is closed with no reply."""
         step = step or request.step
         reply: Reply | None
         if fault := self.world.run.faults.take(request, step):

@@ -223,7 +223,7 @@ class Smtp(Service):
 
     def _keep(self, envelope: Envelope) -> Reply:
         source = envelope.original_content or b""
-        mail = message_from_bytes(source)  # the modern policy would take most of the relay's time
+        mail = message_from_bytes(source)  # the modern email policy is much slower
         if flaw := _flaw(source, mail, envelope.mail_options):
             raise self._refused(flaw)
         if mailbox(envelope.mail_from or "") == _LIMITED_SENDER:

@@ -96,7 +96,7 @@ class Twilio(AccountService):
     def reset(self) -> None:
         super().reset()
         self._sent: OrderedDict[str, _Sms] = OrderedDict()
-        self._stopped: set[str] = set()  # who has said STOP to our number, and to no other
+        self._stopped: set[str] = set()  # numbers that sent STOP to our default sender
 
     def receive(self, sender: str, body: str) -> Hook:
         """Take a text from a handset. Twilio obeys STOP and START itself, and passes them on."""
