@@ -1,4 +1,4 @@
-"""Which addresses a webhook may reach. Producers choose the URL, and we sit inside a network."""
+"""Which addresses a webhook may reach. Producers choose the URL, so this prevents SSRF."""
 
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
@@ -7,7 +7,7 @@ from yarl import URL
 
 GLOBAL_UNICAST = ip_network("2000::/3")
 NAT64 = ip_network("64:ff9b::/96")
-# Some versions of Python call the first global. The second is Azure's agent on each host.
+# Some Python versions count the first network as global. The second is Azure's host agent.
 ALSO_PRIVATE = (ip_network("192.0.0.0/24"), ip_network("168.63.129.16/32"))
 
 
@@ -17,7 +17,7 @@ def is_allowed(text: str) -> bool:
 
 
 def normalise_url(text: str) -> str:
-    """Raises ValueError. A name is judged only on connecting, since its address can change."""
+    """Raises ValueError. A host name is checked only on connecting, since DNS can change."""
     expected = "Expected a URL such as https://example.com/hooks/notifyhub."
     try:
         url = URL(text.strip())
@@ -47,7 +47,7 @@ def _is_address(host: str) -> bool:
 
 
 def _destination(address: IPv4Address | IPv6Address) -> IPv4Address | IPv6Address:
-    """Some IPv6 addresses only carry an IPv4 one."""
+    """Unwrap an IPv4 address that is embedded in an IPv6 one."""
     if isinstance(address, IPv4Address):
         return address
     if address in NAT64:

@@ -1,4 +1,4 @@
-"""Leasing webhook entries, and writing down what their endpoints answered."""
+"""Leasing outbox entries for webhooks, and recording their endpoints' answers."""
 
 import json
 import random
@@ -16,7 +16,7 @@ from notifyhub.callbacks.posting import Answer
 LEASE = timedelta(seconds=30)
 FIRST_WAIT, LONGEST_WAIT = timedelta(seconds=5), timedelta(hours=1)
 MOST_AT_ONCE = 32
-DOWN_AFTER = 10  # failures in a row; from then on it is asked once a second
+DOWN_AFTER = 10  # failures in a row, after which the endpoint is tried once a second
 REST = timedelta(seconds=1)
 GONE = "http_410"
 
@@ -33,7 +33,7 @@ CLAIM = """
     ))
     RETURNING *
 """
-# A failure counts only while its lease is the latest. One that was taken is delivered regardless.
+# A failure is recorded only under the latest lease. A success is always recorded.
 RECORD = """
     WITH held AS (
         SELECT answer.*
@@ -60,7 +60,7 @@ def endpoints_with_work(now: datetime) -> QuerySet[Subscription]:
 
 
 def claim(in_flight: Mapping[UUID, int], now: datetime) -> list[tuple[OutboxEntry, Subscription]]:
-    """Each endpoint has room of its own, so one's backlog takes nothing from another."""
+    """Each endpoint has its own concurrency limit, so one's backlog does not delay another."""
     endpoints = {endpoint.id: endpoint for endpoint in endpoints_with_work(now)}
     room = {id: e.concurrency - in_flight.get(id, 0) for id, e in endpoints.items()}
     if not (room := {id: free for id, free in room.items() if free > 0}):
@@ -82,7 +82,7 @@ def record(answers: Sequence[Answer], now: datetime) -> None:
 
 
 def backoff(attempts: int) -> timedelta:
-    """Doubles, less up to a fifth, so that events which failed together do not return together."""
+    """Exponential, with up to 20% jitter so that events that failed together retry apart."""
     full = min(FIRST_WAIT * (1 << min(attempts - 1, 20)), LONGEST_WAIT)
     return full * random.uniform(0.8, 1)
 
@@ -102,7 +102,10 @@ def _row(answer: Answer, now: datetime) -> dict[str, object]:
 
 
 def _adapt(endpoint: Subscription, answers: Sequence[Answer], now: datetime) -> None:
-    """One more request at once for each that is taken, and half as many for each that fails."""
+    """Update an endpoint's health.
+
+    Its concurrency grows by one per success, and halves per failure.
+    """
     concurrency, failures = endpoint.concurrency, endpoint.failures
     for answer in answers:
         concurrency = max(1, concurrency // 2 if answer.error else concurrency + 1)

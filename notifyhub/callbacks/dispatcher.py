@@ -14,9 +14,10 @@ from notifyhub.core import broker, queues
 from notifyhub.providers.multi import Sockets, ready
 
 TASK = "notifyhub.callbacks.tasks.post_webhooks"
-# Longer than a request's timeout: one process has drained before the other's turn is over.
+# Seconds for which one process holds the dispatch lock. It is longer than a request's timeout, so
+# the previous holder's requests end before this holder's time does.
 TURN = 15
-GRACE = 2  # for which a turn outlasts its process
+GRACE = 2  # extra seconds before the lock expires, should its holder die
 TURN_KEY = "notifyhub:webhooks:turn"
 POLL = 0.05
 
@@ -27,7 +28,10 @@ def wake_if_due() -> None:
 
 
 def dispatch(stopping: Callable[[], bool] = lambda: False) -> None:
-    """Post until nothing is due or in flight. After its turn, another process does the claiming."""
+    """Post until nothing is due or in flight.
+
+    When the lock's time is up, another process takes over claiming.
+    """
     ends = time.monotonic() + TURN
     if not _take_turn():
         return
@@ -99,7 +103,7 @@ def _work(flight: Flight, is_over: Callable[[], bool]) -> None:
 
 
 def _take_turn() -> bool:
-    """This only spares endpoints double the load. Leases keep an entry from going twice."""
+    """The lock only spares endpoints double the load. Leases keep an entry from going twice."""
     try:
         with broker.redis_client() as redis:
             return bool(redis.set(TURN_KEY, 1, nx=True, ex=TURN + GRACE))

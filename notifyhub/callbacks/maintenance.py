@@ -1,4 +1,4 @@
-"""Keeping the outbox small and free of people who were erased, and its secrets readable."""
+"""Outbox upkeep: deleting old entries, erasing people's data, and re-encrypting secrets."""
 
 import math
 import time
@@ -21,9 +21,9 @@ PERSONAL = {"user_id": None, "address": None, "idempotency_key": None}
 
 
 def tidy(now: datetime, seconds: float = WORK_FOR) -> bool:
-    """An endpoint that is paused or down is not offered each event, so they fail here.
+    """Fail overdue entries and delete old ones. Returns whether time ran out.
 
-    Returns whether it ran out of time.
+    A paused or failing endpoint is not sent every entry, so those entries must be failed here.
     """
     deadline = time.monotonic() + seconds
     for webhook in Subscription.objects.filter(Q(paused=True) | Q(failures__gt=0), topic=""):
@@ -36,7 +36,7 @@ def tidy(now: datetime, seconds: float = WORK_FOR) -> bool:
 
 
 def reseal_secrets() -> None:
-    """After a change of the secret key, so that the old one can be dropped."""
+    """Re-encrypt secrets after a change of the secret key, so that the old key can be dropped."""
     for field in ("sealed_secret", "sealed_old_secret"):
         for id, sealed in Subscription.objects.exclude(**{field: ""}).values_list("id", field):
             if (fresh := resealed(sealed)) != sealed:
@@ -53,13 +53,13 @@ def update(entries: QuerySet[OutboxEntry], **values: Any) -> int:
 
 
 def forget(subjects: Collection[UUID]) -> None:
-    """News of a user or an address says nothing without them, so it is deleted."""
+    """Delete the events about these users or addresses: anonymised, they would mean nothing."""
     delete(OutboxEntry.objects.filter(subject__in=subjects))
 
 
 @transaction.atomic(savepoint=False)
 def anonymise(notification_ids: Collection[UUID]) -> None:
-    """Outcomes stay, as they do in the trace, so that a producer still learns how each ended."""
+    """Blank the personal fields of status events. The producer still learns each outcome."""
     about = (
         OutboxEntry.objects.filter(subject__in=notification_ids).select_for_update().order_by("id")
     )

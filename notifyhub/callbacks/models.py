@@ -30,14 +30,14 @@ class Subscription(models.Model):
     topic = models.CharField(max_length=249, blank=True)
     events = models.JSONField(default=list)
     description = models.CharField(max_length=255, blank=True)
-    paused = models.BooleanField(default=False)  # its events are kept, and wait
+    paused = models.BooleanField(default=False)  # its events wait in the outbox
     created_at = models.DateTimeField(auto_now_add=True)
 
     sealed_secret = models.TextField(blank=True)
     sealed_old_secret = models.TextField(blank=True)
     old_secret_until = models.DateTimeField(null=True)
 
-    concurrency = models.PositiveSmallIntegerField(default=4)  # follows how the endpoint copes
+    concurrency = models.PositiveSmallIntegerField(default=4)  # adapts to the endpoint's failures
     failures = models.PositiveIntegerField(default=0)  # in a row
     last_error = models.CharField(max_length=100, blank=True)
     resting_until = models.DateTimeField(null=True)
@@ -57,7 +57,7 @@ class Subscription(models.Model):
         return unseal(self.sealed_secret)
 
     def signing_secrets(self, now: datetime) -> list[str]:
-        """Those that can still be read: none, if the secret key was replaced and not kept."""
+        """The secrets that can be decrypted: none, if the secret key changed with no fallback."""
         overlapping = self.old_secret_until and now < self.old_secret_until
         secrets = [self.secret, unseal(self.sealed_old_secret) if overlapping else None]
         return [secret for secret in secrets if secret]

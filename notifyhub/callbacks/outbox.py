@@ -1,4 +1,4 @@
-"""Writing events to the outbox, in the transaction of the change that they tell of."""
+"""Writing events to the outbox, in the transaction of the change that they report."""
 
 import json
 import time
@@ -44,7 +44,8 @@ class News:
     type: str
     subject: UUID  # a notification's id, an address's hash, or `user_subject`
     data: dict[str, Any]
-    producer_id: int | None = None  # users are shared, so news of them is for every producer
+    # users are shared, so events about them (None) go to every producer
+    producer_id: int | None = None
 
 
 def user_subject(recipient_id: int) -> UUID:
@@ -52,7 +53,7 @@ def user_subject(recipient_id: int) -> UUID:
 
 
 def announce(types: Iterable[str], gather: Callable[[], Iterable[News]], now: datetime) -> None:
-    """Call it after the change is written. `gather` runs only if someone wants one of `types`.
+    """Call this after the change is written. `gather` runs only if someone wants one of `types`.
 
     The subscriptions are read afresh each time: a cache would make a new one miss events.
     """
@@ -78,7 +79,9 @@ def announce(types: Iterable[str], gather: Callable[[], Iterable[News]], now: da
 
 
 def wait_for_writers() -> None:
-    """Call it once a subscription is committed, and before saying that it is.
+    """Wait for transactions that may have missed a new subscription.
+
+    Call this after the subscription is committed, and before confirming it to the producer.
 
     A transaction that read the subscriptions just before may commit a change just after. A lock
     would settle that too, but would make every sender queue behind the slowest.

@@ -31,7 +31,7 @@ def webhooks_of(producer: Producer) -> QuerySet[Subscription]:
 
 
 def subscribe(producer: Producer, url: str, events: Collection[str], **more: Any) -> Subscription:
-    """Whatever is committed after this returns is announced to it."""
+    """Create a webhook. It gets every event that is committed after this returns."""
     with transaction.atomic():
         Producer.objects.select_for_update(no_key=True).get(pk=producer.pk)
         if webhooks_of(producer).count() >= MOST_WEBHOOKS:
@@ -62,7 +62,7 @@ def rotate_secret(webhook: Subscription) -> None:
 
 
 def send_test(webhook: Subscription) -> OutboxEntry:
-    """It gets one attempt."""
+    """Queue a test event, which gets one attempt."""
     now = timezone.now()
     return webhook.entries.create(
         type=TEST_EVENT, at=now, data={}, subject=webhook.id, due_at=now, give_up_at=now

@@ -1,4 +1,4 @@
-"""Redis for those who must not wait for it. PostgreSQL is the truth, so nothing here is vital."""
+"""Best-effort Redis with short timeouts. Nothing here is vital: PostgreSQL holds the state."""
 
 import logging
 import time
@@ -16,7 +16,7 @@ from notifyhub.celery import app
 from notifyhub.core import queues
 
 TIMEOUT = 0.5
-REST = 2.0  # seconds for which a Redis that failed is left alone
+REST = 2.0  # seconds for which Redis is skipped after a failure
 # Tasks find their own work, so more waiting copies of one would only hold up the others.
 ENOUGH_SENDERS = 3
 COPIES = """

@@ -167,11 +167,11 @@ class _Builder:
         self.sizes: dict[yaml.Node, int] = {}
 
     def size(self, node: yaml.Node) -> int:
-        """Its values with aliases expanded, counted without expanding them."""
+        """The number of values in a node with aliases expanded, counted without expanding them."""
         if isinstance(node, yaml.ScalarNode):
             return 1
         if node not in self.sizes:
-            self.sizes[node] = MAX_VALUES  # which a node that holds itself will find
+            self.sizes[node] = MAX_VALUES  # so that a node that contains itself is over the limit
             is_mapping = isinstance(node, yaml.MappingNode)
             inner = [value for _, value in node.value] if is_mapping else node.value
             self.sizes[node] = 1 + min(sum(map(self.size, inner)), MAX_VALUES)

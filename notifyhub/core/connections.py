@@ -120,7 +120,7 @@ def broker() -> tuple[str, dict[str, Any], dict[str, Any] | None]:
 
 
 def _tls(query: dict[str, str]) -> dict[str, Any]:
-    """Left to itself, Celery would take any certificate."""
+    """TLS options that verify certificates, since by default Celery accepts any."""
     if unknown := sorted(query.keys() - {*TLS_FILES, "ssl_cert_reqs", "ssl_check_hostname"}):
         raise ImproperlyConfigured(f"REDIS_URL has an option that is not known: {unknown[0]}")
     files = {name: query[name] for name in TLS_FILES if name in query}

@@ -8,12 +8,12 @@ from django.utils.crypto import salted_hmac
 
 
 def seal(secret: str, context: str = "") -> str:
-    """Only the same `context` opens it."""
+    """Encrypt text. It can be decrypted only with the same `context`."""
     return _cipher(settings.SECRET_KEY, context).encrypt(secret.encode()).decode()
 
 
 def unseal(sealed: str, context: str = "") -> str | None:
-    """None if the key that sealed it is gone, or the context is another."""
+    """None if the key that encrypted the text is gone, or the context differs."""
     keys = (settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS)
     try:
         return MultiFernet(_cipher(key, context) for key in keys).decrypt(sealed).decode()
@@ -22,7 +22,7 @@ def unseal(sealed: str, context: str = "") -> str | None:
 
 
 def resealed(sealed: str) -> str:
-    """Under the present key. The same text if it is so already, or cannot be read."""
+    """Re-encrypt under the current key. Text that is already so, or unreadable, is unchanged."""
     try:
         _cipher(settings.SECRET_KEY).decrypt(sealed)
     except InvalidToken:

@@ -6,7 +6,7 @@ from notifyhub.core.queues import BACKGROUND, CONTROL
 
 
 def _every(seconds: int, queue: str, task: str) -> dict[str, Any]:
-    # They expire, so that a worker that was away comes back to one of each.
+    # The tasks expire, so that a worker that was down does not come back to a pile of them.
     options = {"queue": queue, "expire_seconds": max(seconds, 5)}
     return {"task": f"notifyhub.{task}", "schedule": seconds, "options": options}
 

@@ -11,7 +11,8 @@ class Scheduler(DatabaseScheduler):  # type: ignore[misc]
     _ask_at = 0.0
 
     def schedule_changed(self) -> bool:
-        """It is asked at every reading of the schedule, which is many times a second."""
+        """Rate-limited, because beat calls this on every read of the schedule, many times a
+        second."""
         if (now := time.monotonic()) < self._ask_at:
             return False
         self._ask_at = now + ASK_EVERY

@@ -32,7 +32,7 @@ class Throttle:
         return 0 if allowed else max(1, self.wait())
 
     def wait(self) -> int:
-        """The same, without counting."""
+        """The seconds to wait, or 0, without counting a request."""
         window = _with_limiter(lambda it: it.get_window_stats(self._limit, *self._identifiers))
         return 0 if window.remaining else max(1, math.ceil(window.reset_time - time.time()))
 

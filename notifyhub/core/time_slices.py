@@ -1,4 +1,4 @@
-"""Long work on the background queue, done in short turns so that no chore starves another."""
+"""Long work on the background queue, done in short slices so that no task starves another."""
 
 from collections.abc import Callable
 
@@ -8,7 +8,7 @@ TURN = 2.0  # seconds
 
 
 def take_turn(task: str, work: Callable[[float], bool], seconds_left: float) -> None:
-    """`work` is given the length of its turn, and says whether more is left.
+    """Run one slice. `work` is given its length in seconds, and returns whether more is left.
 
     If so the task goes to the back of the queue, with the seconds that it may still use.
     """

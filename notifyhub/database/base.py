@@ -24,7 +24,8 @@ class _ErrorWrapper(DatabaseErrorWrapper):
         traceback: TracebackType | None,
     ) -> None:
         if isinstance(error, errors.ReadOnlySqlTransaction):
-            # Django replaces it after this request: a new one may lead to the new primary.
+            # Django replaces the connection after this request: a new connection may lead to the
+            # new primary.
             self.wrapper.close_at = time.monotonic()
         if isinstance(error, NOT_READY):
             raise OperationalError(*error.args).with_traceback(traceback) from error
@@ -37,7 +38,8 @@ class DatabaseWrapper(base.DatabaseWrapper):
         return _ErrorWrapper(self)
 
     def is_usable(self) -> bool:
-        """A server that ends a session says so on the socket, as keepalives do of a lost host."""
+        """Check without a query: a closed session, or a host lost by keepalives, shows on the
+        socket."""
         if self.connection is None or self.connection.closed:
             return False
         if self.errors_occurred:

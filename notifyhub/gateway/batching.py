@@ -1,4 +1,4 @@
-"""Database work for many sockets, done in sets and away from the event loop."""
+"""Database work for many sockets, done in batches and away from the event loop."""
 
 import asyncio
 import logging

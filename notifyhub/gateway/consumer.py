@@ -107,7 +107,7 @@ class InboxConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
                 await self.send(json.dumps(frame, ensure_ascii=False))
         except TimeoutError:
             raise Closing(Code.TOO_SLOW, "The client is not reading.") from None
-        except OSError:  # it has gone, and `disconnect` is on its way
+        except OSError:  # the client has gone, and `disconnect` will be called
             self._closed = True
 
     async def _end(self, closing: Closing) -> None:

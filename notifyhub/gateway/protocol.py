@@ -47,7 +47,7 @@ def expired() -> Closing:
 
 
 def read_query(query: bytes) -> tuple[tokens.Grant, int]:
-    """Who is connecting, and the last number that they have heard."""
+    """Who is connecting, and the last sequence number that they received."""
     given = dict(parse_qsl(query.decode("latin-1")))
     try:
         grant = tokens.read(given.get("token", ""))

@@ -1,4 +1,4 @@
-"""One process's sockets, and how each learns that its inbox has news.
+"""One process's sockets, and how each learns that its inbox has changed.
 
 Redis only says whose inbox to look at. What a socket is sent always comes from PostgreSQL, by
 number, so a wake-up that is lost, late or repeated costs at most a second.
@@ -35,7 +35,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass(eq=False, slots=True)
 class Line:
-    """One socket's place in its inbox."""
+    """One socket's position in its inbox."""
 
     reader: Reader
     id: UUID = field(default_factory=uuid4)

@@ -36,7 +36,7 @@ class Gateway:
         self.server = uvicorn.Server(config)
 
     async def serve(self) -> None:
-        """Until SIGTERM, which closes each socket with 1012 so that its client comes back."""
+        """Serve until SIGTERM, which closes each socket with 1012 so that its client reconnects."""
         async with asyncio.TaskGroup() as tasks:
             registry = tasks.create_task(self._registry.run())
             await self.server.serve()

@@ -26,13 +26,13 @@ class Inbox(models.Model):
 
 
 class Message(models.Model):
-    id = models.UUIDField(primary_key=True)  # its delivery's
+    id = models.UUIDField(primary_key=True)  # the delivery's id
     recipient = models.ForeignKey(Recipient, db_index=False, **OWNER)
     notification_id = models.UUIDField()
     type = models.CharField(max_length=100)
     apps = ArrayField(models.TextField(), default=list)  # empty for all
     content = models.JSONField()
-    sensitive = models.BooleanField(default=False)  # the content is for its reader alone
+    sensitive = models.BooleanField(default=False)  # only the recipient may see the content
     collapse_key = models.CharField(max_length=255, blank=True)
     collapse_scope = models.TextField(blank=True, default="", db_default="")
     run_id = models.BigIntegerField(null=True)  # of its campaign
@@ -43,7 +43,8 @@ class Message(models.Model):
     expires_at = models.DateTimeField(null=True)
     read_at = models.DateTimeField(null=True)
     archived_at = models.DateTimeField(null=True)
-    withdrawn = models.BooleanField(default=False)  # kept empty, to tell clients that were away
+    # the row stays, emptied, so that clients that were offline learn of it
+    withdrawn = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["recipient", "seq"], name="inbox_order")]
@@ -77,7 +78,7 @@ class Message(models.Model):
         return f"{self.type} {self.id}"
 
     def shown(self) -> dict[str, Any]:
-        """As the REST API and the socket both give it."""
+        """The message as both the REST API and the socket return it."""
         return {
             "id": str(self.id),
             "notification_id": str(self.notification_id),

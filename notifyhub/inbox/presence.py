@@ -29,7 +29,7 @@ def report(
 
 
 def connected_apps(recipient_ids: Collection[int]) -> dict[int, set[str]]:
-    """By person. An empty name stands for a token that opens all of their apps."""
+    """Each person's connected apps. An empty name means a token for all of their apps."""
     live = Connection.objects.filter(gateway__seen_at__gt=Now() - SILENCE)
     apps = defaultdict(set)
     for person, app in live.filter(recipient__in=recipient_ids).values_list("recipient", "app"):

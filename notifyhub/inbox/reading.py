@@ -17,7 +17,7 @@ PAGE = 100
 class Reader(NamedTuple):
     recipient_id: int
     app: str
-    after: int = 0  # the last number that it has heard
+    after: int = 0  # the last sequence number that the client has received
 
 
 class Summary(NamedTuple):
@@ -34,12 +34,12 @@ class News:
 
     @property
     def reaches(self) -> int:
-        """The number to go on from."""
+        """The sequence number after which the next read starts."""
         return self.entries[-1][0] if len(self.entries) == PAGE else self.summary.seq
 
 
 def visible(reader: Reader, now: datetime) -> QuerySet[Message]:
-    """Archived ones included."""
+    """The messages that a reader can see, archived ones included."""
     messages = Message.objects.filter(recipient=reader.recipient_id, withdrawn=False)
     messages = messages.filter(Q(expires_at=None) | Q(expires_at__gt=now))
     return messages.filter(Q(apps=[]) | Q(apps__contains=[reader.app])) if reader.app else messages
@@ -61,7 +61,7 @@ def news(readers: Sequence[Reader], now: datetime) -> list[News]:
 
 
 def behind(readers: Sequence[Reader]) -> list[int]:
-    """The people among them who have news, or have been erased."""
+    """The ids of the readers' users who have unseen changes, or have been erased."""
     return [recipient_id for (recipient_id,) in sql.run("behind", **_columns(readers))]
 
 

@@ -42,7 +42,7 @@ def store(messages: Sequence[Message]) -> None:
 
 
 def mark(recipient_id: int, messages: QuerySet[Message], how: Mark, now: datetime) -> list[UUID]:
-    """Returns those that changed."""
+    """Returns the ids of the messages that changed."""
     field = "archived_at" if how == Mark.ARCHIVE else "read_at"
     clearing = how == Mark.UNREAD
     unchanged = messages.filter(**{f"{field}__isnull": not clearing})
@@ -55,7 +55,7 @@ def mark(recipient_id: int, messages: QuerySet[Message], how: Mark, now: datetim
 
 @transaction.atomic(savepoint=False)
 def withdraw(ids: Collection[UUID], now: datetime) -> set[UUID]:
-    """Take these messages back, from open apps too. Returns those that were there to take."""
+    """Withdraw these messages, from open apps too. Returns the ids that were withdrawn."""
     found = Message.objects.filter(id__in=ids, withdrawn=False)
     if owners := dict(found.values_list("id", "recipient_id")):
         _lock(owners.values())
@@ -65,7 +65,7 @@ def withdraw(ids: Collection[UUID], now: datetime) -> set[UUID]:
 
 
 def withdraw_older(newest: Mapping[CollapseGroup, tuple[datetime, UUID]], now: datetime) -> None:
-    """Take back each group's messages that are older than this time and notification."""
+    """Withdraw each group's messages that are older than this time and notification."""
     people, keys = ({group[part] for group in newest} for part in (0, 1))
     keyed = Message.objects.filter(recipient__in=people, collapse_key__in=keys, withdrawn=False)
     rows = keyed.exclude(collapse_key="").values_list(

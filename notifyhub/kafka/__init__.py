@@ -1,1 +1,1 @@
-"""Kafka: events in, results out. Only `clients` and those that use it need the extra."""
+"""Kafka: events in, results out. Only `clients` and its importers need the `kafka` extra."""

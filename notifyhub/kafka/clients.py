@@ -30,8 +30,8 @@ def open_consumer(config: KafkaConfig) -> Consumer:
         "topic.metadata.refresh.interval.ms": 30_000,  # how soon a topic made later is noticed
     }
     given = config.client | config.consumer
-    # Only the partitions that move are paused, so a new consumer of promotions stops no ride.
-    # The newer protocol always works that way, and refuses the option.
+    # Only the partitions that move are paused, so a new consumer does not delay other topics. The
+    # newer protocol always works that way, and refuses the option.
     if given.get("group.protocol", "classic").lower() == "classic":
         defaults["partition.assignment.strategy"] = "cooperative-sticky"
     return Consumer(COMMON | defaults | given | {"enable.auto.commit": False})
@@ -47,7 +47,7 @@ class Writer:
         self._producer = Producer(COMMON | defaults | config.client | {"acks": "all"})
 
     def write(self, records: Sequence[Record]) -> list[KafkaError | None]:
-        """Waits for the brokers. For each record its error, or None if they have it."""
+        """Waits for the brokers. For each record its error, or None if it was stored."""
         errors: dict[int, KafkaError | None] = {}
         for position, record in enumerate(records):
 

@@ -1,4 +1,4 @@
-"""The Kafka file: how to connect, and which topic is whose."""
+"""The Kafka file: how to connect, and which producer each topic belongs to."""
 
 import re
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The loop that reads events: store a batch, set aside what was refused, and only then commit."""
+"""The loop that reads events: store a batch, dead-letter what was refused, and only then commit."""
 
 import logging
 import time
@@ -35,7 +35,7 @@ def consume(
     stopping: Event,
     heartbeat: Callable[[], object],
 ) -> None:
-    """`producers` gives the topics to read, and whose each is."""
+    """`producers` maps each topic that is read to its producer."""
     writer = Writer(config)
     with closing(open_consumer(config)) as consumer, suppress(Interrupted):
         consumer.subscribe(list(producers))
@@ -106,5 +106,6 @@ def _commit(consumer: Consumer, messages: Sequence[Message]) -> None:
     try:
         consumer.commit(offsets=offsets, asynchronous=False)
     except KafkaException as error:
-        # As in a rebalance. Whoever reads these again will find their keys stored.
+        # This happens in a rebalance. The events are read again, and their idempotency keys prevent
+        # duplicates.
         logger.warning("Offsets were not committed: %s", error.args[0].str())

@@ -1,4 +1,4 @@
-"""Refused events, set aside as they came, so that they can be published again once put right."""
+"""Refused events go unchanged to a dead-letter topic, to be fixed and published again."""
 
 import logging
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ def letter(topic: str, message: Message, problem: Problem) -> Record:
 
 
 def publish(writer: Writer, letters: Sequence[Record]) -> list[Record]:
-    """Returns those that must be written again."""
+    """Returns the records that must be written again."""
     unwritten: list[Record] = []
     for record, error in zip(letters, writer.write(letters), strict=True):
         if error is None:

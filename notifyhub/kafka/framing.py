@@ -2,7 +2,7 @@
 
 from notifyhub.api.problems import Problem
 
-# By the first byte: how many it and the schema's id take. The second form holds a GUID.
+# By first byte, the size of that byte plus the schema's id. The second form holds a GUID.
 PREFIX_SIZES = {b"\x00": 5, b"\x01": 17}
 ID_HEADER = "__value_schema_id"  # holds the prefix, which the value then lacks
 NOT_JSON = (

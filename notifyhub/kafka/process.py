@@ -19,12 +19,13 @@ def run(
     stopping: Event,
     heartbeat: Callable[[], object] = lambda: None,
 ) -> None:
-    """Until `stopping` is set, or either half fails."""
+    """Run until `stopping` is set, or either thread fails."""
     producers = {
         topic: Producer.objects.get_or_create(name=config.topics[topic].producer)[0]
         for topic in topics
     }
-    # Another consumer's file may ask for these producers' results, so silence ends nothing.
+    # A file without `results_topic` leaves subscriptions alone, since another consumer's file may
+    # ask for these producers' results.
     if "results_topic" in config.model_fields_set:
         results.subscribe(producers.values(), config.results_topic)
     if not config.results_topic:

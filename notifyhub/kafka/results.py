@@ -26,7 +26,7 @@ logger = logging.getLogger(__name__)
 
 
 def subscribe(producers: Collection[Producer], topic: str | None) -> None:
-    """From now on these producers' outcomes are kept for the topic, or with none, are not."""
+    """Subscribe the topic to these producers' final statuses. With no topic, unsubscribe."""
     with transaction.atomic():
         held = Producer.objects.filter(id__in=[producer.pk for producer in producers])
         for producer in held.select_for_update(no_key=True).order_by("id"):

@@ -1,4 +1,4 @@
-"""Accepting a batch of one producer's events, so that no one of them can stop the rest."""
+"""Accepting a batch of one producer's events, so that one bad event cannot stop the rest."""
 
 import logging
 import traceback

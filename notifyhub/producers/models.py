@@ -27,7 +27,7 @@ class ApiKey(models.Model):
     scopes = models.JSONField(default=list)
     types = models.JSONField(default=list)  # empty for every type
     rate = models.CharField(max_length=20, blank=True)  # of requests, such as 100/s
-    # False if whoever made it may not read messages: it then sees only what became of them.
+    # False if the key's creator may not read messages. The key then sees statuses but no content.
     reads_content = models.BooleanField(default=True, db_default=True)
     created_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField(null=True, blank=True)

@@ -17,7 +17,7 @@ from notifyhub.core.idempotency.models import Record
 
 
 class KeyReused(Exception):
-    """The key's answer is to another request."""
+    """The key was already used for a different request."""
 
 
 class Operation:
@@ -42,7 +42,7 @@ class Operation:
         self._record.delete()
 
     def answer(self) -> dict[str, Any] | None:
-        """None if it has not finished, or has expired."""
+        """The stored answer; None if the operation has not finished, or has expired."""
         record = self._record.filter(expires_at__gt=timezone.now()).first()
         if not (record and record.sealed_answer):
             return None

@@ -16,7 +16,7 @@ from notifyhub.core.telemetry.web import route_of
 
 FORMATS = ("json", "text")
 LEVELS = ("INFO", "WARNING", "ERROR")
-# These speak of the system or the code. The text of any other error may quote a message.
+# These errors describe the system or the code. Any other error's text may quote a message.
 QUOTABLE = (
     OperationalError,
     InterfaceError,

@@ -30,7 +30,7 @@ _propagator = TraceContextTextMapPropagator()
 
 
 def well_formed(traceparent: str) -> str:
-    """Or else nothing: a broken trace must never cost a message."""
+    """The header if it is valid, else "". A broken trace must never cost a message."""
     return traceparent if TRACEPARENT.fullmatch(traceparent) else ""
 
 

@@ -1,5 +1,5 @@
--- For each reader, a page of what it has not heard: arrivals that are still worth showing,
--- and changes to messages that it may hold.
+-- For each reader, a page of what it has not received: arrivals that are still worth showing, and
+-- changes to messages that it may hold.
 SELECT reader.place, entry.*
 FROM unnest(%(recipients)s::bigint[], %(apps)s::text[], %(afters)s::bigint[], %(heads)s::bigint[])
     WITH ORDINALITY AS reader (recipient_id, app, after, head, place),

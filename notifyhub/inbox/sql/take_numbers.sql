@@ -1,4 +1,5 @@
--- Make or lock each inbox, in id order, and take its next numbers. Returns the last one before.
+-- Make or lock each inbox, in id order, and take its next numbers. Returns each inbox's previous
+-- number.
 WITH wanted AS (
     SELECT * FROM unnest(%(recipients)s::bigint[], %(counts)s::int[]) AS wanted (recipient_id, count)
 ), taken AS (
