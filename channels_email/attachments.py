@@ -19,8 +19,7 @@ _AS_WRITTEN = policy.compat32.clone(mangle_from_=False, max_line_length=None)
 
 
 def filename(attachment: Attachment) -> str:
-    """The name, keeping its extension, without characters that SendGrid refuses or that form
-    paths."""
+    """The name without what SendGrid refuses or a client reads as a path; the extension stays."""
     name = re.sub(r"[;,/\\]", "_", one_line(attachment.filename))
     return name.encode()[-LONGEST_NAME:].decode(errors="ignore") or "attachment"
 

@@ -110,15 +110,13 @@ class Smtp(Adapter):
         return SessionCall(self.endpoint, new_session, envelope, overtime=self._final_timeout)
 
     def send(self, messages: Sequence[Email]) -> list[Outcome]:
-        """Send with a short final timeout, since a blocked caller (an alert) cannot wait
-        minutes."""
+        """Shorten the final timeout: a blocked caller, such as an alert, cannot wait minutes."""
         brief = copy(self)
         brief._final_timeout = min(self._final_timeout, BLOCKING_TIMEOUTS * self.endpoint.timeout)
         return Adapter.send(brief, messages)
 
     def check_credentials(self) -> Outcome:
-        """Test with a recipient outside our domain: even a closed relay may accept mail for
-        ours."""
+        """Use a recipient outside our domain: even a closed relay may accept mail for ours."""
         ours, chosen = self.options.domain, self.options.check_recipient
         outside = next(domain for domain in RESERVED_DOMAINS if not ours.endswith(domain))
         addresses = Addresses(

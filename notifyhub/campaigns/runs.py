@@ -187,8 +187,7 @@ def in_inboxes(run: Run) -> QuerySet[Message]:
 
 
 def review(run: Run, now: datetime) -> None:
-    """Finish a run with nothing left, or reopen one in which a replay or a receipt requeued
-    work."""
+    """Finish a run with nothing left, or reopen one where a replay or receipt requeued work."""
     complete = run.expansion.done or is_over(run, now)
     finished = complete and not open_deliveries(run).values_list("id")[:1]
     if finished and run.state == RunState.CANCELLED and not run.finished_at:
