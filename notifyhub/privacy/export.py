@@ -90,9 +90,7 @@ def _mentions(identity: Identity) -> list[dict[str, Any]]:
     places: list[tuple[str, object]] = [("campaign", c.name) for c in campaigns_naming(identity)]
     places += [("user import", f"{row.upload}, line {row.line}") for row in rows_naming(identity)]
     places += [("user import", upload.file_name) for upload in files_naming(identity)]
-    places += [
-        (str(row._meta.verbose_name), f"OutboxEntry {row.pk}") for row in notes_naming(identity)
-    ]
+    places += [(str(row._meta.verbose_name), f"Entry {row.pk}") for row in notes_naming(identity)]
     return [{"in": kind, "where": where} for kind, where in places]
 
 
