@@ -11,7 +11,7 @@ class Scheduler(DatabaseScheduler):  # type: ignore[misc]
     _ask_at = 0.0
 
     def schedule_changed(self) -> bool:
-        """Rate-limited, because beat calls this on every read of the schedule, many times a
+        """Rate-limited, since beat calls this on every read of the schedule, many times a
         second."""
         if (now := time.monotonic()) < self._ask_at:
             return False

@@ -13,8 +13,8 @@ class ProviderState(models.Model):
     failed_at = models.DateTimeField(null=True)  # the latest
     opened_at = models.DateTimeField(null=True)  # set while the breaker is open
     probe_at = models.DateTimeField(null=True)
-    # The last failure had an unknown outcome, so a failed probe could not safely be resent by
-    # another provider.
+    # True if the last failure had an unknown outcome: the vendor may be taking requests without
+    # answering. A failed probe could then not safely be resent by another provider.
     swallowing = models.BooleanField(default=False)
     answering = models.BooleanField(default=False)  # a look-up has worked since the last failure
     throttled_until = models.DateTimeField(null=True)
