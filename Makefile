@@ -7,11 +7,13 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 COMPILE := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 \
 	--no-annotate --custom-compile-command "make lock"
+# Three at a time even on two cores: much of the suite waits for processes and leases.
+PYTEST := $(BIN)/python -m pytest --numprocesses=3 --dist=loadgroup --no-loadscope-reorder
 
 # A stack is some twenty processes, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo dev test lint bench chaos screenshots lock
+.PHONY: help demo dev check test lint lint-types lint-rest bench chaos screenshots lock
 
 help:
 	@sed -n 's/^\([a-z]*\):.*## /make \1	/p' Makefile
@@ -22,14 +24,21 @@ demo: .venv/installed ## send sample notifications through a throwaway stack
 dev: .venv/installed ## run the stack until Ctrl-C
 	@exec $(BIN)/python -m notifyhub dev $(ARGS)
 
-# Three at a time even on two cores: much of the suite waits for processes and leases.
+check: lint ## lint, types and every test that needs no whole stack
+	$(PYTEST) -m "not stack" $(ARGS)
+
 test: lint ## every check and every test
-	$(BIN)/python -m pytest --numprocesses=3 --dist=loadgroup $(ARGS)
+	$(PYTEST) $(ARGS)
 
 lint: .venv/installed-dev ## format, lint, types, import layers and migration drift
+	@$(MAKE) --no-print-directory --jobs=2 lint-types lint-rest
+
+lint-types:
+	$(BIN)/python -m mypy
+
+lint-rest:
 	$(BIN)/ruff format --check .
 	$(BIN)/ruff check .
-	$(BIN)/python -m mypy
 	$(BIN)/lint-imports
 	DATABASE_URL= $(BIN)/python -m notifyhub makemigrations --check --dry-run
 

@@ -1,32 +1,58 @@
+import gc
+
 import pytest
 from django.db import connection
 
-from notifyhub.local.stack import Stack
+pytest_plugins = [
+    "tests.support.database",
+    "tests.support.gateway",
+    "tests.support.hub",
+    "tests.support.sandbox",
+    "tests.support.stacks",
+]
 
-pytest_plugins = ["tests.support.sandbox", "tests.support.hub", "tests.support.gateway"]
-
-# These start many processes. Side by side they would starve each other of CPU, and time out.
 STACKS = (
-    "tests/benchmarks/",
-    "tests/campaigns/test_stack.py",
-    "tests/chaos/",
-    "tests/deploy/test_compose.py",
-    "tests/deploy/test_install.py",
+    "tests/cli/test_run.py",
+    "tests/deploy/test_compose.py::test_the_commands_start",
     "tests/deploy/test_production.py",
-    "tests/imports/test_stack.py",
-    "tests/local/",
-    "tests/test_manual.py",
-    "tests/workers/",
+    "tests/local/test_dev.py",
+    "tests/local/test_servers.py::test_servers_are",
+    "tests/local/test_stack.py",
 )
+# Two stacks run at a time, since more would starve each other of CPU and time out. One process
+# takes these, and another takes the rest, which last about as long.
+FIRST_STACKS = ("tests/benchmarks/", "tests/chaos/", "tests/workers/")
 
 
-@pytest.hookimpl(tryfirst=True)
+@pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """One process runs a whole file, and one runs all the stacks in turn."""
+    """One process runs a whole file. The slowest go first, so that none is left running alone."""
     for item in items:
-        file = item.nodeid.partition("::")[0]
-        is_stack = file.startswith(STACKS) or "stack" in item.fixturenames
-        item.add_marker(pytest.mark.xdist_group("stacks" if is_stack else file))
+        if item.nodeid.startswith(STACKS):
+            item.add_marker(pytest.mark.stack)
+        item.add_marker(pytest.mark.xdist_group(_group(item)))
+    result = yield
+    items.sort(key=_place)
+    return result
+
+
+def _group(item):
+    if item.get_closest_marker("stack"):
+        return "stacks-1" if item.nodeid.startswith(FIRST_STACKS) else "stacks-2"
+    return item.nodeid.partition("::")[0]
+
+
+def _place(item):
+    """Tests that share the `stack` fixture stay together."""
+    if item.get_closest_marker("stack"):
+        return 0, "stack" in item.fixturenames
+    return 1, False
+
+
+def pytest_collection_finish():
+    """What has been imported stays for the whole run, so the collector need not walk it."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session")
@@ -34,21 +60,13 @@ def django_db_modify_db_settings(servers):
     """pytest-django asks for this just before it creates the test database."""
 
 
-@pytest.fixture(scope="session")
-def stack(tmp_path_factory):
-    """Every process, with a database of its own. Tests share it, so leave it running."""
-    with Stack(tmp_path_factory.mktemp("stack")) as running:
-        yield running
-
-
 @pytest.fixture
 def page(monkeypatch):
-    """A Playwright page in a fresh Chromium that reaches loopback only."""
+    """A Playwright page with a fresh profile, in a Chromium that reaches loopback only."""
     from tests.support.browser import open_page
 
     # Playwright keeps an event loop in this thread, which Django takes for asynchronous code.
-    # For the same reason it lasts for one test, and not the session.
     monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
     with open_page() as opened:
         yield opened
-        connection.close()  # Django keeps one for each event loop, and this one is about to go
+        connection.close()  # Django keeps one for each event loop

@@ -9,6 +9,8 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
+
 from notifyhub.local.ports import free_port
 from notifyhub.local.supervision import end_all_leftovers
 from tests.support.needs import need_program
@@ -87,6 +89,7 @@ class Terminal:
             end_all_leftovers(self.folder / ".notifyhub")
 
 
+@pytest.mark.stack
 def test_the_readme_and_the_tutorial_work_as_printed(tmp_path, sandbox):
     need_program("make"), need_program("curl")
     relay = sandbox.options("smtp")

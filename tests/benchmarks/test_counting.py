@@ -13,6 +13,7 @@ def push(token, text):
     return Arrival(0, f"/3/device/{token}", json.dumps({"aps": {"alert": {"body": text}}}))
 
 
+@pytest.mark.stack
 def test_a_drain_counts_what_reached_the_sink_and_not_what_the_rules_stopped():
     need_program("nginx")
     figures = run_case(CASES["drain-rules"], scale=0.002, runs=1)

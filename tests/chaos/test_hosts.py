@@ -3,10 +3,13 @@ import re
 import subprocess
 import sys
 
+import pytest
+
 from tests.support.needs import debian_program, unavailable
 from tests.support.processes import bare_env
 
 
+@pytest.mark.stack
 def test_two_hosts_share_a_campaign_and_cutting_one_off_loses_and_repeats_nothing():
     if not (sys.platform == "linux" and os.geteuid() == 0 and debian_program("ip", "iproute2")):
         unavailable("Linux, root and iproute2, for network namespaces")

@@ -1,13 +1,15 @@
-"""Whole fault runs. They mostly wait for leases, so the two go side by side."""
+"""Whole fault runs."""
 
 import re
 import subprocess
 import sys
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 
 import pytest
 
 from tests.support.processes import bare_env
+
+pytestmark = pytest.mark.stack
 
 RUNS = {
     "short": "--short",
@@ -31,16 +33,14 @@ def started(arguments, folder):
             process.terminate()
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def finish(tmp_path_factory):
-    def wait(name):
-        output, _ = processes[name].communicate(timeout=900)
-        return processes[name].returncode, output
+    def run(name):
+        with started(RUNS[name], tmp_path_factory.mktemp("chaos")) as process:
+            output, _ = process.communicate(timeout=900)
+        return process.returncode, output
 
-    with ExitStack() as stack:
-        folder = tmp_path_factory.mktemp("chaos")
-        processes = {name: stack.enter_context(started(RUNS[name], folder)) for name in RUNS}
-        yield wait
+    return run
 
 
 def total(name, output):

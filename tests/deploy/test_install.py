@@ -63,6 +63,7 @@ def test_the_wheel_holds_every_file_of_every_package(source, installed):
     assert files(installed) == files(source)
 
 
+@pytest.mark.stack
 def test_the_demo_runs_from_the_wheel_and_leaves_nothing_behind(installed, tmp_path):
     result = subprocess.run(
         [installed.parents[2] / "bin/notifyhub", "demo"],

@@ -10,6 +10,8 @@ from playwright.sync_api import expect
 from notifyhub.local.stack import Stack
 from tests.support.waiting import wait_for
 
+pytestmark = pytest.mark.stack
+
 
 @pytest.fixture(scope="module")
 def own_stack(tmp_path_factory):

@@ -1,11 +1,13 @@
 """The real Flower, in a real browser."""
 
+import pytest
 import requests
 from playwright.sync_api import expect
 
 from notifyhub.local.stack import Stack
 
 
+@pytest.mark.stack
 def test_flower_shows_the_real_depth_one_click_from_its_front_page(tmp_path, page):
     with Stack(tmp_path, only=["web", "flower"]) as stack:
         login = (stack.admin_user, stack.admin_password)

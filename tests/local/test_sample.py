@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+import pytest
 import requests
 
 from notifyhub.local.demo.api import Api
@@ -23,6 +24,7 @@ def log_in(stack, name):
     return session
 
 
+@pytest.mark.stack
 def test_the_sample_fills_the_console_once(tmp_path):
     with Stack(tmp_path, only=NEEDED) as stack:
         api = Api(stack.url, stack.api_key)

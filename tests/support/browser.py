@@ -1,5 +1,7 @@
-"""Chromium for browser tests: the one on the PATH, else Debian's, else Playwright's own."""
+"""Chromium for browser tests: one for each process, and a fresh profile for each page."""
 
+import asyncio
+import atexit
 import shutil
 import subprocess
 import sys
@@ -20,26 +22,61 @@ LOOPBACK_ONLY = [
 
 @cache
 def chromium_path():
-    """None stands for Playwright's own build."""
-    if not (_installed() or debian_program("chromium")):
+    """None stands for Playwright's own build. The whole browser is the slowest to open a page."""
+    found = (
+        debian_program("chromium-headless-shell")
+        or shutil.which("chromium-browser")
+        or debian_program("chromium")
+    )
+    if not found:
         subprocess.run([sys.executable, "-m", "playwright", "install", "--only-shell", "chromium"])
-    return _installed()
+    return found
 
 
 @contextmanager
 def open_page():
-    with sync_playwright() as playwright:
+    """Leaving closes the page, and any others that were opened meanwhile."""
+    browser, loop = _browser()
+    with _running_loop(loop):
+        earlier = set(browser.contexts)
+        try:
+            yield browser.new_page()
+        finally:
+            for context in set(browser.contexts) - earlier:
+                context.close()
+
+
+@cache
+def _browser():
+    with _running_loop(None):
+        playwright = sync_playwright().start()
+        loop = asyncio.get_running_loop()
         try:
             browser = playwright.chromium.launch(
                 executable_path=chromium_path(), args=LOOPBACK_ONLY
             )
         except Error as error:
+            playwright.stop()
             unavailable(f"chromium. {error.message.splitlines()[0]}")
-        try:
-            yield browser.new_page()
-        finally:
+
+    @atexit.register
+    def close():
+        with _running_loop(loop):
             browser.close()
+            playwright.stop()
+
+    return browser, loop
 
 
-def _installed():
-    return shutil.which("chromium") or shutil.which("chromium-browser")
+@contextmanager
+def _running_loop(loop):
+    """Playwright leaves its event loop marked as running, which would break other tests.
+
+    Django would refuse their queries as asynchronous, and `asyncio.run` would not start.
+    """
+    before = asyncio._get_running_loop()
+    asyncio._set_running_loop(loop)
+    try:
+        yield
+    finally:
+        asyncio._set_running_loop(before)

@@ -55,13 +55,13 @@ class Hub:
         """Add or replace types; the first argument gives other sections, such as caps."""
         from notifyhub.catalog.applying import apply_text
 
-        document = yaml.safe_load(CATALOG) | {"types": types} | (_top or {})
-        apply_text(yaml.safe_dump(document), force=True)
+        document = yaml.load(CATALOG, yaml.CSafeLoader) | {"types": types} | (_top or {})
+        apply_text(yaml.dump(document, Dumper=yaml.CSafeDumper), force=True)
 
     def providers(self, *names, **options):
         """Use these sandbox providers, in this order. `twilio={...}` changes one's options,
         and `second={"like": "twilio"}` makes another of that vendor."""
-        stock = yaml.safe_load(self.sandbox.providers_file.read_text())
+        stock = self.sandbox.channels()
         chosen = {}
         for name in names:
             changes = dict(options.get(name, {}))
@@ -74,7 +74,7 @@ class Hub:
             }
             chosen.setdefault(channel, []).append(entry | files | {"name": name} | changes)
         file = self._folder / f"providers-{next(_numbers)}.yaml"
-        file.write_text(yaml.safe_dump(chosen))
+        file.write_text(yaml.dump(chosen, Dumper=yaml.CSafeDumper))
         self._settings.PROVIDERS_FILE = str(file)
 
     def api(self, method, path, body=None, key=None, **headers):

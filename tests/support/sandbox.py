@@ -3,9 +3,11 @@
 import subprocess
 import sys
 from contextlib import contextmanager
+from functools import cache
 
 import pytest
 import yaml
+from cryptography.hazmat.primitives import serialization
 
 from notifyhub.local.ports import free_port, is_listening
 from notifyhub.local.sandbox.client import SandboxClient
@@ -19,10 +21,13 @@ class RunningSandbox(SandboxClient):
         self.providers_file = providers_file
         self.process = process
 
+    def channels(self):
+        """The providers file."""
+        return yaml.load(self.providers_file.read_text(), yaml.CSafeLoader)
+
     def options(self, name):
         """One provider's entry in the providers file."""
-        channels = yaml.safe_load(self.providers_file.read_text())
-        return next(p for providers in channels.values() for p in providers if p["name"] == name)
+        return next(p for each in self.channels().values() for p in each if p["name"] == name)
 
 
 @contextmanager
@@ -44,7 +49,13 @@ def run_sandbox(state_dir):
 @pytest.fixture(scope="session")
 def sandbox_server(tmp_path_factory):
     """For fixtures that outlive a test. It posts no receipts until `set_public_url`."""
-    with run_sandbox(tmp_path_factory.mktemp("sandbox")) as server:
+    with (
+        run_sandbox(tmp_path_factory.mktemp("sandbox")) as server,
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        # Each test builds its own adapters, and checking the same RSA key takes 50 ms each time.
+        load_key = cache(serialization.load_pem_private_key)
+        patch.setattr(serialization, "load_pem_private_key", load_key)
         yield server
 
 

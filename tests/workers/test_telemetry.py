@@ -8,9 +8,12 @@ from urllib.parse import urlsplit
 
 import httpx
 import psycopg2
+import pytest
 import redis
 
 from tests.support.waiting import wait_for
+
+pytestmark = pytest.mark.stack
 
 PRODUCERS_SPAN = "00f067aa0ba902b7"
 

@@ -3,10 +3,13 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
+import pytest
 from celery import Celery
 
 from tests.support.waiting import wait_for
 from tests.workers.conftest import SMS_RATE
+
+pytestmark = pytest.mark.stack
 
 
 def in_parallel(call, arguments):
