@@ -42,7 +42,7 @@ SHORT = Plan(
     lease=10,
     timeout=5,
     receipt_wait=10,
-    patience=60,
+    stall_timeout=60,
     urgent_limit=None,  # the short run shares the CPU with other tests
 )
 
@@ -98,7 +98,13 @@ def _options() -> dict[str, Any]:
     add("--notifications", type=positive, metavar="N", help="at least this many")
     add("--faults", nargs="+", choices=FAULTS, metavar="FAULT", help=", ".join(FAULTS))
     add("--hold", type=positive, metavar="SECONDS", help="how long each fault lasts")
-    add("--patience", type=positive, metavar="SECONDS", help="give up after so long stuck")
+    add(
+        "--patience",
+        dest="stall_timeout",
+        type=positive,
+        metavar="SECONDS",
+        help="give up after so long stuck",
+    )
     add("--break-recovery", action="store_true", help="run without the tick, which must fail")
     add("--hosts", action="store_true", help="instead, cut off one of two hosts; needs root")
     return vars(parser.parse_args())

@@ -50,9 +50,9 @@ def main() -> int:
         try:
             return _play(rig, *hosts)
         except Broken as error:
-            standing = "SELECT status, reason, count(*) FROM delivery_delivery GROUP BY 1, 2"
+            statuses = "SELECT status, reason, count(*) FROM delivery_delivery GROUP BY 1, 2"
             logs = [host.log.read_text()[-2000:] for host in hosts]
-            print(f"FAILED: {error}", rig.query(standing), *logs, sep="\n")
+            print(f"FAILED: {error}", rig.query(statuses), *logs, sep="\n")
             return 1
 
 

@@ -37,7 +37,7 @@ class Plan:
     lease: float | None = None  # overrides the product's lease
     timeout: float = 10
     receipt_wait: float = 20
-    patience: float = 90  # time with no progress before open deliveries count as stuck
+    stall_timeout: float = 90  # time with no progress before open deliveries count as stuck
     urgent_limit: float | None = 2  # for the critical messages' p99; None only reports it
     break_recovery: bool = False
 

@@ -146,7 +146,7 @@ def _settle(rig: Rig) -> None:
     fewest, deadline = float("inf"), 0.0
     while left := rig.count("delivery_delivery WHERE status NOT IN %s", FINAL):
         if left < fewest:
-            fewest, deadline = left, time.monotonic() + rig.plan.patience
+            fewest, deadline = left, time.monotonic() + rig.plan.stall_timeout
         elif time.monotonic() > deadline:
             return
         time.sleep(0.5)

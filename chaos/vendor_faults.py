@@ -15,24 +15,24 @@ SLOW_ANSWER = 2.9
 def errors(rig: Rig) -> str:
     for status in (500, 503):
         _sometimes(rig, PRIMARIES, 0.1, status=status)
-    return _until_felt(rig, "retry", "unknown")
+    return _until_attempts_fail(rig, "retry", "unknown")
 
 
 def throttling(rig: Rig) -> str:
     _sometimes(rig, PRIMARIES, 0.05, status=429, headers={"Retry-After": "2"})
-    return _until_felt(rig, "throttled")
+    return _until_attempts_fail(rig, "throttled")
 
 
 def hangs(rig: Rig) -> str:
     _sometimes(rig, PRIMARIES, 0.02, mode="hang")
     _sometimes(rig, PRIMARIES, 0.02, mode="accept_then_hang")
-    return _until_felt(rig, "unknown")
+    return _until_attempts_fail(rig, "unknown")
 
 
 def drops(rig: Rig) -> str:
     _sometimes(rig, PRIMARIES, 0.04, mode="accept_then_drop")
     _sometimes(rig, PRIMARIES, 0.02, mode="drop")
-    return _until_felt(rig, "unknown")
+    return _until_attempts_fail(rig, "unknown")
 
 
 def slowness(rig: Rig) -> str:
@@ -102,18 +102,18 @@ def _sometimes(
         rig.sandbox.fail(vendor, times=None, probability=probability, **how)
 
 
-def _until_felt(rig: Rig, *results: str) -> str:
+def _until_attempts_fail(rig: Rig, *results: str) -> str:
     """Keep the fault until an attempt has failed, or the run would prove nothing."""
-    felt = (
+    failed = (
         "delivery_event WHERE kind = 'attempt' AND result IN %s AND code <> 'lease_expired'"
         " AND at >= to_timestamp(%s)"
     )
     began = time.time()
     _touch_every_queue(rig, each=2)
     rig.hold()
-    wait_for("an attempt to fail", lambda: rig.count(felt, results, began), pause=0.5)
+    wait_for("an attempt to fail", lambda: rig.count(failed, results, began), pause=0.5)
     rig.sandbox.clear_faults()
-    return f"{rig.count(felt, results, began):,} attempts had failed"
+    return f"{rig.count(failed, results, began):,} attempts had failed"
 
 
 def _touch_every_queue(rig: Rig, each: int = 1) -> None:

@@ -24,7 +24,7 @@ from templates.scope import Context, RenderError, Scope
 
 _OF_ANY_VALUE = ("size", "first", "last")
 MOST_WARNINGS = 20  # for one text
-_TRIAL_INPUTS: tuple[object, ...] = (1, [{}])  # every filter can work on one or the other
+_TEST_INPUTS: tuple[object, ...] = (1, [{}])  # every filter can work on one or the other
 _IN_SINGLE_BRACES = re.compile(r"(?<!\{)\{ *((?:data|user)\.[\w.]+)[^{}]{0,100}\}")
 
 
@@ -166,7 +166,7 @@ class _Reader:
         if (not use.args and use.name != "plural") or any(map(_reads_a_variable, use.children())):
             return
         scope, causes = Scope(Context({}, {}, "", "")), []
-        for value in _TRIAL_INPUTS:
+        for value in _TEST_INPUTS:
             try:
                 given, options = use.evaluate_args(Evaluation(self.template, scope))
                 filters.call(use.name, filters.IN_TEXT[use.name], scope, value, *given, **options)
@@ -206,8 +206,8 @@ def _mistaken(shape: Shape, name: str, key: str) -> str:
     if key in shape.fields or key in _OF_ANY_VALUE:
         return ""
     if not shape.closed:
-        slip = next((one for one in shape.fields if _is_slip(key, one)), "")
-        return slip and f"did you mean {name}.{slip}? If not, add it to the type's data"
+        close = next((one for one in shape.fields if _is_typo(key, one)), "")
+        return close and f"did you mean {name}.{close}? If not, add it to the type's data"
     near = get_close_matches(key.lower(), shape.fields, n=1, cutoff=0.75)
     meant = near or [word for word in shape.fields if word in re.split("[_-]", key.lower())]
     if shape.rest and key.lower().replace("_", "") not in shape.fields:
@@ -217,7 +217,7 @@ def _mistaken(shape: Shape, name: str, key: str) -> str:
     return f"{name} has {', '.join(sorted(shape.fields)) or 'no fields'}"
 
 
-def _is_slip(typed: str, known: str) -> bool:
+def _is_typo(typed: str, known: str) -> bool:
     """Whether `typed` is one letter from `known`. Digits are no typo: line2 may be undeclared."""
     if re.sub("[0-9]", "", typed) == re.sub("[0-9]", "", known):
         return False

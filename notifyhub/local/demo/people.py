@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 from notifyhub.local.demo.sending import order
-from notifyhub.local.demo.stage import Stage, standings
+from notifyhub.local.demo.stage import Stage, statuses_of
 
 # Never more than five hours apart, so it is always deep night in one of them.
 ZONES = (
@@ -26,7 +26,7 @@ def opt_out(stage: Stage) -> None:
     timeline = stage.send(
         "order_shipped", finn, "order-8817:shipped", data=order(8817), channels=["email", "sms"]
     )
-    seen = [message.channel for message in stage.arrivals(finn)], standings(timeline)
+    seen = [message.channel for message in stage.arrivals(finn)], statuses_of(timeline)
     wanted = ["email"], ["delivered", "skipped (opted_out)"]
     stage.expect("He got the email and no text", seen, wanted)
 
@@ -55,7 +55,7 @@ def cap(stage: Stage) -> None:
     for team, headline in offers.items():
         data = {"headline": headline, "code": team.upper()}
         timelines.append(stage.send("promo", hugo, f"{team}:hugo", data=data, channels=["push"]))
-    seen = len(stage.arrivals(hugo)), standings(*timelines)
+    seen = len(stage.arrivals(hugo)), statuses_of(*timelines)
     wanted = 2, ["delivered", "delivered", "skipped (frequency_cap)"]
     stage.expect("He got two, and the third was stopped", seen, wanted)
 
@@ -74,7 +74,7 @@ def digest(stage: Stage) -> None:
     bodies = [message.body for message in stage.arrivals(iris)]
     stage.expect("She got one push for them all", bodies, ["Ana and 41 more liked your post."])
     wanted = ["skipped (digested)"] * 41 + ["delivered"]
-    stage.expect("Each like is accounted for", standings(*timelines), wanted)
+    stage.expect("Each like is accounted for", statuses_of(*timelines), wanted)
 
 
 def spanish(stage: Stage) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from websockets.sync.client import ClientConnection, connect
 
-from notifyhub.local.demo.stage import TIMEOUT, Person, Stage, standings
+from notifyhub.local.demo.stage import TIMEOUT, Person, Stage, statuses_of
 
 RIDE = {"ride_id": 7, "driver": "Sam", "minutes": 2}
 WORDS = "Sam is 2 min away."
@@ -23,7 +23,7 @@ def online(stage: Stage) -> None:
     stage.expect("Her app showed it, over its socket", shown, WORDS)
     wanted = ["delivered", "skipped (not_needed)", "skipped (not_needed)"]
     stage.expect(
-        "She got nothing else", (len(stage.arrivals(kim)), standings(timeline)), (0, wanted)
+        "She got nothing else", (len(stage.arrivals(kim)), statuses_of(timeline)), (0, wanted)
     )
 
 
@@ -35,7 +35,7 @@ def offline(stage: Stage) -> None:
     with _open_app(stage, leo) as app:
         shown = _show_next(app)
         timeline = stage.follow(ride)
-    seen = standings(timeline)[1], [message.channel for message in stage.arrivals(leo)]
+    seen = statuses_of(timeline)[1], [message.channel for message in stage.arrivals(leo)]
     stage.expect("The push failed, so he got the SMS", seen, ("failed (invalid_address)", ["sms"]))
     stage.expect("The message was waiting in his inbox", shown, WORDS)
 

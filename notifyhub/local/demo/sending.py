@@ -1,6 +1,6 @@
 """Scenes about getting a message there, once, whatever the vendors do."""
 
-from notifyhub.local.demo.stage import Stage, standings
+from notifyhub.local.demo.stage import Stage, statuses_of
 
 
 def order(number: int) -> dict[str, str]:
@@ -14,7 +14,7 @@ def every_channel(stage: Stage) -> None:
     vendors = [message.vendor for message in stage.arrivals(ada) if "8812" in message.body]
     everyone = ["apns", "fcm", "sendgrid", "twilio"]
     stage.expect("APNs, FCM, SendGrid and Twilio each got it", vendors, everyone)
-    stage.expect("Receipts confirmed all four", standings(timeline), ["delivered"] * 4)
+    stage.expect("Receipts confirmed all four", statuses_of(timeline), ["delivered"] * 4)
 
 
 def repeated_key(stage: Stage) -> None:
@@ -34,7 +34,7 @@ def retry(stage: Stage) -> None:
     timeline = stage.send(
         "order_shipped", cleo, "order-8814:shipped", data=order(8814), channels=["push"]
     )
-    seen = len(stage.arrivals(cleo)), standings(timeline)
+    seen = len(stage.arrivals(cleo)), statuses_of(timeline)
     answers = [request.status for request in stage.sandbox.requests(to=cleo.tokens["apns"])]
     stage.expect("APNs was asked twice", answers, [503, 200])
     stage.expect("Cleo got one push", seen, (1, ["delivered"]))
@@ -65,6 +65,6 @@ def dead_letter(stage: Stage) -> None:
     stage.say("The email waits in the dead-letter queue until the vendors are back for a replay.")
     stage.api.call("POST", "/dead-letters/replay", {"ids": letters})
     timeline = stage.follow(invoice)
-    seen = len(stage.arrivals(eve)), standings(timeline)
+    seen = len(stage.arrivals(eve)), statuses_of(timeline)
     stage.expect("It was listed as a dead letter, and had not been sent", parked, (1, 0))
     stage.expect("The replay delivered it, once", seen, (1, ["delivered"]))

@@ -132,7 +132,7 @@ class Scene:
     play: Callable[[Stage], None]
 
 
-def standings(*timelines: Timeline) -> list[str]:
+def statuses_of(*timelines: Timeline) -> list[str]:
     return [delivery.standing for timeline in timelines for delivery in timeline.deliveries]
 
 

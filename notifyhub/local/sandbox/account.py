@@ -7,9 +7,9 @@ from aiohttp import web
 
 from notifyhub.local.sandbox.hook_sender import FOR_A_DAY, Retries
 from notifyhub.local.sandbox.http1 import Call, HttpService, callback_host
-from notifyhub.local.sandbox.rate_limit import Pace
+from notifyhub.local.sandbox.rate_limit import RateLimit
 from notifyhub.local.sandbox.records import Hook, Setup
-from notifyhub.local.sandbox.service import Refused, Reply, World
+from notifyhub.local.sandbox.service import Refused, Reply, SharedState
 
 
 def _is_public(host: str) -> bool:
@@ -20,8 +20,8 @@ def _is_public(host: str) -> bool:
 
 
 class AccountService(HttpService):
-    def __init__(self, world: World) -> None:
-        super().__init__(world)
+    def __init__(self, state: SharedState) -> None:
+        super().__init__(state)
         self._open_sends = 0
         self.reset()
 
@@ -29,7 +29,7 @@ class AccountService(HttpService):
         self.set_up(Setup.model_validate({"vendor": self.vendor}))
 
     def set_up(self, setup: Setup) -> None:
-        self.setup, self.pace, self._spent = setup, Pace(), 0
+        self.setup, self.rate_limit, self._spent = setup, RateLimit(), 0
 
     def spend(self, error: str) -> None:
         """Count a send against the quota, or refuse it with this error."""
@@ -45,7 +45,7 @@ class AccountService(HttpService):
         return not self.setup.public_hooks_only or _is_public(callback_host(url) or "")
 
     def post(self, hooks: Sequence[Hook], retries: Retries = FOR_A_DAY) -> None:
-        self.world.run.hook_sender.send(
+        self.state.run.hook_sender.send(
             [hook for hook in hooks if self.can_reach(hook.url)], retries
         )
 

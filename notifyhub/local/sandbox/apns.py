@@ -14,7 +14,7 @@ from notifyhub.local.sandbox.device_limits import DeviceLimits
 from notifyhub.local.sandbox.http1 import dig, dig_text
 from notifyhub.local.sandbox.http2 import Http2Connection, Stream
 from notifyhub.local.sandbox.records import Message, Request
-from notifyhub.local.sandbox.service import Refused, Reply, Service, World, json_reply
+from notifyhub.local.sandbox.service import Refused, Reply, Service, SharedState, json_reply
 
 _PATH = "/3/device/"
 _TOKEN_LIFE = 3600
@@ -76,8 +76,8 @@ class _Login:
 class Apns(Service):
     vendor = "apns"
 
-    def __init__(self, world: World) -> None:
-        super().__init__(world)
+    def __init__(self, state: SharedState) -> None:
+        super().__init__(state)
         self._connections: set[Http2Connection] = set()
         self._limits = DeviceLimits()
 
@@ -127,7 +127,7 @@ class Apns(Service):
             message = self._read(stream, headers, token, apns_id)
             if not self._limits.take(token):
                 raise self._refuse("TooManyRequests")
-            self.world.ledger.add_message(message)
+            self.state.recorder.add_message(message)
             return Reply(200)
 
         request = Request(vendor="apns", recipients=(token,), connection=port)

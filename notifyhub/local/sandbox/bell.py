@@ -7,7 +7,7 @@ import aiohttp
 from aiohttp import web
 from pydantic import BaseModel, Field, ValidationError
 
-from notifyhub.local.sandbox.service import World
+from notifyhub.local.sandbox.service import SharedState
 
 _PAGE = Path(__file__).with_name("page") / "bell.html"
 _CLIENT = Path(__file__).parents[2] / "inbox/static/notifyhub/inbox.js"
@@ -25,8 +25,8 @@ class _Login(BaseModel):
 
 
 class Bell:
-    def __init__(self, world: World) -> None:
-        self._world = world
+    def __init__(self, state: SharedState) -> None:
+        self._state = state
 
     def routes(self) -> list[web.RouteDef]:
         return [
@@ -46,7 +46,7 @@ class Bell:
             login = _Login.model_validate_json(await request.read())
         except ValidationError:
             return web.json_response({"detail": "Give an API key and a user id."}, status=400)
-        root = self._world.run.hook_sender.public_url
+        root = self._state.run.hook_sender.public_url
         url = f"{root}/api/v1/users/{quote(login.user, safe='')}/token"
         headers = {"Authorization": f"Bearer {login.key}"}
         try:

@@ -19,7 +19,7 @@ from notifyhub.local.sandbox.records import (
     Setup,
 )
 from notifyhub.local.sandbox.sendgrid import SendGrid
-from notifyhub.local.sandbox.service import Service, World
+from notifyhub.local.sandbox.service import Service, SharedState
 from notifyhub.local.sandbox.smtp import Smtp
 from notifyhub.local.sandbox.twilio import Twilio
 from notifyhub.local.sandbox.vonage import Vonage
@@ -28,10 +28,10 @@ C = TypeVar("C", bound=Command)
 
 
 class Vendors:
-    def __init__(self, world: World) -> None:
-        self.apns, self.fcm = Apns(world), Fcm(world)
-        self.sendgrid, self.smtp = SendGrid(world), Smtp(world)
-        self.twilio, self.vonage = Twilio(world), Vonage(world)
+    def __init__(self, state: SharedState) -> None:
+        self.apns, self.fcm = Apns(state), Fcm(state)
+        self.sendgrid, self.smtp = SendGrid(state), Smtp(state)
+        self.twilio, self.vonage = Twilio(state), Vonage(state)
         everyone = (self.apns, self.fcm, self.sendgrid, self.smtp, self.twilio, self.vonage)
         self.by_name: dict[str, Service] = {service.vendor: service for service in everyone}
 
@@ -65,8 +65,8 @@ async def _explain_mistakes(request: web.Request, handler: Handler) -> web.Strea
 
 
 class Control:
-    def __init__(self, world: World, vendors: Vendors) -> None:
-        self._world, self._vendors = world, vendors
+    def __init__(self, state: SharedState, vendors: Vendors) -> None:
+        self._state, self._vendors = state, vendors
 
     def application(self) -> web.Application:
         app = web.Application(middlewares=[_explain_mistakes])
@@ -89,32 +89,32 @@ class Control:
         return app
 
     async def _messages(self, request: web.Request) -> web.Response:
-        body = self._world.ledger.messages_json(_query(request))
+        body = self._state.recorder.messages_json(_query(request))
         return web.Response(body=body, content_type="application/json")
 
     async def _requests(self, request: web.Request) -> web.Response:
-        return _json(self._world.ledger.requests(_query(request)))
+        return _json(self._state.recorder.requests(_query(request)))
 
     async def _hooks(self, request: web.Request) -> web.Response:
         self._vendors.sendgrid.flush()  # so that the list covers every message accepted so far
-        return _json(self._world.ledger.hooks(_query(request)))
+        return _json(self._state.recorder.hooks(_query(request)))
 
     async def _totals(self, request: web.Request) -> web.Response:
-        return _json({name: self._world.ledger.totals[name] for name in self._vendors.by_name})
+        return _json({name: self._state.recorder.totals[name] for name in self._vendors.by_name})
 
     async def _add_fault(self, request: web.Request) -> web.Response:
         fault = await _command(request, Fault)
         if fault.refuses:  # reject an unknown error code now, and not when the fault fires
             self._vendors.by_name[fault.vendor].refusal(fault)
-        self._world.run.faults.add(fault)
+        self._state.run.faults.add(fault)
         return _json({})
 
     async def _clear_faults(self, request: web.Request) -> web.Response:
-        self._world.run.faults.clear(_query(request).vendor)
+        self._state.run.faults.clear(_query(request).vendor)
         return _json({})
 
     async def _choose_fate(self, request: web.Request) -> web.Response:
-        self._world.run.fates.choose(await _command(request, Fate))
+        self._state.run.fates.choose(await _command(request, Fate))
         return _json({})
 
     async def _set_up(self, request: web.Request) -> web.Response:
@@ -130,7 +130,7 @@ class Control:
 
     async def _set_public_url(self, request: web.Request) -> web.Response:
         target = await _command(request, PublicUrl)
-        self._world.run.hook_sender.point_at(target.url, target.post)
+        self._state.run.hook_sender.point_at(target.url, target.post)
         return _json({})
 
     async def _close_idle(self, request: web.Request) -> web.Response:
@@ -144,5 +144,5 @@ class Control:
     async def _reset(self, request: web.Request) -> web.Response:
         for service in self._vendors.by_name.values():
             service.reset()
-        await self._world.reset()
+        await self._state.reset()
         return _json({})

@@ -17,7 +17,7 @@ from notifyhub.local.sandbox.device_limits import DeviceLimits
 from notifyhub.local.sandbox.fcm_schema import FcmMessage, SendRequest
 from notifyhub.local.sandbox.http1 import Call, HttpService, dig, dig_text
 from notifyhub.local.sandbox.records import Fault, Message
-from notifyhub.local.sandbox.service import Refused, Reply, World, json_reply
+from notifyhub.local.sandbox.service import Refused, Reply, SharedState, json_reply
 
 _AUDIENCE = "https://oauth2.googleapis.com/token"
 _GRANT = "urn:ietf:params:oauth:grant-type:jwt-bearer"
@@ -116,8 +116,8 @@ def _size(message: FcmMessage) -> int:
 class Fcm(HttpService):
     vendor = "fcm"
 
-    def __init__(self, world: World) -> None:
-        super().__init__(world)
+    def __init__(self, state: SharedState) -> None:
+        super().__init__(state)
         self._limits = DeviceLimits()
 
     def reset(self) -> None:
@@ -216,7 +216,7 @@ class Fcm(HttpService):
     def _keep(self, call: Call, message: FcmMessage, to: str, name: str) -> None:
         android, alert = message.android, dig(message.apns.payload, "aps", "alert")
         own, shared = android.notification, message.notification
-        self.world.ledger.add_message(
+        self.state.recorder.add_message(
             Message(
                 vendor="fcm",
                 channel="push",

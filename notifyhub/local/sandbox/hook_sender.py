@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import aiohttp
 from yarl import URL
 
-from notifyhub.local.sandbox.ledger import KEPT, Ledger
+from notifyhub.local.sandbox.recorder import KEPT, Recorder
 from notifyhub.local.sandbox.records import Fate, Hook, Vendor
 
 _POSTERS_PER_VENDOR = 8
@@ -36,7 +36,7 @@ FOR_A_DAY = Retries()
 
 
 @dataclass
-class _Parcel:
+class _PendingHook:
     hook: Hook
     retries: Retries
     first_tried: float | None = None
@@ -50,10 +50,10 @@ def arrange(receipts: Sequence[T], fate: Fate) -> list[T]:
 
 
 class HookSender:
-    def __init__(self, ledger: Ledger, public_url: str, via: str = "") -> None:
+    def __init__(self, recorder: Recorder, public_url: str, via: str = "") -> None:
         """`via` is where the public URL really leads, if that cannot be reached from here."""
-        self._ledger, self._via = ledger, via.rstrip("/")
-        self._queues: dict[Vendor, asyncio.Queue[list[_Parcel]]] = {}
+        self._recorder, self._via = recorder, via.rstrip("/")
+        self._queues: dict[Vendor, asyncio.Queue[list[_PendingHook]]] = {}
         self._posters: list[asyncio.Task[None]] = []
         self._closed = False
         self._session = aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=15))
@@ -73,9 +73,9 @@ class HookSender:
     def send(self, hooks: Sequence[Hook], retries: Retries = FOR_A_DAY) -> None:
         """List the hooks, and post them one after the other."""
         for hook in hooks:
-            self._ledger.add_hook(hook)
-        if parcels := [_Parcel(hook, retries) for hook in hooks if self._may_post(hook)]:
-            self._enqueue(parcels)
+            self._recorder.add_hook(hook)
+        if batch := [_PendingHook(hook, retries) for hook in hooks if self._may_post(hook)]:
+            self._enqueue(batch)
 
     async def close(self) -> None:
         self._closed = True
@@ -93,8 +93,8 @@ class HookSender:
         allowed = (urlsplit(self.public_url).hostname, *_LOOPBACK_HOSTS)
         return self._posting and not self._closed and urlsplit(hook.url).hostname in allowed
 
-    def _enqueue(self, parcels: list[_Parcel]) -> None:
-        vendor = parcels[0].hook.vendor
+    def _enqueue(self, batch: list[_PendingHook]) -> None:
+        vendor = batch[0].hook.vendor
         if vendor not in self._queues:
             self._queues[vendor] = asyncio.Queue(KEPT)
             self._posters += [
@@ -102,14 +102,14 @@ class HookSender:
                 for _ in range(_POSTERS_PER_VENDOR)
             ]
         if not self._queues[vendor].full():
-            self._queues[vendor].put_nowait(parcels)
+            self._queues[vendor].put_nowait(batch)
 
-    async def _drain(self, queue: asyncio.Queue[list[_Parcel]]) -> None:
+    async def _drain(self, queue: asyncio.Queue[list[_PendingHook]]) -> None:
         while True:
-            for parcel in await queue.get():
-                parcel.first_tried = parcel.first_tried or time.monotonic()
-                if failure := await self._post(parcel.hook):
-                    self._retry(parcel, failure, time.monotonic() - parcel.first_tried)
+            for pending in await queue.get():
+                pending.first_tried = pending.first_tried or time.monotonic()
+                if failure := await self._post(pending.hook):
+                    self._retry(pending, failure, time.monotonic() - pending.first_tried)
                     await asyncio.sleep(0.05)  # a backlog must not spin against a dead server
 
     async def _post(self, hook: Hook) -> str | None:
@@ -134,9 +134,9 @@ class HookSender:
         hook.status = response.status
         return None if response.status < 300 else str(response.status)
 
-    def _retry(self, parcel: _Parcel, failure: str, elapsed: float) -> None:
-        retries, attempts = parcel.retries, parcel.hook.attempts
+    def _retry(self, pending: _PendingHook, failure: str, elapsed: float) -> None:
+        retries, attempts = pending.retries, pending.hook.attempts
         wait = min(0.1 * 2 ** min(attempts, 10), _LONGEST_WAIT)
         in_budget = attempts <= retries.count and elapsed + wait < retries.within
         if in_budget and retries.on & {failure, f"{failure[0]}xx", "all"}:
-            self.later(wait, lambda: self._enqueue([parcel]))
+            self.later(wait, lambda: self._enqueue([pending]))

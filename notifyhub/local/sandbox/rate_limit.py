@@ -3,7 +3,7 @@
 import time
 
 
-class Pace:
+class RateLimit:
     """An account's backlog of accepted work, in seconds at its rate."""
 
     def __init__(self) -> None:

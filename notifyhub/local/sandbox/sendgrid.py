@@ -26,7 +26,7 @@ from notifyhub.local.sandbox.sendgrid_mail import (
     Personalization,
     read_mail,
 )
-from notifyhub.local.sandbox.sendgrid_tracking import Letter, track
+from notifyhub.local.sandbox.sendgrid_tracking import MailContent, track
 from notifyhub.local.sandbox.service import Refused, Reply, json_reply
 
 _FLUSH_INTERVAL = 0.2
@@ -92,7 +92,7 @@ def _posts(events: list[Event]) -> Iterator[list[str]]:
         yield post
 
 
-def _story(fate: Fate) -> list[Event]:
+def _reports(fate: Fate) -> list[Event]:
     """The webhook events for one message's fate, in the order in which they happen."""
     processed, delivered = {"event": "processed"}, {"event": "delivered", "response": "250 OK"}
     opened = {"event": "open", "sg_machine_open": False}
@@ -102,7 +102,7 @@ def _story(fate: Fate) -> list[Event]:
         return {"event": "bounce", "type": kind, "status": status, "reason": f"550 {status} {text}"}
 
     unknown_user = bounce("bounce", "5.1.1", "User unknown")
-    stories: dict[str, list[Event]] = {
+    by_outcome: dict[str, list[Event]] = {
         "sent": [processed],
         "deferred": [processed, {"event": "deferred", "response": "451 Try later", "attempt": "1"}],
         "bounce": [processed, unknown_user],
@@ -114,7 +114,7 @@ def _story(fate: Fate) -> list[Event]:
         "open": [processed, delivered, opened],
         "click": [processed, delivered, opened, {"event": "click", "url": "https://example.com/"}],
     }
-    return stories.get(fate.outcome, [processed, delivered])
+    return by_outcome.get(fate.outcome, [processed, delivered])
 
 
 class SendGrid(AccountService):
@@ -178,11 +178,11 @@ class SendGrid(AccountService):
             custom_args = mail.custom_args | each.custom_args
             own_headers = {k.lower(): v for k, v in (mail.headers | each.headers).items()}
             text, html = each.fill(mail.part("text/plain")), each.fill(mail.part("text/html"))
-            letter = Letter(text, html, own_headers)
+            content = MailContent(text, html, own_headers)
             if self.setup.tracking:
-                track(letter, call.json)
+                track(content, call.json)
             for to in each.recipients:
-                self.world.ledger.add_message(
+                self.state.recorder.add_message(
                     Message(
                         vendor="sendgrid",
                         channel="email",
@@ -191,10 +191,10 @@ class SendGrid(AccountService):
                         message_id=message_id,
                         sender=mail.sender.email,
                         title=each.fill(each.subject or mail.subject),
-                        body=letter.text,
-                        html=letter.html,
+                        body=content.text,
+                        html=content.html,
                         attachments=tuple(file.filename for file in mail.attachments),
-                        headers=call.headers | letter.headers,
+                        headers=call.headers | content.headers,
                         raw=call.text,
                     )
                 )
@@ -203,8 +203,8 @@ class SendGrid(AccountService):
 
     def _read(self, call: Call) -> Mail:
         self._authenticate(call)
-        if not self.pace.admits(1, self.setup.rate):
-            raise Refused(_error(*_ERRORS["rate_limited"], "rate_limited", self.pace.backlog))
+        if not self.rate_limit.admits(1, self.setup.rate):
+            raise Refused(_error(*_ERRORS["rate_limited"], "rate_limited", self.rate_limit.backlog))
         if call.http.content_type != "application/json":
             raise Refused(_error(415, "Content-Type should be application/json.", None))
         if len(call.body) > _MAX_BYTES:
@@ -222,7 +222,7 @@ class SendGrid(AccountService):
 
     def _fate(self, to: str, each: Personalization, mail: Mail) -> Fate:
         """The lists apply after the 202, to every mail that does not bypass them."""
-        fate = self.world.run.fates.of(to)
+        fate = self.state.run.fates.of(to)
         if to in each.misread:
             return fate.model_copy(update={"outcome": "dropped", "code": "Invalid"})
         for name, (bypass, reason) in _LISTS.items():
@@ -233,21 +233,21 @@ class SendGrid(AccountService):
 
     def _report(self, to: str, fate: Fate, message_id: str, custom_args: dict[str, str]) -> None:
         if name := _LIST_FOR_OUTCOME.get(fate.outcome):
-            self.world.run.hook_sender.later(
+            self.state.run.hook_sender.later(
                 fate.delay, partial(self._listed.add, (name, to.lower()))
             )
         origin = custom_args | {"sg_message_id": f"{message_id}.recvd-{secrets.token_hex(4)}.0"}
         events = []
-        for event in _story(fate):
+        for event in _reports(fate):
             # A bounce that comes after delivery carries no message id or custom arguments.
             late = fate.outcome == "late_bounce" and event["event"] == "bounce"
             stamp = {"timestamp": int(time.time()), "sg_event_id": secrets.token_urlsafe(16)}
             events.append({**({} if late else origin), "email": to, **event, **stamp})
-        self.world.run.hook_sender.later(fate.delay, partial(self._batch, arrange(events, fate)))
+        self.state.run.hook_sender.later(fate.delay, partial(self._batch, arrange(events, fate)))
 
     def _batch(self, events: list[Event]) -> None:
         if not self._events:
-            self.world.run.hook_sender.later(_FLUSH_INTERVAL, self.flush)
+            self.state.run.hook_sender.later(_FLUSH_INTERVAL, self.flush)
         self._events += events
 
     def _sign(self, events: list[str]) -> Hook:
@@ -259,7 +259,7 @@ class SendGrid(AccountService):
         )
         return Hook(
             vendor="sendgrid",
-            url=f"{self.world.run.hook_sender.public_url}/hooks/sendgrid",
+            url=f"{self.state.run.hook_sender.public_url}/hooks/sendgrid",
             headers={
                 "Content-Type": "application/json",
                 "X-Twilio-Email-Event-Webhook-Signature": base64.b64encode(signature).decode(),

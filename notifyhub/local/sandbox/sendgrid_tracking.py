@@ -15,7 +15,7 @@ _FOOTER = "Sent through SendGrid."
 
 
 @dataclass
-class Letter:
+class MailContent:
     text: str
     html: str
     headers: dict[str, str]
@@ -30,21 +30,21 @@ class Letter:
         self.text += text if self.text else ""
 
 
-def track(letter: Letter, request: Any) -> None:
+def track(content: MailContent, request: Any) -> None:
     def is_on(*path: str) -> bool:
         return dig(request, *path) is not False
 
     token = secrets.token_urlsafe(12)
     if is_on("tracking_settings", "ganalytics", "enable"):
-        letter.rewrite_links(lambda url: f"{url}{'&' if '?' in url else '?'}utm_source=sendgrid")
+        content.rewrite_links(lambda url: f"{url}{'&' if '?' in url else '?'}utm_source=sendgrid")
     if is_on("tracking_settings", "click_tracking", "enable"):
         in_text = is_on("tracking_settings", "click_tracking", "enable_text")
-        letter.rewrite_links(lambda _: f"{_ORIGIN}/ls/click?upn={token}", in_text=in_text)
+        content.rewrite_links(lambda _: f"{_ORIGIN}/ls/click?upn={token}", in_text=in_text)
     if is_on("mail_settings", "footer", "enable"):
-        letter.append(f"<p>{_FOOTER}</p>", f"\n\n{_FOOTER}")
+        content.append(f"<p>{_FOOTER}</p>", f"\n\n{_FOOTER}")
     if is_on("tracking_settings", "subscription_tracking", "enable"):
         url = f"{_ORIGIN}/wf/unsubscribe?upn={token}"
-        letter.append(f'<p><a href="{url}">Unsubscribe</a></p>', f"\n\nUnsubscribe: {url}")
-        letter.headers["list-unsubscribe"] = f"<{url}>"
+        content.append(f'<p><a href="{url}">Unsubscribe</a></p>', f"\n\nUnsubscribe: {url}")
+        content.headers["list-unsubscribe"] = f"<{url}>"
     if is_on("tracking_settings", "open_tracking", "enable"):
-        letter.append(f'<img src="{_ORIGIN}/wf/open?upn={token}" alt="" width="1" height="1">')
+        content.append(f'<img src="{_ORIGIN}/wf/open?upn={token}" alt="" width="1" height="1">')

@@ -11,7 +11,7 @@ from aiohttp import web
 from notifyhub.local.sandbox import credentials
 from notifyhub.local.sandbox.bell import Bell
 from notifyhub.local.sandbox.control import Control, Vendors
-from notifyhub.local.sandbox.service import World
+from notifyhub.local.sandbox.service import SharedState
 
 _PAGE = Path(__file__).with_name("page")
 _MAX_REQUEST = 40 * 2**20  # above SendGrid's limit, so that SendGrid is the one to refuse
@@ -39,9 +39,9 @@ async def _serve(
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
     for signum in (signal.SIGTERM, signal.SIGINT):
         loop.add_signal_handler(signum, stop.set)
-    world = World(accounts, public_url, via)
-    vendors = Vendors(world)
-    runner = web.AppRunner(_application(world, vendors), access_log=None, shutdown_timeout=1)
+    state = SharedState(accounts, public_url, via)
+    vendors = Vendors(state)
+    runner = web.AppRunner(_application(state, vendors), access_log=None, shutdown_timeout=1)
     await runner.setup()
     try:
         apns, smtp = vendors.apns.connection, vendors.smtp.connection
@@ -55,16 +55,16 @@ async def _serve(
         for listener in listeners:
             listener.close()
     finally:
-        await world.run.end()
+        await state.run.end()
         await runner.cleanup()
 
 
-def _application(world: World, vendors: Vendors) -> web.Application:
+def _application(state: SharedState, vendors: Vendors) -> web.Application:
     app = web.Application(client_max_size=_MAX_REQUEST)
     for service in (vendors.fcm, vendors.sendgrid, vendors.twilio, vendors.vonage):
         app.add_routes(service.routes())
-    app.add_subapp("/control", Control(world, vendors).application())
-    app.add_routes(Bell(world).routes())
+    app.add_subapp("/control", Control(state, vendors).application())
+    app.add_routes(Bell(state).routes())
     app.add_routes([web.get("/", _page), web.static("/page", _PAGE)])
     return app
 

@@ -11,7 +11,7 @@ from typing import ClassVar
 from notifyhub.local.sandbox.credentials import Accounts
 from notifyhub.local.sandbox.faults import Fates, Faults
 from notifyhub.local.sandbox.hook_sender import HookSender
-from notifyhub.local.sandbox.ledger import Ledger
+from notifyhub.local.sandbox.recorder import Recorder
 from notifyhub.local.sandbox.records import Fault, Request, Step, Vendor
 
 _LONGEST_HANG = 600.0
@@ -39,10 +39,10 @@ class Refused(Exception):
 class Run:
     """The state that a reset discards, apart from the logs."""
 
-    def __init__(self, ledger: Ledger, public_url: str, via: str) -> None:
+    def __init__(self, recorder: Recorder, public_url: str, via: str) -> None:
         self.faults = Faults()
         self.fates = Fates()
-        self.hook_sender = HookSender(ledger, public_url, via)
+        self.hook_sender = HookSender(recorder, public_url, via)
         self.over = asyncio.Event()
 
     async def pause(self, seconds: float) -> None:
@@ -54,27 +54,27 @@ class Run:
         await self.hook_sender.close()
 
 
-class World:
+class SharedState:
     """The state that the vendors share."""
 
     def __init__(self, accounts: Accounts, public_url: str, via: str = "") -> None:
         self.accounts = accounts
-        self.ledger = Ledger()
+        self.recorder = Recorder()
         self._public_url, self._via = public_url, via
-        self.run = Run(self.ledger, public_url, via)
+        self.run = Run(self.recorder, public_url, via)
 
     async def reset(self) -> None:
-        ended, self.run = self.run, Run(self.ledger, self._public_url, self._via)
-        self.ledger.clear()
+        ended, self.run = self.run, Run(self.recorder, self._public_url, self._via)
+        self.recorder.clear()
         await ended.end()
 
 
 class Service(ABC):
     vendor: ClassVar[Vendor]
 
-    def __init__(self, world: World) -> None:
-        self.world = world
-        self.accounts = world.accounts
+    def __init__(self, state: SharedState) -> None:
+        self.state = state
+        self.accounts = state.accounts
 
     @abstractmethod
     def canned(self, error: str, status: int | None) -> Reply:
@@ -99,13 +99,13 @@ class Service(ABC):
         """Decide one request. None means that the connection is closed with no reply."""
         step = step or request.step
         reply: Reply | None
-        if fault := self.world.run.faults.take(request, step):
-            self.world.ledger.add_request(request)
+        if fault := self.state.run.faults.take(request, step):
+            self.state.recorder.add_request(request)
             reply = await self._misbehave(request, accept, fault)
         else:
             reply = _decide(request, accept)
             if not (request.accepted and step in _PRELIMINARIES):
-                self.world.ledger.add_request(request)
+                self.state.recorder.add_request(request)
         if reply:
             request.status, request.error = reply.status, reply.error
         return reply
@@ -113,7 +113,7 @@ class Service(ABC):
     async def _misbehave(
         self, request: Request, accept: Callable[[], Reply], fault: Fault
     ) -> Reply | None:
-        run = self.world.run
+        run = self.state.run
         request.mode = fault.mode
         if fault.delay:
             await run.pause(fault.delay)

@@ -15,7 +15,7 @@ from aiosmtpd.smtp import MISSING, SMTP, AuthResult, Envelope, LoginPassword, Se
 from notifyhub.local.sandbox.credentials import SMTP_USERNAME
 from notifyhub.local.sandbox.faults import mailbox
 from notifyhub.local.sandbox.records import Message, Request, Step
-from notifyhub.local.sandbox.service import Refused, Reply, Service, World
+from notifyhub.local.sandbox.service import Refused, Reply, Service, SharedState
 
 _MAX_BYTES = 30 * 2**20
 _MAX_LINE = 998
@@ -108,8 +108,8 @@ def _flaw(source: bytes, mail: Mime, options: Sequence[str]) -> str | None:
 class Smtp(Service):
     vendor = "smtp"
 
-    def __init__(self, world: World) -> None:
-        super().__init__(world)
+    def __init__(self, state: SharedState) -> None:
+        super().__init__(state)
         self.connections: set[_Connection] = set()
         self._limited_until = 0.0
 
@@ -233,7 +233,7 @@ class Smtp(Service):
         headers = {name.lower(): _header(value) for name, value in mail.raw_items()}
         queue_id = secrets.token_hex(6).upper()
         for to in envelope.rcpt_tos:
-            self.world.ledger.add_message(
+            self.state.recorder.add_message(
                 Message(
                     vendor="smtp",
                     channel="email",

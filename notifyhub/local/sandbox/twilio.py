@@ -20,7 +20,7 @@ from notifyhub.local.sandbox.account import AccountService
 from notifyhub.local.sandbox.credentials import TWILIO_NUMBER
 from notifyhub.local.sandbox.hook_sender import Retries, arrange
 from notifyhub.local.sandbox.http1 import FORM, Call
-from notifyhub.local.sandbox.ledger import KEPT
+from notifyhub.local.sandbox.recorder import KEPT
 from notifyhub.local.sandbox.records import Fate, Hook, Message, now
 from notifyhub.local.sandbox.service import Refused, Reply, json_reply
 from notifyhub.local.sandbox.twilio_errors import LONGEST_QUEUE, error_reply, malformed, not_allowed
@@ -47,14 +47,14 @@ class _Sms:
     created: datetime = field(default_factory=lambda: now().replace(microsecond=0))
 
 
-def _story(fate: Fate) -> list[tuple[str, int | None]]:
+def _reports(fate: Fate) -> list[tuple[str, int | None]]:
     code = int(fate.code) if fate.code.isdecimal() else None
-    stories: dict[str, list[tuple[str, int | None]]] = {
+    by_outcome: dict[str, list[tuple[str, int | None]]] = {
         "sent": [("sent", None)],
         "undelivered": [("sent", None), ("undelivered", code or 30005)],
         "failed": [("failed", code or 30008)],
     }
-    return stories.get(fate.outcome, [("sent", None), ("delivered", None)])
+    return by_outcome.get(fate.outcome, [("sent", None), ("delivered", None)])
 
 
 def _retries(fragment: str) -> Retries:
@@ -105,7 +105,7 @@ class Twilio(AccountService):
         elif word in _START_WORDS:
             self._stopped.discard(sender)
         hook = self._sign(
-            f"{self.world.run.hook_sender.public_url}/hooks/twilio/inbound",
+            f"{self.state.run.hook_sender.public_url}/hooks/twilio/inbound",
             f"SM{secrets.token_hex(16)}",
             {"From": sender, "To": TWILIO_NUMBER, "Body": body, "SmsStatus": "received"},
         )
@@ -153,7 +153,7 @@ class Twilio(AccountService):
         self._sent[sms.sid] = sms
         if len(self._sent) > KEPT:
             self._sent.popitem(last=False)
-        self.world.ledger.add_message(
+        self.state.recorder.add_message(
             Message(
                 vendor="twilio",
                 channel="sms",
@@ -168,7 +168,7 @@ class Twilio(AccountService):
         )
         reply = json_reply(201, self._resource(sms))
         fate = self._queue(sms, int(form.get("ValidityPeriod", LONGEST_QUEUE)))
-        self.world.run.hook_sender.later(fate.delay, lambda: self._settle(sms, fate, callback))
+        self.state.run.hook_sender.later(fate.delay, lambda: self._settle(sms, fate, callback))
         return reply
 
     def _refusal(self, form: Mapping[str, str]) -> int | None:
@@ -180,24 +180,24 @@ class Twilio(AccountService):
             return 21609
         if form["To"] in self._stopped and (form.get("From") or TWILIO_NUMBER) == TWILIO_NUMBER:
             return 21610
-        return 21611 if self.pace.backlog > LONGEST_QUEUE else None
+        return 21611 if self.rate_limit.backlog > LONGEST_QUEUE else None
 
     def _queue(self, sms: _Sms, validity: int) -> Fate:
         """Twilio takes messages faster than it sends them, and drops one that waits too long."""
-        fate, wait = self.world.run.fates.of(sms.to), self.pace.backlog
+        fate, wait = self.state.run.fates.of(sms.to), self.rate_limit.backlog
         if wait > validity:
             return fate.model_copy(update={"outcome": "failed", "code": "30036", "delay": validity})
-        self.pace.add(gsm.segments(sms.body), self.setup.rate)
+        self.rate_limit.add(gsm.segments(sms.body), self.setup.rate)
         return fate.model_copy(update={"delay": fate.delay + wait}) if wait else fate
 
     def _settle(self, sms: _Sms, fate: Fate, callback: str) -> None:
-        story = _story(fate)
-        sms.status, sms.error_code = story[-1]
+        reports = _reports(fate)
+        sms.status, sms.error_code = reports[-1]
         if not callback:
             return
         url, fragment = urldefrag(callback)
         hooks = []
-        for status, code in arrange(story, fate):
+        for status, code in arrange(reports, fate):
             fields = {
                 "From": sms.sender,
                 "To": sms.to,

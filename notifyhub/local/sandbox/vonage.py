@@ -111,13 +111,13 @@ def _parts(text: str, kind: str) -> list[dict[str, str]]:
     return [whole | {"concat-part": str(n), "text": each} for n, each in enumerate(texts, 1)]
 
 
-def _story(fate: Fate) -> list[tuple[str, str]]:
-    stories = {
+def _reports(fate: Fate) -> list[tuple[str, str]]:
+    by_outcome = {
         "sent": [("accepted", "0")],
         "undelivered": [("accepted", "0"), ("failed", fate.code or "3")],
         "failed": [("rejected", fate.code or "6")],
     }
-    return stories.get(fate.outcome, [("accepted", "0"), ("delivered", "0")])
+    return by_outcome.get(fate.outcome, [("accepted", "0"), ("delivered", "0")])
 
 
 class Vonage(AccountService):
@@ -138,7 +138,7 @@ class Vonage(AccountService):
         kind = "text" if gsm.squeeze(body) == body else "unicode"
         parts = [{"text": body}] if self.setup.messages_api else _parts(body, kind)
         about = {"msisdn": sender.removeprefix("+"), "to": VONAGE_NUMBER.removeprefix("+")}
-        url = f"{self.world.run.hook_sender.public_url}/hooks/vonage/inbound"
+        url = f"{self.state.run.hook_sender.public_url}/hooks/vonage/inbound"
         hooks = []
         for part in parts:
             keyword = "".join(part["text"].upper().split()[:1])
@@ -187,11 +187,11 @@ class Vonage(AccountService):
         text = params["text"] if unicode else gsm.squeeze(params["text"])
         # Each segment of a long text has its own id, and its own receipts.
         ids = [str(uuid.uuid4()) for _ in range(gsm.segments(text, unicode))]
-        if not self.pace.admits(len(ids), self.setup.rate):
+        if not self.rate_limit.admits(len(ids), self.setup.rate):
             raise Refused(_error("1"))
         self.spend("9")
         to = _e164(params["to"])
-        self.world.ledger.add_message(
+        self.state.recorder.add_message(
             Message(
                 vendor="vonage",
                 channel="sms",
@@ -207,9 +207,9 @@ class Vonage(AccountService):
         reference = {"client-ref": params["client-ref"]} if "client-ref" in params else {}
         wants_receipts = params.get("status-report-req", "1").lower() not in ("0", "false")
         if wants_receipts and (callback := params.get("callback")):
-            fate = self.world.run.fates.of(to)
+            fate = self.state.run.fates.of(to)
             about = {"msisdn": to[1:], "to": params["from"], **reference}
-            self.world.run.hook_sender.later(
+            self.state.run.hook_sender.later(
                 fate.delay, lambda: self._report(callback, ids, about, fate)
             )
         part = {"to": to[1:], "status": "0", "message-price": _PRICE, "network": _NETWORK}
@@ -222,7 +222,7 @@ class Vonage(AccountService):
         about = about | {"network-code": _NETWORK, "price": _PRICE, "scts": f"{now():%y%m%d%H%M}"}
         receipts = (
             about | {"messageId": id_, "status": status, "err-code": code}
-            for status, code in arrange(_story(fate), fate)
+            for status, code in arrange(_reports(fate), fate)
             for id_ in ids
         )
         self.post([self._hook(url, each, vonage_messages.status) for each in receipts], _RETRIES)

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from notifyhub.local.sandbox.credentials import prepare
-from notifyhub.local.sandbox.ledger import Log
+from notifyhub.local.sandbox.recorder import Log
 from notifyhub.local.sandbox.records import Query
 from tests.local.sandbox.senders import SendGrid
 from tests.support.sandbox import run_sandbox

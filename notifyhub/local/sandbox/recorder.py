@@ -58,7 +58,7 @@ class _Packed:
     data: bytes
 
 
-class Ledger:
+class Recorder:
     def __init__(self) -> None:
         self._messages: Log[_Packed] = Log()
         self._requests: Log[Request] = Log()
