@@ -43,7 +43,7 @@ def clock(time_machine):
 
 def draft(browser, fields=None):
     reply = submit(browser, ADD, USUAL | (fields or {}))
-    assert reply.status_code == 302, [form.errors for form in reply.context["composer"].forms]
+    assert reply.status_code == 302, [form.errors for form in reply.context["campaign_form"].forms]
     return Campaign.objects.latest("created_at")
 
 

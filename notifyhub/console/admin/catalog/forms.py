@@ -63,7 +63,7 @@ class CatalogForm(forms.ModelForm[Any]):
                 self.check_consent(wanted, stored)
         except ConfigError as error:
             for problem in error.problems:
-                self.blame(problem, key)
+                self.add_problem(problem, key)
 
     def check_target(self, wanted: Entries, stored: Entries) -> None:
         name = next(name for name in wanted if name[0] == self.section)
@@ -89,7 +89,7 @@ class CatalogForm(forms.ModelForm[Any]):
                 f"Only an administrator may make this change, since it would {self.overruled}."
             )
 
-    def blame(self, problem: str, key: str) -> None:
+    def add_problem(self, problem: str, key: str) -> None:
         place, _, text = problem.partition(": ")
         own = re.fullmatch(rf"(?:defaults|caps\[\d+\]|\w+\.{re.escape(key)})\.?(.*)", place)
         name = re.split(r"[.\[]", own[1])[0] if own else ""
@@ -198,7 +198,7 @@ class LayoutForm(EntryForm):
     def entries(self, key: str, stored: Entries) -> Entries:
         return {(self.section, key): self.cleaned_data["text"]}
 
-    def blame(self, problem: str, key: str) -> None:
+    def add_problem(self, problem: str, key: str) -> None:
         """Show the error above the form, since the end of the tall HTML field is off the screen."""
         text = problem.replace(f"layouts.{key}: ", "The HTML ", 1)
         self.add_error(None, text if text.endswith((".", "?")) else f"{text}.")

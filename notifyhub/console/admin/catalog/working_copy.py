@@ -151,7 +151,7 @@ class WorkingCopy:
                 if publishable:
                     publishing.check_publishable(self.key, version.content)
         except ConfigError as error:
-            self._blame(error)
+            self._add_problems(error)
             return None
         self.state.based_on, self.state.seen = version.number, publishing.latest(self.key).number
         return version
@@ -199,7 +199,7 @@ class WorkingCopy:
         self._fill(None)
         return True
 
-    def _blame(self, error: ConfigError) -> None:
+    def _add_problems(self, error: ConfigError) -> None:
         boxes = {form.channel.value: form for form in self.forms}
         for problem in error.problems:
             place, _, text = problem.removeprefix(f"types.{self.key}.templates.").partition(": ")

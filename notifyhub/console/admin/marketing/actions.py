@@ -38,7 +38,7 @@ class CampaignActionsAdmin(ReadOnlyAdmin):
             "progress": self.progress,
             "forecast": self.forecast,
             "results": self.results,
-            "steer": require_POST(self.steer),
+            "steer": require_POST(self.change_status),
             "test": require_POST(self.test),
         }
         guarded = self.admin_site.admin_view
@@ -75,14 +75,14 @@ class CampaignActionsAdmin(ReadOnlyAdmin):
             context["problems"] = in_words(error.errors)
         return TemplateResponse(request, "console/campaigns/forecast.html", context)
 
-    def steer(self, request: HttpRequest, pk: UUID) -> HttpResponse:
+    def change_status(self, request: HttpRequest, pk: UUID) -> HttpResponse:
         campaign, action = self.campaign(request, pk, "change"), request.POST.get("do", "")
         if action == "cancel" and not request.POST.get("confirmed"):
             return self._ask_to_cancel(request, campaign)
         try:
             if action in STEPS:
                 _take_step(request, pk, action)
-        except confirmations.Unanswered as question:
+        except confirmations.ConfirmationRequired as question:
             return self.ask_to_send(
                 request, question, {"do": action, **_missed_run(question.campaign)}
             )
@@ -93,7 +93,10 @@ class CampaignActionsAdmin(ReadOnlyAdmin):
         return redirect(PAGE, pk)
 
     def ask_to_send(
-        self, request: HttpRequest, question: confirmations.Unanswered, more: dict[str, Any]
+        self,
+        request: HttpRequest,
+        question: confirmations.ConfirmationRequired,
+        more: dict[str, Any],
     ) -> HttpResponse:
         context = {"title": question.campaign.name, "original": question.campaign}
         return self.render(request, confirmations.TEMPLATE, context | question.context() | more)
@@ -136,7 +139,7 @@ class CampaignActionsAdmin(ReadOnlyAdmin):
         return self.render(request, "console/campaigns/cancel.html", context)
 
 
-def report_standing(request: HttpRequest, done: str, campaign: Campaign) -> None:
+def report_status(request: HttpRequest, done: str, campaign: Campaign) -> None:
     """Report an action and the resulting status, since a run can fail to start or have expired."""
     now = "" if done.lower() == campaign.status else f" It is {campaign.status}."
     level = messages.WARNING if campaign.halted else messages.SUCCESS
@@ -152,19 +155,19 @@ def _take_step(request: HttpRequest, pk: UUID, action: str) -> None:
         messages.info(request, f"Nothing has changed: it was {after.status} already.")
     else:
         audit.record(request, f"{done} campaign", after, after.name)
-        report_standing(request, done.capitalize(), after)
+        report_status(request, done.capitalize(), after)
 
 
 def _launch(request: HttpRequest, campaign: Campaign) -> Campaign:
     lifecycle.check_launch(campaign, timezone.now())
-    confirmations.require_answer(request.POST, campaign)
+    confirmations.require_confirmation(request.POST, campaign)
     return lifecycle.launch(campaign.pk)
 
 
 def _resume(request: HttpRequest, campaign: Campaign) -> Campaign:
     skipping = request.POST.get("confirmed") == "skip"
     if _missed_run(campaign) and not skipping:
-        confirmations.require_answer(request.POST, campaign)
+        confirmations.require_confirmation(request.POST, campaign)
     return lifecycle.resume(campaign.pk, skip_missed=skipping)
 
 

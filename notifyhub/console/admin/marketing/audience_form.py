@@ -28,7 +28,7 @@ OPERATORS = {
     "absent": "has no value",
 }
 POSITIONS = {"last": "last known position", "home": "home", "work": "workplace"}
-_BLAMED = {
+_FIELD_FOR_PATH = {
     "list": "list",
     "where": "where",
     "exclude.list": "exclude_list",
@@ -124,8 +124,10 @@ class AudienceForm(forms.Form):
             {"exclude": excluded} if excluded else {}
         )
 
-    def blame(self, path: str, text: str) -> None:
-        field = next((name for start, name in _BLAMED.items() if path.startswith(start)), None)
+    def add_problem(self, path: str, text: str) -> None:
+        field = next(
+            (name for start, name in _FIELD_FOR_PATH.items() if path.startswith(start)), None
+        )
         row = re.search(r"where\.(\d+)", path)
         self.add_error(field, f"Row {int(row[1]) + 1}: {text}" if row else text)
 

@@ -10,7 +10,7 @@ IDENTIFYING = ("user_id", "name", "email", "phone")
 
 
 @dataclass(frozen=True, slots=True)
-class Withheld:
+class Redacted:
     """A value that is compared, so that a change is logged, but is never written to the log."""
 
     value: object
@@ -29,7 +29,7 @@ def _audience(audience: dict[str, Any]) -> dict[str, Any]:
     if "where" in audience:
         logged["where"] = [_condition(condition) for condition in audience["where"]]
     if "within" in audience:  # an area may have thousands of points
-        logged["within"] = Withheld(audience["within"])
+        logged["within"] = Redacted(audience["within"])
     if "exclude" in audience:
         logged["exclude"] = _audience(audience["exclude"])
     return logged
@@ -37,5 +37,5 @@ def _audience(audience: dict[str, Any]) -> dict[str, Any]:
 
 def _condition(condition: dict[str, Any]) -> dict[str, Any]:
     if condition["field"] in IDENTIFYING and "value" in condition:
-        return condition | {"value": Withheld(condition["value"])}
+        return condition | {"value": Redacted(condition["value"])}
     return condition

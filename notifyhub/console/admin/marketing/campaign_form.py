@@ -95,7 +95,7 @@ class CampaignForm:
                 return self._store(self._fields(), approve)
         except InvalidCampaign as error:
             for path, text in error.errors.items():
-                self._blame(path, text)
+                self._add_problems(path, text)
         except WrongStatus as error:
             self.problems.append(str(error))
         return None
@@ -170,12 +170,12 @@ class CampaignForm:
                 field.widget.attrs["placeholder"] = "as above"
         return texts
 
-    def _blame(self, path: str, text: str) -> None:
+    def _add_problems(self, path: str, text: str) -> None:
         head, _, rest = path.partition(".")
         if head == "audience" and self.audience:
-            self.audience.blame(rest, text)
+            self.audience.add_problem(rest, text)
         elif head == "schedule" and self.schedule:
-            self.schedule.blame(text)
+            self.schedule.add_problem(text)
         elif head == "expires_at" and self.schedule:
             self.schedule.add_error(head, text)
         elif head in ("type", "rate"):

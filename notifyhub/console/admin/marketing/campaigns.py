@@ -21,7 +21,7 @@ from notifyhub.console.admin.base import choice_filter
 from notifyhub.console.admin.catalog import test_sends
 from notifyhub.console.admin.catalog.working_copy import language
 from notifyhub.console.admin.marketing import confirmations, figures, timing
-from notifyhub.console.admin.marketing.actions import PAGE, CampaignActionsAdmin, report_standing
+from notifyhub.console.admin.marketing.actions import PAGE, CampaignActionsAdmin, report_status
 from notifyhub.console.admin.marketing.audit_values import logged_state
 from notifyhub.console.admin.marketing.campaign_form import (
     COPIED,
@@ -38,7 +38,7 @@ from preferences.models import Channel
 @admin.register(Campaign)
 class CampaignAdmin(CampaignActionsAdmin):
     page_template = "console/campaigns/campaign.html"
-    list_display = ["name", "standing", "type", "when", "sent", "opened", "unsubscribed"]
+    list_display = ["name", "status_label", "type", "when", "sent", "opened", "unsubscribed"]
     list_filter = [choice_filter("status", "status", lambda: CampaignStatus.values)]
     search_fields = ["name", "type"]
 
@@ -55,7 +55,7 @@ class CampaignAdmin(CampaignActionsAdmin):
         return listing
 
     @admin.display(description="Status")
-    def standing(self, campaign: Campaign) -> str:
+    def status_label(self, campaign: Campaign) -> str:
         label = {"text": campaign.status, "variant": figures.TONES.get(campaign.status)}
         return render_to_string("unfold/helpers/label.html", label)
 
@@ -101,42 +101,46 @@ class CampaignAdmin(CampaignActionsAdmin):
     def _compose(self, request: HttpRequest, campaign: Campaign) -> HttpResponse:
         posted, action = request.POST.copy() or None, request.POST.get("do")
         if action == "preview":
-            live = {"composer": CampaignForm(campaign, posted)}
+            live = {"campaign_form": CampaignForm(campaign, posted)}
             return TemplateResponse(request, "console/campaigns/live.html", live)
         upload = _take_upload(request, posted)
-        composer = CampaignForm(campaign, posted, request.FILES)
-        if action == "save" and not upload.errors and (answer := self._save(request, composer)):
+        campaign_form = CampaignForm(campaign, posted, request.FILES)
+        if (
+            action == "save"
+            and not upload.errors
+            and (answer := self._save(request, campaign_form))
+        ):
             return answer
         context = {
-            "title": "New campaign" if composer.adding else campaign.name,
-            "original": None if composer.adding else campaign,
-            "composer": composer,
+            "title": "New campaign" if campaign_form.adding else campaign.name,
+            "original": None if campaign_form.adding else campaign,
+            "campaign_form": campaign_form,
             "upload": upload,
             "audience": campaign.audience and figures.audience_in_words(campaign.audience),
         }
         return self.render(request, "console/campaigns/form.html", context)
 
-    def _save(self, request: HttpRequest, composer: CampaignForm) -> HttpResponse | None:
+    def _save(self, request: HttpRequest, campaign_form: CampaignForm) -> HttpResponse | None:
         try:
-            saved = composer.save(partial(confirmations.require_answer, request.POST))
-        except confirmations.Unanswered as question:
+            saved = campaign_form.save(partial(confirmations.require_confirmation, request.POST))
+        except confirmations.ConfirmationRequired as question:
             own = ("csrfmiddlewaretoken", "do", *confirmations.FIELDS)
             context = {
                 "do": "save",
-                "repeated": [pair for pair in composer.typed() if pair[0] not in own],
-                "earlier": figures.facts(composer.campaign),
+                "repeated": [pair for pair in campaign_form.typed() if pair[0] not in own],
+                "earlier": figures.facts(campaign_form.campaign),
                 "undated": question.campaign.status == CampaignStatus.PAUSED,
             }
             return self.ask_to_send(request, question, context)
         if saved is None:
             return None
-        if composer.adding:
+        if campaign_form.adding:
             audit.record(request, "drafted campaign", saved, saved.name)
         else:
-            changed = differences(logged_state(composer.campaign), logged_state(saved))
+            changed = differences(logged_state(campaign_form.campaign), logged_state(saved))
             audit.record(request, "changed campaign", saved, f"{saved.name}: {changed}")
         if saved.status != CampaignStatus.DRAFT:
-            report_standing(request, "Saved", saved)
+            report_status(request, "Saved", saved)
         return redirect(PAGE, saved.pk)
 
 

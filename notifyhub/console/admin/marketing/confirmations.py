@@ -27,14 +27,14 @@ FIELDS = ("confirmed", "shown", "size")
 DRIFT = 0.01  # the share by which an audience may change after it was shown
 
 
-class Unanswered(Exception):
+class ConfirmationRequired(Exception):
     def __init__(self, campaign: Campaign, notice: str = "") -> None:
         self.campaign, self.notice = campaign, notice
 
     def context(self) -> dict[str, Any]:
         """Slow for a large audience, so read it once the campaign is unlocked."""
         campaign = self.campaign
-        shown = _seal(campaign)  # first, so that a change during the forecast is noticed
+        shown = _terms_hash(campaign)  # first, so that a change during the forecast is noticed
         return figures.summary(campaign) | {
             "notice": self.notice,
             "shown": shown,
@@ -43,21 +43,21 @@ class Unanswered(Exception):
         }
 
 
-def require_answer(posted: QueryDict, campaign: Campaign) -> None:
-    """Raise `Unanswered` unless the post confirms `campaign` as it is. Lock its row first."""
+def require_confirmation(posted: QueryDict, campaign: Campaign) -> None:
+    """Raise unless the post confirms `campaign` as it is now. Lock its row first."""
     now = timezone.now()
     current_catalog(fresh=True)
     checks.require(checks.sending_errors(campaign, now))
     if any(upload.is_unfinished for upload in imports_of(campaign)):
         raise WrongStatus("Its list is still being imported, or its columns wait to be checked.")
     if not posted.get("confirmed"):
-        raise Unanswered(campaign)
-    if posted.get("shown") != _seal(campaign):
+        raise ConfirmationRequired(campaign)
+    if posted.get("shown") != _terms_hash(campaign):
         notice = "Someone changed this campaign or its template, or its time has moved on."
-        raise Unanswered(campaign, notice)
+        raise ConfirmationRequired(campaign, notice)
     size, shown = parse_audience(campaign.audience).recipients(now).count(), posted.get("size", "")
     if not (shown.isdecimal() and len(shown) < 20 and abs(size - int(shown)) <= size * DRIFT):
-        raise Unanswered(campaign, "The size of its audience has changed.")
+        raise ConfirmationRequired(campaign, "The size of its audience has changed.")
 
 
 def imports_of(campaign: Campaign) -> list[Upload]:
@@ -73,7 +73,7 @@ def _lists(audience: dict[str, Any]) -> Iterator[str]:
         yield from _lists(audience["exclude"])
 
 
-def _seal(campaign: Campaign) -> str:
+def _terms_hash(campaign: Campaign) -> str:
     message_type = current_catalog().types[campaign.type]
     terms = [
         *(fingerprint(campaign), campaign.status),

@@ -64,7 +64,7 @@ class ScheduleForm(forms.Form):
             given = self.cleaned_data["expires_at"]
             self.result["expires_at"] = self._moment("expires_at", zone) if given else None
 
-    def blame(self, text: str) -> None:
+    def add_problem(self, text: str) -> None:
         when = self.cleaned_data.get("when", "")
         self.add_error({"cron": "cron", "weekly": "clock"}.get(when, "moment"), text)
 

@@ -10,14 +10,14 @@ from notifyhub.inbox.models import Message
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class CancelState:
     """A notification's deliveries at one moment."""
 
     deliveries: list[Delivery]
     in_inbox: set[UUID]
 
     @classmethod
-    def of(cls, notification: Notification) -> "Standing":
+    def of(cls, notification: Notification) -> "CancelState":
         rows = Delivery.objects.filter(notification=notification).defer("content").order_by("id")
         deliveries = [delivery for delivery in rows if delivery.address]
         kept = Message.objects.filter(id__in=[each.id for each in deliveries], withdrawn=False)
@@ -35,7 +35,7 @@ class Standing:
     def effects(self) -> list[str]:
         return [f"{_name(each)}: {self._effect(each)}" for each in self.deliveries]
 
-    def since(self, before: "Standing") -> tuple[bool, str]:
+    def since(self, before: "CancelState") -> tuple[bool, str]:
         """Whether everything stoppable in `before` was stopped, and each outcome in words."""
         wanted = {delivery.id for delivery in before.stoppable}
         ends = [(d, self._end(d, before)) for d in self.deliveries if d.id in wanted]
@@ -51,7 +51,7 @@ class Standing:
             return "will not be sent."
         return "has left and may still arrive, but will not be tried again."
 
-    def _end(self, delivery: Delivery, before: "Standing") -> str:
+    def _end(self, delivery: Delivery, before: "CancelState") -> str:
         if delivery.id in before.in_inbox - self.in_inbox:
             return "withdrawn from their inbox."
         return "stopped." if delivery.reason == Reason.CANCELLED else ""

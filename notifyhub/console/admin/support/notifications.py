@@ -18,7 +18,7 @@ from notifyhub.catalog.current import current_catalog
 from notifyhub.console import audit
 from notifyhub.console.admin.base import HugeTableAdmin, answer, choice_filter, origin
 from notifyhub.console.admin.support import search_box, timeline
-from notifyhub.console.admin.support.cancels import Standing
+from notifyhub.console.admin.support.cancels import CancelState
 from notifyhub.console.admin.support.resends import ResendForm
 from notifyhub.delivery.history import lookups, search
 from notifyhub.delivery.intake import resend
@@ -99,7 +99,7 @@ class NotificationAdmin(HugeTableAdmin):
             "campaign": run and Campaign.objects.filter(pk=run.campaign_id).only("name").first(),
             "resent": resend.original_of(notification),
             "no_resend": resend.obstacle(notification),
-            "stoppable": Standing.of(notification).stoppable,
+            "stoppable": CancelState.of(notification).stoppable,
             "copies": lookups.with_deliveries(search.newest_first(timeline.copies_of(lines))),
         }
 
@@ -143,7 +143,7 @@ class NotificationAdmin(HugeTableAdmin):
         return redirect(self.page_of(original))
 
     def cancel_view(self, request: HttpRequest, notification: Notification) -> HttpResponse:
-        before = Standing.of(notification)
+        before = CancelState.of(notification)
         if not before.stoppable:
             words = " ".join(["Nothing is left to cancel.", *before.effects()])
             self.message_user(request, words, messages.WARNING)
@@ -155,7 +155,7 @@ class NotificationAdmin(HugeTableAdmin):
         stopped = cancel(Delivery.objects.filter(notification=notification), origin(request).actor)
         detail = f"Stopped {stopped} deliver{pluralize(stopped, 'y,ies')}."
         audit.record(request, "cancelled notification", notification, detail)
-        in_time, words = Standing.of(notification).since(before)
+        in_time, words = CancelState.of(notification).since(before)
         self.message_user(request, words, messages.SUCCESS if in_time else messages.WARNING)
         return redirect(self.page_of(notification))
 
