@@ -16,7 +16,7 @@ BINDING: list[str] = [Kind.CRITICAL, Kind.TRANSACTIONAL, Kind.MARKETING]
 
 
 @dataclass(frozen=True, slots=True)
-class Overruled:
+class ConsentOverride:
     opted_out: int  # people
     never_opted_in: int
     suppressed: int  # addresses
@@ -31,7 +31,7 @@ class Overruled:
         return words
 
 
-def overruled(before: Entries, after: Entries, name: Name) -> Overruled | None:
+def consent_override(before: Entries, after: Entries, name: Name) -> ConsentOverride | None:
     """The opt-outs that a change to one entry would override, or None.
 
     A looser rule is reported even if it affects nobody yet.
@@ -45,7 +45,7 @@ def overruled(before: Entries, after: Entries, name: Name) -> Overruled | None:
     )
     if old.key == new.key and not is_looser:
         return None
-    found = Overruled(*_people(old, new, channels), _suppressed(old, new, channels))
+    found = ConsentOverride(*_people(old, new, channels), _suppressed(old, new, channels))
     return found if is_looser or found.opted_out or found.never_opted_in else None
 
 

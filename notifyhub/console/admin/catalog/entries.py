@@ -60,23 +60,23 @@ class CatalogAdmin(FormAdmin):
     def get_form(self, request: HttpRequest, *args: Any, **options: Any) -> Any:
         form = super().get_form(request, *args, **options)  # a new class each time
         form.may_change_critical = request.user.has_perm(CHANGE_CRITICAL)
-        form.may_overrule = request.user.is_superuser
+        form.may_override = request.user.is_superuser
         return form
 
     def changeform_view(self, request: HttpRequest, *args: Any, **options: Any) -> Any:
         try:
             return super().changeform_view(request, *args, **options)
         except Unconfirmed as edit:
-            return self._ask_to_overrule(request, edit.form)
+            return self._ask_to_override(request, edit.form)
 
-    def _ask_to_overrule(
+    def _ask_to_override(
         self, request: HttpRequest, form: catalog_forms.CatalogForm
     ) -> HttpResponse:
         name = (form.section, form.key_of_entry)
         context = {
             "opts": self.opts,
             "title": f"Change the {' '.join(name)}?",
-            "consequence": f"This would {form.overruled}. It holds at once, also for messages "
+            "consequence": f"This would {form.override}. It holds at once, also for messages "
             "that are waiting, and for anyone who opts out in the same way later.",
             "named": [differences(store.stored_entries()[name], read_entries(form.document)[name])],
             "verb": "Overrule and save",
@@ -89,15 +89,13 @@ class CatalogAdmin(FormAdmin):
     def save_model(
         self, request: HttpRequest, obj: Any, form: catalog_forms.CatalogForm, change: bool
     ) -> None:
-        if form.overruled and answer(request) is None:
+        if form.override and answer(request) is None:
             raise Unconfirmed(form)
         applying.edit(form.document, author=request.user.get_username())
         obj.key = form.key_of_entry
         obj.pk = self.get_queryset(request).get(key=obj.key).pk
-        if form.overruled:
-            audit.record(
-                request, "overruled opt-outs", obj, f"{obj.key}: chose to {form.overruled}"
-            )
+        if form.override:
+            audit.record(request, "overruled opt-outs", obj, f"{obj.key}: chose to {form.override}")
 
     def logged_state(self, obj: Entry | Category) -> dict[str, Any]:
         value = store.stored_entries().get((self.form.section, obj.key))

@@ -9,7 +9,7 @@ from django import forms
 
 from notifyhub.catalog import applying, store
 from notifyhub.catalog.checks import touches_critical
-from notifyhub.catalog.consent_overrides import Overruled, overruled
+from notifyhub.catalog.consent_overrides import ConsentOverride, consent_override
 from notifyhub.catalog.current import current_catalog
 from notifyhub.catalog.entries import DEFAULTS, Entries, as_file, read_entries, to_yaml
 from notifyhub.catalog.models import Entry, Section
@@ -22,9 +22,9 @@ from preferences.models import Category, Channel, Kind
 class CatalogForm(forms.ModelForm[Any]):
     section: Section
     may_change_critical: bool  # set by the admin
-    may_overrule: bool
+    may_override: bool
     document: Document  # set by a successful clean
-    overruled: Overruled | None
+    override: ConsentOverride | None
     key_of_entry: str
     blamed: dict[str, str] = {}  # form fields by catalog key, where the names differ
 
@@ -83,10 +83,10 @@ class CatalogForm(forms.ModelForm[Any]):
             raise ConfigError("This would change critical messages, which you may not do.")
 
     def check_consent(self, wanted: Entries, stored: Entries) -> None:
-        self.overruled = overruled(stored, stored | wanted, (self.section, self.key_of_entry))
-        if self.overruled and not self.may_overrule:
+        self.override = consent_override(stored, stored | wanted, (self.section, self.key_of_entry))
+        if self.override and not self.may_override:
             raise forms.ValidationError(
-                f"Only an administrator may make this change, since it would {self.overruled}."
+                f"Only an administrator may make this change, since it would {self.override}."
             )
 
     def add_problem(self, problem: str, key: str) -> None:

@@ -36,12 +36,12 @@ CAUSES = {
 def in_force(person: Recipient) -> list[tuple[Category, list[str], list[str]]]:
     """Each category with the choice for each channel, and notes on what overrides them."""
     catalog, inherited = current_catalog(), inherited_opt_outs(person)
-    overruling = Override(person, catalog)
+    override = Override(person, catalog)
     return [
         (
             category,
             [_answer(person, category, channel, inherited) for channel in Channel.values],
-            _notes(overruling, category),
+            _notes(override, category),
         )
         for category in catalog.categories.values()
     ]
@@ -61,10 +61,10 @@ def _answer(
     return f"{'Yes' if wanted else 'No'}{', by choice' * chosen}"
 
 
-def _notes(overruling: Override, category: Category) -> list[str]:
+def _notes(override: Override, category: Category) -> list[str]:
     return [
         f"Not sent by {', '.join(Channel(c).label for c in channels)}: {CAUSES[cause]}."
-        for cause, channels in overruling.causes(category, Channel.values).items()
+        for cause, channels in override.causes(category, Channel.values).items()
     ]
 
 
@@ -105,13 +105,13 @@ class PreferencesForm(forms.Form):
 
     def grid(self) -> Iterator[tuple[Category, list[forms.BoundField], list[str]]]:
         """Each category with its checkboxes, and notes on what overrides them."""
-        overruling = Override(self.person, current_catalog())
+        override = Override(self.person, current_catalog())
         for category in self.categories:
             boxes = [self[f"{category.key}.{channel}"] for channel in Channel]
             for box, channel in zip(boxes, Channel, strict=True):
-                if overruling.cause(category, channel):
+                if override.cause(category, channel):
                     box.field.widget.attrs["aria-describedby"] = f"{category.key}.notes"
-            yield category, boxes, _notes(overruling, category)
+            yield category, boxes, _notes(override, category)
 
     def clean(self) -> None:
         if self.errors:
@@ -140,11 +140,11 @@ class PreferencesForm(forms.Form):
         if "unsubscribed" in changed:
             after.unsubscribed = typed["unsubscribed"]
         resubscribed = self.person.unsubscribed and not after.unsubscribed
-        overruling, lines = Override(after, current_catalog()), []
+        override, lines = Override(after, current_catalog()), []
         for category, channel in product(self.categories, Channel.values):
             name = f"{category.key}.{channel}"
             touched = name in changed or (resubscribed and category.kind == Kind.MARKETING)
-            if touched and typed[name] and (cause := overruling.cause(category, channel)):
+            if touched and typed[name] and (cause := override.cause(category, channel)):
                 lines.append(f"{self[name].label} will still not be sent: {CAUSES[cause]}.")
         return lines
 
