@@ -70,7 +70,7 @@ def _post_signed(url: str, signer: Webhook, notice: Notice) -> None:
 
 def _post_text(url: str, notice: Notice) -> None:
     # Slack reads <...> as a link or a mention, and a vendor's error code is not ours to trust.
-    text = html.escape(f"{_headline(notice)}\n{_story(notice)}", quote=False)
+    text = html.escape(f"{_headline(notice)}\n{_body(notice)}", quote=False)
     _post(url, json.dumps({"text": text}))
 
 
@@ -87,7 +87,7 @@ def _post(url: str, body: str, *headers: str) -> None:
 
 def _email(address: str, down: Collection[str], notice: Notice) -> None:
     """Try each provider, even after an unknown outcome: a duplicate is better than no alert."""
-    message = Email(id=notice.id, address=address, subject=_headline(notice), text=_story(notice))
+    message = Email(id=notice.id, address=address, subject=_headline(notice), text=_body(notice))
     failures = []
     for provider in sorted(channel_providers("email"), key=lambda provider: provider.name in down):
         [outcome] = provider.send([message])
@@ -101,7 +101,7 @@ def _headline(notice: Notice) -> str:
     return f"[NotifyHub {'alert' if notice.turn == Turn.STARTED else 'cleared'}] {notice.alert}"
 
 
-def _story(notice: Notice) -> str:
+def _body(notice: Notice) -> str:
     alert = notice.alert
     lines = [alert.detail, f"Started at {clock(alert.started_at)}."]
     if notice.turn == Turn.CLEARED and alert.cleared_at:
