@@ -100,7 +100,7 @@ def must_answer_first(provider: Adapter, state: ProviderState) -> bool:
     return provider.can_look_up and state.swallowing and not state.answering
 
 
-def tend(now: datetime) -> bool:
+def close_idle(now: datetime) -> bool:
     """Close the breakers that nothing probes. Returns whether `ask_vendors` has work."""
     down = _down()
     idle = [p.name for p, state in down if not must_answer_first(p, state)]

@@ -70,7 +70,7 @@ class Desk:
 
     def release(self):
         """One step of the pacer, with the background work done. Nothing is sent."""
-        pacer.tend(timezone.now())
+        pacer.review_runs(timezone.now())
         background.advance()
         return pacer.step(self.holder)
 
@@ -83,7 +83,7 @@ class Desk:
         """Until nothing is due."""
         for _ in range(200):
             if not self.step():
-                return pacer.tend(timezone.now())
+                return pacer.review_runs(timezone.now())
         raise AssertionError("The pacer is still busy.")
 
     def received(self):

@@ -223,7 +223,7 @@ def test_replaying_its_dead_letters_reopens_a_finished_campaign(desk, hub):
     assert not hub.api("GET", f"/dead-letters?campaign={other['id']}").json()["results"]
 
     hub.api("POST", "/dead-letters/replay", {"filter": {"campaign": campaign["id"]}})
-    pacer.tend(timezone.now())
+    pacer.review_runs(timezone.now())
 
     assert desk.get(campaign)["status"] == "running"
     desk.work()

@@ -32,7 +32,7 @@ def pace() -> None:
     if not _take_lease(holder):
         return
     try:
-        tend(timezone.now())
+        review_runs(timezone.now())
         began = time.monotonic()
         while (busy := step(holder)) and time.monotonic() < stop_at:
             time.sleep(max(0.0, began + busy - time.monotonic()))
@@ -43,7 +43,7 @@ def pace() -> None:
         wake_pacer()
 
 
-def tend(now: datetime) -> None:
+def review_runs(now: datetime) -> None:
     """About once a second: start missed runs, add up counts, auto-pause, and finish runs."""
     runs.catch_up(now)
     with transaction.atomic():  # or a crash could leave a reopened run marked as finished
