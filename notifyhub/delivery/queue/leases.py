@@ -57,7 +57,7 @@ def claim(
 def start(rows: Sequence[dict[str, Any]], now: datetime) -> set[str]:
     """Mark deliveries as started. Returns the ids of those still leased, which may be sent."""
     started = {id for (id,) in sql.run_on("start", rows, now=now)} if rows else set()
-    acquit([row for row in rows if row["id"] not in started])
+    reset_lost_leases([row for row in rows if row["id"] not in started])
     return started
 
 
@@ -90,7 +90,7 @@ def recover(now: datetime) -> None:
     )
 
 
-def acquit(rows: Sequence[dict[str, Any]]) -> None:
+def reset_lost_leases(rows: Sequence[dict[str, Any]]) -> None:
     """Reset lost leases, and take these deliveries out of the suspect lane.
 
     This worker survived preparing them, so they do not crash workers.
@@ -98,9 +98,9 @@ def acquit(rows: Sequence[dict[str, Any]]) -> None:
     if not rows:
         return
     lanes = {row["id"]: row["lane"] for row in rows}
-    accused = Delivery.objects.filter(Q(lost_leases__gt=0) | Q(lane=Lane.SUSPECT), id__in=lanes)
+    marked = Delivery.objects.filter(Q(lost_leases__gt=0) | Q(lane=Lane.SUSPECT), id__in=lanes)
     with transaction.atomic():
-        deliveries = list(locked(accused))
+        deliveries = list(locked(marked))
         for delivery in deliveries:
             delivery.lost_leases = 0
             if delivery.lane == Lane.SUSPECT:
@@ -108,7 +108,7 @@ def acquit(rows: Sequence[dict[str, Any]]) -> None:
         Delivery.objects.bulk_update(deliveries, ["lost_leases", "lane"])
 
 
-def is_accused(delivery: Delivery) -> bool:
+def has_lost_leases(delivery: Delivery) -> bool:
     return bool(delivery.lost_leases or delivery.lane == Lane.SUSPECT)
 
 

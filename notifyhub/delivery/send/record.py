@@ -35,7 +35,7 @@ def conclude(finished: Sequence[Finished], now: datetime) -> list[Change]:
     down = {name for name, results in by_provider.items() if _is_down(name, results, now)}
     for name, results in by_provider.items():
         _prune_addresses(name, results)
-    leases.acquit([a.row for a, _ in finished if leases.is_accused(a.job.delivery)])
+    leases.reset_lost_leases([a.row for a, _ in finished if leases.has_lost_leases(a.job.delivery)])
     return [
         retry_policy.judge(a.job, a.provider, outcome, now, outage=a.row["provider"] in down)
         for a, outcome in finished
@@ -75,8 +75,8 @@ def _applies(change: Change, lease: int, status: str, message_id: str) -> bool:
     if lease == change.delivery.lease and status in (Status.SENDING, Status.UNKNOWN):
         return True
     # If the vendor's id is already stored, a receipt came first and its status is newer.
-    news = not message_id or message_id != change.message_id
-    return change.status == Status.SENT and news and status not in (*ARRIVED, Status.FAILED)
+    is_new_id = not message_id or message_id != change.message_id
+    return change.status == Status.SENT and is_new_id and status not in (*ARRIVED, Status.FAILED)
 
 
 def _is_down(name: str, results: Sequence[Finished], now: datetime) -> bool:
