@@ -40,9 +40,11 @@ def revise(deliveries: Collection[Delivery], now: datetime) -> list[Turn]:
     carrying, stale = _carrying(closed), []
     any_dropped = any(each.cancelled for each in deliveries)
     for digest in closed:
-        legs = {channel: carrying[id, channel] for channel, id in digest.carriers.items()}
-        kept = {channel: digest.carriers[channel] for channel in legs if not _lost(legs[channel])}
-        unsent = any(each.has_not_left for leg in legs.values() for each in leg)
+        loaded = {channel: carrying[id, channel] for channel, id in digest.carriers.items()}
+        kept = {
+            channel: digest.carriers[channel] for channel in loaded if not _lost(loaded[channel])
+        }
+        unsent = any(each.has_not_left for rows in loaded.values() for each in rows)
         if kept != digest.carriers or (any_dropped and unsent):
             digest.carriers = kept
             stale.append(digest)
@@ -50,7 +52,7 @@ def revise(deliveries: Collection[Delivery], now: datetime) -> list[Turn]:
         Digest.objects.bulk_update(stale, ["carriers"])
         _count([digest.id for digest in stale], now)
         carrying = _carrying(Digest.objects.filter(id__in=[digest.id for digest in closed]))
-    ids = [each.id for leg in carrying.values() for each in leg if each.reason == Reason.DIGESTED]
+    ids = [each.id for rows in carrying.values() for each in rows if each.reason == Reason.DIGESTED]
     # Skip locked rows, since waiting could deadlock. A transaction that is cancelling or digesting
     # one of them calls this function next.
     digested = Delivery.objects.filter(id__in=ids, reason=Reason.DIGESTED, cancelled=False)
@@ -86,10 +88,10 @@ def _carrying(digests: Iterable[Digest]) -> dict[tuple[str, str], list[Delivery]
     return found
 
 
-def _lost(leg: Sequence[Delivery]) -> bool:
+def _lost(rows: Sequence[Delivery]) -> bool:
     """Whether a carrier was cancelled or expired, and can reach none of the person's devices."""
-    dropped = any(each.cancelled or each.reason in DROPPED for each in leg)
-    return dropped and not any(map(_may_arrive, leg))
+    dropped = any(each.cancelled or each.reason in DROPPED for each in rows)
+    return dropped and not any(map(_may_arrive, rows))
 
 
 def _may_arrive(delivery: Delivery) -> bool:

@@ -27,7 +27,7 @@ def enforce(jobs: Sequence[Job], held: Sequence[Job], *, dry_run: bool) -> dict[
     catalog, now = concerned[0].catalog, concerned[0].now
     if dry_run:
         found = collapse_groups.load([job.notification for job in concerned], catalog, now)
-        return _judge(concerned, held, found)
+        return _decide(concerned, held, found)
     with recipient_locks.locked(concerned) as decisions:
         if ours := [job for job in concerned if job not in decisions]:
             decisions |= _apply(ours, held)
@@ -46,7 +46,7 @@ def displace(notifications: Collection[Notification], catalog: Catalog, now: dat
 def _apply(jobs: Sequence[Job], held: Sequence[Job]) -> dict[Job, Decision]:
     now = jobs[0].now
     found = collapse_groups.load([job.notification for job in jobs], jobs[0].catalog, now)
-    decisions = _judge(jobs, held, found)
+    decisions = _decide(jobs, held, found)
     going = [job.notification for job in {*jobs} - {*held, *decisions}]
     if first_time := sorted({each.id for each in going if not each.cleared_at}):
         sql.run("clear", ids=sql.array(first_time), now=now)
@@ -60,7 +60,7 @@ def _apply(jobs: Sequence[Job], held: Sequence[Job]) -> dict[Job, Decision]:
     return decisions
 
 
-def _judge(
+def _decide(
     jobs: Sequence[Job], held: Collection[Job], found: Mapping[Key, CollapseGroup]
 ) -> dict[Job, Decision]:
     ours, held = {job.delivery.id for job in jobs}, set(held)
@@ -77,8 +77,8 @@ def _judge(
     for job in sorted(jobs, key=lambda job: job.notification.id):
         key = collapse_groups.key_of(job.notification)
         group, item = found[key], found[key].items[job.notification.id]
-        if job not in held and (told := group.repeats(item, job.now)):
-            decisions[job] = skip(Reason.COOLDOWN, f"It repeats notification {told}.")
+        if job not in held and (first := group.repeats(item, job.now)):
+            decisions[job] = skip(Reason.COOLDOWN, f"It repeats notification {first}.")
         elif item.ended_as(Reason.COOLDOWN):
             decisions[job] = skip(Reason.COOLDOWN)
         elif group.is_superseded(item):

@@ -50,10 +50,10 @@ class CollapseGroup:
     def __init__(self, key: str, items: Iterable[Item], catalog: Catalog, now: datetime) -> None:
         self.items = {item.id: item for item in items}
         self._catalog = catalog
-        told = [(i.cleared_at, i) for i in self.items.values() if i.cleared_at and i.may_have_left]
-        self._last_told = {i.type: (at, i.id) for at, i in sorted(told, key=lambda pair: pair[0])}
-        standing = [item for item in self.items.values() if key and self._stands(item, now)]
-        self.newest = max(standing, key=lambda item: item.rank, default=None)
+        sent = [(i.cleared_at, i) for i in self.items.values() if i.cleared_at and i.may_have_left]
+        self._last_sent = {i.type: (at, i.id) for at, i in sorted(sent, key=lambda pair: pair[0])}
+        eligible = [item for item in self.items.values() if key and self._can_replace(item, now)]
+        self.newest = max(eligible, key=lambda item: item.rank, default=None)
         self.older = [i for i in self.items.values() if self.is_superseded(i)]
 
     def is_superseded(self, item: Item) -> bool:
@@ -67,16 +67,16 @@ class CollapseGroup:
     def repeats(self, item: Item, at: datetime) -> UUID | None:
         """The notification whose cooldown would cover `item` at the time `at`, if any."""
         message_type = self._catalog.types.get(item.type)
-        if item.cleared_at or item.type not in self._last_told or not message_type:
+        if item.cleared_at or item.type not in self._last_sent or not message_type:
             return None
-        told_at, told_id = self._last_told[item.type]
-        if item.digest_id and item.digest_id == self.items[told_id].digest_id:
+        sent_at, sent_id = self._last_sent[item.type]
+        if item.digest_id and item.digest_id == self.items[sent_id].digest_id:
             return None  # a digest is one message, whichever of its events carry it
-        return told_id if message_type.cooldown and at < told_at + message_type.cooldown else None
+        return sent_id if message_type.cooldown and at < sent_at + message_type.cooldown else None
 
     def clear(self, item: Item, now: datetime) -> None:
         item.cleared_at = now
-        self._last_told[item.type] = now, item.id
+        self._last_sent[item.type] = now, item.id
 
     def older_with(self, *statuses: Status) -> list[tuple[Item, Delivery]]:
         return [(i, d) for i in self.older for d in i.deliveries if d.status in statuses]
@@ -85,7 +85,7 @@ class CollapseGroup:
         message_type = self._catalog.types.get(item.type)
         return bool(message_type and message_type.category.kind == Kind.CRITICAL)
 
-    def _stands(self, item: Item, now: datetime) -> bool:
+    def _can_replace(self, item: Item, now: datetime) -> bool:
         """Whether `item` can replace older ones. A repeat in a cooldown or a stopped one cannot."""
         if item.cleared_at:
             return True

@@ -26,26 +26,26 @@ def _decide(job: Job, chain: fallback_chains.Chain) -> Decision | None:
     step = job.delivery
     if ending := fallback_chains.ending(step, chain):
         return skip(Reason(ending.reason), ending.detail)
-    hopes = [
+    unfailed = [
         other for other in fallback_chains.before(step, chain) if not fallback_chains.missed(other)
     ]
-    if not hopes:
+    if not unfailed:
         return None
     if step.step_after is None:
-        return _without_failure(job, hopes)
+        return _without_failure(job, unfailed)
     if step.reason in (Reason.QUIET_HOURS, Reason.PAUSED) and not timing.expired(job):
         # Steps that were held together keep their intervals when the hold ends.
         starts = [
-            other.due_at - other.step_after for other in hopes if other.step_after is not None
+            other.due_at - other.step_after for other in unfailed if other.step_after is not None
         ]
         if starts and (until := max(starts) + step.step_after) > job.now:
             return hold(until, Reason.FALLBACK, "The steps before it get their time first.")
     return None
 
 
-def _without_failure(job: Job, hopes: fallback_chains.Chain) -> Decision:
+def _without_failure(job: Job, unfailed: fallback_chains.Chain) -> Decision:
     """Decide on a failure-only step whose wait has ended with no failure reported."""
-    statuses = {other.status for other in hopes}
+    statuses = {other.status for other in unfailed}
     if statuses.isdisjoint(ARRIVED) and (expired := timing.expired(job)):
         return expired
     if statuses.isdisjoint(OPEN) or timing.expired(job):
