@@ -33,7 +33,7 @@ class Full:
     provider: str
 
 
-Obstacle = Outage | RateLimited | Full
+Unavailable = Outage | RateLimited | Full
 
 
 class Capacity:
@@ -59,7 +59,7 @@ class Capacity:
         self._now, self._stuck = now, stuck
         self._states = breaker.states([provider.name for provider in self.providers])
         self._overflow: Counter[str] = Counter()
-        usable = [p for p in self._in_order(self.providers) if not self._obstacle(p)]
+        usable = [p for p in self._in_order(self.providers) if not self._unavailable(p)]
         first = first_choices(usable)
         self.rooms = {
             p.name: max(0, p.window - in_flight.get(p.name, 0))
@@ -77,28 +77,28 @@ class Capacity:
         if first and all(provider in self._tokens for provider in first):
             self.room = min(self.room, sum(self._tokens[provider] for provider in first))
 
-    def assign(self, route: Sequence[Adapter], *, critical: bool) -> Adapter | Obstacle:
+    def assign(self, route: Sequence[Adapter], *, critical: bool) -> Adapter | Unavailable:
         """The first provider on a route that is in service.
 
         A message over that provider's `rate` waits, and does not fail over.
         """
-        obstacles: list[Outage | RateLimited] = []
+        causes: list[Outage | RateLimited] = []
         for provider in self._in_order(route):
-            obstacle = self._obstacle(provider)
-            if obstacle is None:
+            unavailable = self._unavailable(provider)
+            if unavailable is None:
                 return self._admit(provider)
-            elsewhere = not all(map(self._obstacle, route))
-            if isinstance(obstacle, Outage) and self._probe(provider, critical, elsewhere):
+            elsewhere = not all(map(self._unavailable, route))
+            if isinstance(unavailable, Outage) and self._probe(provider, critical, elsewhere):
                 return provider
-            obstacles.append(obstacle)
-        throttles = [obstacle for obstacle in obstacles if isinstance(obstacle, RateLimited)]
-        return min(throttles, key=lambda throttle: throttle.until, default=obstacles[0])
+            causes.append(unavailable)
+        throttles = [unavailable for unavailable in causes if isinstance(unavailable, RateLimited)]
+        return min(throttles, key=lambda throttle: throttle.until, default=causes[0])
 
     def unassign(self, provider: Adapter) -> None:
         """Return the rate token or the probe of a message that a later rule has stopped."""
         if provider in self._tokens:
             self._tokens[provider] += 1
-        elif self._obstacle(provider):
+        elif self._unavailable(provider):
             breaker.give_back_probe(self._states[provider.name], self._now)
 
     def close(self) -> None:
@@ -108,7 +108,7 @@ class Capacity:
     def _in_order(self, providers: Sequence[Adapter]) -> Sequence[Adapter]:
         return sorted(providers, key=lambda p: p.name in self._stuck) if self._stuck else providers
 
-    def _obstacle(self, provider: Adapter) -> Outage | RateLimited | None:
+    def _unavailable(self, provider: Adapter) -> Outage | RateLimited | None:
         state = self._states.get(provider.name)
         if state and state.throttled_until and state.throttled_until > self._now:
             return RateLimited(provider.name, state.throttled_until)

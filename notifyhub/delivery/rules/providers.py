@@ -8,7 +8,7 @@ from notifyhub.delivery.send.jobs import Job
 from notifyhub.delivery.send.retry_policy import recheck_after
 from notifyhub.delivery.statuses import Reason, Status
 from notifyhub.providers.adapter import Adapter
-from notifyhub.providers.capacity import Capacity, Full, Obstacle, Outage
+from notifyhub.providers.capacity import Capacity, Full, Outage, Unavailable
 from notifyhub.providers.routing import starting_after
 from preferences.models import Kind
 
@@ -36,15 +36,15 @@ def _in_order(job: Job) -> Sequence[Adapter]:
     return starting_after(job.route, failed)
 
 
-def _wait(job: Job, obstacle: Obstacle) -> Decision:
-    name, urgent = obstacle.provider, job.delivery.urgent
-    if isinstance(obstacle, Full):
+def _wait(job: Job, unavailable: Unavailable) -> Decision:
+    name, urgent = unavailable.provider, job.delivery.urgent
+    if isinstance(unavailable, Full):
         return Decision(Status.QUEUED, Reason.RATE_LIMIT, blocked_by=name)
-    if isinstance(obstacle, Outage):
-        until = job.now + recheck_after(job.now - obstacle.since, urgent=urgent)
+    if isinstance(unavailable, Outage):
+        until = job.now + recheck_after(job.now - unavailable.since, urgent=urgent)
         return Decision(Status.SCHEDULED, Reason.PROVIDER_DOWN, until=until, blocked_by=name)
     waited = job.now - job.notification.created_at
     least = timedelta() if urgent else recheck_after(waited, urgent=False)
-    until = max(obstacle.until, job.now + least)
+    until = max(unavailable.until, job.now + least)
     detail = f"Waiting for its turn at {name}."
     return Decision(Status.SCHEDULED, Reason.RATE_LIMIT, detail, until, blocked_by=name)
