@@ -41,8 +41,8 @@ def consume(
         consumer.subscribe(list(producers))
         while not stopping.is_set():
             if messages := _next_batch(consumer):
-                letters = _store(messages, producers, config.dead_letter_topic, stopping)
-                while letters and (letters := dead_letters.publish(writer, letters)):
+                records = _store(messages, producers, config.dead_letter_topic, stopping)
+                while records and (records := dead_letters.publish(writer, records)):
                     _pause(stopping)
                 _commit(consumer, messages)
             heartbeat()
@@ -71,15 +71,15 @@ def _store(
     by_topic = defaultdict(list)
     for message in messages:
         by_topic[str(message.topic())].append(message)
-    letters = []
+    records = []
     for topic, own in by_topic.items():
         values = [Raw.of(message.value(), message.headers()) for message in own]
         problems = _store_with_retries(producers[topic], values, stopping)
         refused = [(m, problem) for m, problem in zip(own, problems, strict=True) if problem]
-        letters += [dead_letters.letter(dead_letter_topic, *pair) for pair in refused]
+        records += [dead_letters.record_for(dead_letter_topic, *pair) for pair in refused]
         for code, count in Counter(problem.code for _, problem in refused).items():
             logger.warning("Refused %d from %s as %s", count, topic, code)
-    return letters
+    return records
 
 
 def _store_with_retries(

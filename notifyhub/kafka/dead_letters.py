@@ -15,7 +15,7 @@ EXCERPT = 10_000  # bytes kept of an event that is too large for the dead-letter
 logger = logging.getLogger(__name__)
 
 
-def letter(topic: str, message: Message, problem: Problem) -> Record:
+def record_for(topic: str, message: Message, problem: Problem) -> Record:
     headers = {
         "notifyhub-code": problem.code,
         "notifyhub-reason": problem.detail[:LONGEST_REASON].encode(errors="replace"),
@@ -26,10 +26,10 @@ def letter(topic: str, message: Message, problem: Problem) -> Record:
     return Record(topic, message.key(), message.value(), headers)
 
 
-def publish(writer: Writer, letters: Sequence[Record]) -> list[Record]:
+def publish(writer: Writer, records: Sequence[Record]) -> list[Record]:
     """Returns the records that must be written again."""
     unwritten: list[Record] = []
-    for record, error in zip(letters, writer.write(letters), strict=True):
+    for record, error in zip(records, writer.write(records), strict=True):
         if error is None:
             continue
         if not unwritten:

@@ -48,16 +48,16 @@ def with_events(notifications: QuerySet[Notification]) -> QuerySet[Notification]
     return with_deliveries(notifications).prefetch_related("deliveries__events")
 
 
-def with_causes(letters: QuerySet[Delivery]) -> QuerySet[Delivery]:
-    deaths = Prefetch("events", Event.objects.filter(status=Status.DEAD))
-    related = letters.select_related("notification__recipient").defer("content")
-    return related.prefetch_related(deaths)
+def with_causes(deliveries: QuerySet[Delivery]) -> QuerySet[Delivery]:
+    dead_events = Prefetch("events", Event.objects.filter(status=Status.DEAD))
+    related = deliveries.select_related("notification__recipient").defer("content")
+    return related.prefetch_related(dead_events)
 
 
-def cause_of(letter: Delivery) -> str:
+def cause_of(delivery: Delivery) -> str:
     """Why the delivery was last dead-lettered. Load the delivery through `with_causes`."""
-    deaths = list(letter.events.all())
-    return Step.model_validate(deaths[-1]).words if deaths else ""
+    dead_events = list(delivery.events.all())
+    return Step.model_validate(dead_events[-1]).words if dead_events else ""
 
 
 def content_of(delivery: Delivery) -> Content | None:

@@ -48,8 +48,8 @@ class Survey:
 
 
 def dead_letters(conditions: Filter, died_by: datetime | None = None) -> QuerySet[Delivery]:
-    letters = matching(conditions).filter(status=Status.DEAD)
-    return letters.filter(updated_at__lte=died_by) if died_by else letters
+    deliveries = matching(conditions).filter(status=Status.DEAD)
+    return deliveries.filter(updated_at__lte=died_by) if died_by else deliveries
 
 
 def survey(conditions: Filter, died_by: datetime | None = None) -> Survey:
@@ -88,10 +88,10 @@ def continue_replays() -> None:
 
 def discard(conditions: Filter, actor: str, died_by: datetime | None = None) -> int:
     discarded = 0
-    letters = dead_letters(conditions, died_by or timezone.now())
-    for ids in chunks(letters):
+    deliveries = dead_letters(conditions, died_by or timezone.now())
+    for ids in chunks(deliveries):
         with transaction.atomic():
-            rows = locked(letters.filter(id__in=ids))
+            rows = locked(deliveries.filter(id__in=ids))
             changes = [Change(d, Status.SKIPPED, Reason.DISCARDED, f"By {actor}.") for d in rows]
             write(changes, timezone.now())
         discarded += len(changes)
@@ -100,27 +100,28 @@ def discard(conditions: Filter, actor: str, died_by: datetime | None = None) -> 
 
 def _remaining(job: Replay) -> QuerySet[Delivery]:
     """What was dead when the replay began, so a delivery that fails again is not replayed twice."""
-    letters = dead_letters(job.filter, job.died_by or job.created_at)
-    return letters.filter(id__gt=job.cursor) if job.cursor else letters
+    deliveries = dead_letters(job.filter, job.died_by or job.created_at)
+    return deliveries.filter(id__gt=job.cursor) if job.cursor else deliveries
 
 
 def _advance(job: Replay) -> list[Delivery]:
-    letters = list(locked(_remaining(job))[:PACE])
-    _reopen(letters, job.actor, timezone.now())
-    if len(letters) == PACE:
-        job.cursor = letters[-1].id
+    deliveries = list(locked(_remaining(job))[:PACE])
+    _reopen(deliveries, job.actor, timezone.now())
+    if len(deliveries) == PACE:
+        job.cursor = deliveries[-1].id
         job.save()
     elif job.pk:
         job.delete()
-    return letters
+    return deliveries
 
 
-def _reopen(letters: Sequence[Delivery], actor: str, now: datetime) -> None:
-    ids = [letter.id for letter in letters]
+def _reopen(deliveries: Sequence[Delivery], actor: str, now: datetime) -> None:
+    ids = [delivery.id for delivery in deliveries]
     Delivery.objects.filter(id__in=ids).update(attempts=0, lost_leases=0, provider="")
     CapUse.objects.filter(delivery__in=ids).delete()  # other messages may have filled the cap since
     write(
-        [Change(d, Status.QUEUED, detail=f"Replayed by {actor}.", due_at=now) for d in letters], now
+        [Change(d, Status.QUEUED, detail=f"Replayed by {actor}.", due_at=now) for d in deliveries],
+        now,
     )
-    for letter in letters:
-        letter.status = Status.QUEUED
+    for delivery in deliveries:
+        delivery.status = Status.QUEUED
