@@ -12,8 +12,8 @@ from django.utils import timezone
 
 from notifyhub.gateway import protocol
 from notifyhub.gateway.protocol import Closing, Code
-from notifyhub.gateway.registry import Line, SocketRegistry
-from notifyhub.inbox.reading import News, Reader
+from notifyhub.gateway.registry import Socket, SocketRegistry
+from notifyhub.inbox.reading import Reader, Updates
 
 SEND_TIMEOUT = 10.0  # seconds for which a client may leave its buffers full
 
@@ -42,7 +42,7 @@ class InboxConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         except Closing as closing:
             await self._end(closing)
             return
-        self._line = Line(Reader(grant.recipient_id, grant.app, after))
+        self._socket = Socket(Reader(grant.recipient_id, grant.app, after))
         self._feeding = asyncio.create_task(self._feed_until(grant.expires_at))
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
@@ -51,9 +51,9 @@ class InboxConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         try:
             frame = protocol.read_frame(text_data)
             if isinstance(frame, protocol.Ack):
-                await self._registry.acknowledgements.ask((self._line.reader, frame.id))
+                await self._registry.acknowledgements.ask((self._socket.reader, frame.id))
             else:
-                await self._tell({"type": "pong"})
+                await self._send_frame({"type": "pong"})
         except Closing as closing:
             await self._end(closing)
 
@@ -61,7 +61,7 @@ class InboxConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         try:
             async with (
                 asyncio.timeout(_seconds_until(expires_at)),
-                self._registry.plugged_in(self._line),
+                self._registry.registered(self._socket),
             ):
                 await self._feed()
         except TimeoutError:
@@ -73,33 +73,33 @@ class InboxConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
             await self._end(Closing(Code.INTERNAL_ERROR, "An internal error. Connect again."))
 
     async def _feed(self) -> None:
-        line = self._line
+        socket = self._socket
         while not self._closed:
-            line.has_news.clear()
-            news = await self._registry.news.ask(line.reader)
-            await self._pass_on(news)
-            line.reader = line.reader._replace(after=news.reaches)
-            if news.reaches == news.summary.seq:
+            socket.has_updates.clear()
+            updates = await self._registry.updates.ask(socket.reader)
+            await self._send_updates(updates)
+            socket.reader = socket.reader._replace(after=updates.last_seq)
+            if updates.last_seq == updates.summary.seq:
                 with suppress(TimeoutError):
-                    async with asyncio.timeout(_seconds_until(news.summary.next_expiry)):
-                        await line.has_news.wait()
+                    async with asyncio.timeout(_seconds_until(updates.summary.next_expiry)):
+                        await socket.has_updates.wait()
 
-    async def _pass_on(self, news: News) -> None:
-        summary = news.summary
+    async def _send_updates(self, updates: Updates) -> None:
+        summary = updates.summary
         if summary.erased:
             raise Closing(Code.ERASED, "This user has been erased.")
-        if self._line.reader.after > summary.seq:
+        if self._socket.reader.after > summary.seq:
             raise Closing(Code.AHEAD, "`after` is ahead of this inbox. Load the list again.")
         count = {"unread_count": summary.unread_count}
         if self._unread_count is None:
-            await self._tell({"type": "ready", **count})
-        for number, message in news.entries:
-            await self._tell(protocol.entry_frame(number, message))
+            await self._send_frame({"type": "ready", **count})
+        for number, message in updates.entries:
+            await self._send_frame(protocol.entry_frame(number, message))
         if self._unread_count not in (None, summary.unread_count):
-            await self._tell({"type": "count", **count})
+            await self._send_frame({"type": "count", **count})
         self._unread_count = summary.unread_count
 
-    async def _tell(self, frame: dict[str, Any]) -> None:
+    async def _send_frame(self, frame: dict[str, Any]) -> None:
         if self._closed:
             return
         try:

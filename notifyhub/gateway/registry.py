@@ -22,7 +22,7 @@ from notifyhub.delivery.send import in_app
 from notifyhub.gateway.batching import Batcher
 from notifyhub.inbox import presence, reading
 from notifyhub.inbox.models import Connection
-from notifyhub.inbox.reading import News, Reader
+from notifyhub.inbox.reading import Reader, Updates
 from notifyhub.inbox.writing import WAKE_CHANNEL
 
 # In seconds:
@@ -34,48 +34,50 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass(eq=False, slots=True)
-class Line:
+class Socket:
     """One socket's position in its inbox."""
 
     reader: Reader
     id: UUID = field(default_factory=uuid4)
-    has_news: asyncio.Event = field(default_factory=asyncio.Event)
+    has_updates: asyncio.Event = field(default_factory=asyncio.Event)
 
 
 class SocketRegistry:
     def __init__(self) -> None:
         self.id = uuid4()
-        self._lines: dict[int, set[Line]] = {}
-        self.news: Batcher[Reader, News] = Batcher(lambda r: reading.news(r, timezone.now()))
+        self._sockets: dict[int, set[Socket]] = {}
+        self.updates: Batcher[Reader, Updates] = Batcher(
+            lambda r: reading.updates(r, timezone.now())
+        )
         self.acknowledgements = Batcher(_acknowledge)
-        self._comings_and_goings = Batcher(self._report)
-        self._sweeps = Batcher(self._look_for_news)
+        self._presence_changes = Batcher(self._report)
+        self._sweeps = Batcher(self._look_for_updates)
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
-            for work in (self.news, self.acknowledgements, self._comings_and_goings, self._sweeps):
+            for work in (self.updates, self.acknowledgements, self._presence_changes, self._sweeps):
                 tasks.create_task(work.run())
             tasks.create_task(self._listen())
             tasks.create_task(self._sweep())
 
     @asynccontextmanager
-    async def plugged_in(self, line: Line) -> AsyncIterator[None]:
-        person, app, _ = line.reader
-        self._lines.setdefault(person, set()).add(line)
+    async def registered(self, socket: Socket) -> AsyncIterator[None]:
+        person, app, _ = socket.reader
+        self._sockets.setdefault(person, set()).add(socket)
         try:
-            opened = Connection(id=line.id, gateway_id=self.id, recipient_id=person, app=app)
-            await self._comings_and_goings.ask(opened)
+            opened = Connection(id=socket.id, gateway_id=self.id, recipient_id=person, app=app)
+            await self._presence_changes.ask(opened)
             yield
         finally:
-            self._comings_and_goings.ask(line.id)
-            self._lines[person].remove(line)
-            if not self._lines[person]:
-                del self._lines[person]
+            self._presence_changes.ask(socket.id)
+            self._sockets[person].remove(socket)
+            if not self._sockets[person]:
+                del self._sockets[person]
 
-    def _ring(self, recipient_ids: Iterable[int]) -> None:
+    def _wake(self, recipient_ids: Iterable[int]) -> None:
         for recipient_id in recipient_ids:
-            for line in self._lines.get(recipient_id, ()):
-                line.has_news.set()
+            for socket in self._sockets.get(recipient_id, ()):
+                socket.has_updates.set()
 
     async def _listen(self) -> None:
         while True:
@@ -90,15 +92,17 @@ class SocketRegistry:
             await subscription.subscribe(WAKE_CHANNEL)
             while True:
                 if message := await subscription.get_message(timeout=REDIS_TIMEOUT):
-                    self._ring(map(int, message["data"].split()))
+                    self._wake(map(int, message["data"].split()))
 
     async def _sweep(self) -> None:
         while True:
-            if readers := [line.reader for lines in self._lines.values() for line in lines]:
-                self._ring(await self._sweeps.ask(readers))
+            if readers := [
+                socket.reader for sockets in self._sockets.values() for socket in sockets
+            ]:
+                self._wake(await self._sweeps.ask(readers))
             await asyncio.sleep(SWEEP_EVERY)
 
-    def _look_for_news(self, sweeps: list[list[Reader]]) -> list[list[int]]:
+    def _look_for_updates(self, sweeps: list[list[Reader]]) -> list[list[int]]:
         presence.report(self.id)
         return [reading.behind(readers) for readers in sweeps]
 

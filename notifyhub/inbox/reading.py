@@ -28,12 +28,12 @@ class Summary(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class News:
+class Updates:
     summary: Summary
     entries: Sequence[tuple[int, Message]]  # an arrival if the number is the message's `seq`
 
     @property
-    def reaches(self) -> int:
+    def last_seq(self) -> int:
         """The sequence number after which the next read starts."""
         return self.entries[-1][0] if len(self.entries) == PAGE else self.summary.seq
 
@@ -49,7 +49,7 @@ def summaries(readers: Sequence[Reader], now: datetime) -> list[Summary]:
     return [Summary(*row) for row in sql.run("summaries", **_columns(readers), now=now)]
 
 
-def news(readers: Sequence[Reader], now: datetime) -> list[News]:
+def updates(readers: Sequence[Reader], now: datetime) -> list[Updates]:
     """Two queries, however many readers there are."""
     found = summaries(readers, now)
     bounds = {"heads": [summary.seq for summary in found], "page": PAGE, "now": now}
@@ -57,7 +57,7 @@ def news(readers: Sequence[Reader], now: datetime) -> list[News]:
     rows: Any = Message.objects.raw(sql.statement("entries"), _columns(readers) | bounds)
     for row in rows:
         entries[row.place].append((row.number, row))
-    return [News(summary, entries[place]) for place, summary in enumerate(found, 1)]
+    return [Updates(summary, entries[place]) for place, summary in enumerate(found, 1)]
 
 
 def behind(readers: Sequence[Reader]) -> list[int]:
