@@ -55,8 +55,8 @@ def endpoints_with_work(now: datetime) -> QuerySet[Subscription]:
     due = OutboxEntry.objects.filter(
         subscription=OuterRef("id"), status=State.PENDING, due_at__lte=now
     )
-    willing = Subscription.objects.filter(topic="", paused=False).exclude(resting_until__gt=now)
-    return willing.filter(Exists(due))
+    active = Subscription.objects.filter(topic="", paused=False).exclude(resting_until__gt=now)
+    return active.filter(Exists(due))
 
 
 def claim(in_flight: Mapping[UUID, int], now: datetime) -> list[tuple[OutboxEntry, Subscription]]:

@@ -16,9 +16,9 @@ from notifyhub.providers.multi import Sockets, ready
 TASK = "notifyhub.callbacks.tasks.post_webhooks"
 # Seconds for which one process holds the dispatch lock. It is longer than a request's timeout, so
 # the previous holder's requests end before this holder's time does.
-TURN = 15
+LOCK_FOR = 15
 GRACE = 2  # extra seconds before the lock expires, should its holder die
-TURN_KEY = "notifyhub:webhooks:turn"
+LOCK_KEY = "notifyhub:webhooks:turn"
 POLL = 0.05
 
 
@@ -32,21 +32,21 @@ def dispatch(stopping: Callable[[], bool] = lambda: False) -> None:
 
     When the lock's time is up, another process takes over claiming.
     """
-    ends = time.monotonic() + TURN
-    if not _take_turn():
+    ends = time.monotonic() + LOCK_FOR
+    if not _acquire_lock():
         return
-    with closing(Flight()) as flight:
+    with closing(InFlight()) as in_flight:
         try:
-            _work(flight, lambda: stopping() or time.monotonic() >= ends)
+            _work(in_flight, lambda: stopping() or time.monotonic() >= ends)
         finally:
             if time.monotonic() < ends + GRACE:
-                _end_turn()
+                _release_lock()
         wake_if_due()
-        while flight.posts:
-            flight.settle()
+        while in_flight.posts:
+            in_flight.collect()
 
 
-class Flight:
+class InFlight:
     def __init__(self) -> None:
         self.posts: dict[pycurl.Curl, Post] = {}
         self._multi = pycurl.CurlMulti()
@@ -67,7 +67,7 @@ class Flight:
         if unsigned:
             attempts.record(unsigned, now)
 
-    def settle(self) -> None:
+    def collect(self) -> None:
         """Wait a moment for answers, and record those that came."""
         until = time.monotonic() + POLL
         while not (answers := self._answers()) and time.monotonic() < until:
@@ -94,23 +94,23 @@ class Flight:
         return answer
 
 
-def _work(flight: Flight, is_over: Callable[[], bool]) -> None:
+def _work(in_flight: InFlight, is_over: Callable[[], bool]) -> None:
     while not is_over():
-        flight.top_up()
-        if not flight.posts:
+        in_flight.top_up()
+        if not in_flight.posts:
             return
-        flight.settle()
+        in_flight.collect()
 
 
-def _take_turn() -> bool:
+def _acquire_lock() -> bool:
     """The lock only spares endpoints double the load. Leases keep an entry from going twice."""
     try:
         with broker.redis_client() as redis:
-            return bool(redis.set(TURN_KEY, 1, nx=True, ex=TURN + GRACE))
+            return bool(redis.set(LOCK_KEY, 1, nx=True, ex=LOCK_FOR + GRACE))
     except broker.BrokerAway:
         return True
 
 
-def _end_turn() -> None:
+def _release_lock() -> None:
     with suppress(broker.BrokerAway), broker.redis_client() as redis:
-        redis.delete(TURN_KEY)
+        redis.delete(LOCK_KEY)

@@ -133,7 +133,7 @@ def test_an_endpoint_that_hangs_holds_up_no_other(hub, endpoint, endpoints):
 def test_the_next_turn_begins_while_a_request_of_the_last_still_hangs(
     hub, endpoint, endpoints, monkeypatch, redis_client
 ):
-    monkeypatch.setattr(dispatcher, "TURN", 1)
+    monkeypatch.setattr(dispatcher, "LOCK_FOR", 1)
     hanging = endpoints()
     hanging.open.clear()
     subscribe(hub, hanging.url)
@@ -141,7 +141,7 @@ def test_the_next_turn_begins_while_a_request_of_the_last_still_hangs(
 
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(dispatch_elsewhere)
-        wait_for(lambda: hanging.requests and not redis_client.exists(dispatcher.TURN_KEY))
+        wait_for(lambda: hanging.requests and not redis_client.exists(dispatcher.LOCK_KEY))
         webhook = subscribe(hub, endpoint.url)
         hub.api("POST", f"/webhooks/{webhook['id']}/test")
         assert len(endpoint.hear()) == 1

@@ -28,7 +28,7 @@ QUOTABLE = (
 )
 
 
-class Discreet(logging.Filter):
+class RedactingFilter(logging.Filter):
     def filter(self, record: logging.LogRecord) -> bool:
         if isinstance(request := getattr(record, "request", None), HttpRequest):
             status = getattr(record, "status_code", "")
@@ -58,11 +58,11 @@ class Json(logging.Formatter):
 
 def configuration() -> dict[str, Any]:
     shape = _setting("NOTIFYHUB_LOG_FORMAT", FORMATS, "json")
-    handler = {"class": "logging.StreamHandler", "formatter": shape, "filters": ["discreet"]}
+    handler = {"class": "logging.StreamHandler", "formatter": shape, "filters": ["redact"]}
     return {
         "version": 1,
         "disable_existing_loggers": False,
-        "filters": {"discreet": {"()": Discreet}},
+        "filters": {"redact": {"()": RedactingFilter}},
         "formatters": {
             "json": {"()": Json},
             "text": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
