@@ -11,8 +11,7 @@ class Scheduler(DatabaseScheduler):  # type: ignore[misc]
     _ask_at = 0.0
 
     def schedule_changed(self) -> bool:
-        """Rate-limited, since beat calls this on every read of the schedule, many times a
-        second."""
+        """Rate-limited: beat calls this on every read of the schedule, many times a second."""
         if (now := time.monotonic()) < self._ask_at:
             return False
         self._ask_at = now + ASK_EVERY
