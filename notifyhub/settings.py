@@ -6,6 +6,7 @@ import django_stubs_ext
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
+from notifyhub import channels
 from notifyhub.core import connections, periodic, queues
 from notifyhub.core.durations import parse_duration, parse_rate
 from notifyhub.core.telemetry import logs
@@ -54,6 +55,7 @@ try:
 except ValueError as error:
     raise ImproperlyConfigured(f"NOTIFYHUB_BULK_RATE or NOTIFYHUB_REGION_RATES: {error}") from None
 
+CHANNELS = channels.CHANNELS  # for `preferences`, which imports nothing from `notifyhub`
 ADAPTERS = {
     "apns": "channels_push.apns.Apns",
     "fcm": "channels_push.fcm.Fcm",

@@ -10,7 +10,7 @@ import phonenumbers
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 
-from preferences.models import Channel
+from preferences.address_kinds import AddressKind
 
 
 def check_user_id(text: str) -> str:
@@ -66,8 +66,8 @@ def phone_readings(text: str) -> frozenset[str]:
     return frozenset(readings)
 
 
-def normalise_address(channel: str, text: str) -> str:
-    return normalise_email(text) if channel == Channel.EMAIL else normalise_phone(text)
+def normalise_address(kind: AddressKind, text: str) -> str:
+    return {AddressKind.EMAIL: normalise_email, AddressKind.PHONE: normalise_phone}[kind](text)
 
 
 def countries_of(phone: str) -> frozenset[str]:

@@ -1,10 +1,11 @@
 """What a person has agreed to, and the log that proves it."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime, time
 from typing import Any, TypedDict
 
+from django.conf import settings
 from django.dispatch import Signal
 
 from preferences.addresses import address_hash
@@ -41,12 +42,15 @@ def wants(
     category: Category,
     channel: str,
     inherited: Iterable[AddressOptOut] = (),
+    *,
+    asked_for: bool = False,
 ) -> bool:
+    """Someone who has `asked_for` this very message, as a tester has, need not have opted in."""
     if category.kind == Kind.CRITICAL:
         return True
     if recipient and recipient.unsubscribed and category.kind == Kind.MARKETING:
         return False
-    return choice(recipient, category, channel, inherited)
+    return choice(recipient, category, channel, inherited, asked_for=asked_for)
 
 
 def choice(
@@ -54,14 +58,21 @@ def choice(
     category: Category,
     channel: str,
     inherited: Iterable[AddressOptOut] = (),
+    *,
+    asked_for: bool = False,
 ) -> bool:
     """The user's own choice, else an opt-out stored for their address, else the default."""
     chosen = recipient.choices.get(category.key, {}) if recipient else {}
     if channel in chosen:
         return bool(chosen[channel])
-    return channel not in category.opt_in and not any(
+    return (asked_for or on_by_default(channel, category.opt_in)) and not any(
         opt_out.covers(category, channel) for opt_out in inherited
     )
+
+
+def on_by_default(channel: str, opt_in: Container[str]) -> bool:
+    """`opt_in` is the category's. A channel may also be opt-in in every category."""
+    return channel not in opt_in and not settings.CHANNELS[channel].opt_in
 
 
 def inherited_opt_outs(recipient: Recipient) -> list[AddressOptOut]:

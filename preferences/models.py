@@ -1,3 +1,6 @@
+from typing import TYPE_CHECKING
+
+from django.conf import settings
 from django.db import models
 from django.db.models.functions import Lower
 from django.utils import timezone
@@ -9,11 +12,24 @@ class Kind(models.TextChoices):
     MARKETING = "marketing"
 
 
-class Channel(models.TextChoices):
-    PUSH = "push"
-    EMAIL = "email"
-    SMS = "sms", "SMS"
-    IN_APP = "in_app", "In-app"
+def channel_choices() -> list[tuple[str, str]]:
+    """Migrations name this function and not its result, so a new channel needs none."""
+    return [(name, channel.label) for name, channel in settings.CHANNELS.items()]
+
+
+# The name and label of every registered channel.
+if TYPE_CHECKING:
+
+    class Channel(models.TextChoices):
+        """A type checker needs to be told only of those that code refers to."""
+
+        PUSH = "push"
+        EMAIL = "email"
+        SMS = "sms"
+        IN_APP = "in_app"
+
+else:
+    Channel = models.TextChoices("Channel", {each[0].upper(): each for each in channel_choices()})
 
 
 class Platform(models.TextChoices):
@@ -120,7 +136,7 @@ class Device(models.Model):
 class Suppression(models.Model):
     """An address that must not be written to, whoever it belongs to."""
 
-    channel = models.CharField(max_length=10, choices=Channel.choices)
+    channel = models.CharField(max_length=10, choices=channel_choices)
     address = models.CharField(max_length=254, help_text="Emptied when its owner is erased.")
     address_hash = models.UUIDField(editable=False)
     reason = models.CharField(max_length=100)
@@ -151,7 +167,7 @@ class AddressOptOut(models.Model):
     """An erased user's opt-out, or an imported one, kept by the address that it was for."""
 
     address_hash = models.UUIDField()  # of an email, a phone or a push token
-    channel = models.CharField(max_length=10, choices=Channel.choices)
+    channel = models.CharField(max_length=10, choices=channel_choices)
     category = models.CharField(max_length=100, blank=True)  # empty for all marketing
 
     class Meta:

@@ -4,13 +4,15 @@ from collections import defaultdict
 from collections.abc import Collection
 from uuid import UUID
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 from django.dispatch import Signal
 
+from preferences.address_kinds import AddressKind
 from preferences.addresses import address_hash
 from preferences.consent import Origin
-from preferences.models import Channel, ConsentChange, Scope, Suppression
+from preferences.models import ConsentChange, Scope, Suppression
 
 # Sent with `entries`, `origin` and `added`, inside the transaction.
 suppressions_changed = Signal()
@@ -32,7 +34,7 @@ def suppression(
 
 def opt_out(channel: str, address: str, *, provider: str) -> Suppression:
     """The entry for an opt-out that was made at a vendor."""
-    if channel == Channel.SMS:
+    if settings.CHANNELS[channel].address == AddressKind.PHONE:
         return suppression(channel, address, reason="stop", sender=provider)
     return suppression(channel, address, reason="unsubscribed", scope=Scope.MARKETING)
 

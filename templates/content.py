@@ -1,5 +1,7 @@
 """The fields of a template, by locale and channel."""
 
+from abc import abstractmethod
+from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -17,23 +19,71 @@ from templates.locales import normalise_locale
 Content = dict[str, dict[str, dict[str, Any]]]  # locale, channel, field
 Locale = Annotated[str, AfterValidator(normalise_locale)]
 
+INTERRUPTION_LEVELS = ("passive", "active", "time-sensitive", "critical")
+
 
 class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, serialize_by_alias=True)
 
 
-class PushContent(Strict):
+@dataclass(frozen=True, slots=True)
+class Input:
+    """How the editor shows a field. One without it is labelled by its name."""
+
+    label: str
+    help_text: str = ""  # HTML
+    placeholder: str = ""
+    rows: int = 1
+    code: bool = False
+    folded: bool = False  # hidden until it is asked for, or filled in
+
+
+class ChannelContent(Strict):
+    """One channel's template fields, in the order in which the editor shows them."""
+
+    @classmethod
+    @abstractmethod
+    def from_text(cls, title: str, body: str) -> dict[str, Any]:
+        """The least content that says this: a new type's first, and the doctor's test."""
+
+
+class BannerContent(ChannelContent):
+    """What a push and an in-app message have in common."""
+
     title: str | None = None
-    body: str | None = None
+    body: Annotated[str | None, Input("Body", rows=2)] = None
     link: str | None = None
-    data: dict[str, JsonValue] | None = None
-    image: str | None = None
-    sound: str | None = None
-    badge: Annotated[str, BeforeValidator(str)] | None = None  # a number, or Liquid that gives one
-    android_channel: str | None = None
-    interruption_level: str | None = None
-    data_only: bool | None = None
-    android_as_data: bool | None = None
+    image: Annotated[str | None, Input("Image", placeholder="https://", folded=True)] = None
+    data: Annotated[
+        dict[str, JsonValue] | None,
+        Input("Data for the app", "One <code>name = value</code> a line.", rows=2, folded=True),
+    ] = None
+
+    @classmethod
+    def from_text(cls, title: str, body: str) -> dict[str, Any]:
+        return {"title": title, "body": body}
+
+
+class PushContent(BannerContent):
+    sound: Annotated[str | None, Input("Sound", folded=True)] = None
+    # A number, or Liquid that gives one.
+    badge: Annotated[Annotated[str, BeforeValidator(str)] | None, Input("Badge", folded=True)] = (
+        None
+    )
+    android_channel: Annotated[str | None, Input("Android channel", folded=True)] = None
+    interruption_level: Annotated[
+        str | None, Input("Interruption level", ", ".join(INTERRUPTION_LEVELS), folded=True)
+    ] = None
+    data_only: Annotated[bool | None, Input("Show nothing; only wake the app", folded=True)] = None
+    android_as_data: Annotated[
+        bool | None,
+        Input(
+            "Send to Android as data",
+            "Your app must show it, or nothing appears. An offline phone then keeps up to 100 "
+            "pushes, and not only the last. Tick it in each translation.",
+            folded=True,
+        ),
+    ] = None
 
     @model_validator(mode="after")
     def _shows_something(self) -> Self:
@@ -44,13 +94,22 @@ class PushContent(Strict):
         return self
 
 
-class EmailContent(Strict):
+class EmailContent(ChannelContent):
     subject: str = Field(min_length=1)
-    sender: str | None = Field(None, alias="from")
-    reply_to: str | None = None
     layout: str | None = None
-    html: str | None = None
-    text: str | None = None
+    html: Annotated[str | None, Input("HTML", rows=14, code=True)] = None
+    text: Annotated[
+        str | None,
+        Input("Plain text", "Leave it empty to have it made from the HTML.", rows=3, folded=True),
+    ] = None
+    sender: Annotated[
+        str | None, Input("From", placeholder="the provider's sender", folded=True)
+    ] = Field(None, alias="from")
+    reply_to: Annotated[str | None, Input("Reply to", folded=True)] = None
+
+    @classmethod
+    def from_text(cls, title: str, body: str) -> dict[str, Any]:
+        return {"subject": title, "text": body}
 
     @model_validator(mode="after")
     def _has_a_body(self) -> Self:
@@ -61,17 +120,15 @@ class EmailContent(Strict):
         return self
 
 
-class SmsContent(Strict):
-    body: str = Field(min_length=1)
+class SmsContent(ChannelContent):
+    body: Annotated[str, Input("Text", rows=4)] = Field(min_length=1)
+
+    @classmethod
+    def from_text(cls, title: str, body: str) -> dict[str, Any]:
+        return {"body": body}
 
 
-class InAppContent(Strict):
-    title: str | None = None
-    body: str | None = None
-    link: str | None = None
-    image: str | None = None
-    data: dict[str, JsonValue] | None = None
-
+class InAppContent(BannerContent):
     @model_validator(mode="after")
     def _shows_something(self) -> Self:
         if not (self.title or self.body):
@@ -79,14 +136,7 @@ class InAppContent(Strict):
         return self
 
 
-class Translation(Strict):
-    push: PushContent | None = None
-    email: EmailContent | None = None
-    sms: SmsContent | None = None
-    in_app: InAppContent | None = None
-
-
-def _distinct(translations: object) -> object:
+def distinct_locales(translations: object) -> object:
     seen: dict[str, str] = {}
     for name in translations if isinstance(translations, dict) else ():
         first = seen.setdefault(str(name).lower().replace("_", "-"), name)
@@ -95,9 +145,6 @@ def _distinct(translations: object) -> object:
     return translations
 
 
-Translations = Annotated[dict[Locale, Translation], BeforeValidator(_distinct)]
-
-
 def layouts_used(content: Content) -> set[str]:
-    names = (channels.get("email", {}).get("layout") for channels in content.values())
+    names = (fields.get("layout") for channels in content.values() for fields in channels.values())
     return {name for name in names if name}

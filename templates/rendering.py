@@ -5,15 +5,13 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from templates.content import Content
+from templates.content import INTERRUPTION_LEVELS, Content
 from templates.emailhtml import render_html
 from templates.engine import Field, TemplateError
 from templates.locales import matches
 from templates.scope import Context, RenderError, Scope
 
 __all__ = ["CompiledTemplate", "Context", "RenderError", "Rendered", "compile_layout"]
-
-INTERRUPTION_LEVELS = ("passive", "active", "time-sensitive", "critical")
 
 _BREAKS = re.compile(r"[\x00-\x1f\x7f\x85\u2028\u2029]+")
 _ADDRESS = re.compile(r'[^\s<>(),;:"@\\]+@[^\s<>(),;:"@\\]+')

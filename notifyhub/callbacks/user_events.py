@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from notifyhub.callbacks.models import EventType
 from notifyhub.callbacks.outbox import News, announce, user_subject
-from preferences.consent import Origin
+from preferences.consent import Origin, on_by_default
 from preferences.models import Category, ConsentChange, Device, Recipient, Suppression
 from preferences.tables import any_of
 
@@ -66,7 +66,7 @@ def _consent_news(changes: Sequence[ConsentChange]) -> Iterator[News]:
         elif change.setting.startswith("categories."):
             category, _, channel = change.setting.removeprefix("categories.").rpartition(".")
             # A choice that is cleared returns to its category's default.
-            default = channel not in opt_in.get(category, ())
+            default = on_by_default(channel, opt_in.get(category, ()))
             wanted = default if change.after is None else change.after
             if wanted == change.before:
                 continue

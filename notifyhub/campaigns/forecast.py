@@ -18,27 +18,21 @@ from notifyhub.campaigns.models import Campaign
 from notifyhub.campaigns.pacing.releasing import rates_for
 from notifyhub.campaigns.schedules import LocalTime, parse_schedule
 from notifyhub.catalog.current import catalog_with
+from notifyhub.channels import CHANNELS
 from notifyhub.core.durations import LONGEST
 from notifyhub.delivery import rules
-from notifyhub.delivery.intake.submissions import addresses_for
+from notifyhub.delivery.intake.submissions import DEVICE_CHANNELS, addresses_for
 from notifyhub.delivery.models import Delivery, Notification
 from notifyhub.delivery.rules.decisions import Decision
 from notifyhub.delivery.send.jobs import Job, make_jobs
 from notifyhub.delivery.statuses import Status
 from notifyhub.providers.routing import channel_providers, first_choices
-from preferences.models import Channel, Device, Recipient
+from preferences.models import Device, Recipient
 from preferences.tables import any_of
 
 EXACT_UP_TO = 50_000
 SAMPLE = 10_000
 BATCH = 500
-# Messages a second where no rate is set: one worker's requests in flight, each taking 0.2 s.
-USUAL_SPEED: dict[str, float] = {
-    Channel.PUSH: 5000,
-    Channel.EMAIL: 500,
-    Channel.SMS: 250,
-    Channel.IN_APP: 2000,
-}
 
 
 @dataclass
@@ -145,7 +139,7 @@ class _Trial:
 
     def _jobs(self, people: Sequence[Recipient]) -> list[Job]:
         devices = defaultdict(list)
-        if Channel.PUSH in self.type.channels:
+        if any(channel in DEVICE_CHANNELS for channel in self.type.channels):
             ids = any_of((str(person.pk) for person in people), "bigint")
             for device in Device.objects.filter(recipient__in=ids, active=True).order_by():
                 devices[device.recipient_id].append(device)
@@ -225,7 +219,7 @@ def _rank(decision: Decision | None) -> int:
 
 def _speed(channel: str) -> float:
     rates = [provider.options.rate for provider in first_choices(channel_providers(channel))]
-    return sum(filter(None, rates)) if rates and all(rates) else USUAL_SPEED[channel]
+    return sum(filter(None, rates)) if rates and all(rates) else CHANNELS[channel].usual_speed
 
 
 def _scaled(fates: Counter[tuple[str, str]], size: int) -> ChannelForecast:

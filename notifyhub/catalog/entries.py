@@ -7,6 +7,7 @@ import yaml
 
 from notifyhub.catalog.models import Section
 from notifyhub.catalog.spec import CatalogSpec, TypeSpec, written
+from notifyhub.channels import CHANNELS
 from notifyhub.core.configfile import Document, Place
 
 Name = tuple[Section, str]
@@ -18,7 +19,7 @@ _GROUPS = {Section.CATEGORY: "categories", Section.LAYOUT: "layouts", Section.TY
 # The order of keys in a dump, since jsonb does not keep it.
 _ORDER = [
     *("locale", "timezone", "android_quiet_channel", "name", "kind", "category", "type"),
-    *("channel", "limit", "per", *TypeSpec.model_fields, "start", "end", "push", "email", "sms"),
+    *("channel", "limit", "per", *TypeSpec.model_fields, "start", "end", *CHANNELS),
     *("title", "subject", "from", "reply_to", "layout", "body"),
 ]
 

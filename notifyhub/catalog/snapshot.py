@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from copy import copy
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import Any
@@ -122,10 +121,8 @@ class MessageType:
         )
 
     def asked_for(self) -> "MessageType":
-        """A copy for a tester who asked for the message, so opt-in and quiet hours do not apply."""
-        category = copy(self.category)
-        category.opt_in = []
-        return replace(self, category=category, quiet_hours="send")
+        """A copy for a tester who asked for the message, so quiet hours do not apply."""
+        return replace(self, quiet_hours="send")
 
     def scope_for(self, producer_id: int | None) -> str:
         """The scope within which collapse keys and cooldowns are compared."""

@@ -3,7 +3,7 @@
 import re
 from datetime import time, timedelta
 from functools import cache
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from zoneinfo import available_timezones
 
 from pydantic import (
@@ -13,13 +13,14 @@ from pydantic import (
     JsonValue,
     PlainSerializer,
     PlainValidator,
+    create_model,
     model_validator,
 )
 
+from notifyhub.channels import CHANNELS
 from notifyhub.core.configfile import suggest
 from notifyhub.core.durations import format_duration, parse_duration
-from notifyhub.core.queues import CHANNELS
-from templates.content import Locale, Strict, Translations
+from templates.content import Locale, Strict, distinct_locales
 
 MOST_SEARCHABLE = 10
 
@@ -99,6 +100,19 @@ def _data_path(path: str) -> str:
 
 
 Key = Annotated[str, AfterValidator(check_key)]
+
+
+def _translation() -> type[Strict]:
+    fields: dict[str, Any] = {name: (each.content | None, None) for name, each in CHANNELS.items()}
+    return create_model("Translation", __base__=Strict, **fields)
+
+
+if TYPE_CHECKING:
+    Translation = Strict
+else:
+    Translation = _translation()
+
+Translations = Annotated[dict[Locale, Translation], BeforeValidator(distinct_locales)]
 Channel = Annotated[str, AfterValidator(_channel)]
 Channels = Annotated[tuple[Channel, ...], BeforeValidator(_listed), AfterValidator(_distinct)]
 DataPaths = Annotated[

@@ -1,6 +1,10 @@
 """The Celery queues. Each has workers of its own, so that none can hold up another."""
 
-CHANNELS = ("push", "email", "sms", "in_app")
+from collections.abc import Set
+
+from notifyhub import channels
+
+CHANNELS = tuple(channels.CHANNELS)
 HIGH = tuple(f"{channel}.high" for channel in CHANNELS)
 BULK = tuple(f"{channel}.bulk" for channel in CHANNELS)
 SENDING = HIGH + BULK
@@ -8,3 +12,10 @@ CONTROL = "control"  # ticks and the pacer
 BACKGROUND = "background"  # everything slow that is not a send
 CALLBACKS = "callbacks"  # status webhooks, which wait on other people's servers
 ALL = (*SENDING, CONTROL, CALLBACKS, BACKGROUND)
+
+
+def needing_workers(channels_with_providers: Set[str]) -> list[str]:
+    """All but those of a channel that this deployment does not use."""
+    optional = {name for name, each in channels.CHANNELS.items() if not each.always_has_workers}
+    unused = optional - channels_with_providers
+    return [queue for queue in ALL if queue.partition(".")[0] not in unused]

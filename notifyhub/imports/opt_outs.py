@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from uuid import UUID
 
+from notifyhub.channels import CHANNELS, addressed_by
 from notifyhub.imports.matching import ADDRESSES
 from notifyhub.imports.rows import Row
 from notifyhub.imports.unsubscribe_columns import ALL
+from preferences.address_kinds import CONTACT_KINDS, AddressKind
 from preferences.addresses import address_hash
 from preferences.consent import PreferencePatch
-from preferences.models import AddressOptOut, Category, Channel, ConsentChange, Kind, Recipient
+from preferences.models import AddressOptOut, Category, ConsentChange, Kind, Recipient
 
 
 class OptOuts:
@@ -110,8 +112,9 @@ def _addresses(row: Row | None, recipient: Recipient | None) -> dict[str, str]:
     """Addresses by channel. The row's take precedence over the stored user's."""
     given = row.profile if row else {}
     return {
-        channel.value: address
-        for channel, kind in ((Channel.EMAIL, "email"), (Channel.SMS, "phone"))
+        channel: address
+        for kind in CONTACT_KINDS
+        for channel in addressed_by(kind)
         if (address := given.get(kind) or getattr(recipient, kind, ""))
     }
 
@@ -122,5 +125,6 @@ def _concerned(addresses: dict[str, str], channels: set[str]) -> dict[str, str]:
     An opt-out from everything uses the email if there is one, since a household may share a phone.
     """
     if ALL in channels:
-        channels = channels | {Channel.EMAIL if Channel.EMAIL in addresses else Channel.SMS}
+        has_email = any(CHANNELS[name].address == AddressKind.EMAIL for name in addresses)
+        channels = channels | {*addressed_by(AddressKind.EMAIL if has_email else AddressKind.PHONE)}
     return {channel: address for channel, address in addresses.items() if channel in channels}

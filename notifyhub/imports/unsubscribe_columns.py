@@ -9,9 +9,10 @@ from notifyhub.imports.columns import Column, Role, as_attribute
 from notifyhub.imports.consent_headers import Topic, channel_of, topic_of
 from notifyhub.imports.consent_values import GONE, Answer, answer_in
 from notifyhub.imports.normalise import items_in
+from preferences.models import Channel
 
 ALL = "all"  # in place of a channel
-BY_CHANNEL = {
+BY_CHANNEL = {name: f"marketing by {label}" for name, label in Channel.choices} | {
     "email": "marketing email",
     "sms": "marketing SMS",
     "push": "marketing pushes",

@@ -11,7 +11,7 @@ from django.utils import timezone
 from notifyhub.callbacks import maintenance
 from notifyhub.callbacks.models import OutboxEntry
 from notifyhub.delivery import sql
-from notifyhub.delivery.intake.submissions import ADDRESS_FIELDS
+from notifyhub.delivery.intake.submissions import CONTACT_CHANNELS
 from notifyhub.delivery.models import Attachment, Delivery, Event, Notification, SearchTerm
 from notifyhub.delivery.operations.cancel import cancel
 from notifyhub.delivery.queue.transitions import Change, locked, write
@@ -74,13 +74,13 @@ def _empty_deliveries(ids: list[UUID]) -> None:
     rows = list(locked(deliveries))
     ended = [Change(d, Status.SKIPPED, Reason.CANCELLED) for d in rows if d.status in UNRESOLVED]
     write(ended, timezone.now())
-    addresses = {d.address.lower() for d in rows if d.address and d.channel in ADDRESS_FIELDS}
+    addresses = {d.address.lower() for d in rows if d.address and d.channel in CONTACT_CHANNELS}
     # Content is stored with the address when a send starts, so rows with no address have none.
     deliveries.exclude(address="").update(address="", content=None, body_hash=None, locale="")
     Event.objects.filter(delivery__in=ids).exclude(detail="").update(detail="")
     # An address that other messages still go to is someone else's.
-    in_use = {address for (address,) in sql.run("addresses_used", addresses=list(addresses))}
-    forget_addresses(addresses - in_use)
+    in_use = sql.run("addresses_used", addresses=list(addresses), channels=CONTACT_CHANNELS)
+    forget_addresses(addresses - {address for (address,) in in_use})
 
 
 @transaction.atomic

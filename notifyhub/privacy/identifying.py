@@ -6,7 +6,7 @@ from django.db.models import Q, QuerySet
 from django.db.models.functions import Lower
 
 from notifyhub.delivery import sql
-from notifyhub.delivery.intake.submissions import ADDRESS_FIELDS
+from notifyhub.delivery.intake.submissions import CONTACT_CHANNELS
 from notifyhub.delivery.models import Delivery
 from preferences.identity import Identity, spellings
 from preferences.models import Recipient
@@ -55,7 +55,7 @@ def deliveries_to(address: str) -> QuerySet[Delivery]:
 
 
 def _deliveries() -> QuerySet[Delivery]:
-    return Delivery.objects.filter(channel__in=ADDRESS_FIELDS)
+    return Delivery.objects.filter(channel__in=CONTACT_CHANNELS)
 
 
 def _given_addresses(user: Recipient) -> set[str]:
@@ -66,5 +66,7 @@ def _given_addresses(user: Recipient) -> set[str]:
     """
     tos = user.notifications.filter(to__isnull=False).values_list("to", flat=True).distinct()
     given = {address.lower() for to in tos for address in (to or {}).values()} - {""}
-    others = sql.run("addresses_used_by_others", addresses=list(given), user=user.pk)
+    others = sql.run(
+        "addresses_used_by_others", addresses=list(given), user=user.pk, channels=CONTACT_CHANNELS
+    )
     return given - {address for (address,) in others}

@@ -2,11 +2,14 @@
 
 from collections.abc import Collection
 
+from notifyhub.channels import addressed_by
+from notifyhub.delivery.intake.submissions import DEVICE_CHANNELS
 from notifyhub.privacy.identifying import current_addresses, held_addresses
+from preferences.address_kinds import CONTACT_KINDS, contact_kind
 from preferences.addresses import address_hash
 from preferences.consent import Origin
 from preferences.identity import Identity
-from preferences.models import AddressOptOut, Category, Channel, Kind, Recipient, Scope
+from preferences.models import AddressOptOut, Category, Kind, Recipient, Scope
 from preferences.suppressions import suppress, suppression
 
 ALL_MARKETING = ""
@@ -25,28 +28,29 @@ def refusals(user: Recipient, channel: str) -> set[str]:
     keys = {key for key, channels in opt_outs_of(user).items() if channel in channels}
     if user.unsubscribed:
         keys.add(ALL_MARKETING)
-    if channel == Channel.PUSH:
+    if channel in DEVICE_CHANNELS:
         return keys
     # An address has one suppression for marketing, whichever category it came from.
     marketing = Category.objects.filter(kind=Kind.MARKETING).values_list("key", flat=True)
     return {ALL_MARKETING if key in marketing else key for key in keys}
 
 
-def channel_of(address: str) -> str:
-    return Channel.EMAIL if "@" in address else Channel.SMS
+def channels_at(address: str) -> list[str]:
+    return addressed_by(contact_kind(address))
 
 
 def keep_by_address(user: Recipient, identity: Identity, origin: Origin) -> None:
     """Store the user's opt-outs by address, except former addresses that another user has."""
     addresses = current_addresses(user) | (held_addresses(user) - {*identity.shared})
-    for channel in (Channel.EMAIL, Channel.SMS):
-        own = [address for address in addresses if channel_of(address) == channel]
+    for channel in addressed_by(*CONTACT_KINDS):
+        own = [address for address in addresses if channel in channels_at(address)]
         keys = refusals(user, channel)
         if ALL_MARKETING in keys:
             terms = {"reason": "unsubscribed", "scope": Scope.MARKETING}
             suppress([suppression(channel, address, **terms) for address in own], origin)
         _keep(channel, own, keys - {ALL_MARKETING})
-    _keep(Channel.PUSH, identity.tokens, refusals(user, Channel.PUSH))
+    for channel in DEVICE_CHANNELS:
+        _keep(channel, identity.tokens, refusals(user, channel))
 
 
 def _keep(channel: str, addresses: Collection[str], categories: Collection[str]) -> None:

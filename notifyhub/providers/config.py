@@ -9,23 +9,17 @@ from typing import Any
 
 from django.conf import settings
 from django.utils.module_loading import import_string
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, create_model
 
+from notifyhub.channels import CHANNELS, addressed_by
 from notifyhub.core.configfile import Document, load_yaml
 from notifyhub.providers.adapter import Adapter
 from notifyhub.providers.options import BadOption
+from preferences.address_kinds import AddressKind
 
 Place = tuple[str | int, ...]
 VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
-ONLY_FOR = {"app": "push", "countries": "sms"}
-
-
-class _Channels(BaseModel):
-    model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
-
-    push: list[dict[str, Any]] | None = None
-    email: list[dict[str, Any]] | None = None
-    sms: list[dict[str, Any]] | None = None
+ONLY_FOR = {"app": AddressKind.DEVICE, "countries": AddressKind.PHONE}
 
 
 def configured_providers() -> Sequence[Adapter]:
@@ -41,7 +35,7 @@ def _cached(path: str, _public_url: str) -> Sequence[Adapter]:
 def load_providers(path: Path) -> list[Adapter]:
     """The adapters in file order. A mistake raises ConfigError, which names its place."""
     document = load_yaml(path)
-    channels = document.validate(_Channels, document.data or {}, at=())
+    channels = document.validate(_file_model(), document.data or {}, at=())
     adapters: dict[str, Adapter] = {}
     for channel in document.data or {}:
         for index, entry in enumerate(getattr(channels, channel) or []):
@@ -51,6 +45,13 @@ def load_providers(path: Path) -> list[Adapter]:
                 raise document.error((*at, "name"), f"another provider is named {adapter.name}")
             adapters[adapter.name] = adapter
     return list(adapters.values())
+
+
+def _file_model() -> type[BaseModel]:
+    entries = (list[dict[str, Any]] | None, None)
+    sections: dict[str, Any] = {name: entries for name, each in CHANNELS.items() if each.message}
+    config = ConfigDict(extra="forbid", hide_input_in_errors=True)
+    return create_model("Providers", __config__=config, **sections)
 
 
 def _resolve(document: Document, at: Place, entry: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -77,9 +78,9 @@ def substitute(document: Document, at: Place, value: Any) -> Any:
 def _build(document: Document, at: Place, values: dict[str, Any]) -> Adapter:
     adapter_class = _adapter_class(document, at, values.pop("adapter", None))
     options = document.validate(adapter_class.options_model, values, at=at)
-    for option, channel in ONLY_FOR.items():
-        if getattr(options, option) and channel != adapter_class.channel:
-            raise document.error((*at, option), f"applies to {channel} providers only")
+    for option, kind in ONLY_FOR.items():
+        if getattr(options, option) and adapter_class.channel not in (names := addressed_by(kind)):
+            raise document.error((*at, option), f"applies to {' and '.join(names)} providers only")
     try:
         return adapter_class(options, settings.PUBLIC_URL)
     except BadOption as error:

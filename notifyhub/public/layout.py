@@ -13,6 +13,7 @@ from notifyhub.catalog.snapshot import Catalog
 from notifyhub.delivery.rules.overrides import Cause, Override
 from notifyhub.public.form_state import channels_in_use, choice_field
 from notifyhub.public.forms import PAUSES, RESUME, PreferenceForm
+from notifyhub.public.translations import channel_label, lift_label
 from preferences.models import Kind, Recipient
 
 LAST_DATE = datetime(9999, 12, 30, tzinfo=UTC)  # a later one may overflow in another zone
@@ -32,7 +33,7 @@ def layout(form: PreferenceForm, recipient: Recipient, catalog: Catalog) -> dict
         "form": form,
         "shown": form.shown.signed(recipient),
         "topics": _topics(form, Override(recipient, catalog), catalog),
-        "blocks": [(words[f"lift_{c}"], form[f"lift.{c}"]) for c in form.shown.blocks],
+        "blocks": [(lift_label(words, c), form[f"lift.{c}"]) for c in form.shown.blocks],
         "pauses": pauses,
         "paused": pauses[0][1] if RESUME in dict(pauses) else "",
     }
@@ -43,7 +44,7 @@ def _topics(form: PreferenceForm, overruling: Override, catalog: Catalog) -> dic
     topics: dict[str, list[Topic]] = {kind: [] for kind in Kind.values}
     for key, channels in channels_in_use(catalog).items():
         category = catalog.categories[key]
-        fields = {form.words[channel]: choice_field(key, channel) for channel in channels}
+        fields = {channel_label(form.words, c): choice_field(key, c) for c in channels}
         boxes = [(label, form[name]) for label, name in fields.items() if name in form.fields]
         overruled = category.kind == Kind.MARKETING and form.initial["unsubscribed"]
         if boxes or overruled or category.kind == Kind.CRITICAL:  # skip those newer than the form
@@ -57,7 +58,8 @@ def _notes(form: PreferenceForm, category: str, causes: dict[Cause, list[str]]) 
     words, notes = form.words, {}
     for cause, channels in causes.items():
         note = f"{category}.{cause}"
-        notes[note] = f"{', '.join(words[c] for c in channels)}: {words[f'cause_{cause}']}"
+        labels = ", ".join(channel_label(words, channel) for channel in channels)
+        notes[note] = f"{labels}: {words[f'cause_{cause}']}"
         for channel in channels:
             if field := form.fields.get(choice_field(category, channel)):
                 field.widget.attrs["aria-describedby"] = note

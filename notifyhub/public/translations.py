@@ -2,16 +2,14 @@
 
 from collections.abc import Mapping
 
+from notifyhub.channels import CHANNELS
+
 Words = Mapping[str, str]
 
 ENGLISH = {
     "language": "en",
     "language_name": "English",
     "languages": "Language",
-    "push": "Push",
-    "email": "Email",
-    "sms": "SMS",
-    "in_app": "In the app",
     # Unsubscribing
     "confirm": "Unsubscribe?",
     "confirm_intro": "Confirm, and we will stop sending you these messages:",
@@ -33,7 +31,7 @@ ENGLISH = {
     "resubscribe_hint": "To choose topics again, clear this box and save.",
     "blocked": "You unsubscribed earlier. You can undo that here.",
     "lift_email": "Allow marketing by email again",
-    "lift_sms": "Allow marketing by SMS again",
+    "lift": "Allow marketing by {channel} again",
     "essential": "Essential",
     "essential_hint": "These reach you even in quiet hours or during a pause.",
     "always_on": "Always on",
@@ -92,10 +90,6 @@ SPANISH = {
     "language": "es",
     "language_name": "Español",
     "languages": "Idioma",
-    "push": "Push",
-    "email": "Correo",
-    "sms": "SMS",
-    "in_app": "En la app",
     # Unsubscribing
     "confirm": "¿Quieres darte de baja?",
     "confirm_intro": "Si lo confirmas, dejaremos de enviarte estos mensajes:",
@@ -117,7 +111,7 @@ SPANISH = {
     "resubscribe_hint": "Para volver a elegir temas, desmarca esta casilla y guarda.",
     "blocked": "Te diste de baja antes. Puedes deshacerlo aquí.",
     "lift_email": "Volver a permitir publicidad por correo",
-    "lift_sms": "Volver a permitir publicidad por SMS",
+    "lift": "Volver a permitir publicidad por {channel}",
     "essential": "Esenciales",
     "essential_hint": "Te llegan incluso en las horas de silencio o durante una pausa.",
     "always_on": "Siempre activo",
@@ -173,3 +167,13 @@ SPANISH = {
 }
 
 LANGUAGES: Mapping[str, Words] = {words["language"]: words for words in (ENGLISH, SPANISH)}
+
+
+def channel_label(words: Words, name: str) -> str:
+    channel = CHANNELS[name]
+    return channel.public_labels.get(words["language"], channel.label)
+
+
+def lift_label(words: Words, name: str) -> str:
+    """A channel whose label reads badly inside a sentence has a whole sentence of its own."""
+    return words.get(f"lift_{name}") or words["lift"].format(channel=channel_label(words, name))

@@ -15,6 +15,7 @@ from notifyhub.public.forms import PreferenceForm
 from notifyhub.public.layout import layout
 from notifyhub.public.pages import page, see_other, words_for
 from notifyhub.public.saving import save_preferences
+from notifyhub.public.translations import channel_label
 from preferences.models import Recipient
 
 METHODS = ["GET", "HEAD", "POST"]
@@ -43,7 +44,7 @@ def unsubscribe(request: HttpRequest, token: str) -> HttpResponse:
         "intro": words.get(f"{step}_intro"),
         "asking": step == "confirm",
         "topic": target.category.name if target.category else words["all_marketing"],
-        "channel": words[link.channel],
+        "channel": channel_label(words, link.channel),
     }
     if done:  # a language link would show the confirmation again
         context["other_languages"] = []

@@ -11,6 +11,7 @@ from notifyhub.api.views.base import View
 from notifyhub.delivery.receipts.store import store_receipts
 from notifyhub.delivery.send.links import read_push_receipt
 from notifyhub.providers.receipts import Receipt, Report
+from preferences.models import Channel
 
 REPORTS = {"displayed": Report.DELIVERED, "opened": Report.OPENED}
 
@@ -37,5 +38,5 @@ class PushReceipts(View):
         receipt = Receipt(
             report=REPORTS[event], key=event, code=event, delivery_id=given["receipt"]
         )
-        store_receipts(None, [receipt])
+        store_receipts(None, [receipt], Channel.PUSH)
         return Response(status=204)

@@ -9,25 +9,28 @@ from rest_framework.response import Response
 from notifyhub.api.idempotency import IDEMPOTENCY_KEY
 from notifyhub.api.serializers.fields import Moment, Strict, Text, choice
 from notifyhub.api.views.base import Pages, ProducerView
+from notifyhub.channels import CHANNELS, addressed_by
 from notifyhub.producers.models import KeyScope
+from preferences.address_kinds import CONTACT_KINDS, contact_kind
 from preferences.addresses import address_hash, normalise_address
-from preferences.models import Channel, Scope, Suppression
+from preferences.models import Scope, Suppression
 from preferences.suppressions import lift, suppress, suppression, suppressions_of
 
-CHANNELS = (Channel.EMAIL, Channel.SMS)
+SUPPRESSIBLE = addressed_by(*CONTACT_KINDS)
 
 
 class SuppressionQuerySerializer(Strict):
-    channel = choice(*CHANNELS, required=False)
+    channel = choice(*SUPPRESSIBLE, required=False)
     address = Text(required=False)
     reason = Text(max_length=100, required=False)
     scope = choice(*Scope.values, required=False)
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if address := attrs.get("address"):
-            channel = attrs.get("channel", Channel.EMAIL if "@" in address else Channel.SMS)
+            channel = attrs.get("channel")
+            kind = CHANNELS[channel].address if channel else contact_kind(address)
             try:
-                attrs["address"] = normalise_address(channel, address)
+                attrs["address"] = normalise_address(kind, address)
             except ValueError as error:
                 raise ValidationError({"address": str(error)}) from None
         return attrs
@@ -38,7 +41,7 @@ class LiftSerializer(SuppressionQuerySerializer):
 
 
 class SuppressionSerializer(SuppressionQuerySerializer):
-    channel = choice(*CHANNELS)
+    channel = choice(*SUPPRESSIBLE)
     address = Text()
     reason = Text(max_length=100, default="manual")
     scope = choice(*Scope.values, default=Scope.ALL)
@@ -70,7 +73,8 @@ class Suppressions(ProducerView):
 
     def _suppress(self, entry: Suppression) -> Response:
         suppress([entry], self.origin)
-        stored = suppressions_of(entry.address).get(scope=entry.scope, sender="")
+        at_address = suppressions_of(entry.address)
+        stored = at_address.get(channel=entry.channel, scope=entry.scope, sender="")
         return Response(SuppressionSerializer(stored).data, 201)
 
     @extend_schema(parameters=[LiftSerializer], responses={204: None})

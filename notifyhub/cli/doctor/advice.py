@@ -2,11 +2,12 @@
 
 from django.conf import settings
 
+from notifyhub.channels import addressed_by
 from notifyhub.delivery.statuses import Reason
 from notifyhub.providers.adapter import Adapter
 from notifyhub.providers.outcomes import Outcome, RefusedStep, Result
 from notifyhub.providers.receipts import Report
-from preferences.models import Channel
+from preferences.address_kinds import AddressKind
 
 BY_RULE = {
     Reason.SUPPRESSED: "Try another address, or lift this in the console.",
@@ -60,7 +61,9 @@ BY_REPORT = {
 
 def for_rule(provider: Adapter, reason: Reason) -> str:
     fix = BY_RULE.get(reason, "Try another address.")
-    may_be_stop = reason == Reason.SUPPRESSED and provider.channel == Channel.SMS
+    may_be_stop = reason == Reason.SUPPRESSED and provider.channel in addressed_by(
+        AddressKind.PHONE
+    )
     return f"{fix} START undoes a STOP." if may_be_stop else fix
 
 

@@ -6,6 +6,7 @@ from datetime import timedelta
 from functools import partial
 from time import monotonic, sleep
 
+from notifyhub.channels import CHANNELS
 from notifyhub.cli.doctor import advice, hooks
 from notifyhub.cli.doctor.findings import Finding, failed, ok, warning
 from notifyhub.cli.doctor.providers import vendors_words
@@ -15,14 +16,14 @@ from notifyhub.delivery.receipts.store import REACHED
 from notifyhub.providers import bad_signatures
 from notifyhub.providers.adapter import Adapter
 from notifyhub.providers.receipts import LookupFailed, Report
-from preferences.models import Channel
+from preferences.address_kinds import AddressKind
 
 READ_EVERY, ASK_EVERY = 0.2, 2.0  # seconds between looks at our log, and questions to a vendor
 WAIT_FOR_APP = timedelta(seconds=10)  # many apps post no receipt, so it is not waited for long
-LOOK_YOURSELF: dict[str, str] = {
-    Channel.EMAIL: "Look in the inbox, and in its spam folder.",
-    Channel.SMS: "Look at the phone.",
-    Channel.PUSH: "Look at the device.",
+LOOK_YOURSELF = {
+    AddressKind.EMAIL: "Look in the inbox, and in its spam folder.",
+    AddressKind.PHONE: "Look at the phone.",
+    AddressKind.DEVICE: "Look at the device.",
 }
 
 
@@ -38,21 +39,25 @@ def check_arrivals(under_way: Sequence[Sent], wait: timedelta) -> Iterator[Findi
     """They share one wait, since all of them are on their way already."""
     began = monotonic()
     for sent in under_way:
-        if sent.provider.channel == Channel.PUSH:
+        if CHANNELS[sent.provider.channel].confirmed_by_app:
             yield _from_the_app(sent, began, min(wait, WAIT_FOR_APP))
         else:
             yield from _from_the_vendor(sent, began, wait)
 
 
+def _where_to_look(sent: Sent) -> str:
+    return LOOK_YOURSELF[CHANNELS[sent.provider.channel].address]
+
+
 def _from_the_app(sent: Sent, began: float, wait: timedelta) -> Finding:
     detail = f"Only your app can confirm a push, and it posted nothing in {format_duration(wait)}."
     found = _first(partial(_last_word, sent), began + wait.total_seconds(), READ_EVERY)
-    return found or warning(f"receipt {sent.provider.name}", detail, LOOK_YOURSELF[Channel.PUSH])
+    return found or warning(f"receipt {sent.provider.name}", detail, _where_to_look(sent))
 
 
 def _from_the_vendor(sent: Sent, began: float, wait: timedelta) -> Iterator[Finding]:
     provider, deadline = sent.provider, began + wait.total_seconds()
-    subject, look = f"receipt {provider.name}", LOOK_YOURSELF[provider.channel]
+    subject, look = f"receipt {provider.name}", _where_to_look(sent)
     if not hooks.posts_receipts(provider):
         detail = "This kind of provider gives no receipts, so arrival cannot be confirmed."
         yield warning(subject, detail, look)

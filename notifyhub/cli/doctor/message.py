@@ -14,6 +14,7 @@ from django.utils import timezone
 from notifyhub.catalog.current import current_catalog
 from notifyhub.catalog.snapshot import MessageType
 from notifyhub.catalog.spec import TypeSettings
+from notifyhub.channels import CHANNELS
 from notifyhub.cli.doctor.recipient import Address
 from notifyhub.database import instances
 from notifyhub.delivery import rules
@@ -36,12 +37,8 @@ PRODUCER = "doctor"
 TYPE = "doctor:test"  # no catalog may use this key
 LEASE = timedelta(minutes=10)  # longer than any vendor is waited for
 INTERRUPTED = Outcome(Result.UNKNOWN, "interrupted", "`doctor` was stopped before the answer.")
+TITLE = "NotifyHub test through {{ data.provider }}"
 TEXT = "This is a test from NotifyHub, sent through {{ data.provider }}."
-CONTENT = {
-    "push": {"title": "NotifyHub test", "body": TEXT},
-    "email": {"subject": "NotifyHub test through {{ data.provider }}", "text": TEXT},
-    "sms": {"body": TEXT},
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,15 +71,15 @@ def send_test_message(provider: Adapter, address: Address, device: Device | None
 
 
 def _job(provider: Adapter, address: Address, device: Device | None) -> Job:
-    now, channel = timezone.now(), address.channel
+    now, channel = timezone.now(), provider.channel
     category = Category(key=TYPE, name="Tests", kind=Kind.TRANSACTIONAL)
     settings = TypeSettings.model_validate(
         {"category": TYPE, "channels": [channel], "quiet_hours": "send"}
     )
-    template = CompiledTemplate({"en": {channel: CONTENT[channel]}})
+    template = CompiledTemplate({"en": {channel: CHANNELS[channel].content.from_text(TITLE, TEXT)}})
     message_type = MessageType.resolve(TYPE, settings, category, template)
     to = None if device else {ADDRESS_FIELDS[channel]: address.text}
-    submission = Submission(type=TYPE, to=to, data={"provider": provider.name})
+    submission = Submission(type=TYPE, to=to, data={"provider": provider.name}, for_tester=True)
     owner = device.recipient if device and device.pk else None
     devices = [device] if device else []
     _, [delivery] = plan(submission, message_type, owner, devices, now)

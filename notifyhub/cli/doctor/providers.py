@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
+from notifyhub.channels import addressed_by
 from notifyhub.cli.doctor import advice, hooks
 from notifyhub.cli.doctor.findings import Finding, failed, ok, warning
 from notifyhub.core.configfile import ConfigError
 from notifyhub.providers.adapter import Adapter
 from notifyhub.providers.config import configured_providers
 from notifyhub.providers.outcomes import Result
-from preferences.models import Channel
+from preferences.address_kinds import AddressKind
 
 
 def check_providers() -> Iterator[Finding]:
@@ -23,7 +24,8 @@ def check_providers() -> Iterator[Finding]:
         yield warning("providers", "There are none, so only in-app messages can be sent.", fix)
     with ThreadPoolExecutor() as pool:
         yield from pool.map(check_credentials, providers)
-    yield from filter(None, (_stop(p) for p in providers if p.channel == Channel.SMS))
+    by_phone = addressed_by(AddressKind.PHONE)
+    yield from filter(None, (_stop(p) for p in providers if p.channel in by_phone))
 
 
 def unusable_file(error: ConfigError) -> Finding:

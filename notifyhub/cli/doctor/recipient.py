@@ -4,11 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from notifyhub.channels import addressed_by
 from notifyhub.providers.adapter import Adapter
 from notifyhub.providers.routing import channel_providers, route
+from preferences.address_kinds import AddressKind
 from preferences.addresses import normalise_email, normalise_phone
 from preferences.devices import normalise_token
-from preferences.models import Channel, Device, Kind, Platform
+from preferences.models import Device, Kind, Platform
 
 # Vendors' tokens are far longer, and a mistyped address should not be taken for one.
 TOKEN = re.compile(r"[!-~]{32,1024}")
@@ -17,7 +19,7 @@ HEX = re.compile(r"[0-9A-Fa-f]+")
 
 @dataclass(frozen=True, slots=True)
 class Address:
-    channel: str
+    kind: AddressKind
     text: str
 
 
@@ -25,11 +27,11 @@ def parse_address(text: str) -> Address:
     """Raises ValueError."""
     text = text.strip()
     if "@" in text:
-        return Address(Channel.EMAIL, normalise_email(text))
+        return Address(AddressKind.EMAIL, normalise_email(text))
     if TOKEN.fullmatch(text):
-        return Address(Channel.PUSH, text)
+        return Address(AddressKind.DEVICE, text)
     if re.match(r"[+(\d]", text):
-        return Address(Channel.SMS, normalise_phone(text))
+        return Address(AddressKind.PHONE, normalise_phone(text))
     raise ValueError("This is no email address, phone number or device token.")
 
 
@@ -43,7 +45,7 @@ def device_for(token: str) -> Device:
 
 def providers_for(address: Address, device: Device | None) -> Sequence[Adapter]:
     """Whatever kinds of message they are kept for. A token that is not known may be any app's."""
-    providers = channel_providers(address.channel)
+    providers = [each for name in addressed_by(address.kind) for each in channel_providers(name)]
     if device and not device.pk:
         return [provider for provider in providers if provider.platform == device.platform]
     serving = {p for kind in Kind.values for p in route(providers, kind, address.text, device)}

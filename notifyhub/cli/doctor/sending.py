@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 from time import monotonic
 
+from notifyhub.channels import addressed_by
 from notifyhub.cli.doctor import advice
 from notifyhub.cli.doctor.arrival import Sent, check_arrivals
 from notifyhub.cli.doctor.findings import Finding, Level, failed, ok
@@ -16,21 +17,21 @@ from notifyhub.monitoring.database_alert import DETAILS
 from notifyhub.monitoring.readiness import database_fault
 from notifyhub.providers.adapter import Adapter
 from notifyhub.providers.outcomes import Outcome, RefusedStep, Result
-from preferences.models import Channel
+from preferences.address_kinds import AddressKind
 
 
 def check_sending(address: Address, wait: timedelta) -> Iterator[Finding]:
     if fault := database_fault():
         yield failed("database", DETAILS[fault], "Run `notifyhub doctor database`.")
         return
-    device = device_for(address.text) if address.channel == Channel.PUSH else None
+    device = device_for(address.text) if address.kind == AddressKind.DEVICE else None
     try:
         providers = providers_for(address, device)
     except ConfigError as error:
         yield unusable_file(error)
         return
     if not providers:
-        kind = device.platform if device else address.channel
+        kind = device.platform if device else " or ".join(addressed_by(address.kind))
         fix = "Add one to the file that NOTIFYHUB_PROVIDERS names, or widen `countries` or `app`."
         yield failed("providers", f"No {kind} provider serves this address.", fix)
     under_way = []

@@ -1,7 +1,7 @@
 """Redis, and the workers that listen to it."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from django.conf import settings
 from kombu import Connection
@@ -10,6 +10,7 @@ from redis import RedisError
 
 from notifyhub.celery import app
 from notifyhub.cli.doctor.findings import Finding, failed, first_line, ok
+from notifyhub.cli.doctor.providers import usable_providers
 from notifyhub.core import queues
 
 TIMEOUT = 3.0  # seconds
@@ -39,8 +40,9 @@ def _redis_and_workers(connection: Connection) -> Iterator[Finding]:
         yield failed("redis", "It is a replica.", "Point REDIS_URL at the master, or use Sentinel.")
     else:
         yield ok("redis", f"Redis {info.get('redis_version', '')} answers.")
-        listeners = _listeners(connection)
-        for queue in queues.ALL:
+        needed = queues.needing_workers({provider.channel for provider in usable_providers()})
+        listeners = _listeners(connection, needed)
+        for queue in needed:
             if count := listeners[queue]:
                 yield ok(f"queue {queue}", f"Workers: {count}.")
             else:
@@ -48,10 +50,10 @@ def _redis_and_workers(connection: Connection) -> Iterator[Finding]:
                 yield failed(f"queue {queue}", "No worker answers.", fix)
 
 
-def _listeners(connection: Connection) -> Counter[str]:
+def _listeners(connection: Connection, needed: Sequence[str]) -> Counter[str]:
     for wait in WAITS:
         replies = app.control.inspect(timeout=wait, connection=connection).active_queues() or {}
         found = Counter(queue["name"] for listened in replies.values() for queue in listened)
-        if found.keys() >= set(queues.ALL):
+        if found.keys() >= set(needed):
             break
     return found

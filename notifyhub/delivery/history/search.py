@@ -16,9 +16,10 @@ from notifyhub.delivery import sql
 from notifyhub.delivery.history import search_text
 from notifyhub.delivery.history.search_text import Clues
 from notifyhub.delivery.history.searchable import term_hash
+from notifyhub.delivery.intake.submissions import CONTACT_CHANNELS
 from notifyhub.delivery.models import Delivery, Notification
 from preferences.addresses import text_hash
-from preferences.models import Channel, FormerAddress, Recipient
+from preferences.models import FormerAddress, Recipient
 
 MOST_MATCHES = 1000
 Key = TypeVar("Key")
@@ -138,11 +139,12 @@ def _of_users(users: dict[int, Match]) -> dict[UUID, Match]:
 
 
 def _addressed(clues: Clues) -> list[UUID]:
-    sent = Delivery.objects.filter(channel__in=[Channel.EMAIL, Channel.SMS])
+    sent = Delivery.objects.filter(channel__in=CONTACT_CHANNELS)
     sent = sent.annotate(to=Lower("address")).order_by("-updated_at")
+    used = sql.run("addresses_used", addresses=list(clues.addresses), channels=CONTACT_CHANNELS)
     return [
         id
-        for (address,) in sql.run("addresses_used", addresses=list(clues.addresses))
+        for (address,) in used
         for id in sent.filter(to=address).values_list("notification", flat=True)[:MOST_MATCHES]
     ]
 

@@ -12,11 +12,11 @@ from uuid import UUID
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from notifyhub.delivery.history.hold_descriptions import Hold
+from notifyhub.delivery.intake.submissions import DEVICE_CHANNELS
 from notifyhub.delivery.models import Delivery, EventKind, Lane, Notification, RunState
 from notifyhub.delivery.statuses import OPEN, WAITING, PausedBy, Reason, Status
 from notifyhub.providers.outcomes import Result
 from notifyhub.providers.receipts import Report
-from preferences.models import Channel
 
 Text = Annotated[str, BeforeValidator(lambda value: value or "")]  # the API says null for none
 Tone = Literal["success", "info", "neutral", "warning", "danger"]
@@ -217,7 +217,7 @@ def tone(status: str) -> Tone:
 
 
 def shown_address(channel: str, address: str) -> str:
-    return f"device …{address[-TOKEN_END:]}" if channel == Channel.PUSH and address else address
+    return f"device …{address[-TOKEN_END:]}" if channel in DEVICE_CHANNELS and address else address
 
 
 def _sentence(words: str) -> str:

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from notifyhub.catalog.snapshot import Catalog, MessageType
+from notifyhub.channels import CHANNELS, addressed_by
 from notifyhub.core.telemetry import traces
 from notifyhub.database import instances
 from notifyhub.delivery.history import sensitive
@@ -14,13 +15,18 @@ from notifyhub.delivery.queue import fallback_chains
 from notifyhub.delivery.statuses import Reason, Status
 from notifyhub.providers.messages import Attachment
 from notifyhub.providers.routing import app_of
+from preferences.address_kinds import CONTACT_KINDS, AddressKind
 from preferences.models import Channel, Device, Kind, Recipient
 from preferences.recipients import RecipientPatch
 from templates.rendering import RenderError
 
 FURTHEST_AHEAD = timedelta(days=366)
 CLOCK_SKEW = timedelta(minutes=5)
-ADDRESS_FIELDS: dict[str, str] = {Channel.EMAIL: "email", Channel.SMS: "phone"}
+DEVICE_CHANNELS = addressed_by(AddressKind.DEVICE)
+INBOX_CHANNELS = addressed_by(AddressKind.INBOX)
+CONTACT_CHANNELS = addressed_by(*CONTACT_KINDS)
+# The field, of a user and of `to`, that holds the address on each of those.
+ADDRESS_FIELDS = {name: CHANNELS[name].address.value for name in CONTACT_CHANNELS}
 INBOX = "inbox"  # the address, and the provider, of every in-app delivery
 
 
@@ -165,8 +171,8 @@ def expiry(
 
 
 def current_address(notification: Notification, recipient: Recipient | None, channel: str) -> str:
-    """The address on any channel but push. If `to` was given, no other address is used."""
-    if channel == Channel.IN_APP:
+    """The address on a channel that uses no devices. If `to` was given, no other is used."""
+    if channel in INBOX_CHANNELS:
         return INBOX if recipient and notification.to is None else ""
     if notification.to is not None:
         return str(notification.to.get(ADDRESS_FIELDS[channel], ""))
@@ -176,7 +182,7 @@ def current_address(notification: Notification, recipient: Recipient | None, cha
 def addresses_for(
     notification: Notification, message_type: MessageType, channel: str, devices: Sequence[Device]
 ) -> list[str]:
-    if channel != Channel.PUSH:
+    if channel not in DEVICE_CHANNELS:
         return [current_address(notification, notification.recipient, channel)]
     return [
         device.token

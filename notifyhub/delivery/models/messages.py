@@ -12,7 +12,7 @@ from notifyhub.delivery.models.relations import UNCHECKED
 from notifyhub.delivery.models.runs import Run
 from notifyhub.delivery.statuses import OPEN, WAITING, Reason, Status
 from notifyhub.producers.models import Producer
-from preferences.models import Channel, Recipient
+from preferences.models import Channel, Recipient, channel_choices
 
 
 class Notification(models.Model):
@@ -126,7 +126,7 @@ class Delivery(models.Model):
 
     id = models.UUIDField(primary_key=True, default=new_id, editable=False)
     notification = models.ForeignKey(Notification, related_name="deliveries", **UNCHECKED)
-    channel = models.CharField(max_length=10, choices=Channel.choices)
+    channel = models.CharField(max_length=10, choices=channel_choices)
     address = models.CharField(max_length=1024, blank=True)
     queue = models.CharField(max_length=20)
     lane = models.SmallIntegerField(choices=Lane.choices, default=Lane.ORDINARY)
@@ -205,10 +205,11 @@ class Delivery(models.Model):
             models.Index(
                 fields=["message_id"], name="delivery_message_id", condition=~Q(message_id="")
             ),
+            # It names the channels that it leaves out, so a new one is in it with no migration.
             models.Index(
                 Lower("address"),
-                name="delivery_address",
-                condition=Q(channel__in=[Channel.EMAIL, Channel.SMS]),
+                name="delivery_by_address",
+                condition=~Q(channel__in=[Channel.PUSH, Channel.IN_APP]),
             ),
         ]
 

@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from notifyhub.channels import CHANNELS
 from notifyhub.delivery.models import Delivery
 from notifyhub.delivery.queue import closed_digests
 from notifyhub.delivery.queue.transitions import Change, locked, write
@@ -17,6 +18,7 @@ from preferences.models import Channel
 
 CHUNK = 1000
 RECEIPTS_COME_FOR = timedelta(days=3)
+CONFIRMED_BY_VENDOR = [name for name, channel in CHANNELS.items() if not channel.confirmed_by_app]
 
 
 def cancel(deliveries: QuerySet[Delivery], actor: str, *, keep_history: bool = False) -> int:
@@ -28,7 +30,7 @@ def cancel(deliveries: QuerySet[Delivery], actor: str, *, keep_history: bool = F
     now = timezone.now()
     # A receipt can still ask for another attempt at a delivery that its vendor accepted.
     unsettled = Q(status=Status.SENT, updated_at__gt=now - RECEIPTS_COME_FOR)
-    unsettled &= Q(channel__in=[Channel.EMAIL, Channel.SMS])
+    unsettled &= Q(channel__in=CONFIRMED_BY_VENDOR)
     digested = Q(reason=Reason.DIGESTED)  # it may yet be counted, or have to carry its digest
     shown = Q(channel=Channel.IN_APP, status__in=ARRIVED)
     if keep_history:

@@ -35,7 +35,7 @@ UNREACHABLE_TIMES = 3  # in a row, before a number counts as dead
 
 @transaction.atomic
 def store_receipts(
-    provider: Adapter | None, receipts: Sequence[Receipt], channel: str = Channel.PUSH
+    provider: Adapter | None, receipts: Sequence[Receipt], channel: str = ""
 ) -> None:
     """Receipts from a vendor or, with no provider, from the app about that `channel`."""
     now = timezone.now()
@@ -95,10 +95,10 @@ def follow_early_failures(changes: Sequence[Change], now: datetime) -> None:
 
 @transaction.atomic
 def store_replies(provider: Adapter, replies: Iterable[Inbound]) -> None:
-    origin = Origin("user", f"sms:{provider.name}")
+    origin = Origin("user", f"{provider.channel}:{provider.name}")
     for reply in replies:
         if reply.keyword == Keyword.STOP:
-            suppress([opt_out(Channel.SMS, reply.address, provider=provider.name)], origin)
+            suppress([opt_out(provider.channel, reply.address, provider=provider.name)], origin)
         else:
             lift(suppressions_of(reply.address).filter(sender=provider.name), origin)
 

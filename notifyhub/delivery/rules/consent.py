@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 
+from notifyhub.delivery.intake.submissions import ADDRESS_FIELDS, DEVICE_CHANNELS
 from notifyhub.delivery.rules.decisions import Decision, skip
 from notifyhub.delivery.send.jobs import Job
 from notifyhub.delivery.statuses import Reason
 from notifyhub.providers.adapter import Adapter
 from notifyhub.providers.routing import reserved_for_critical
+from preferences.address_kinds import AddressKind
 from preferences.consent import wants
-from preferences.models import Channel, Kind, Scope, Suppression
+from preferences.models import Kind, Scope, Suppression
 
 
 def cancelled(job: Job) -> Decision | None:
@@ -20,7 +22,7 @@ def cancelled(job: Job) -> Decision | None:
 def no_address(job: Job) -> Decision | None:
     if job.address:
         return None
-    if job.delivery.address and job.channel == Channel.PUSH:
+    if job.delivery.address and job.channel in DEVICE_CHANNELS:
         return skip(Reason.NO_ADDRESS, "The device was removed, disabled or handed over.")
     return skip(Reason.NO_ADDRESS)
 
@@ -51,7 +53,8 @@ def stopping(
 
 
 def unverified(job: Job) -> Decision | None:
-    if job.channel != Channel.EMAIL or job.type.allow_unverified or not job.recipient:
+    by_email = ADDRESS_FIELDS.get(job.channel) == AddressKind.EMAIL
+    if not by_email or job.type.allow_unverified or not job.recipient:
         return None
     own_address = job.address.lower() == job.recipient.email.lower()
     return skip(Reason.UNVERIFIED) if own_address and not job.recipient.email_verified else None
@@ -60,10 +63,13 @@ def unverified(job: Job) -> Decision | None:
 def opted_out(job: Job) -> Decision | None:
     category, channel, people = job.type.category, job.channel, (job.recipient, *job.owners)
     refusal = f"No consent to {category.name} by {channel}."
-    if not all(wants(person, category, channel) for person in people):
+    asked_for = job.notification.for_tester
+    if not all(wants(person, category, channel, asked_for=asked_for) for person in people):
         return skip(Reason.OPTED_OUT, refusal)
     # An opt-out stored with the address is lifted only by the consent of a user who owns it.
     holders = [None, *job.owners] if job.notification.to else [job.recipient]
-    if job.inherited and not any(wants(p, category, channel, job.inherited) for p in holders):
+    if job.inherited and not any(
+        wants(p, category, channel, job.inherited, asked_for=asked_for) for p in holders
+    ):
         return skip(Reason.OPTED_OUT, f"{refusal} This address has an earlier opt-out.")
     return None

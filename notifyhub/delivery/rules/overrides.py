@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from enum import StrEnum
 
 from notifyhub.catalog.snapshot import Catalog
-from notifyhub.delivery.intake.submissions import ADDRESS_FIELDS
+from notifyhub.channels import CHANNELS
 from notifyhub.delivery.rules.consent import stopping
 from notifyhub.providers.routing import channel_providers, route
-from preferences.models import Category, Channel, Kind, Recipient, Scope, Suppression
+from preferences.address_kinds import AddressKind
+from preferences.models import Category, Kind, Recipient, Scope, Suppression
 from preferences.suppressions import suppressions_by_address
 
 
@@ -24,7 +25,7 @@ class Cause(StrEnum):
     SUPPRESSED = "suppressed"
 
 
-MISSING: dict[str, Cause] = {Channel.EMAIL: Cause.NO_EMAIL, Channel.SMS: Cause.NO_PHONE}
+MISSING = {AddressKind.EMAIL: Cause.NO_EMAIL, AddressKind.PHONE: Cause.NO_PHONE}
 BY_REASON = {
     "stop": Cause.STOP,
     "complaint": Cause.COMPLAINT,
@@ -43,14 +44,18 @@ class Override:
     def cause(self, category: Category, channel: str) -> Cause | None:
         if self.recipient.unsubscribed and category.kind == Kind.MARKETING:
             return Cause.UNSUBSCRIBED
-        if channel not in ADDRESS_FIELDS:
-            return Cause.NO_DEVICE if channel == Channel.PUSH and not self.has_device else None
-        if not (address := getattr(self.recipient, ADDRESS_FIELDS[channel])):
-            return MISSING[channel]
-        if channel == Channel.EMAIL and self._lacks_verification(category):
+        kind = CHANNELS[channel].address
+        if kind == AddressKind.INBOX:
+            return None
+        if kind == AddressKind.DEVICE:
+            return None if self.has_device else Cause.NO_DEVICE
+        if not (address := getattr(self.recipient, kind)):
+            return MISSING[kind]
+        if kind == AddressKind.EMAIL and self._lacks_verification(category):
             return Cause.UNVERIFIED
         providers = route(channel_providers(channel), category.kind, address, None)
-        entry, _ = stopping(self.suppressions[address], category.kind, providers)
+        entries = (entry for entry in self.suppressions[address] if entry.channel == channel)
+        entry, _ = stopping(entries, category.kind, providers)
         return _cause_of(entry) if entry else None
 
     def causes(self, category: Category, channels: Iterable[str]) -> dict[Cause, list[str]]:

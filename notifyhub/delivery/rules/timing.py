@@ -5,18 +5,14 @@ from datetime import time, timedelta
 from django.conf import settings
 
 from notifyhub.catalog.snapshot import Catalog
+from notifyhub.channels import CHANNELS, InQuietHours
 from notifyhub.delivery.history.sensitive import secrets_erased
 from notifyhub.delivery.rules.decisions import Decision, hold, pause, skip
 from notifyhub.delivery.send.jobs import Job
 from notifyhub.delivery.statuses import PausedBy, Reason
 from preferences.clock import quiet_until
-from preferences.models import Channel, Kind, Recipient
+from preferences.models import Kind, Recipient
 
-WAIT_OUT_QUIET_HOURS: dict[str, set[str]] = {
-    "send": set(),
-    "silent": {Channel.SMS},
-    "hold": {Channel.PUSH, Channel.EMAIL, Channel.SMS},
-}
 GOLDEN_RATIO = 0.6180339887  # its multiples spread consecutive ids evenly over an interval
 
 
@@ -41,10 +37,12 @@ def quiet_hours(job: Job) -> Decision | None:
     if job.type.quiet_hours == "send" or not window:
         return None
     until = quiet_until(job.now, job.zone, *window)
-    if until and job.channel in WAIT_OUT_QUIET_HOURS[job.type.quiet_hours]:
+    if until is None or (behaviour := CHANNELS[job.channel].quiet_hours) is InQuietHours.EXEMPT:
+        return None
+    if job.type.quiet_hours == "hold" or behaviour is InQuietHours.WAITS:
         detail = f"Held until {window[1]:%H:%M}, {job.zone.key} time."
         return hold(until + _spread(job), Reason.QUIET_HOURS, detail)
-    job.silent = until is not None
+    job.silent = behaviour is InQuietHours.GOES_SILENTLY
     return None
 
 

@@ -1,21 +1,27 @@
 """From a job to the finished message that an adapter is given."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 from uuid import UUID
 
+from django.utils.module_loading import import_string
+
+from notifyhub.channels import CHANNELS, InQuietHours
 from notifyhub.delivery import models
 from notifyhub.delivery.history import sensitive
 from notifyhub.delivery.send import links
 from notifyhub.delivery.send.jobs import Job
-from notifyhub.providers.messages import Attachment, Email, Message, Push, Sms
+from notifyhub.providers.messages import Attachment, Message
 from preferences.addresses import address_hash, text_hash
 from preferences.models import Channel, Kind
 from templates.rendering import CompiledTemplate, Context, Rendered, RenderError
 
 USER_FIELDS = ("name", "email", "phone", "locale", "timezone", "attributes")
 LONGEST_COLLAPSE_ID = 64
+
+FurtherFields = Callable[[Job, Sequence[Attachment]], dict[str, Any]]
 
 
 def render(job: Job) -> Rendered:
@@ -53,22 +59,42 @@ def context_for(job: Job, data: dict[str, Any]) -> Context:
 
 def message_for(job: Job, content: dict[str, Any], attachments: Sequence[Attachment]) -> Message:
     delivery = job.delivery
+    message_class, further_fields, can_be_silent = _recipe(delivery.channel)
     fields: dict[str, Any] = content | {
         "id": delivery.id,
         "address": job.address,
         "urgent": delivery.urgent,
         "expires_at": delivery.expires_at,
     }
-    if job.channel == Channel.SMS:
-        return Sms(**fields)
-    if job.channel == Channel.EMAIL:
-        unsubscribe_url = _unsubscribe_url(job) if job.kind == Kind.MARKETING else ""
-        fields["critical"] = job.kind == Kind.CRITICAL
-        return Email(**fields, unsubscribe_url=unsubscribe_url, attachments=tuple(attachments))
+    if can_be_silent:
+        fields["silent"] = job.silent
+    if further_fields:
+        fields |= further_fields(job, attachments)
+    return message_class(**fields)
+
+
+@cache
+def _recipe(name: str) -> tuple[type[Message], FurtherFields | None, bool]:
+    channel = CHANNELS[name]
+    assert channel.message, "the inbox has no providers, and so no message type"
+    further_fields = import_string(channel.compose) if channel.compose else None
+    can_be_silent = channel.quiet_hours is InQuietHours.GOES_SILENTLY
+    return import_string(channel.message), further_fields, can_be_silent
+
+
+def push_fields(job: Job, attachments: Sequence[Attachment]) -> dict[str, Any]:
+    fields = {"collapse_id": _collapse_id(job), "receipt": links.push_receipt(job.delivery.id)}
     if job.silent:
         fields["android_channel"] = job.catalog.defaults.android_quiet_channel
-    receipt = links.push_receipt(delivery.id)
-    return Push(**fields, collapse_id=_collapse_id(job), receipt=receipt, silent=job.silent)
+    return fields
+
+
+def email_fields(job: Job, attachments: Sequence[Attachment]) -> dict[str, Any]:
+    return {
+        "unsubscribe_url": _unsubscribe_url(job) if job.kind == Kind.MARKETING else "",
+        "critical": job.kind == Kind.CRITICAL,
+        "attachments": tuple(attachments),
+    }
 
 
 def load_attachments(jobs: Sequence[Job]) -> dict[UUID, list[Attachment]]:

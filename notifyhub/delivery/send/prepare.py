@@ -125,7 +125,7 @@ def _attempt(job: Job, attachments: Sequence[Attachment]) -> Attempt | Decision:
     if job.delivery.urgent:
         row["content"] = compose.shown_content(job, rendered)
     if provider and provider.can_look_up:
-        row["body_hash"] = keyed_hash(rendered.content["body"])
+        row["body_hash"] = keyed_hash(rendered.content.get("body", ""))
     content = rendered.content if job.channel == Channel.IN_APP else None
     return Attempt(job, provider, call, row, content)
 

@@ -7,6 +7,7 @@ from celery.utils.time import get_exponential_backoff_interval
 
 from notifyhub.catalog.current import current_catalog
 from notifyhub.catalog.spec import Retry
+from notifyhub.channels import CHANNELS
 from notifyhub.delivery.history.sensitive import scrub
 from notifyhub.delivery.models import Delivery, EventKind
 from notifyhub.delivery.queue.transitions import Change
@@ -17,7 +18,6 @@ from notifyhub.providers.breaker import LONGEST_THROTTLE
 from notifyhub.providers.calls import NOT_STARTED
 from notifyhub.providers.outcomes import Outcome, Result
 from notifyhub.providers.routing import provider_named
-from preferences.models import Channel
 
 # The vendor may have answered in time, while this process was not running.
 STALLED = Outcome(Result.UNKNOWN, "worker_stalled", "The worker was held up while sending.")
@@ -94,11 +94,11 @@ def retry(change: Change, now: datetime, outcome: Outcome | None = None) -> Chan
 def unknown(change: Change, now: datetime, least_wait: float = 0) -> Change:
     """Handle a send that may have succeeded.
 
-    A push is resent, since the copy replaces it on the device. Email and SMS wait for a receipt or
-    a look-up.
+    It is resent if the copy replaces it, as a push does. Otherwise it waits for a receipt or a
+    look-up.
     """
     provider = provider_named(change.provider)
-    if change.delivery.channel == Channel.PUSH or provider is None:
+    if CHANNELS[change.delivery.channel].resend_replaces or provider is None:
         return resend_or_park(change, provider, now, least_wait)
     change.status, change.check_at = Status.UNKNOWN, now + provider.options.receipt_wait
     return change

@@ -3,6 +3,6 @@
 SELECT given.address FROM unnest(%(addresses)s::text[]) AS given (address)
 WHERE given.address = (
     SELECT lower(address) FROM delivery_delivery
-    WHERE channel IN ('email', 'sms') AND lower(address) >= given.address
+    WHERE channel = ANY(%(channels)s::text[]) AND lower(address) >= given.address
     ORDER BY lower(address) LIMIT 1
 )

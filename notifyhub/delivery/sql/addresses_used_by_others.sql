@@ -3,7 +3,7 @@
 SELECT given.address FROM unnest(%(addresses)s::text[]) AS given (address), LATERAL (
     SELECT FROM (
         SELECT notification_id FROM delivery_delivery
-        WHERE channel IN ('email', 'sms') AND lower(address) = given.address
+        WHERE channel = ANY(%(channels)s::text[]) AND lower(address) = given.address
         OFFSET 0
     ) AS sent
     WHERE %(user)s IS DISTINCT FROM (

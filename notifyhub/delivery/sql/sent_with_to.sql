@@ -3,7 +3,7 @@
 SELECT DISTINCT sent.notification_id
 FROM unnest(%(addresses)s::text[]) AS given (address), LATERAL (
     SELECT notification_id, run_id FROM delivery_delivery
-    WHERE channel IN ('email', 'sms') AND lower(address) = given.address
+    WHERE channel = ANY(%(channels)s::text[]) AND lower(address) = given.address
     OFFSET 0
 ) AS sent
 WHERE sent.run_id IS NULL AND sent.notification_id < %(before)s

@@ -2,17 +2,18 @@
 
 import json
 from collections.abc import Iterable
-from typing import Any
+from types import UnionType
+from typing import Any, Union, get_args, get_origin
 
 from django import forms
+from pydantic.fields import FieldInfo
 
+from notifyhub.channels import CHANNELS
 from notifyhub.console.admin.catalog import fields
 from notifyhub.console.admin.catalog.data_fields import from_text
 from notifyhub.delivery.intake.payloads import check_json
 from preferences.models import Channel
-from templates.rendering import INTERRUPTION_LEVELS
-
-USUAL = {"title", "body", "link", "subject", "layout", "html"}  # the rest are folded away
+from templates.content import Input
 
 
 class ChannelForm(forms.Form):
@@ -21,16 +22,20 @@ class ChannelForm(forms.Form):
     def __init__(
         self, posted: Any, channel: str, stored: dict[str, Any], layouts: Iterable[str]
     ) -> None:
-        initial = stored | {"data": _data_text(stored.get("data"))}
+        model = CHANNELS[channel].content
+        declared = {field.alias or name: field for name, field in model.model_fields.items()}
+        self._folded = {name for name, field in declared.items() if _input(name, field).folded}
+        self._mappings = {name for name, field in declared.items() if _holds(field, dict)}
+        initial = stored | {name: _data_text(stored.get(name)) for name in self._mappings}
         super().__init__(posted, initial=initial, prefix=channel)
         self.channel, self.stored, self.result = Channel(channel), stored, stored
-        self.fields = _fields(self.channel, layouts)
+        self.fields = {name: _form_field(name, field, layouts) for name, field in declared.items()}
 
     def usual(self) -> list[forms.BoundField]:
-        return [field for field in self if field.name in USUAL]
+        return [field for field in self if field.name not in self._folded]
 
     def further(self) -> list[forms.BoundField]:
-        return [field for field in self if field.name not in USUAL]
+        return [field for field in self if field.name in self._folded]
 
     def has_further(self) -> bool:
         return any(field.value() or field.errors for field in self.further())
@@ -44,7 +49,7 @@ class ChannelForm(forms.Form):
             if (value or "") == shown:
                 continue
             try:
-                self.result[name] = value = _data(value) if name == "data" else value
+                self.result[name] = value = _data(value) if name in self._mappings else value
             except ValueError as error:
                 self.add_error(name, str(error))
             if not value:
@@ -53,39 +58,29 @@ class ChannelForm(forms.Form):
             self.result = {}
 
 
-def _fields(channel: Channel, layouts: Iterable[str]) -> dict[str, forms.Field]:
-    if channel == Channel.SMS:
-        return {"body": fields.lines("Text", rows=4)}
-    if channel == Channel.EMAIL:
-        return {
-            "subject": fields.line("Subject"),
-            "layout": fields.select("Layout", fields.named(layouts, "None")),
-            "html": fields.lines("HTML", rows=14, code=True),
-            "text": fields.lines("Plain text", "Leave it empty to have it made from the HTML."),
-            "from": fields.line("From", hint="the provider's sender"),
-            "reply_to": fields.line("Reply to"),
-        }
-    common: dict[str, forms.Field] = {
-        "title": fields.line("Title"),
-        "body": fields.lines("Body", rows=2),
-        "link": fields.line("Link"),
-        "image": fields.line("Image", hint="https://"),
-        "data": fields.lines("Data for the app", "One <code>name = value</code> a line.", 2),
-    }
-    if channel == Channel.IN_APP:
-        return common
-    return common | {
-        "sound": fields.line("Sound"),
-        "badge": fields.line("Badge"),
-        "android_channel": fields.line("Android channel"),
-        "interruption_level": fields.line("Interruption level", ", ".join(INTERRUPTION_LEVELS)),
-        "data_only": fields.tick("Show nothing; only wake the app"),
-        "android_as_data": fields.tick(
-            "Send to Android as data",
-            "Your app must show it, or nothing appears. An offline phone then keeps up to 100 "
-            "pushes, and not only the last. Tick it in each translation.",
-        ),
-    }
+def _form_field(name: str, declared: FieldInfo, layouts: Iterable[str]) -> forms.Field:
+    shown = _input(name, declared)
+    if name == "layout":
+        select: forms.Field = fields.select(shown.label, fields.named(layouts, "None"))
+        return select
+    if _holds(declared, bool):
+        return fields.tick(shown.label, shown.help_text)
+    if shown.rows > 1 or _holds(declared, dict):
+        return fields.lines(shown.label, shown.help_text, max(shown.rows, 2), code=shown.code)
+    return fields.line(shown.label, shown.help_text, shown.placeholder)
+
+
+def _input(name: str, declared: FieldInfo) -> Input:
+    given = (each for each in declared.metadata if isinstance(each, Input))
+    return next(given, Input(name.replace("_", " ").capitalize()))
+
+
+def _holds(declared: FieldInfo, kind: type) -> bool:
+    """Whether its type is `kind`, or `kind | None`."""
+    annotation = declared.annotation
+    is_union = get_origin(annotation) in (Union, UnionType)
+    options = get_args(annotation) if is_union else [annotation]
+    return any((get_origin(option) or option) is kind for option in options)
 
 
 def _data_text(data: Any) -> str:

@@ -46,10 +46,14 @@ class Preview:
 
     @property
     def extras(self) -> list[tuple[str, str]]:
+        return [(name, value) for name, value in self.fields if name not in ("title", "body")]
+
+    @property
+    def fields(self) -> list[tuple[str, str]]:
         return [
             (name.replace("_", " "), _shown(value))
             for name, value in self.content.items()
-            if name not in ("title", "body") and value not in ("", None)
+            if value not in ("", None)
         ]
 
 

@@ -9,6 +9,7 @@ from notifyhub.catalog import store
 from notifyhub.catalog.current import current_catalog
 from notifyhub.catalog.entries import Entries, to_yaml
 from notifyhub.catalog.models import Section
+from notifyhub.channels import CHANNELS
 from notifyhub.console.admin.catalog import fields
 from notifyhub.console.admin.catalog.data_fields import Slot, as_text, from_text
 from notifyhub.console.admin.catalog.forms import EntryForm
@@ -159,7 +160,8 @@ class TypeForm(EntryForm):
         }
         channels = [*given["channels"], *(step["channel"] for step in given["fallback"])]
         locale = store.default_locale(stored)
-        words = {name: _first_words(name, given["title"], given["body"]) for name in channels}
+        text = given["title"], given["body"]
+        words = {name: CHANNELS[name].content.from_text(*text) for name in channels if name}
         content = {locale: words} if self.adding else stored[Section.TEMPLATE, key]
         if unwritten := [name for name in channels if name and name not in content[locale]]:
             raise ConfigError(f"Write and publish its {unwritten[0]} in the template editor first.")
@@ -220,9 +222,3 @@ def _declare(
 
 def _listed(text: str) -> list[str]:
     return [part.strip() for part in text.split(",") if part.strip()]
-
-
-def _first_words(channel: str, title: str, body: str) -> dict[str, str]:
-    if channel == Channel.EMAIL:
-        return {"subject": title, "text": body}
-    return {"body": body} if channel == Channel.SMS else {"title": title, "body": body}

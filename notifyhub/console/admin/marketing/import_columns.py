@@ -8,6 +8,7 @@ from django import forms
 from django.http import QueryDict
 
 from notifyhub.console.admin.catalog import fields
+from notifyhub.delivery.intake.submissions import CONTACT_CHANNELS, DEVICE_CHANNELS
 from notifyhub.imports import drafts
 from notifyhub.imports.cells import normalise_region, unmarked
 from notifyhub.imports.column_detection import question_about_name
@@ -60,7 +61,7 @@ FIELDS = {
     "timezone": "Time zone",
 }
 MARKETING = {"": "all marketing"} | {
-    f".{name}": BY_CHANNEL[name] for name in ("email", "sms", "push")
+    f".{name}": BY_CHANNEL[name] for name in CONTACT_CHANNELS + DEVICE_CHANNELS
 }
 
 

@@ -1,5 +1,7 @@
 """The question before an erasure: what it will do, to the person and to others."""
 
+from collections.abc import Iterator
+
 from django import forms
 from django.http import QueryDict
 from django.utils.text import get_text_list
@@ -9,7 +11,7 @@ from notifyhub.catalog.current import current_catalog
 from notifyhub.privacy.audiences import campaigns_naming, would_pause
 from notifyhub.privacy.files import files_naming
 from notifyhub.privacy.identifying import current_addresses, identity_of, users_at
-from notifyhub.privacy.opt_outs import ALL_MARKETING, channel_of, refusals
+from notifyhub.privacy.opt_outs import ALL_MARKETING, channels_at, refusals
 from preferences.consent import wants
 from preferences.models import Channel, Recipient
 
@@ -58,10 +60,16 @@ def _shared(address: str, person: Recipient, others: list[Recipient]) -> str:
     line = f"{address} stays, since it belongs to {_users(others)} as well."
     if address not in current_addresses(person):
         return f"{address} stays, since it now belongs to {_users(others)}."
-    channel, categories = Channel(channel_of(address)), current_catalog().categories
+    channels = map(Channel, channels_at(address))
+    return " ".join([line, *(loss for each in channels for loss in _losses(each, person, others))])
+
+
+def _losses(channel: Channel, person: Recipient, others: list[Recipient]) -> Iterator[str]:
+    """What the person's opt-outs will stop for the others at their address."""
+    categories = current_catalog().categories
     for key in sorted(refusals(person, channel)):
         if key == ALL_MARKETING:
-            line += f" All marketing by {channel.label} to that address will stop."
+            yield f"All marketing by {channel.label} to that address will stop."
         elif category := categories.get(key):
             # Their own yes stands.
             losing = [
@@ -70,8 +78,7 @@ def _shared(address: str, person: Recipient, others: list[Recipient]) -> str:
                 if wants(other, category, channel) and channel not in other.choices.get(key, {})
             ]
             if losing:
-                line += f" {category.name} by {channel.label} will stop for {_users(losing)}."
-    return line
+                yield f"{category.name} by {channel.label} will stop for {_users(losing)}."
 
 
 def _users(users: list[Recipient]) -> str:

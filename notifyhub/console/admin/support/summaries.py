@@ -6,16 +6,20 @@ from functools import cache
 from typing import Any
 
 from notifyhub.catalog.current import current_catalog, template_version
+from notifyhub.channels import CHANNELS
 from notifyhub.delivery.history import lookups, searchable
 from notifyhub.delivery.history.sensitive import secrets_erased
 from notifyhub.delivery.intake import resend
 from notifyhub.delivery.models import Notification
 from notifyhub.delivery.send.run_content import attach_runs
-from preferences.models import Channel
 from templates.rendering import CompiledTemplate
 
 HEADINGS = ("subject", "title", "body")
-BEST_FIRST = (Channel.EMAIL, Channel.PUSH, Channel.IN_APP, Channel.SMS)
+# A channel with a subject says more than one with a title, and that more than one with only a body.
+BEST_FIRST = sorted(
+    CHANNELS,
+    key=lambda name: [each not in CHANNELS[name].content.model_fields for each in HEADINGS],
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,14 +11,16 @@ from django.shortcuts import redirect
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
+from notifyhub.channels import CHANNELS, addressed_by
 from notifyhub.console import audit
 from notifyhub.console.admin.base import HugeTableAdmin, choice_filter, origin
 from notifyhub.delivery.history.lookups import as_addresses
 from preferences import suppressions
+from preferences.address_kinds import CONTACT_KINDS
 from preferences.addresses import address_hash, normalise_address
-from preferences.models import Channel, ConsentChange, Scope, Suppression
+from preferences.models import ConsentChange, Scope, Suppression
 
-CHANNELS = (Channel.EMAIL, Channel.SMS)
+SUPPRESSIBLE = addressed_by(*CONTACT_KINDS)
 
 
 class SuppressionForm(forms.ModelForm[Suppression]):
@@ -35,8 +37,9 @@ class SuppressionForm(forms.ModelForm[Suppression]):
         given = self.cleaned_data
         if self.errors:
             return
+        kind = CHANNELS[given["channel"]].address
         try:
-            given["address"] = normalise_address(given["channel"], given["address"])
+            given["address"] = normalise_address(kind, given["address"])
         except ValueError as error:
             raise forms.ValidationError({"address": str(error)}) from None
         if _alike(given["channel"], given["address"], given["scope"]).exists():
@@ -50,7 +53,7 @@ class SuppressionAdmin(HugeTableAdmin):
     page_template = "console/suppression.html"
     list_display = ["shown_address", "channel", "scope", "reason", "sender", "since"]
     list_filter = [
-        choice_filter("channel", "channel", lambda: CHANNELS),
+        choice_filter("channel", "channel", lambda: SUPPRESSIBLE),
         choice_filter("scope", "scope", lambda: Scope.values),
     ]
     search_fields = ["address"]  # only so that the box is shown
@@ -65,7 +68,7 @@ class SuppressionAdmin(HugeTableAdmin):
 
     def formfield_for_choice_field(self, db_field: Any, request: HttpRequest, **more: Any) -> Any:
         if db_field.name == "channel":
-            more["choices"] = [(channel.value, channel.label) for channel in CHANNELS]
+            more["choices"] = [(name, CHANNELS[name].label) for name in SUPPRESSIBLE]
         return super().formfield_for_choice_field(db_field, request, **more)
 
     def get_search_results(

@@ -15,6 +15,7 @@ from notifyhub.delivery import sql
 from notifyhub.delivery.history import lookups, search
 from notifyhub.delivery.history.timeline import DeliveryTimeline, Timeline
 from notifyhub.delivery.intake import resend
+from notifyhub.delivery.intake.submissions import CONTACT_CHANNELS
 from notifyhub.delivery.models import Delivery, EventKind, Notification
 from notifyhub.delivery.statuses import ARRIVED, OPEN, Reason, Status
 from notifyhub.providers.receipts import Report
@@ -58,7 +59,8 @@ def page_of(person: Recipient, before: str, size: int) -> dict[str, Any]:
     own = person.notifications.filter(id__lt=end).order_by("-recipient_id", "-id")
     addresses = [address.lower() for address in (person.email, person.phone) if address]
     ids = list(own.values_list("id", flat=True)[: size + 1])
-    ids += (id for (id,) in sql.run("sent_with_to", addresses=addresses, before=end, most=size + 1))
+    terms = {"addresses": addresses, "channels": CONTACT_CHANNELS, "before": end, "most": size + 1}
+    ids += (id for (id,) in sql.run("sent_with_to", **terms))
     page = list(lookups.with_events(search.newest_first(ids))[: size + 1])
     zone, now = zone_of(person), timezone.now()
     return {

@@ -1,0 +1,126 @@
+"""The one description of each channel. See docs/adding-a-channel.md.
+
+The settings import this module for the names of the queues. So it loads no model, and it names
+message types and functions by their dotted paths, as `ADAPTERS` does.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from preferences.address_kinds import AddressKind
+from templates.content import ChannelContent, EmailContent, InAppContent, PushContent, SmsContent
+
+NAME = re.compile(r"[a-z][a-z0-9_]{0,9}")  # the tables' `channel` columns hold ten characters
+
+
+class InQuietHours(Enum):
+    """What a message does when its type's `quiet_hours` is `silent`.
+
+    When it is `hold`, all but `EXEMPT` wait.
+    """
+
+    WAITS = auto()
+    GOES_SILENTLY = auto()  # its message is given `silent`
+    GOES = auto()
+    EXEMPT = auto()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ChannelSpec:
+    name: str
+    label: str
+    address: AddressKind
+    content: type[ChannelContent]  # its template fields
+    # The class that its adapters are given, made from the rendered fields. The inbox has none.
+    message: str | None
+    quiet_hours: InQuietHours
+    opt_in: bool  # off, in every category, until the person says yes
+    # A function of the job and its attachments that gives the message's remaining fields.
+    compose: str | None = None
+    # On the preference page, by language. `label` stands in for a missing one.
+    public_labels: Mapping[str, str] = field(default_factory=dict)
+    # Messages a second where no rate is set: one worker's requests in flight, each taking 0.2 s.
+    usual_speed: float = 250
+    confirmed_by_app: bool = False  # its receipts come from the person's app, not from a vendor
+    resend_replaces: bool = False  # so an unknown outcome is sent again without evidence
+    always_has_workers: bool = False  # otherwise it needs them only once it has a provider
+
+
+CHANNELS: dict[str, ChannelSpec] = {}  # in the order in which they are shown
+
+
+def register(channel: ChannelSpec) -> None:
+    """Call it in this module: queues, schemas and forms are built from it as they are imported."""
+    if not NAME.fullmatch(channel.name):
+        raise ValueError(f"{channel.name!r} must be at most 10 small letters, digits and _")
+    if channel.name in CHANNELS:
+        raise ValueError(f"There is already a channel named {channel.name}")
+    if channel.message is None and channel.address != AddressKind.INBOX:
+        raise ValueError(f"{channel.name} needs a message type for its adapters")
+    CHANNELS[channel.name] = channel
+
+
+def addressed_by(*kinds: AddressKind) -> list[str]:
+    return [name for name, channel in CHANNELS.items() if channel.address in kinds]
+
+
+register(
+    ChannelSpec(
+        name="push",
+        label="Push",
+        address=AddressKind.DEVICE,
+        content=PushContent,
+        message="notifyhub.providers.messages.Push",
+        compose="notifyhub.delivery.send.compose.push_fields",
+        quiet_hours=InQuietHours.GOES_SILENTLY,
+        opt_in=False,
+        usual_speed=5000,
+        confirmed_by_app=True,
+        resend_replaces=True,
+        always_has_workers=True,
+    )
+)
+register(
+    ChannelSpec(
+        name="email",
+        label="Email",
+        public_labels={"es": "Correo"},
+        address=AddressKind.EMAIL,
+        content=EmailContent,
+        message="notifyhub.providers.messages.Email",
+        compose="notifyhub.delivery.send.compose.email_fields",
+        quiet_hours=InQuietHours.GOES,
+        opt_in=False,
+        usual_speed=500,
+        always_has_workers=True,
+    )
+)
+register(
+    ChannelSpec(
+        name="sms",
+        label="SMS",
+        address=AddressKind.PHONE,
+        content=SmsContent,
+        message="notifyhub.providers.messages.Sms",
+        quiet_hours=InQuietHours.WAITS,
+        opt_in=False,
+        always_has_workers=True,
+    )
+)
+register(
+    ChannelSpec(
+        name="in_app",
+        label="In-app",
+        public_labels={"en": "In the app", "es": "En la app"},
+        address=AddressKind.INBOX,
+        content=InAppContent,
+        message=None,
+        quiet_hours=InQuietHours.EXEMPT,
+        opt_in=False,
+        usual_speed=2000,
+        confirmed_by_app=True,
+        always_has_workers=True,
+    )
+)
