@@ -14,7 +14,7 @@ BY_RULE = {
     Reason.NO_ADDRESS: "Have the app register its token again.",
     Reason.PAUSED: "End the pause in the console.",
 }
-# What new accounts meet first, where the vendor's own words do not say what to do.
+# Advice for errors that new accounts often get, where the vendor's text gives no fix.
 BY_CODE = {
     "BadDeviceToken": (
         "A development build's token needs `url: https://api.sandbox.push.apple.com`, "

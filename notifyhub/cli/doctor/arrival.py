@@ -1,4 +1,4 @@
-"""Whether the test messages that vendors took have arrived, and whether we are told of it."""
+"""Whether the test messages that vendors accepted have arrived, and whether receipts reach us."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ from notifyhub.providers.receipts import LookupFailed, Report
 from preferences.address_kinds import AddressKind
 
 READ_EVERY, ASK_EVERY = 0.2, 2.0  # seconds between looks at our log, and questions to a vendor
-WAIT_FOR_APP = timedelta(seconds=10)  # many apps post no receipt, so it is not waited for long
+WAIT_FOR_APP = timedelta(seconds=10)  # short, since many apps post no receipt
 LOOK_YOURSELF = {
     AddressKind.EMAIL: "Look in the inbox, and in its spam folder.",
     AddressKind.PHONE: "Look at the phone.",
@@ -36,7 +36,7 @@ class Sent:
 
 
 def check_arrivals(under_way: Sequence[Sent], wait: timedelta) -> Iterator[Finding]:
-    """They share one wait, since all of them are on their way already."""
+    """Wait for each message's receipt. They share one deadline, since all were sent already."""
     began = monotonic()
     for sent in under_way:
         if CHANNELS[sent.provider.channel].confirmed_by_app:

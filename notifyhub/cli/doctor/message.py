@@ -1,7 +1,8 @@
 """One test message through one provider, under the same rules and in the same log as any other.
 
-It leaves from this process, and never again: a worker would fail over to another provider. The
-breakers are not told of its outcome, since this process may hold other credentials than they do.
+It is sent from this process and never retried, since a worker would fail over to another provider.
+Its outcome is not reported to the breakers, since this process may have other credentials than the
+workers.
 """
 
 from dataclasses import dataclass, replace
@@ -90,7 +91,8 @@ def _job(provider: Adapter, address: Address, device: Device | None) -> Job:
 
 
 def _decide(job: Job, provider: Adapter) -> Decision | None:
-    # A STOP spares the senders that are kept for critical messages, and a test is not one.
+    # With no route, a STOP applies even to senders reserved for critical messages. A test is not
+    # critical.
     job.route = []
     if decision := consent.suppressed(job):
         return decision
@@ -102,13 +104,13 @@ def _insert(delivery: Delivery) -> None:
     notification = delivery.notification
     notification.idempotency_key = f"doctor:{notification.id}"
     notification.key_hash = text_hash(notification.idempotency_key)
-    notification.secrets = {}  # as once its data is erased: no receipt can then have it resent
+    notification.secrets = {}  # marks it as erased, so that no receipt causes a resend
     instances.insert([notification], [delivery])
 
 
 def _final_change(job: Job, provider: Adapter, outcome: Outcome) -> Change:
     change = retry_policy.judge(job, provider, outcome, timezone.now(), outage=False)
-    change.due_at = change.check_at = None  # a worker's look-up would pass for a receipt
+    change.due_at = change.check_at = None  # or a worker's look-up would look like a receipt
     change.refund, change.blocked_by = False, ""
     if outcome.result == Result.UNKNOWN:  # a receipt can still make it delivered
         change.status, change.reason = Status.SKIPPED, Reason.DISCARDED

@@ -1,4 +1,4 @@
-"""The providers file, whether each vendor takes its credentials, and whether STOP is heard."""
+"""Checks of the providers file, each vendor's credentials, and whether STOP replies reach us."""
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor

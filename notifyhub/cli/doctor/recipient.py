@@ -36,7 +36,7 @@ def parse_address(text: str) -> Address:
 
 
 def device_for(token: str) -> Device:
-    """The registered one, or else one that is not saved. Apple's tokens are hexadecimal."""
+    """The registered device, or else an unsaved one. Apple's tokens are hexadecimal."""
     platform = Platform.APNS if HEX.fullmatch(token) else Platform.FCM
     usual = normalise_token(platform, token)
     known = Device.objects.filter(token__in={token, usual}).select_related("recipient").first()
@@ -44,7 +44,7 @@ def device_for(token: str) -> Device:
 
 
 def providers_for(address: Address, device: Device | None) -> Sequence[Adapter]:
-    """Whatever kinds of message they are kept for. A token that is not known may be any app's."""
+    """The providers that serve the address, for any kind of message. A new token fits any app."""
     providers = [each for name in addressed_by(address.kind) for each in channel_providers(name)]
     if device and not device.pk:
         return [provider for provider in providers if provider.platform == device.platform]

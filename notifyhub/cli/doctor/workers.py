@@ -14,7 +14,7 @@ from notifyhub.cli.doctor.providers import usable_providers
 from notifyhub.core import queues
 
 TIMEOUT = 3.0  # seconds
-# Nothing says how many workers there are, so a short wait is followed by a long one if need be.
+# The number of workers is unknown, so wait briefly, then longer if a queue has not answered.
 WAITS = (1.0, 3.0)
 
 

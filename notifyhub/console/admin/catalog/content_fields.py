@@ -1,4 +1,4 @@
-"""The boxes in which one channel of one translation is written."""
+"""The form fields for one channel of one translation."""
 
 import json
 from collections.abc import Iterable
@@ -17,7 +17,7 @@ from templates.content import Input
 
 
 class ChannelForm(forms.Form):
-    """`stored` fills it in, and whatever of it is not edited comes back exactly as it was."""
+    """Starts from `stored`. Fields that are not edited keep their stored value exactly."""
 
     def __init__(
         self, posted: Any, channel: str, stored: dict[str, Any], layouts: Iterable[str]
@@ -45,7 +45,7 @@ class ChannelForm(forms.Form):
         for name, value in list(self.cleaned_data.items()):
             shown = self.initial.get(name) or ""
             if isinstance(shown, str) and not isinstance(self.fields[name], fields.LongText):
-                shown = shown.replace("\n", "").strip()  # as a box of one line holds it
+                shown = shown.replace("\n", "").strip()  # as a one-line input holds it
             if (value or "") == shown:
                 continue
             try:
@@ -84,7 +84,7 @@ def _holds(declared: FieldInfo, kind: type) -> bool:
 
 
 def _data_text(data: Any) -> str:
-    """JSON only for what lines cannot say, such as nested values."""
+    """The data as `name = value` lines, or as JSON if lines cannot express it."""
     if not data or not isinstance(data, dict):
         return ""
     text = "\n".join(f"{name} = {value}" for name, value in data.items())

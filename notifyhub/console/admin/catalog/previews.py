@@ -82,7 +82,7 @@ def previews(
 
 
 def reader(request: HttpRequest, person: Recipient) -> dict[str, Any]:
-    """What templates see as `user`. Each person is logged once a session, not once a keystroke."""
+    """The template's `user` variable. The preview is audited once a session for each person."""
     logged = request.session.get("previewed", [])
     if person.pk not in logged:
         audit.record(request, "previewed a template for a user", person)

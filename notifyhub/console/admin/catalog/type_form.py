@@ -1,4 +1,4 @@
-"""A type's settings. Its words are in the template editor."""
+"""The form for a type's settings. Its content is edited in the template editor."""
 
 import copy
 from typing import Any
@@ -168,7 +168,7 @@ class TypeForm(EntryForm):
         return {(self.section, key): settings, (Section.TEMPLATE, key): content}
 
     def _data(self, sample: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-        """The schema and the sample, changed only where the table was."""
+        """The schema and the sample, changed only for the table rows that were edited."""
         schema, sample = copy.deepcopy(self.cleaned_data["schema"]), dict(sample)
         shown = {row["name"]: row for row in self.initial.get("data_fields", ())}
         rows = {row["name"]: row for row in self.cleaned_data["data_fields"]}

@@ -28,7 +28,7 @@ from notifyhub.imports.normalise import items_in
 from notifyhub.imports.unsubscribe_columns import BY_CHANNEL
 
 SAMPLES = 4
-BY_VALUE = ":"  # ends a choice whose values are ticked beside it
+BY_VALUE = ":"  # suffix of a choice that also needs values ticked
 ENCODINGS = {
     UTF_8: "UTF-8",
     "windows-1252": "Western European (Windows-1252)",
@@ -86,7 +86,7 @@ class FileOptions:
 @dataclass(frozen=True)
 class ColumnBox:
     column: Column
-    choice: str  # to which the column's note applies
+    choice: str  # the choice that the column's note applies to
     samples: list[str]
     reading: forms.BoundField
     values: forms.BoundField
@@ -123,7 +123,7 @@ class ColumnsForm(FileOptions, forms.Form):
             self.fields[f"values-{number}"] = ticks
 
     def _add_select(self, name: str, choices: list[Any], initial: str) -> None:
-        """With no initial choice, it is a question."""
+        """Set a select's choices. With no initial choice, the user must pick one."""
         select: Any = self.fields[name]
         select.choices = choices if initial else [("", "Choose…"), *choices]
         select.initial = initial
@@ -144,7 +144,7 @@ class ColumnsForm(FileOptions, forms.Form):
         return bool(self._shown) and not (speaks or self.questions or self.upload.all_left)
 
     def clean(self) -> None:
-        """Nothing starts with options under which the person has not seen the file."""
+        """Start only if the encoding and region are those that the file was shown with."""
         given, upload = self.cleaned_data, self.upload
         as_shown = (given.get("encoding"), given.get("region")) == (upload.encoding, upload.region)
         self.starts = self.data.get("do") != "look" and as_shown and bool(self._survey)
@@ -173,7 +173,9 @@ class ColumnsForm(FileOptions, forms.Form):
         return {"encoding": given["encoding"], "region": given["region"], "all_left": all_left}
 
     def changed_readings(self) -> dict[str, str]:
-        """The others may be recognised differently under other options."""
+        """The mapping of columns that the user set. The rest are detected again under new
+        options.
+        """
         return dict(self.upload.mapping) | {
             f"#{number}": target
             for (number, target), shown in zip(self._targets().items(), self._shown, strict=True)
@@ -181,7 +183,7 @@ class ColumnsForm(FileOptions, forms.Form):
         }
 
     def _targets(self) -> dict[int, str]:
-        """Empty for a column whose answer is missing."""
+        """Targets by column number. A column that the user has not answered has ""."""
         targets = {}
         for number in range(1, len(self._shown) + 1):
             target, ticked = (

@@ -1,4 +1,4 @@
-"""The question before an erasure: what it will do, to the person and to others."""
+"""The confirmation before an erasure: what it will do, to the person and to others."""
 
 from collections.abc import Iterator
 
@@ -38,7 +38,7 @@ class EraseForm(forms.Form):
 
 
 def effects(person: Recipient) -> list[str]:
-    """Those that reach beyond the user's own record."""
+    """The erasure's effects beyond the user's own record, in words."""
     identity, lines = identity_of(person), []
     if identity.addresses:
         addresses = get_text_list(list(identity.addresses), "or")
@@ -71,7 +71,7 @@ def _losses(channel: Channel, person: Recipient, others: list[Recipient]) -> Ite
         if key == ALL_MARKETING:
             yield f"All marketing by {channel.label} to that address will stop."
         elif category := categories.get(key):
-            # Their own yes stands.
+            # Users who chose this channel themselves keep their choice.
             losing = [
                 other
                 for other in others

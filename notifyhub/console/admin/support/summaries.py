@@ -34,7 +34,7 @@ class Summary:
 
 
 def summarise(notifications: Sequence[Notification]) -> list[Summary]:
-    """Load them through `tracing.with_deliveries`."""
+    """Summarise notifications that were loaded through `lookups.with_deliveries`."""
     attach_runs(notifications)
     versions = cache(template_version)  # for this list only
     return [Summary(each, _subject(each, versions), _fields(each)) for each in notifications]
@@ -50,7 +50,7 @@ def subject_in(content: dict[str, Any] | None) -> str:
 
 
 def _subject(notification: Notification, versions: Callable[[int], CompiledTemplate]) -> str:
-    """Of what was sent or, failing that, of what would have been."""
+    """The subject that was sent or, if nothing was, the one that would have been."""
     message_type = current_catalog().types.get(notification.type)
     delivery = min(
         notification.deliveries.all(),

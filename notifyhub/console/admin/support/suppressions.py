@@ -101,7 +101,7 @@ class SuppressionAdmin(HugeTableAdmin):
         audit.record(request, "suppressed an address", stored, _kind(entry))
 
     def log_addition(self, *_: object) -> None:
-        """The admin's own log would keep the address after an erasure."""
+        """Log nothing, since Django's admin log would keep the address after an erasure."""
 
     def response_add(self, request: HttpRequest, obj: Suppression, *_: object) -> HttpResponse:
         self.message_user(request, f"Suppressed {obj.address}.", messages.SUCCESS)
@@ -127,13 +127,13 @@ class SuppressionAdmin(HugeTableAdmin):
 
 
 def _person_page(request: HttpRequest) -> str:
-    """If Lift was pressed there: the caller is still on the line, and a resend comes next."""
+    """The person's page, if Lift was pressed there, since support usually resends next."""
     pk = request.POST.get("person", "")
     return reverse("admin:preferences_recipient_change", args=[pk]) if pk.isdecimal() else ""
 
 
 def _kind(entry: Suppression) -> str:
-    """Not its reason, in which staff may have named the person."""
+    """An entry for the audit log, without its reason, in which staff may have named the person."""
     return f"{entry.channel}, {entry.scope} messages"
 
 
