@@ -50,23 +50,23 @@ def seek() -> bool:
     stop_at = time.monotonic() + time_slices.TURN
     silent: set[str] = set()  # one timeout for a vendor that is down, not one for each batch
     with ThreadPoolExecutor(BATCH) as threads:
-        while deliveries := _take(timezone.now()):
-            _examine(deliveries, threads, silent)
+        while deliveries := _claim_overdue(timezone.now()):
+            _reconcile_batch(deliveries, threads, silent)
             if time.monotonic() > stop_at:
                 return True
     return False
 
 
-def _examine(deliveries: Sequence[Delivery], threads: Executor, silent: set[str]) -> None:
+def _reconcile_batch(deliveries: Sequence[Delivery], threads: Executor, silent: set[str]) -> None:
     """Vendors are asked side by side. Only this thread uses the database."""
-    now, questions = timezone.now(), []
+    now, lookups = timezone.now(), []
     for delivery in deliveries:
         provider = provider_named(delivery.provider)
         if now - (delivery.started_at or now) > GIVE_UP_AFTER or provider is None:
             _give_up(delivery)
         elif provider.name not in silent:
-            questions.append((delivery, provider, threads.submit(_ask, delivery, provider, now)))
-    for delivery, provider, answer in questions:
+            lookups.append((delivery, provider, threads.submit(_look_up, delivery, provider, now)))
+    for delivery, provider, answer in lookups:
         try:
             receipts = answer.result()
         except LookupFailed:
@@ -76,7 +76,7 @@ def _examine(deliveries: Sequence[Delivery], threads: Executor, silent: set[str]
             conclude(delivery, provider, receipts, now)
 
 
-def _ask(delivery: Delivery, provider: Adapter, now: datetime) -> list[Receipt]:
+def _look_up(delivery: Delivery, provider: Adapter, now: datetime) -> list[Receipt]:
     """Look the delivery up at its vendor: by id or, without one, by address, time and text."""
     if not provider.can_look_up:
         return []
@@ -85,11 +85,11 @@ def _ask(delivery: Delivery, provider: Adapter, now: datetime) -> list[Receipt]:
     since = delivery.started_at or now
     listed = provider.find(delivery.address, since - CLOCK_SKEW, now + CLOCK_SKEW)
     # A vendor that is told not to keep bodies lists them empty.
-    return [found.receipt for found in listed if not found.body or _says(delivery, found.body)]
+    return [found.receipt for found in listed if not found.body or _has_body(delivery, found.body)]
 
 
 @sql.by_index()
-def _take(now: datetime) -> Sequence[Delivery]:
+def _claim_overdue(now: datetime) -> Sequence[Delivery]:
     due = overdue(now).select_for_update(of=["self"], skip_locked=True).defer("content")
     due = due.select_related("notification").order_by("check_at")
     # `unknown` deliveries go first, since they may need resending. Polling a `sent` one only
@@ -99,11 +99,11 @@ def _take(now: datetime) -> Sequence[Delivery]:
     return deliveries
 
 
-def _settle(delivery: Delivery, provider: Adapter, alike: Sequence[Receipt], now: datetime) -> None:
+def _settle(delivery: Delivery, provider: Adapter, found: Sequence[Receipt], now: datetime) -> None:
     started_at, wait = delivery.started_at or now, provider.options.receipt_wait
     known = [f"No receipt came in {format_duration(wait)}"]
     if provider.can_look_up:
-        if receipt := _own(delivery, provider, alike):
+        if receipt := _unmatched(delivery, provider, found):
             store_receipts(provider, [receipt])
             return
         known.append(f"{provider.name} lists no such message")
@@ -114,23 +114,23 @@ def _settle(delivery: Delivery, provider: Adapter, alike: Sequence[Receipt], now
     elif hook_uptime.listened_for(longer := wait * AFTER_A_GAP, started_at):
         known.append(f"our hooks were down for a time, and then up for {format_duration(longer)}")
     else:
-        _still_as_read(delivery).update(check_at=now + min(wait / 4, LOOK_AGAIN))
+        _if_unchanged(delivery).update(check_at=now + min(wait / 4, LOOK_AGAIN))
         return
     change = Change(delivery, detail="; ".join(known) + ".")
     _decide(retry_policy.resend_or_park(change, provider, now))
     wake(delivery.queue)
 
 
-def _says(delivery: Delivery, body: str) -> bool:
+def _has_body(delivery: Delivery, body: str) -> bool:
     return delivery.body_hash in (keyed_hash(body), *earlier_hashes(body))
 
 
-def _own(delivery: Delivery, provider: Adapter, alike: Sequence[Receipt]) -> Receipt | None:
+def _unmatched(delivery: Delivery, provider: Adapter, found: Sequence[Receipt]) -> Receipt | None:
     """The first listed message that belongs to no other delivery or earlier attempt."""
-    taken = Delivery.objects.filter(message_id__in=[receipt.message_id for receipt in alike])
+    taken = Delivery.objects.filter(message_id__in=[receipt.message_id for receipt in found])
     others = set(taken.exclude(message_id="").values_list("message_id", flat=True))
     others |= set(delivery.events.values_list("message_id", flat=True))  # its earlier attempts
-    ours = next((receipt for receipt in alike if receipt.message_id not in others), None)
+    ours = next((receipt for receipt in found if receipt.message_id not in others), None)
     return ours and _as_ours(ours, delivery, f"Found in {provider.name}'s list of messages.")
 
 
@@ -141,7 +141,7 @@ def _note_poll(
         store_receipts(provider, [_as_ours(receipt, delivery, f"{provider.name} was asked.")])
     # Some carriers never confirm, so each wait is three times all the waiting before it.
     wait = max((now - (delivery.started_at or now)) * 3, provider.options.receipt_wait)
-    _still_as_read(delivery).update(check_at=now + wait)
+    _if_unchanged(delivery).update(check_at=now + wait)
 
 
 def _as_ours(receipt: Receipt, delivery: Delivery, how: str) -> Receipt:
@@ -150,7 +150,7 @@ def _as_ours(receipt: Receipt, delivery: Delivery, how: str) -> Receipt:
 
 def _give_up(delivery: Delivery) -> None:
     if delivery.status == Status.SENT:
-        _still_as_read(delivery).update(check_at=None)
+        _if_unchanged(delivery).update(check_at=None)
     else:
         detail = "No evidence could be had either way."
         _decide(Change(delivery, Status.DEAD, Reason.OUTCOME_UNKNOWN, detail))
@@ -158,9 +158,9 @@ def _give_up(delivery: Delivery) -> None:
 
 @transaction.atomic
 def _decide(change: Change) -> None:
-    if locked(_still_as_read(change.delivery)):  # a receipt may have come while we were asking
+    if locked(_if_unchanged(change.delivery)):  # a receipt may have come while we were asking
         write([change], timezone.now())
 
 
-def _still_as_read(delivery: Delivery) -> QuerySet[Delivery]:
+def _if_unchanged(delivery: Delivery) -> QuerySet[Delivery]:
     return Delivery.objects.filter(id=delivery.id, status=delivery.status, lease=delivery.lease)
