@@ -27,7 +27,7 @@ KEY_PREFIX = "resend:"
 RESENT = "resent"  # the code of the original's event, whose `message_id` is the new notification
 
 
-def obstacle(original: Notification) -> str:
+def refusal_reason(original: Notification) -> str:
     """Why the notification cannot be sent again; empty if it can."""
     message_type = current_catalog().types.get(original.type)
     if original.recipient and original.recipient.erased_id:
@@ -46,9 +46,9 @@ def obstacle(original: Notification) -> str:
     return ""
 
 
-def foresee(original: Notification) -> list[Preview] | Refused:
+def preview_resend(original: Notification) -> list[Preview] | Refused:
     """What a resend would do now, on each of its type's channels."""
-    if problem := obstacle(original):
+    if problem := refusal_reason(original):
         return Refused("cannot_resend", {"notification": problem})
     return preview(_submission(original, [], ""))
 
@@ -65,7 +65,7 @@ def resend(
         key = f"{KEY_PREFIX}{first.id}:{once.hex}"
         if repeated := next((each for each in copies if each.idempotency_key == key), None):
             return Accepted(repeated, replayed=True)
-        if problem := obstacle(original):
+        if problem := refusal_reason(original):
             return Refused("cannot_resend", {"notification": problem})
         earlier = [d for n in (first, *copies) for d in n.deliveries.all() if d.channel in channels]
         if any(map(is_under_way, earlier)):
@@ -75,8 +75,8 @@ def resend(
             return result
         # A dead letter that was replayed later would be a second copy.
         going = {d.channel for d in result.deliveries if d.status in OPEN}
-        letters = [d.id for d in earlier if d.status == Status.DEAD and d.channel in going]
-        cancel(Delivery.objects.filter(id__in=letters), actor)
+        dead_ids = [d.id for d in earlier if d.status == Status.DEAD and d.channel in going]
+        cancel(Delivery.objects.filter(id__in=dead_ids), actor)
         _note(first, result.notification, channels, actor)
     return result
 

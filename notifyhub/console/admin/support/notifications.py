@@ -98,7 +98,7 @@ class NotificationAdmin(HugeTableAdmin):
             ],
             "campaign": run and Campaign.objects.filter(pk=run.campaign_id).only("name").first(),
             "resent": resend.original_of(notification),
-            "no_resend": resend.obstacle(notification),
+            "no_resend": resend.refusal_reason(notification),
             "stoppable": CancelState.of(notification).stoppable,
             "copies": lookups.with_deliveries(search.newest_first(timeline.copies_of(lines))),
         }
@@ -114,7 +114,7 @@ class NotificationAdmin(HugeTableAdmin):
         return self.render(request, "console/search.html", context)
 
     def resend_view(self, request: HttpRequest, original: Notification) -> HttpResponse:
-        previews = resend.foresee(original)
+        previews = resend.preview_resend(original)
         if isinstance(previews, Refused):
             return self._not_resent(request, original, " ".join(previews.errors.values()))
         form = ResendForm(answer(request), original, previews)
