@@ -55,7 +55,7 @@ def endpoints_with_work(now: datetime) -> QuerySet[Subscription]:
     due = OutboxEntry.objects.filter(
         subscription=OuterRef("id"), status=State.PENDING, due_at__lte=now
     )
-    active = Subscription.objects.filter(topic="", paused=False).exclude(resting_until__gt=now)
+    active = Subscription.objects.filter(topic="", paused=False).exclude(backoff_until__gt=now)
     return active.filter(Exists(due))
 
 
@@ -117,7 +117,7 @@ def _adapt(endpoint: Subscription, answers: Sequence[Answer], now: datetime) -> 
     if GONE in errors:
         changes["paused"] = True
     if rest := max(REST * (failures >= DOWN_AFTER), *map(_asked_wait, answers)):
-        changes["resting_until"] = max(now + rest, endpoint.resting_until or now)
+        changes["backoff_until"] = max(now + rest, endpoint.backoff_until or now)
     if changes:
         Subscription.objects.filter(id=endpoint.id).update(**changes)
 

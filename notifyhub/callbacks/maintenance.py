@@ -11,7 +11,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from notifyhub.callbacks.models import OutboxEntry, State, Subscription
-from notifyhub.core.encryption import resealed
+from notifyhub.core.encryption import reencrypted
 from notifyhub.core.ids import first_id_at
 
 KEPT_FOR = timedelta(days=7)
@@ -37,10 +37,10 @@ def tidy(now: datetime, seconds: float = WORK_FOR) -> bool:
 
 def reseal_secrets() -> None:
     """Re-encrypt secrets after a change of the secret key, so that the old key can be dropped."""
-    for field in ("sealed_secret", "sealed_old_secret"):
-        for id, sealed in Subscription.objects.exclude(**{field: ""}).values_list("id", field):
-            if (fresh := resealed(sealed)) != sealed:
-                unchanged = Subscription.objects.filter(id=id, **{field: sealed})
+    for field in ("encrypted_secret", "encrypted_old_secret"):
+        for id, ciphertext in Subscription.objects.exclude(**{field: ""}).values_list("id", field):
+            if (fresh := reencrypted(ciphertext)) != ciphertext:
+                unchanged = Subscription.objects.filter(id=id, **{field: ciphertext})
                 unchanged.update(**{field: fresh})
 
 

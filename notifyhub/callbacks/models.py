@@ -3,7 +3,7 @@ from datetime import datetime
 from django.db import models
 from django.db.models import Q
 
-from notifyhub.core.encryption import unseal
+from notifyhub.core.encryption import decrypt
 from notifyhub.core.ids import new_id
 from notifyhub.producers.models import Producer
 
@@ -33,14 +33,15 @@ class Subscription(models.Model):
     paused = models.BooleanField(default=False)  # its events wait in the outbox
     created_at = models.DateTimeField(auto_now_add=True)
 
-    sealed_secret = models.TextField(blank=True)
-    sealed_old_secret = models.TextField(blank=True)
+    encrypted_secret = models.TextField(blank=True, db_column="sealed_secret")
+    encrypted_old_secret = models.TextField(blank=True, db_column="sealed_old_secret")
     old_secret_until = models.DateTimeField(null=True)
 
     concurrency = models.PositiveSmallIntegerField(default=4)  # adapts to the endpoint's failures
     failures = models.PositiveIntegerField(default=0)  # in a row
     last_error = models.CharField(max_length=100, blank=True)
-    resting_until = models.DateTimeField(null=True)
+    # Nothing is sent before this time. A Kafka publisher also uses it as its lease.
+    backoff_until = models.DateTimeField(null=True, db_column="resting_until")
 
     class Meta:
         constraints = [
@@ -54,12 +55,12 @@ class Subscription(models.Model):
 
     @property
     def secret(self) -> str | None:
-        return unseal(self.sealed_secret)
+        return decrypt(self.encrypted_secret)
 
     def signing_secrets(self, now: datetime) -> list[str]:
         """The secrets that can be decrypted: none, if the secret key changed with no fallback."""
         overlapping = self.old_secret_until and now < self.old_secret_until
-        secrets = [self.secret, unseal(self.sealed_old_secret) if overlapping else None]
+        secrets = [self.secret, decrypt(self.encrypted_old_secret) if overlapping else None]
         return [secret for secret in secrets if secret]
 
 

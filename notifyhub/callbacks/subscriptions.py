@@ -13,13 +13,13 @@ from django.utils import timezone
 from notifyhub.callbacks import maintenance
 from notifyhub.callbacks.models import OutboxEntry, State, Subscription
 from notifyhub.callbacks.outbox import TRY_FOR, wait_for_writers
-from notifyhub.core.encryption import seal
+from notifyhub.core.encryption import encrypt
 from notifyhub.producers.models import Producer
 
 MOST_WEBHOOKS = 20
 OVERLAP = timedelta(days=1)  # for which a replaced secret still signs
 TEST_EVENT = "webhook.test"
-FRESH_START = {"failures": 0, "last_error": "", "resting_until": None}
+FRESH_START = {"failures": 0, "last_error": "", "backoff_until": None}
 
 
 class TooManyWebhooks(Exception):
@@ -37,7 +37,7 @@ def subscribe(producer: Producer, url: str, events: Collection[str], **more: Any
         if webhooks_of(producer).count() >= MOST_WEBHOOKS:
             raise TooManyWebhooks
         webhook = Subscription.objects.create(
-            producer=producer, url=url, events=list(events), sealed_secret=_new_secret(), **more
+            producer=producer, url=url, events=list(events), encrypted_secret=_new_secret(), **more
         )
     wait_for_writers()
     return webhook
@@ -55,8 +55,8 @@ def rotate_secret(webhook: Subscription) -> None:
     until = timezone.now() + OVERLAP
     _update(
         webhook,
-        sealed_secret=_new_secret(),
-        sealed_old_secret=F("sealed_secret"),
+        encrypted_secret=_new_secret(),
+        encrypted_old_secret=F("encrypted_secret"),
         old_secret_until=until,
     )
 
@@ -72,7 +72,7 @@ def send_test(webhook: Subscription) -> OutboxEntry:
 def replay(webhook: Subscription, **conditions: Any) -> int:
     """The matching events are due at once, under the same ids, with a new day of attempts."""
     now = timezone.now()
-    _update(webhook, resting_until=None)
+    _update(webhook, backoff_until=None)
     return maintenance.update(
         webhook.entries.filter(**conditions),
         status=State.PENDING,
@@ -88,4 +88,4 @@ def _update(webhook: Subscription, **fields: Any) -> None:
 
 
 def _new_secret() -> str:
-    return seal(f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}")
+    return encrypt(f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}")

@@ -58,7 +58,7 @@ def publish(writer: Writer, producers: Collection[Producer]) -> int:
 def _publish(writer: Writer, subscription: Subscription) -> int:
     """One process at a time holds a subscription, which keeps each user's results in order."""
     now, row = timezone.now(), Subscription.objects.filter(id=subscription.id)
-    if not row.exclude(resting_until__gt=now).update(resting_until=now + LEASE):
+    if not row.exclude(backoff_until__gt=now).update(backoff_until=now + LEASE):
         return 0
     entries = list(subscription.entries.order_by("id")[:BATCH])
     errors = writer.write([_record(subscription.topic, entry) for entry in entries])
@@ -68,7 +68,7 @@ def _publish(writer: Writer, subscription: Subscription) -> int:
     if error := next((error for error in errors if error is not None), None):
         logger.warning("Could not write to %s: %s", subscription.topic, error.str())
         rest = timezone.now() + REST
-    row.filter(resting_until=now + LEASE).update(resting_until=rest)
+    row.filter(backoff_until=now + LEASE).update(backoff_until=rest)
     return len(written)
 
 

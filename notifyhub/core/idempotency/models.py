@@ -5,7 +5,8 @@ class Record(models.Model):
     """A request that has begun and, once it has finished, its response."""
 
     digest = models.CharField(max_length=64, primary_key=True)  # of the request's key
-    sealed_answer = models.TextField(blank=True)  # empty until the request finishes
+    # Empty until the request finishes.
+    encrypted_answer = models.TextField(blank=True, db_column="sealed_answer")
     expires_at = models.DateTimeField(db_index=True)
 
     def __str__(self) -> str:

@@ -12,7 +12,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from notifyhub.core.encryption import seal, unseal
+from notifyhub.core.encryption import decrypt, encrypt
 from notifyhub.core.idempotency.models import Record
 
 
@@ -35,7 +35,7 @@ class Operation:
         return Record.objects.get_or_create(digest=self._digest, defaults=defaults)[1]
 
     def finish(self, answer: dict[str, Any]) -> None:
-        self._record.update(sealed_answer=seal(json.dumps(answer), self._context))
+        self._record.update(encrypted_answer=encrypt(json.dumps(answer), self._context))
 
     def abandon(self) -> None:
         """Nothing was done, so a repeat starts afresh."""
@@ -44,9 +44,9 @@ class Operation:
     def answer(self) -> dict[str, Any] | None:
         """The stored answer; None if the operation has not finished, or has expired."""
         record = self._record.filter(expires_at__gt=timezone.now()).first()
-        if not (record and record.sealed_answer):
+        if not (record and record.encrypted_answer):
             return None
-        if (text := unseal(record.sealed_answer, self._context)) is None:
+        if (text := decrypt(record.encrypted_answer, self._context)) is None:
             raise KeyReused
         return dict(json.loads(text))
 
