@@ -1,4 +1,4 @@
-"""News of people: their choices, suppressed addresses and dead tokens."""
+"""Events about people: consent changes, suppressed addresses and dead device tokens."""
 
 from collections.abc import Collection, Iterator, Sequence
 
@@ -24,7 +24,7 @@ def announce_suppressions(
 
     def gather() -> Iterator[News]:
         for entry in entries:
-            if entry.address:  # an erased one is only a hash
+            if entry.address:  # an erased address is only a hash
                 data = {
                     "channel": entry.channel,
                     "address": entry.address,

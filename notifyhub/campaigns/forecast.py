@@ -1,4 +1,4 @@
-"""What a campaign would do if it were launched now, by the rules that send. Nothing is stored."""
+"""What a campaign would do if it were launched now, by the real rules. Nothing is stored."""
 
 import math
 from collections import Counter, defaultdict
@@ -37,7 +37,7 @@ BATCH = 500
 
 @dataclass
 class ChannelForecast:
-    """Users, each under the best that happens on any of their devices."""
+    """Counts of users. A user with several devices counts under the best outcome of any."""
 
     send: int = 0
     held: dict[str, int] = field(default_factory=dict)
@@ -86,7 +86,7 @@ def forecast(campaign: Campaign) -> Forecast:
 
 
 class _Trial:
-    """Unsaved deliveries, each judged at the time when it would be due."""
+    """Runs the rules on unsaved deliveries, each as of the time when it would be due."""
 
     def __init__(self, campaign: Campaign, now: datetime) -> None:
         self._campaign, self._now = campaign, now
@@ -121,7 +121,7 @@ class _Trial:
         self.users += len(people)
 
     def seconds(self) -> float:
-        """The time that the tightest limit needs for all that passes through it."""
+        """The sending time that the tightest rate limit imposes."""
         needed: dict[str, float] = defaultdict(float)
         for (_, region), amount in self._paced.items():
             for limit, rate in rates_for(self._campaign, region).items():
@@ -158,7 +158,7 @@ class _Trial:
     def _deliveries(
         self, seat: int, person: Recipient, devices: Sequence[Device]
     ) -> Iterator[Delivery]:
-        """Each batch uses the last one's rows again: making them took most of the time."""
+        """Reuse the previous batch's model instances, since creating them took most of the time."""
         if seat not in self._seats:
             key = self.type.collapse_key(self._campaign.data)
             fresh = Notification(type=self.type.key, collapse_key=key, occurred_at=self.start)
@@ -176,7 +176,7 @@ class _Trial:
                 yield row
 
     def _times(self, zone: str) -> tuple[datetime, datetime | None]:
-        """When a message is first looked at, and when it expires."""
+        """When a message is first due, and when it expires."""
         clock = ZoneInfo(zone or self._catalog.defaults.timezone)
         due = self._schedule.due(self._occurrence, clock)
         ends = [self._campaign.expires_at, due + self.lifetime if self.lifetime else None]
@@ -184,7 +184,7 @@ class _Trial:
 
 
 def _next_occurrence(campaign: Campaign, now: datetime) -> datetime:
-    """For a paused campaign, the one that would be sent if it were resumed now."""
+    """The next occurrence. For a paused campaign, the one that a resume now would send."""
     missed = runs.overdue(campaign, now)
     if missed and runs.has_expired(campaign, missed, now):
         return runs.following(campaign, now) or missed
@@ -194,7 +194,7 @@ def _next_occurrence(campaign: Campaign, now: datetime) -> datetime:
 def _times_by_zone(
     campaign: Campaign, everyone: QuerySet[Recipient], now: datetime
 ) -> set[datetime]:
-    """For one person in each zone, since a sample may miss the few who are furthest away."""
+    """Send times for one person in each zone, since a sample may miss the furthest zones."""
     ids = everyone.order_by().values("timezone").annotate(one=Min("id")).values("one")
     trial = _Trial(campaign, now)
     trial.judge(list(Recipient.objects.filter(id__in=ids)))

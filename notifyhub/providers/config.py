@@ -63,7 +63,7 @@ def _resolve(document: Document, at: Place, entry: dict[str, Any], folder: Path)
 
 
 def substitute(document: Document, at: Place, value: Any) -> Any:
-    """After parsing, so that nothing in a secret can be taken for YAML."""
+    """Expand `${VARIABLES}` after parsing, so that nothing in a secret is read as YAML."""
 
     def look_up(match: re.Match[str]) -> str:
         if match[1] not in os.environ:
