@@ -8,10 +8,17 @@ class Case:
     summary: str
     # A name and not the function, whose module can be imported only once its database is known.
     function: str
+    # It takes no `Rig` and starts its own stack. Another commit is measured by this tree's file.
+    standalone: bool = False
 
 
 CASES = {
     "sink": Case("the most that the sink can take", "benchmarks.sink_limit:measure"),
+    "footprint": Case(
+        "a whole stack's CPU to start and memory at rest",
+        "benchmarks.footprint:measure",
+        standalone=True,
+    ),
     "push": Case("an APNs campaign, beside a task per message", "benchmarks.throughput:apns"),
     "fcm": Case("an FCM campaign, beside send_each", "benchmarks.throughput:fcm"),
     "sendgrid": Case(
