@@ -26,7 +26,7 @@ class CatalogForm(forms.ModelForm[Any]):
     document: Document  # set by a successful clean
     override: ConsentOverride | None
     key_of_entry: str
-    blamed: dict[str, str] = {}  # form fields by catalog key, where the names differ
+    field_for_key: dict[str, str] = {}  # form fields by catalog key, where the names differ
 
     seen = forms.CharField(widget=forms.HiddenInput, required=False)
 
@@ -93,7 +93,7 @@ class CatalogForm(forms.ModelForm[Any]):
         place, _, text = problem.partition(": ")
         own = re.fullmatch(rf"(?:defaults|caps\[\d+\]|\w+\.{re.escape(key)})\.?(.*)", place)
         name = re.split(r"[.\[]", own[1])[0] if own else ""
-        field = self.blamed.get(name, name)
+        field = self.field_for_key.get(name, name)
         if own and field in self.fields:
             self.add_error(field, text if own[1] == field else f"{own[1]}: {text}")
         else:
@@ -123,7 +123,7 @@ class EntryForm(CatalogForm):
 
 class DefaultsForm(EntryForm):
     section = DEFAULTS[0]
-    blamed = {"quiet_hours": "quiet_start"}
+    field_for_key = {"quiet_hours": "quiet_start"}
 
     locale = fields.line("Locale", "Every template needs all of its channels in it.", "en")
     timezone = fields.select("Time zone", [("", "UTC"), *fields.zones()], "For users with none.")
@@ -142,7 +142,7 @@ class DefaultsForm(EntryForm):
 
 class CapForm(EntryForm):
     section = Section.CAP
-    blamed = {"limit": "windows", "per": "windows"}
+    field_for_key = {"limit": "windows", "per": "windows"}
     selectors = ("kind", "category", "type", "channel")
 
     kind = fields.select("Kind", [("", "Any"), *Kind.choices], "Choose a kind, category or type.")

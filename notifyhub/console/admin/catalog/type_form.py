@@ -65,7 +65,7 @@ FIELDSETS = [
 
 class TypeForm(EntryForm):
     section = Section.TYPE
-    blamed = {"sample": "data_fields", "retry": "retry_attempts", "digest": "digest_window"}
+    field_for_key = {"sample": "data_fields", "retry": "retry_attempts", "digest": "digest_window"}
 
     category = fields.select("Category", (), "What a person opts in to or out of.", required=True)
     channels = fields.ticks("Channels", Channel.choices, required=True)
