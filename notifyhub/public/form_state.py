@@ -28,8 +28,8 @@ class Shown:
         inherited = inherited_opt_outs(recipient)
         for key, channels in channels_in_use(catalog).items():
             category = catalog.categories[key]
-            overruled = category.kind == Kind.MARKETING and recipient.unsubscribed
-            if category.kind != Kind.CRITICAL and not overruled:
+            overridden = category.kind == Kind.MARKETING and recipient.unsubscribed
+            if category.kind != Kind.CRITICAL and not overridden:
                 values |= {
                     choice_field(key, c): choice(recipient, category, c, inherited)
                     for c in channels

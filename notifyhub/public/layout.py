@@ -20,7 +20,7 @@ LAST_DATE = datetime(9999, 12, 30, tzinfo=UTC)  # a later one may overflow in an
 
 
 @dataclass(frozen=True, slots=True)
-class Topic:
+class CategoryRow:
     name: str
     channels: list[str]
     boxes: list[tuple[str, BoundField]]  # with their labels; none if there is nothing to choose
@@ -32,25 +32,27 @@ def layout(form: PreferenceForm, recipient: Recipient, catalog: Catalog) -> dict
     return {
         "form": form,
         "shown": form.shown.signed(recipient),
-        "topics": _topics(form, Override(recipient, catalog), catalog),
+        "categories": _categories(form, Override(recipient, catalog), catalog),
         "blocks": [(lift_label(words, c), form[f"lift.{c}"]) for c in form.shown.blocks],
         "pauses": pauses,
         "paused": pauses[0][1] if RESUME in dict(pauses) else "",
     }
 
 
-def _topics(form: PreferenceForm, overruling: Override, catalog: Catalog) -> dict[str, list[Topic]]:
+def _categories(
+    form: PreferenceForm, override: Override, catalog: Catalog
+) -> dict[str, list[CategoryRow]]:
     """The categories to show, by kind."""
-    topics: dict[str, list[Topic]] = {kind: [] for kind in Kind.values}
+    categories: dict[str, list[CategoryRow]] = {kind: [] for kind in Kind.values}
     for key, channels in channels_in_use(catalog).items():
         category = catalog.categories[key]
         fields = {channel_label(form.words, c): choice_field(key, c) for c in channels}
         boxes = [(label, form[name]) for label, name in fields.items() if name in form.fields]
-        overruled = category.kind == Kind.MARKETING and form.initial["unsubscribed"]
-        if boxes or overruled or category.kind == Kind.CRITICAL:  # skip those newer than the form
-            notes = _notes(form, key, overruling.causes(category, channels))
-            topics[category.kind].append(Topic(category.name, list(fields), boxes, notes))
-    return topics
+        overridden = category.kind == Kind.MARKETING and form.initial["unsubscribed"]
+        if boxes or overridden or category.kind == Kind.CRITICAL:  # skip those newer than the form
+            notes = _notes(form, key, override.causes(category, channels))
+            categories[category.kind].append(CategoryRow(category.name, list(fields), boxes, notes))
+    return categories
 
 
 def _notes(form: PreferenceForm, category: str, causes: dict[Cause, list[str]]) -> dict[str, str]:

@@ -43,7 +43,7 @@ def unsubscribe(request: HttpRequest, token: str) -> HttpResponse:
         "title": words[step],
         "intro": words.get(f"{step}_intro"),
         "asking": step == "confirm",
-        "topic": target.category.name if target.category else words["all_marketing"],
+        "category": target.category.name if target.category else words["all_marketing"],
         "channel": channel_label(words, link.channel),
     }
     if done:  # a language link would show the confirmation again
