@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from notifyhub.core.spreadsheets import unguard
-from notifyhub.imports.consent_headers import Topic, topic_of
+from notifyhub.imports.consent_headers import HeaderKind, header_kind
 from notifyhub.imports.consent_values import GONE, Answer, answer_in, mentions_leaving
 from notifyhub.imports.errors import BadFile
 from notifyhub.imports.field_aliases import field_named
@@ -16,14 +16,14 @@ from notifyhub.imports.report import is_report
 MOST_COLUMNS = 200
 MOST_VALUES = 50
 LONGEST_VALUE = 200
-_TELLING = (Topic.AGREEMENT, Topic.STATUS, Topic.VAGUE)
+_TELLING = (HeaderKind.AGREEMENT, HeaderKind.STATUS, HeaderKind.VAGUE)
 _REFUSING = {Answer.NO, *GONE}
 # Columns of tags or notes have too many values to keep, but are still searched for "unsubscribed".
 _REMARKS = re.compile(r"tag|label|etiquet|group|list|segment|categor|not[aei]|comment|status")
 
 
 @dataclass(slots=True)
-class Seen:
+class ColumnSample:
     """One column's header, with a sample of its values."""
 
     header: str
@@ -37,7 +37,7 @@ class Seen:
         return [value for value in self.values if value]
 
     def add(self, cells: Sequence[str]) -> None:
-        is_telling = topic_of(self.header) in _TELLING and not field_named(self.header)
+        is_telling = header_kind(self.header) in _TELLING and not field_named(self.header)
         if self.has_more and not (is_telling or _REMARKS.search(fold(self.header))):
             return
         counts = dict(zip(self.values, self.counts, strict=True))
@@ -57,7 +57,7 @@ class Seen:
         self.mentions = list(mentions)[:MOST_VALUES]
 
 
-def start_survey(header: Sequence[str]) -> list[Seen]:
+def start_samples(header: Sequence[str]) -> list[ColumnSample]:
     if len(header) > MOST_COLUMNS:
         raise BadFile(f"The file has more than {MOST_COLUMNS} columns. Remove those not needed.")
     for text in header:
@@ -65,12 +65,12 @@ def start_survey(header: Sequence[str]) -> list[Seen]:
             raise BadFile(
                 f"The header {text[:40]!r} is not text of up to 255 characters. Rename it."
             )
-    return [Seen(text) for text in (map(unguard, header) if is_report(header) else header)]
+    return [ColumnSample(text) for text in (map(unguard, header) if is_report(header) else header)]
 
 
-def add_rows(survey: Sequence[Seen], rows: Sequence[list[str]]) -> None:
+def add_rows(samples: Sequence[ColumnSample], rows: Sequence[list[str]]) -> None:
     """A row with too many cells is left out, since its values are in the wrong columns."""
-    fitting = [cells for cells in rows if len(cells) <= len(survey)]
-    padded = [cells + [""] * (len(survey) - len(cells)) for cells in fitting]
-    for seen, cells in zip(survey, zip(*padded, strict=True), strict=False):
+    fitting = [cells for cells in rows if len(cells) <= len(samples)]
+    padded = [cells + [""] * (len(samples) - len(cells)) for cells in fitting]
+    for seen, cells in zip(samples, zip(*padded, strict=True), strict=False):
         seen.add(cells)

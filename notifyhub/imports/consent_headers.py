@@ -8,7 +8,7 @@ from notifyhub.imports.normalise import words_of
 from preferences.models import Channel
 
 
-class Topic(Enum):
+class HeaderKind(Enum):
     REFUSAL = auto()  # "Unsubscribed at": a yes, a date or a reason is an opt-out
     AGREEMENT = auto()  # "Accepts Email Marketing": a no is an opt-out
     STATUS = auto()  # "Status": may be a subscriber's, an account's or an order's
@@ -100,24 +100,24 @@ _DETAIL = _any_word(
 
 
 @lru_cache(maxsize=1024)
-def topic_of(header: str) -> Topic:
+def header_kind(header: str) -> HeaderKind:
     words = words_of(header)
     channel = channel_of(header)
     if _OTHER_MATTER.search(words) or (_OTHER_CHANNEL.search(words) and not _channels_in(words)):
-        return Topic.OTHER_MATTER
+        return HeaderKind.OTHER_MATTER
     if _LABEL.search(words) or header.lower().startswith("no."):
-        return Topic.NONE
+        return HeaderKind.NONE
     if _REFUSAL.search(words) or _REFUSAL_OF_ANYTHING.search(words):
-        return Topic.REFUSAL if _is_plain_refusal(words) else Topic.VAGUE
+        return HeaderKind.REFUSAL if _is_plain_refusal(words) else HeaderKind.VAGUE
     if _DETAIL.search(words):
-        return Topic.NONE
+        return HeaderKind.NONE
     agrees = _AGREEMENT.search(words) or (channel and _PERMISSION.search(words))
     if agrees and not _unknown_words(words):
-        return Topic.AGREEMENT
+        return HeaderKind.AGREEMENT
     if _STATUS.fullmatch(words):
-        return Topic.STATUS
+        return HeaderKind.STATUS
     is_channel = channel and len(words.split()) == 1
-    return Topic.VAGUE if agrees or is_channel or _VAGUE.search(words) else Topic.NONE
+    return HeaderKind.VAGUE if agrees or is_channel or _VAGUE.search(words) else HeaderKind.NONE
 
 
 def channel_of(header: str) -> str:

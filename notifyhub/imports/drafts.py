@@ -9,41 +9,41 @@ from django.db.models import QuerySet
 from django.db.models.functions import Now
 
 from notifyhub.imports.column_detection import read_columns
-from notifyhub.imports.column_values import Seen
+from notifyhub.imports.column_values import ColumnSample
 from notifyhub.imports.columns import Column, Role
 from notifyhub.imports.errors import BadColumns, BadFile
 from notifyhub.imports.models import Status, Upload
-from notifyhub.imports.table import START, survey_start
+from notifyhub.imports.table import START, sample_first_rows
 from notifyhub.imports.workbook import MB
 
 
-def survey_of(upload: Upload) -> list[Seen]:
-    return [Seen(**column) for column in upload.survey]
+def samples_of(upload: Upload) -> list[ColumnSample]:
+    return [ColumnSample(**column) for column in upload.samples]
 
 
 def columns_of(upload: Upload) -> list[Column]:
     try:
-        return read_columns(survey_of(upload), upload.region, upload.mapping)
+        return read_columns(samples_of(upload), upload.region, upload.mapping)
     except BadColumns:  # a mapped category was removed from the catalog
-        return read_columns(survey_of(upload), upload.region, {})
+        return read_columns(samples_of(upload), upload.region, {})
 
 
-def first_look(file: IO[bytes], encoding: str) -> list[dict[str, Any]]:
-    """Sample the values in the file's first rows, in the form that `Upload.survey` stores."""
-    return [asdict(seen) for seen in survey_start(file, encoding)]
+def sample_file(file: IO[bytes], encoding: str) -> list[dict[str, Any]]:
+    """Sample the values in the file's first rows, in the form that `Upload.samples` stores."""
+    return [asdict(seen) for seen in sample_first_rows(file, encoding)]
 
 
-def look_again(upload: Upload, mapping: Mapping[str, str], **options: Any) -> None:
+def update_options(upload: Upload, mapping: Mapping[str, str], **options: Any) -> None:
     """Save a draft's options and mapping, and sample the file again if its encoding changed."""
-    survey, error = upload.survey, ""
-    if not survey or options["encoding"] != upload.encoding:
+    samples, error = upload.samples, ""
+    if not samples or options["encoding"] != upload.encoding:
         pieces = upload.pieces.order_by("id").values_list("content", flat=True)[: START // MB]
         try:
-            survey = first_look(BytesIO(b"".join(pieces)), options["encoding"])
+            samples = sample_file(BytesIO(b"".join(pieces)), options["encoding"])
         except BadFile as refusal:
-            survey, error = [], str(refusal)
-    mapping = mapping if len(survey) == len(upload.survey) else {}
-    _unchanged(upload).update(survey=survey, error=error, mapping=mapping, **options)
+            samples, error = [], str(refusal)
+    mapping = mapping if len(samples) == len(upload.samples) else {}
+    _unchanged(upload).update(samples=samples, error=error, mapping=mapping, **options)
 
 
 def confirm(upload: Upload, columns: Sequence[Column], **options: Any) -> bool:
@@ -53,11 +53,11 @@ def confirm(upload: Upload, columns: Sequence[Column], **options: Any) -> bool:
     return bool(_unchanged(upload).update(leased_until=Now(), **changes))
 
 
-def second_look(upload: Upload, whole: Sequence[Seen]) -> dict[str, Any] | None:
+def recheck(upload: Upload, whole: Sequence[ColumnSample]) -> dict[str, Any] | None:
     """The updates that return the upload to draft, if the whole file shows new opt-out values."""
-    if not upload.survey or upload.tally.rows:
+    if not upload.samples or upload.tally.rows:
         return None
-    before, now = (read_columns(seen, upload.region, {}) for seen in (survey_of(upload), whole))
+    before, now = (read_columns(seen, upload.region, {}) for seen in (samples_of(upload), whole))
     news = {
         f"#{number}": new.header
         for number, (old, new) in enumerate(zip(before, now, strict=True), 1)
@@ -67,7 +67,7 @@ def second_look(upload: Upload, whole: Sequence[Seen]) -> dict[str, Any] | None:
         return None
     return {
         "status": Status.DRAFT,
-        "survey": [asdict(seen) for seen in whole],
+        "samples": [asdict(seen) for seen in whole],
         "mapping": {key: target for key, target in upload.mapping.items() if key not in news},
         "error": f"Later rows have new values in {', '.join(news.values())}. Check them too.",
         "fruitless_attempts": 0,

@@ -29,7 +29,9 @@ class Upload(models.Model):
     encoding = models.CharField(max_length=40, blank=True, default=UTF_8, db_default=UTF_8)
     mapping = models.JSONField(default=dict, db_default={}, help_text="How to read each column.")
     all_left = models.BooleanField(default=False, db_default=False)  # the file lists opt-outs
-    survey = models.JSONField(default=list, db_default=[], help_text="Values; kept with the file.")
+    samples = models.JSONField(
+        default=list, db_default=[], db_column="survey", help_text="Values; kept with the file."
+    )
     erased = models.JSONField(default=list, db_default=[])  # hashes of erased people to skip
     author = models.CharField(max_length=150)
     created_at = models.DateTimeField("uploaded", auto_now_add=True)

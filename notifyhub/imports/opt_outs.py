@@ -36,12 +36,12 @@ class OptOuts:
         """
         if not (row.left or row.stays or row.consent):
             return {}, []
-        standing = []
+        upheld = []
         preferences: PreferencePatch = {}
         if ALL in row.left and not recipient.unsubscribed:
             preferences["unsubscribed"] = True
         elif row.stays and not row.left and recipient.unsubscribed:
-            standing.append("all marketing")
+            upheld.append("all marketing")
         refusals = {
             (key, channel): False for channel in row.left - {ALL} for key in self._marketing
         }
@@ -51,12 +51,12 @@ class OptOuts:
             if wanted == current:
                 continue
             if wanted and (current is False or self._left_at_address(row, recipient, key, channel)):
-                standing.append(f"{key} by {channel}")
+                upheld.append(f"{key} by {channel}")
             else:
                 categories.setdefault(key, {})[channel] = wanted
         if categories:
             preferences["categories"] = categories
-        return preferences, standing
+        return preferences, upheld
 
     def _left_at_address(self, row: Row, recipient: Recipient, key: str, channel: str) -> bool:
         return any(

@@ -60,12 +60,12 @@ def store_batch(
         log = []
         for row in by_user[str(recipient.external_id)]:
             patch = _profile(recipient, row)
-            preferences, standing = opt_outs.preferences(row, recipient)
+            preferences, upheld = opt_outs.preferences(row, recipient)
             if preferences:
                 patch["preferences"] = preferences
             log += patch_in_memory(recipient, patch, origin)
-            if standing:
-                reason = f"The user opted out of {', '.join(standing)}, and stays opted out."
+            if upheld:
+                reason = f"The user opted out of {', '.join(upheld)}, and stays opted out."
                 kept[row.line] = Remark(row.line, reason, row.cells, refused=False)
         return log
 

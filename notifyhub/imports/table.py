@@ -15,7 +15,7 @@ from typing import IO
 from zipfile import is_zipfile
 
 from notifyhub.imports.column_detection import read_columns
-from notifyhub.imports.column_values import Seen, add_rows, start_survey
+from notifyhub.imports.column_values import ColumnSample, add_rows, start_samples
 from notifyhub.imports.columns import Column, Role, check_columns
 from notifyhub.imports.csvfile import UTF_8, read_csv
 from notifyhub.imports.errors import BadFile
@@ -26,7 +26,7 @@ from notifyhub.imports.workbook import MB, read_workbook
 LARGEST_CSV = 500 * MB
 LARGEST_XLSX = 10 * MB
 BATCH = 2000
-SURVEYED_AT_ONCE = 1000
+SAMPLED_AT_ONCE = 1000
 START, START_ROWS, START_CELLS = LARGEST_XLSX, 10_000, 200_000
 _ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _BY_USER = """
@@ -49,7 +49,7 @@ class Reading:
 @dataclass(frozen=True)
 class Table:
     columns: list[Column]
-    survey: list[Seen]
+    samples: list[ColumnSample]
     size: int
     _spool: sqlite3.Connection
 
@@ -68,16 +68,16 @@ class Table:
             yield batch
 
 
-def survey_start(file: IO[bytes], encoding: str) -> list[Seen]:
+def sample_first_rows(file: IO[bytes], encoding: str) -> list[ColumnSample]:
     """Sample as many rows as a web request has time for. `file` may be cut at START bytes."""
     is_workbook = is_zipfile(file)
     with closing(_read(file, Reading(encoding=encoding))) as records:
         _, header = next(records)
-        survey = start_survey(header)
+        samples = start_samples(header)
         first = islice(records, min(START_ROWS, START_CELLS // len(header)))
         within = takewhile(lambda _: is_workbook or file.tell() < START // 2, first)
-        add_rows(survey, [cells for _, cells in within if cells != header])
-    return survey
+        add_rows(samples, [cells for _, cells in within if cells != header])
+    return samples
 
 
 @contextmanager
@@ -89,21 +89,21 @@ def open_table(
         spool.execute("CREATE TABLE rows (line INTEGER PRIMARY KEY, key TEXT, cells BLOB)")
         with closing(_read(file, reading)) as records:
             _, header = next(records)
-            survey, size, keys = start_survey(header), 0, None
+            samples, size, keys = start_samples(header), 0, None
             # Concatenated files repeat the header.
             rows = (record for record in records if record[1] != header)
-            while some := list(islice(rows, SURVEYED_AT_ONCE)):
+            while some := list(islice(rows, SAMPLED_AT_ONCE)):
                 on_progress()
-                add_rows(survey, [cells for _, cells in some])
-                keys = keys or _key_places(_columns(survey, reading))
+                add_rows(samples, [cells for _, cells in some])
+                keys = keys or _key_places(_columns(samples, reading))
                 spooled = ((line, _key(cells, keys), marshal.dumps(cells)) for line, cells in some)
                 spool.executemany("INSERT INTO rows VALUES (?, ?, ?)", spooled)
                 size += len(some)
-        yield Table(_columns(survey, reading), survey, size, spool)
+        yield Table(_columns(samples, reading), samples, size, spool)
 
 
-def _columns(survey: list[Seen], reading: Reading) -> list[Column]:
-    columns = read_columns(survey, reading.region, reading.mapping)
+def _columns(samples: list[ColumnSample], reading: Reading) -> list[Column]:
+    columns = read_columns(samples, reading.region, reading.mapping)
     check_columns(columns)
     return columns
 

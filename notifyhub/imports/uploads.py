@@ -66,7 +66,7 @@ def _run(upload: Upload) -> None:
     try:
         _import(upload)
     except BadEncoding as error:
-        _held(upload).update(status=Status.DRAFT, error=str(error), survey=[], mapping={})
+        _held(upload).update(status=Status.DRAFT, error=str(error), samples=[], mapping={})
     except _NeedsChecking:
         logger.info("Import %s has values that nobody has seen yet", upload.pk)
     except BadFile as error:
@@ -127,7 +127,7 @@ def _import(upload: Upload) -> None:
             _renew(upload)
         reading = Reading(encoding=upload.encoding, region=upload.region, mapping=upload.mapping)
         with open_table(file, partial(_renew, upload), reading) as table:
-            if changes := drafts.second_look(upload, table.survey):
+            if changes := drafts.recheck(upload, table.samples):
                 _renew(upload, **changes)
                 raise _NeedsChecking
             columns = [
@@ -168,6 +168,6 @@ def _renew(upload: Upload, **changes: object) -> None:
 @transaction.atomic
 def _end(uploads: QuerySet[Upload], status: Status, error: str = "") -> None:
     for upload in uploads.select_for_update():
-        upload.status, upload.error, upload.survey, upload.erased = status, error, [], []
-        upload.save(update_fields=["status", "error", "survey", "erased"])
+        upload.status, upload.error, upload.samples, upload.erased = status, error, [], []
+        upload.save(update_fields=["status", "error", "samples", "erased"])
         upload.pieces.all().delete()

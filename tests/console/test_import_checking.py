@@ -130,7 +130,7 @@ def test_importing_twice_starts_one_import_as_it_was_first_asked_for(marketer):
 
     assert "started or stopped already" in words(again)
     assert AuditEntry.objects.filter(action="started user import").count() == 1
-    assert (Upload.objects.get().status, Upload.objects.get().survey) == ("finished", [])
+    assert (Upload.objects.get().status, Upload.objects.get().samples) == ("finished", [])
     assert Recipient.objects.get().unsubscribed
 
 
@@ -203,5 +203,5 @@ def test_a_draft_is_discarded_on_request_or_after_a_day(marketer):
 
     tend_uploads()
 
-    assert Piece.objects.get().upload == Upload.objects.exclude(survey=[]).get(file_name="fresh")
-    assert Upload.objects.filter(status="stopped", survey=[]).count() == 2
+    assert Piece.objects.get().upload == Upload.objects.exclude(samples=[]).get(file_name="fresh")
+    assert Upload.objects.filter(status="stopped", samples=[]).count() == 2

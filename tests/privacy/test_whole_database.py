@@ -178,10 +178,10 @@ def fill_imports():
     for status in ("waiting", "draft"):
         file = io.BytesIO(rows.encode())
         upload = Upload(file_name=f"{EMAIL}.csv", list_name=f"for {EMAIL}", status=status)
-        upload.survey = drafts.first_look(file, upload.encoding)
+        upload.samples = drafts.sample_file(file, upload.encoding)
         uploads.save_upload(upload, file)
         uploads.run_upload(upload.pk)
-    assert TRACE.search(str(Upload.objects.get(status="draft").survey))
+    assert TRACE.search(str(Upload.objects.get(status="draft").samples))
     assert TRACE.search(str(Upload.objects.get(status="finished").columns))
 
 

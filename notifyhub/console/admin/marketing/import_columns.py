@@ -12,7 +12,7 @@ from notifyhub.delivery.intake.submissions import CONTACT_CHANNELS, DEVICE_CHANN
 from notifyhub.imports import drafts
 from notifyhub.imports.cells import normalise_region, unmarked
 from notifyhub.imports.column_detection import question_about_name
-from notifyhub.imports.column_values import MOST_VALUES, Seen
+from notifyhub.imports.column_values import MOST_VALUES, ColumnSample
 from notifyhub.imports.columns import (
     Column,
     Role,
@@ -103,7 +103,7 @@ class ColumnsForm(FileOptions, forms.Form):
         initial = {"seen": version, "encoding": upload.encoding, "region": upload.region}
         super().__init__(data, initial=initial)
         self.upload, self.is_stale = upload, self.data.get("seen") != version
-        self._survey = drafts.survey_of(upload)
+        self._samples = drafts.samples_of(upload)
         self.columns = self._shown = drafts.columns_of(upload)
         self.doubt = "" if upload.all_left else question_about_name(upload.file_name, self._shown)
         self.starts = False
@@ -113,7 +113,7 @@ class ColumnsForm(FileOptions, forms.Form):
             "left" if upload.all_left else "" if self.doubt else "mixed",
         )
         categories = [(c.target, f"{c.name} by {c.channel}") for c in consent_columns("")]
-        for number, (column, seen) in enumerate(zip(self._shown, self._survey, strict=True), 1):
+        for number, (column, seen) in enumerate(zip(self._shown, self._samples, strict=True), 1):
             select = self.fields[f"column-{number}"] = fields.select("")
             select.widget.attrs["aria-label"] = f"Read {column.header or number} as"
             choice = "" if column.question else _choice(column)
@@ -129,7 +129,7 @@ class ColumnsForm(FileOptions, forms.Form):
         select.initial = initial
 
     def boxes(self) -> Iterator[ColumnBox]:
-        for number, (column, seen) in enumerate(zip(self._shown, self._survey, strict=True), 1):
+        for number, (column, seen) in enumerate(zip(self._shown, self._samples, strict=True), 1):
             samples = [unmarked(value) for value in seen.filled[:SAMPLES]]
             reading, values = self[f"column-{number}"], self[f"values-{number}"]
             yield ColumnBox(column, _choice(column), samples, reading, values)
@@ -147,7 +147,7 @@ class ColumnsForm(FileOptions, forms.Form):
         """Start only if the encoding and region are those that the file was shown with."""
         given, upload = self.cleaned_data, self.upload
         as_shown = (given.get("encoding"), given.get("region")) == (upload.encoding, upload.region)
-        self.starts = self.data.get("do") != "look" and as_shown and bool(self._survey)
+        self.starts = self.data.get("do") != "look" and as_shown and bool(self._samples)
         if not self.starts or self.errors:
             return
         if not given["everyone"]:
@@ -225,7 +225,7 @@ def _readings(column: Column, categories: list[tuple[str, str]]) -> list[Any]:
     ]
 
 
-def _items(column: Column, seen: Seen) -> dict[str, str]:
+def _items(column: Column, seen: ColumnSample) -> dict[str, str]:
     found = [item for value in seen.values for item in items_in(value)]
     offered = [*column.values, *seen.mentions, *list(dict.fromkeys(found))[:MOST_VALUES]]
     return {item: item or "(empty)" for item in offered}

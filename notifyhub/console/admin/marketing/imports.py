@@ -62,7 +62,7 @@ class UploadForm(FileOptions, forms.ModelForm[Upload]):
             return
         self.instance.file_name = given.name
         try:
-            self.instance.survey = drafts.first_look(given.file, self.cleaned_data["encoding"])
+            self.instance.samples = drafts.sample_file(given.file, self.cleaned_data["encoding"])
         except BadEncoding as error:
             self.instance.error = str(error)
         except BadFile as error:
@@ -165,7 +165,7 @@ class UploadAdmin(ModelAdmin):  # type: ignore[misc]
                 request, "admin/imports/upload/check.html", page | {"form": form}
             )
         elif not form.starts:
-            drafts.look_again(upload, form.changed_readings(), **form.options())
+            drafts.update_options(upload, form.changed_readings(), **form.options())
         else:
             self._start(request, upload, form)
         return redirect(PAGE, upload.pk)

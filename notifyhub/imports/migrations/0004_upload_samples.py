@@ -1,0 +1,20 @@
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    dependencies = [("imports", "0003_erased_meanwhile")]
+
+    # The column keeps its name, so processes of the release before go on working.
+    operations = [
+        migrations.AlterField(
+            "upload",
+            "survey",
+            models.JSONField(
+                db_column="survey",
+                db_default=[],
+                default=list,
+                help_text="Values; kept with the file.",
+            ),
+        ),
+        migrations.RenameField("upload", "survey", "samples"),
+    ]
