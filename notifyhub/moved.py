@@ -14,7 +14,6 @@ MOVED = {
     "notifyhub.delivery.jobs": "notifyhub.delivery.send.jobs",
     "notifyhub.delivery.rules.incidents": "notifyhub.delivery.rules.operator_pauses",
     "notifyhub.delivery.rules.news": "notifyhub.delivery.rules.collapse",
-    "notifyhub.delivery.rules.people": "notifyhub.delivery.rules.recipient_locks",
     "notifyhub.durations": "notifyhub.core.durations",
     "notifyhub.ids": "notifyhub.core.ids",
     "notifyhub.providers.http_lane": "notifyhub.providers.http_pool",
@@ -23,6 +22,12 @@ MOVED = {
     "notifyhub.queues": "notifyhub.core.queues",
     "notifyhub.sandbox": "notifyhub.local.sandbox",
     "notifyhub.scheduler": "notifyhub.core.scheduler",
+}
+# Classes that took another name when their module moved.
+RENAMED = {
+    "notifyhub.providers.http_lane.HttpLane": "HttpPool",
+    "notifyhub.providers.session_lane.SessionLane": "SessionPool",
+    "notifyhub.providers.wire.Wire": "Transport",
 }
 
 
@@ -39,4 +44,8 @@ class MovedModules(MetaPathFinder, Loader):
     def exec_module(self, module: ModuleType) -> None:
         # Both names must give one module, or its classes and state would exist twice.
         assert module.__spec__
-        sys.modules[module.__name__] = import_module(module.__spec__.loader_state)
+        moved = sys.modules[module.__name__] = import_module(module.__spec__.loader_state)
+        for old, new in RENAMED.items():
+            home, _, name = old.rpartition(".")
+            if home == module.__name__:
+                setattr(moved, name, getattr(moved, new))
