@@ -109,7 +109,7 @@ def _insert(delivery: Delivery) -> None:
 
 
 def _final_change(job: Job, provider: Adapter, outcome: Outcome) -> Change:
-    change = retry_policy.judge(job, provider, outcome, timezone.now(), outage=False)
+    change = retry_policy.change_for(job, provider, outcome, timezone.now(), outage=False)
     change.due_at = change.check_at = None  # or a worker's look-up would look like a receipt
     change.refund, change.blocked_by = False, ""
     if outcome.result == Result.UNKNOWN:  # a receipt can still make it delivered

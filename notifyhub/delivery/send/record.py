@@ -37,7 +37,7 @@ def conclude(finished: Sequence[Finished], now: datetime) -> list[Change]:
         _prune_addresses(name, results)
     leases.reset_lost_leases([a.row for a, _ in finished if leases.has_lost_leases(a.job.delivery)])
     return [
-        retry_policy.judge(a.job, a.provider, outcome, now, outage=a.row["provider"] in down)
+        retry_policy.change_for(a.job, a.provider, outcome, now, outage=a.row["provider"] in down)
         for a, outcome in finished
     ]
 

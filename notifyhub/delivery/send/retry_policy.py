@@ -28,7 +28,7 @@ FAILURES = {
 }
 
 
-def judge(
+def change_for(
     job: Job, provider: Adapter | None, outcome: Outcome, now: datetime, *, outage: bool
 ) -> Change:
     """`outage` says that the provider's breaker is open, so the failure is not this message's."""
