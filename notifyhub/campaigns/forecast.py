@@ -63,7 +63,7 @@ def forecast(campaign: Campaign) -> Forecast:
     size = everyone.count()
     trial = _Trial(campaign, now)
     for people in _batches(everyone if size <= EXACT_UP_TO else _sample(everyone, size)):
-        trial.judge(people)
+        trial.evaluate(people)
     estimated = size > EXACT_UP_TO
     size = size if estimated else trial.users  # someone may have joined between the two queries
     seconds = trial.seconds() * size / max(trial.users, 1)
@@ -77,7 +77,7 @@ def forecast(campaign: Campaign) -> Forecast:
     return Forecast(
         audience=size,
         estimated=estimated,
-        channels={name: _scaled(trial.fates[name], size) for name in trial.type.channels},
+        channels={name: _scaled(trial.totals[name], size) for name in trial.type.channels},
         duration=duration,
         expires_first=bool(too_late or (trial.lifetime and duration > trial.lifetime)),
         first_at=first_at,
@@ -99,12 +99,12 @@ class _Trial:
         self.users = 0
         self.times: set[datetime] = set()  # at which a message leaves
         self.last_expiry = now
-        self.fates: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
+        self.totals: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
         self._paced: Counter[tuple[str, str]] = Counter()  # deliveries, by channel and region
         self._leaving: Counter[str] = Counter()
-        self._seats: dict[int, tuple[Notification, dict[tuple[str, int], Delivery]]] = {}
+        self._reusable_rows: dict[int, tuple[Notification, dict[tuple[str, int], Delivery]]] = {}
 
-    def judge(self, people: Sequence[Recipient]) -> None:
+    def evaluate(self, people: Sequence[Recipient]) -> None:
         jobs = self._jobs(people)
         decisions = rules.decide(jobs, dry_run=True)
         best: dict[tuple[int | None, str], Decision | None] = {}
@@ -117,7 +117,7 @@ class _Trial:
                 self._leaving[job.channel] += not decision or decision.status == Status.SCHEDULED
             self._note_time(job, decision)
         for (_, channel), decision in best.items():
-            self.fates[channel][(decision.status, decision.reason) if decision else ("", "")] += 1
+            self.totals[channel][(decision.status, decision.reason) if decision else ("", "")] += 1
         self.users += len(people)
 
     def seconds(self) -> float:
@@ -145,8 +145,8 @@ class _Trial:
                 devices[device.recipient_id].append(device)
         times = {zone: self._times(zone) for zone in {person.timezone for person in people}}
         deliveries = []
-        for seat, person in enumerate(people):
-            for delivery in self._deliveries(seat, person, devices[person.pk]):
+        for slot, person in enumerate(people):
+            for delivery in self._deliveries(slot, person, devices[person.pk]):
                 delivery.due_at, delivery.expires_at = times[person.timezone]
                 deliveries.append(delivery)
         owned = [device for listed in devices.values() for device in listed]
@@ -156,15 +156,15 @@ class _Trial:
         return jobs
 
     def _deliveries(
-        self, seat: int, person: Recipient, devices: Sequence[Device]
+        self, slot: int, person: Recipient, devices: Sequence[Device]
     ) -> Iterator[Delivery]:
         """Reuse the previous batch's model instances, since creating them took most of the time."""
-        if seat not in self._seats:
+        if slot not in self._reusable_rows:
             key = self.type.collapse_key(self._campaign.data)
             fresh = Notification(type=self.type.key, collapse_key=key, occurred_at=self.start)
             fresh.collapse_scope = self.type.scope_for(self._campaign.producer_id)
-            self._seats[seat] = fresh, {}
-        notification, rows = self._seats[seat]
+            self._reusable_rows[slot] = fresh, {}
+        notification, rows = self._reusable_rows[slot]
         notification.recipient = person
         for channel in self.type.channels:
             addresses = addresses_for(notification, self.type, channel, devices) or [""]
@@ -197,7 +197,7 @@ def _times_by_zone(
     """Send times for one person in each zone, since a sample may miss the furthest zones."""
     ids = everyone.order_by().values("timezone").annotate(one=Min("id")).values("one")
     trial = _Trial(campaign, now)
-    trial.judge(list(Recipient.objects.filter(id__in=ids)))
+    trial.evaluate(list(Recipient.objects.filter(id__in=ids)))
     return trial.times
 
 
@@ -222,12 +222,12 @@ def _speed(channel: str) -> float:
     return sum(filter(None, rates)) if rates and all(rates) else CHANNELS[channel].usual_speed
 
 
-def _scaled(fates: Counter[tuple[str, str]], size: int) -> ChannelForecast:
+def _scaled(totals: Counter[tuple[str, str]], size: int) -> ChannelForecast:
     """Rounds the running total, so that the parts add up to the audience."""
     result, seen, given = ChannelForecast(), 0, 0
-    for (status, reason), users in sorted(fates.items()):
+    for (status, reason), users in sorted(totals.items()):
         seen += users
-        amount = round(seen * size / fates.total()) - given
+        amount = round(seen * size / totals.total()) - given
         given += amount
         if status:
             (result.held if status == Status.SCHEDULED else result.skipped)[str(reason)] = amount
