@@ -60,7 +60,7 @@ def store_receipts(
         fresh.append((receipt, address))
     write(changes, now)
     if provider:
-        _learn(provider, fresh, now)
+        _apply_reports(provider, fresh, now)
 
 
 def follow_early_failures(changes: Sequence[Change], now: datetime) -> None:
@@ -156,7 +156,7 @@ def _follow(
         stale = message_id in lost or (lost and delivery.status in (*WAITING, Status.DEAD))
         if delivery.status not in (*ARRIVED, Status.FAILED) and not stale:
             retry_policy.sent(change, provider, now)
-    elif history.is_latest(change.provider, message_id) and _is_news(delivery, receipt, lost):
+    elif history.is_latest(change.provider, message_id) and _is_new(delivery, receipt, lost):
         _fail(change, report, len(lost | {message_id}), now)
     if change.status:  # the next receipt of this batch must see it
         delivery.status, delivery.reason = change.status, change.reason
@@ -165,7 +165,7 @@ def _follow(
     return change
 
 
-def _is_news(delivery: Delivery, failure: Receipt, lost: set[str]) -> bool:
+def _is_new(delivery: Delivery, failure: Receipt, lost: set[str]) -> bool:
     if failure.report == Report.BOUNCED:  # which may follow a report of delivery
         return delivery.reason != Reason.BOUNCED
     undecided = delivery.status in (*OPEN, Status.SENT) or delivery.reason == Reason.OUTCOME_UNKNOWN
@@ -190,7 +190,9 @@ def _fail(change: Change, report: Report, failures: int, now: datetime) -> Chang
     return change
 
 
-def _learn(provider: Adapter, receipts: Sequence[tuple[Receipt, str]], now: datetime) -> None:
+def _apply_reports(
+    provider: Adapter, receipts: Sequence[tuple[Receipt, str]], now: datetime
+) -> None:
     """Update suppressions and the breaker from receipts, even those that match no delivery."""
     entries = [
         entry
