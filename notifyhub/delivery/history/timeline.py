@@ -58,10 +58,10 @@ RECEIPTS: dict[str, str] = {
     Report.UNSUBSCRIBED: "reports that the person unsubscribed",
 }
 # A vendor's code for these reports only repeats the report, so it is not shown.
-GOOD_NEWS = (Report.ACCEPTED, Report.DELIVERED, Report.OPENED, Report.CLICKED)
-SETBACKS = (Result.THROTTLED, Result.UNKNOWN, Report.DEFERRED, Report.UNSUBSCRIBED)
+SUCCESSES = (Report.ACCEPTED, Report.DELIVERED, Report.OPENED, Report.CLICKED)
+WARNINGS = (Result.THROTTLED, Result.UNKNOWN, Report.DEFERRED, Report.UNSUBSCRIBED)
 OUR_OWN_FAILURES = ("lease_expired", "worker_stalled")
-DEATHS = (
+DEAD_REASONS = (
     Reason.RETRIES_EXHAUSTED,
     Reason.OUTCOME_UNKNOWN,
     Reason.RENDER_ERROR,
@@ -102,7 +102,7 @@ class Step(Part):
             return "the app confirms that it was shown"
         else:
             who, did = self.provider or "the app", RECEIPTS.get(self.result, self.result)
-        code = "" if self.result in GOOD_NEWS or self.code in self.detail else self.code
+        code = "" if self.result in SUCCESSES or self.code in self.detail else self.code
         said = f"{code} {self.detail}".strip()
         return f"{who} {did}: {said}" if said else f"{who} {did}"
 
@@ -114,9 +114,9 @@ class Step(Part):
     @property
     def tone(self) -> Tone | None:
         """Highlights a provider's failure, which the status of a retry would not show."""
-        if self.kind == EventKind.DECISION or self.result in (Result.ACCEPTED, *GOOD_NEWS):
+        if self.kind == EventKind.DECISION or self.result in (Result.ACCEPTED, *SUCCESSES):
             return None
-        return "warning" if self.result in SETBACKS else "danger"
+        return "warning" if self.result in WARNINGS else "danger"
 
 
 class DeliveryTimeline(Part):

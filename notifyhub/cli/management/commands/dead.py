@@ -12,7 +12,7 @@ from notifyhub.cli import arguments
 from notifyhub.cli.output import Output, counted, moment
 from notifyhub.core.durations import parse_duration
 from notifyhub.delivery.history import lookups
-from notifyhub.delivery.history.timeline import DEATHS
+from notifyhub.delivery.history.timeline import DEAD_REASONS
 from notifyhub.delivery.operations import dead_letters, filters
 from notifyhub.delivery.queue.transitions import storable
 from preferences.models import Channel
@@ -121,7 +121,7 @@ def _add_filter(parser: ArgumentParser) -> None:
     add("--producer", type=storable)
     add("--channel", choices=Channel.values)
     add("--provider", type=storable, help="the one that was tried last")
-    add("--reason", choices=[reason.value for reason in DEATHS])
+    add("--reason", choices=[reason.value for reason in DEAD_REASONS])
     add("--since", type=_time, metavar="TIME", help="accepted since 2027-03-01T09:00Z, or 2h ago")
     add("--until", type=_time, metavar="TIME", help="accepted before")
 

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from notifyhub.catalog.current import current_catalog
-from notifyhub.delivery.history.timeline import DEATHS
+from notifyhub.delivery.history.timeline import DEAD_REASONS
 from notifyhub.delivery.models import Delivery
 from notifyhub.delivery.operations import dead_letters
 from notifyhub.delivery.operations.filters import Filter
@@ -19,7 +19,7 @@ from notifyhub.providers.config import configured_providers
 from preferences.models import Channel
 
 CHOICES = {
-    "reason": lambda: DEATHS,
+    "reason": lambda: DEAD_REASONS,
     "channel": lambda: Channel.values,
     "type": lambda: sorted(current_catalog().types),
     "provider": lambda: [provider.name for provider in configured_providers()],
