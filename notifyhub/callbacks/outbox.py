@@ -40,7 +40,7 @@ WRITERS = """
 
 
 @dataclass(frozen=True, slots=True)
-class News:
+class StatusEvent:
     type: str
     subject: UUID  # a notification's id, an address's hash, or `user_subject`
     data: dict[str, Any]
@@ -52,7 +52,9 @@ def user_subject(recipient_id: int) -> UUID:
     return UUID(int=recipient_id)
 
 
-def announce(types: Iterable[str], gather: Callable[[], Iterable[News]], now: datetime) -> None:
+def announce(
+    types: Iterable[str], gather: Callable[[], Iterable[StatusEvent]], now: datetime
+) -> None:
     """Call this after the change is written. `gather` runs only if someone wants one of `types`.
 
     The subscriptions are read afresh each time: a cache would make a new one miss events.
@@ -66,13 +68,13 @@ def announce(types: Iterable[str], gather: Callable[[], Iterable[News]], now: da
             {
                 "id": new_id().hex,
                 "subscription_id": id,
-                "type": news.type,
-                "data": news.data,
-                "subject": news.subject.hex,
+                "type": event.type,
+                "data": event.data,
+                "subject": event.subject.hex,
             }
-            for news in gather()
+            for event in gather()
             for id, producer_id, wanted in listeners
-            if news.type in wanted and news.producer_id in (None, producer_id)
+            if event.type in wanted and event.producer_id in (None, producer_id)
         ]
         if rows:
             cursor.execute(INSERT, {"rows": json.dumps(rows), "now": now, "until": now + TRY_FOR})

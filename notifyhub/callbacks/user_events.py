@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from django.utils import timezone
 
 from notifyhub.callbacks.models import EventType
-from notifyhub.callbacks.outbox import News, announce, user_subject
+from notifyhub.callbacks.outbox import StatusEvent, announce, user_subject
 from preferences.consent import Origin, on_by_default
 from preferences.models import Category, ConsentChange, Device, Recipient, Suppression
 from preferences.tables import any_of
@@ -14,7 +14,7 @@ CONSENT = (EventType.USER_OPTED_OUT, EventType.USER_OPTED_IN)
 
 
 def announce_consent(changes: Sequence[ConsentChange], **_: object) -> None:
-    announce(CONSENT, lambda: _consent_news(changes), timezone.now())
+    announce(CONSENT, lambda: _consent_events(changes), timezone.now())
 
 
 def announce_suppressions(
@@ -22,7 +22,7 @@ def announce_suppressions(
 ) -> None:
     type = EventType.ADDRESS_SUPPRESSED if added else EventType.ADDRESS_UNSUPPRESSED
 
-    def gather() -> Iterator[News]:
+    def gather() -> Iterator[StatusEvent]:
         for entry in entries:
             if entry.address:  # an erased address is only a hash
                 data = {
@@ -33,13 +33,13 @@ def announce_suppressions(
                     "sender": entry.sender or None,
                     "source": origin.source,
                 }
-                yield News(type, entry.address_hash, data)
+                yield StatusEvent(type, entry.address_hash, data)
 
     announce([type], gather, timezone.now())
 
 
 def announce_tokens(device_ids: Collection[int], **_: object) -> None:
-    def gather() -> Iterator[News]:
+    def gather() -> Iterator[StatusEvent]:
         for device in Device.objects.filter(id__in=device_ids).select_related("recipient"):
             data = {
                 "user_id": device.recipient.external_id,
@@ -47,12 +47,12 @@ def announce_tokens(device_ids: Collection[int], **_: object) -> None:
                 "platform": device.platform,
                 "app": device.app or None,
             }
-            yield News(EventType.DEVICE_DISABLED, user_subject(device.recipient_id), data)
+            yield StatusEvent(EventType.DEVICE_DISABLED, user_subject(device.recipient_id), data)
 
     announce([EventType.DEVICE_DISABLED], gather, timezone.now())
 
 
-def _consent_news(changes: Sequence[ConsentChange]) -> Iterator[News]:
+def _consent_events(changes: Sequence[ConsentChange]) -> Iterator[StatusEvent]:
     opt_in = dict(Category.objects.values_list("key", "opt_in"))
     user_ids = dict(
         Recipient.objects.filter(
@@ -80,4 +80,4 @@ def _consent_news(changes: Sequence[ConsentChange]) -> Iterator[News]:
             "source": change.source,
         }
         type = EventType.USER_OPTED_IN if wanted else EventType.USER_OPTED_OUT
-        yield News(type, user_subject(change.recipient_id), data)
+        yield StatusEvent(type, user_subject(change.recipient_id), data)

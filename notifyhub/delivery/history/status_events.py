@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 from uuid import UUID
 
-from notifyhub.callbacks.outbox import News, announce
+from notifyhub.callbacks.outbox import StatusEvent, announce
 from notifyhub.delivery import sql
 from notifyhub.delivery.statuses import OPEN
 
@@ -23,10 +23,10 @@ def publish_final_statuses(moves: Sequence[Move], now: datetime) -> None:
     With no subscriber it costs one small query.
     """
     if final := [move for move in moves if move.status and move.status not in OPEN]:
-        announce({f"delivery.{move.status}" for move in final}, lambda: _news(final), now)
+        announce({f"delivery.{move.status}" for move in final}, lambda: _events(final), now)
 
 
-def _news(moves: Sequence[Move]) -> Iterator[News]:
+def _events(moves: Sequence[Move]) -> Iterator[StatusEvent]:
     rows = sql.run("describe", ids=sql.array(move.delivery_id for move in moves))
     described = {id: rest for id, *rest in rows}
     for move in moves:
@@ -37,4 +37,6 @@ def _news(moves: Sequence[Move]) -> Iterator[News]:
                 "reason": move.reason or None,
                 "code": move.code or None,
             }
-            yield News(f"delivery.{move.status}", notification_id, data | outcome, producer_id)
+            yield StatusEvent(
+                f"delivery.{move.status}", notification_id, data | outcome, producer_id
+            )
