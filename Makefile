@@ -4,13 +4,13 @@ SUPPORTED := import sys; sys.exit(sys.version_info < (3, 11))
 PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3.11; do \
 	$$python -c '$(SUPPORTED)' 2>/dev/null && echo $$python && break; done)
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+INSTALL := $(BIN)/python -m pip install --disable-pip-version-check
 COMPILE := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 \
 	--no-annotate --custom-compile-command "make lock"
 # Three at a time even on two cores: much of the suite waits for processes and leases.
 PYTEST := $(BIN)/python -m pytest --numprocesses=3 --dist=loadgroup --no-loadscope-reorder
 
-# A stack is some twenty processes, and each would compile the source again.
+# Otherwise every command would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: help demo dev check test lint lint-types lint-rest bench chaos screenshots lock
@@ -52,7 +52,7 @@ screenshots: .venv/installed-dev ## draw docs/images again, from sample data
 	$(BIN)/python -m docs.screenshots
 
 lock: | $(BIN)/python ## pin pyproject.toml's dependencies; ARGS=--upgrade takes the newest
-	$(INSTALL) uv
+	$(INSTALL) --quiet uv
 	$(COMPILE) $(ARGS) --output-file requirements.txt
 	$(COMPILE) $(ARGS) --extra dev --constraint requirements.txt --output-file requirements-dev.txt
 
@@ -61,9 +61,9 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
 
 .venv/installed: requirements.txt pyproject.toml | $(BIN)/python
-	@echo "Installing into .venv"
+	@echo "Installing into .venv. The first time, this takes a minute or two."
 	@$(INSTALL) --requirement requirements.txt
-	@$(INSTALL) --no-deps --editable .
+	@$(INSTALL) --quiet --no-deps --editable .
 	@touch $@
 
 .venv/installed-dev: requirements-dev.txt .venv/installed

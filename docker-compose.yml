@@ -10,7 +10,7 @@ x-app: &app
   security_opt: ["no-new-privileges:true"]
   init: true
   restart: unless-stopped
-  stop_grace_period: 40s # lets a worker finish what is in flight
+  stop_grace_period: 45s # `run` gives workers 40 s to finish what is in flight
   env_file:
     - path: .env # NOTIFYHUB_SECRET_KEY and the rest, and whatever the providers file reads
       required: false
@@ -19,11 +19,12 @@ x-app: &app
     REDIS_URL: redis://redis:6379/0
     NOTIFYHUB_SOCKET_URL: ${NOTIFYHUB_SOCKET_URL:-ws://127.0.0.1:8001/socket}
     NOTIFYHUB_PROVIDERS: ${NOTIFYHUB_PROVIDERS:-/etc/notifyhub/providers.yaml}
+    NOTIFYHUB_WEB_WORKERS: ${NOTIFYHUB_WEB_WORKERS:-2}
   volumes:
     - ./config:/etc/notifyhub:ro
     - sandbox:/var/lib/sandbox:ro # empty without the sandbox profile
   depends_on:
-    migrate: { condition: service_completed_successfully }
+    postgres: { condition: service_healthy }
     redis: { condition: service_healthy }
     sandbox: { condition: service_healthy, required: false }
 
@@ -31,16 +32,6 @@ x-probe: &probe
   interval: 10s
   timeout: 5s
   start_period: 60s
-
-x-celery: &celery
-  <<: *app
-  healthcheck:
-    <<: *probe
-    test: ["CMD-SHELL", "find /tmp/heartbeat -mmin -1 | grep -q ."]
-
-x-bulk: &bulk
-  <<: *celery
-  cpu_shares: 128 # of the usual 1024; a process's own priority counts only inside its container
 
 services:
   postgres:
@@ -67,17 +58,11 @@ services:
       <<: *probe
       test: [CMD, redis-cli, ping]
 
-  migrate:
-    <<: *app
-    command: [notifyhub, migrate]
-    restart: "no"
-    depends_on:
-      postgres: { condition: service_healthy }
-
+  # The API and admin, sockets, Flower, the scheduler and every worker.
   web:
     <<: *app
-    command: [notifyhub, serve, --host=0.0.0.0, --port=8000, --workers=2]
-    ports: ["127.0.0.1:8000:8000"]
+    command: [notifyhub, run, --host=0.0.0.0, --port=8000, --socket-port=8001, --flower-port=5555]
+    ports: ["127.0.0.1:8000:8000", "127.0.0.1:8001:8001", "127.0.0.1:5555:5555"]
     tmpfs: []
     volumes:
       - ./config:/etc/notifyhub:ro
@@ -90,78 +75,6 @@ services:
         - python
         - -c
         - import urllib.request as r; r.urlopen('http://127.0.0.1:8000/readyz')
-
-  socket:
-    <<: *app
-    command: [notifyhub, socket, --host=0.0.0.0, --port=8001]
-    ports: ["127.0.0.1:8001:8001"]
-    healthcheck:
-      <<: *probe
-      test:
-        - CMD
-        - python
-        - -c
-        - import urllib.request as r; r.urlopen('http://127.0.0.1:8001/healthz')
-
-  flower:
-    <<: *app
-    command: [notifyhub, flower, --host=0.0.0.0, --port=5555]
-    ports: ["127.0.0.1:5555:5555"]
-    healthcheck:
-      <<: *probe
-      test:
-        - CMD
-        - python
-        - -c
-        - import urllib.request as r; r.urlopen('http://127.0.0.1:5555/healthcheck')
-
-  beat:
-    <<: *celery
-    command: [notifyhub, beat, --heartbeat-file=/tmp/heartbeat]
-
-  push-high:
-    <<: *celery
-    command: [notifyhub, worker, push.high, --heartbeat-file=/tmp/heartbeat]
-
-  email-high:
-    <<: *celery
-    command: [notifyhub, worker, email.high, --heartbeat-file=/tmp/heartbeat]
-
-  sms-high:
-    <<: *celery
-    command: [notifyhub, worker, sms.high, --heartbeat-file=/tmp/heartbeat]
-
-  in-app-high:
-    <<: *celery
-    command: [notifyhub, worker, in_app.high, --heartbeat-file=/tmp/heartbeat]
-
-  control:
-    <<: *celery
-    command: [notifyhub, worker, control, --heartbeat-file=/tmp/heartbeat]
-
-  callbacks:
-    <<: *celery
-    command: [notifyhub, worker, callbacks, --heartbeat-file=/tmp/heartbeat]
-
-  push-bulk:
-    <<: *bulk
-    command: [notifyhub, worker, push.bulk, --heartbeat-file=/tmp/heartbeat]
-
-  email-bulk:
-    <<: *bulk
-    command: [notifyhub, worker, email.bulk, --heartbeat-file=/tmp/heartbeat]
-
-  sms-bulk:
-    <<: *bulk
-    command: [notifyhub, worker, sms.bulk, --heartbeat-file=/tmp/heartbeat]
-
-  in-app-bulk:
-    <<: *bulk
-    command: [notifyhub, worker, in_app.bulk, --heartbeat-file=/tmp/heartbeat]
-
-  background:
-    <<: *bulk
-    command: [notifyhub, worker, background, --heartbeat-file=/tmp/heartbeat]
 
   sandbox:
     <<: *app
@@ -189,9 +102,14 @@ services:
         - import urllib.request as r; r.urlopen('http://127.0.0.1:8025/')
 
   consume:
-    <<: *celery
+    <<: *app
     profiles: [kafka]
     command: [notifyhub, consume, --config=/etc/notifyhub/kafka.yaml, --heartbeat-file=/tmp/heartbeat]
+    depends_on:
+      web: { condition: service_healthy } # which makes the tables
+    healthcheck:
+      <<: *probe
+      test: ["CMD-SHELL", "find /tmp/heartbeat -mmin -1 | grep -q ."]
 
   kafka:
     image: apache/kafka:4.1.0

@@ -8,18 +8,18 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from benchmarks.figures import Invalid
-from notifyhub.local.launch import Launch
+from notifyhub.local.launch import Launch, Process
 from notifyhub.local.state import inherited_env
-from notifyhub.local.supervision import Process, Supervisor, same_code_env
+from notifyhub.local.supervision import BackgroundSupervisor, same_code_env
 
 TIMEOUT = 60.0  # seconds
 
 
 @contextmanager
 def supervised(folder: Path, launch: Launch, is_ready: Callable[[], bool]) -> Iterator[int]:
-    """Gives the process's id. Under supervisor, it ends even if the benchmark is killed."""
+    """Gives the process's id. Under the supervisor, it ends even if the benchmark is killed."""
     folder.mkdir(exist_ok=True)
-    with closing(Supervisor(folder, [Process(folder.name, launch)])) as supervisor:
+    with closing(BackgroundSupervisor(folder, [Process(folder.name, launch)])) as supervisor:
         supervisor.open(inherited_env() | same_code_env())
         supervisor.start(folder.name)
         supervisor.wait_until(folder.name, is_ready)

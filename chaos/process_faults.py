@@ -1,4 +1,4 @@
-"""Our own processes dying. Supervisor restarts them, as any process manager would."""
+"""Our own processes dying. The supervisor restarts them, as any process manager would."""
 
 import os
 import signal

@@ -1,24 +1,15 @@
 from functools import partial
-from multiprocessing import RawValue
 
-from celery import shared_task, signals
+from celery import shared_task
 from django.utils import timezone
 
 from notifyhub.callbacks import dispatcher, maintenance
-from notifyhub.core import time_slices
-
-# Shared with the pool's processes, which are forked after this import and get no signal.
-_stopping = RawValue("b", 0)
-
-
-@signals.worker_shutting_down.connect
-def _stop_claiming(**_: object) -> None:
-    _stopping.value = 1
+from notifyhub.core import time_slices, worker_state
 
 
 @shared_task
 def post_webhooks() -> None:
-    dispatcher.dispatch(stopping=lambda: bool(_stopping.value))
+    dispatcher.dispatch(stopping=worker_state.is_stopping)
 
 
 @shared_task

@@ -3,6 +3,8 @@
 from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 
+from notifyhub.local.state import DEFAULT_STATE_DIR, default_state_dir
+
 
 def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
@@ -19,6 +21,16 @@ def port(text: str) -> int:
 def add_address(parser: ArgumentParser, default_port: int) -> None:
     parser.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
     parser.add_argument("--port", type=port, default=default_port, help="default: %(default)s")
+
+
+def add_state(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--state",
+        type=Path,
+        default=default_state_dir(),
+        metavar="DIR",
+        help=f"default: NOTIFYHUB_STATE, or else {DEFAULT_STATE_DIR}",
+    )
 
 
 def add_heartbeat_file(parser: ArgumentParser) -> None:

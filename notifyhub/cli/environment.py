@@ -4,7 +4,7 @@ import os
 
 from django.core.exceptions import ImproperlyConfigured
 
-from notifyhub.local.state import DEFAULT_STATE_DIR, running_env
+from notifyhub.local.state import default_state_dir, running_env
 
 NEED_NOTHING = {
     "check",
@@ -16,7 +16,7 @@ NEED_NOTHING = {
     "sandbox",
     "spectacular",
 }
-SENDING = {"consume", "serve", "worker"}
+SENDING = {"consume", "run", "serve", "worker"}
 PRODUCTION = {*SENDING, "beat", "flower", "socket"}
 NEED_EVERYTHING = {*PRODUCTION, "dead", "send"}
 SCHEMES = {
@@ -33,7 +33,7 @@ def prepare(command: str) -> None:
     if command in NEED_NOTHING:
         return
     if not os.environ.get("DATABASE_URL"):
-        os.environ.update(running_env(DEFAULT_STATE_DIR))
+        os.environ.update(running_env(default_state_dir()))
     for name, schemes in SCHEMES.items():
         # Given anything else, the client libraries guess at a server on this host.
         if os.environ.get(name) and not os.environ[name].startswith(schemes):

@@ -1,7 +1,6 @@
 """What a production process refuses to start with. `check --deploy` reports the same."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -39,11 +38,10 @@ def unsafe_settings() -> Iterator[str]:
 
 
 def unusable_providers() -> Iterator[str]:
-    from notifyhub.providers.config import load_providers  # which most commands never need
+    from notifyhub.providers.config import configured_providers  # which most commands never need
 
     try:
-        if settings.PROVIDERS_FILE:
-            load_providers(Path(settings.PROVIDERS_FILE))
+        configured_providers()
     except ConfigError as error:
         yield f"NOTIFYHUB_PROVIDERS cannot be used: {' '.join(str(error).splitlines())}"
 

@@ -19,7 +19,7 @@ SCHEDULE = {
     "tend-uploads": _every(30, BACKGROUND, "imports.tasks.tend_uploads"),
     "count-days": _every(60, BACKGROUND, "warehouse.tasks.count_days"),
     "apply-retention": _every(60, BACKGROUND, "privacy.tasks.apply_retention"),
-    "forget-requests": _every(60, BACKGROUND, "core.idempotency.tasks.forget_requests"),
+    "forget-requests": _every(60, BACKGROUND, "idempotency.tasks.forget_requests"),
     "tidy-inboxes": _every(60, BACKGROUND, "inbox.tasks.tidy_inboxes"),
     "tidy-outbox": _every(60, BACKGROUND, "callbacks.tasks.tidy_outbox"),
 }

@@ -4,13 +4,12 @@ import gc
 import time
 from collections.abc import Collection
 from datetime import timedelta
-from multiprocessing import RawValue
 from typing import Any
 
 from celery import Task, shared_task, signals
 from django.utils import timezone
 
-from notifyhub.core import queues
+from notifyhub.core import queues, worker_state
 from notifyhub.core.telemetry import traces
 from notifyhub.delivery.models import Delivery
 from notifyhub.delivery.queue import tick as queue_tick
@@ -21,15 +20,6 @@ from notifyhub.delivery.statuses import Status
 # A longer countdown would sit in worker memory and be duplicated by Redis's visibility timeout.
 LONGEST_COUNTDOWN = timedelta(seconds=60)
 TICK_OVERDUE = 1.5  # seconds
-
-# Shared with the pool's processes, which are forked after this import and get no signal.
-_stopping = RawValue("b", 0)
-_last_tick = RawValue("d", 0)
-
-
-@signals.worker_shutting_down.connect
-def _stop_claiming(**_: object) -> None:
-    _stopping.value = 1
 
 
 @signals.worker_process_shutdown.connect
@@ -48,7 +38,7 @@ def _collect_garbage_seldom(**_: object) -> None:
 @shared_task(bind=True, max_retries=None)
 def send(self: "Task[Any, None]", ids: list[str], *, queue_name: str) -> None:
     """Send these deliveries, and whatever else is due on their queue."""
-    sender = Sender(queue_name, stopping=lambda: bool(_stopping.value))
+    sender = Sender(queue_name, stopping=worker_state.is_stopping)
     sender.run(ids)
     failed = {*sender.retrying, *(ids if self.request.retries else ())}
     waiting, countdown = _retries(failed) if failed else ([], 0)
@@ -58,7 +48,7 @@ def send(self: "Task[Any, None]", ids: list[str], *, queue_name: str) -> None:
 
 @shared_task
 def tick() -> None:
-    _last_tick.value = time.monotonic()
+    worker_state.current().last_tick = time.monotonic()
     queue_tick.tick()
 
 
@@ -66,7 +56,8 @@ def tick() -> None:
 def _tick_if_overdue(task: "Task[Any, Any]", **_: object) -> None:
     """Ticks expire, so behind a flood of other tasks none would run. Those tasks stand in."""
     queue = (task.request.delivery_info or {}).get("routing_key")
-    if queue == queues.CONTROL and time.monotonic() - _last_tick.value > TICK_OVERDUE:
+    since_tick = time.monotonic() - worker_state.current().last_tick
+    if queue == queues.CONTROL and since_tick > TICK_OVERDUE:
         tick.run()
 
 

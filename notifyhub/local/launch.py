@@ -21,6 +21,8 @@ FOLDER_FD = 9
 
 @dataclass(frozen=True)
 class Launch:
+    """Any program, by its path."""
+
     command: Sequence[str]
     env: Mapping[str, str] = field(default_factory=dict)
     user: str | None = None
@@ -30,6 +32,23 @@ class Launch:
 
     def save(self, path: Path) -> None:
         path.write_text(json.dumps(asdict(self)))
+
+
+@dataclass(frozen=True)
+class Module:
+    """`python -m NAME ARGUMENTS`, forked from the supervisor, which has imported the code."""
+
+    name: str
+    arguments: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Process:
+    name: str
+    launch: Launch | Module
+    is_server: bool = False  # servers stop last, so that the others can finish their work
+    stop_signal: signal.Signals = signal.SIGTERM
+    restarts: bool = True
 
 
 def launcher(path: Path) -> list[str]:
@@ -61,7 +80,7 @@ def hold(pid_file: Path) -> int:
     return descriptor
 
 
-def _become(launch: Launch) -> None:
+def become(launch: Launch) -> None:
     if launch.stale_file:
         Path(launch.stale_file).unlink(missing_ok=True)
     if launch.folder:
@@ -78,4 +97,4 @@ def _become(launch: Launch) -> None:
 if __name__ == "__main__":
     saved = Path(sys.argv[1])
     os.set_inheritable(hold(saved.with_suffix(".pid")), True)
-    _become(Launch(**json.loads(saved.read_text())))
+    become(Launch(**json.loads(saved.read_text())))

@@ -14,9 +14,8 @@ import psycopg2
 
 from notifyhub.local import programs
 from notifyhub.local.errors import StackError
-from notifyhub.local.launch import FOLDER_FD, Launch, launcher
+from notifyhub.local.launch import FOLDER_FD, Launch, Process, launcher
 from notifyhub.local.ports import HOST, free_port
-from notifyhub.local.supervision import Process
 
 ROLE = "notifyhub"
 LOCALE = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"  # plain C folds ASCII only

@@ -6,9 +6,8 @@ from pathlib import Path
 import redis
 
 from notifyhub.local import programs
-from notifyhub.local.launch import Launch
+from notifyhub.local.launch import Launch, Process
 from notifyhub.local.ports import HOST, free_port, is_listening
-from notifyhub.local.supervision import Process
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The stack's own processes. To add one, add a line to `services`."""
+"""The local stack's processes, and how to tell that each one is ready."""
 
 import sys
 from collections.abc import Callable, Mapping
@@ -7,41 +7,37 @@ from functools import partial
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 
-from notifyhub.core import queues
-from notifyhub.local.launch import Launch
+from notifyhub.local.launch import Module, Process
 from notifyhub.local.ports import HOST
-from notifyhub.local.supervision import Process
+from notifyhub.processes.commands import commands
 
 NOTIFYHUB = (sys.executable, "-m", "notifyhub")
 PORTS = ("web", "socket", "flower", "sandbox", "apns", "smtp")
+PROBES = {"web": "/readyz", "socket": "/healthz", "flower": "/healthcheck", "sandbox": "/"}
 
 
 @dataclass(frozen=True)
 class Service:
     process: Process
     is_ready: Callable[[], bool]
-    needs_tables: bool = False  # the others start while the database is being set up
     heartbeat_file: Path | None = None
 
 
 def services(state_dir: Path, ports: Mapping[str, int]) -> list[Service]:
-    def http(name: str, *arguments: str, probe: str, needs_tables: bool = False) -> Service:
-        launch = Launch([*NOTIFYHUB, *arguments, f"--port={ports[name]}"])
-        return Service(Process(name, launch), partial(_answers, ports[name], probe), needs_tables)
+    """What `notifyhub run` starts, and the sandbox."""
 
-    def celery(name: str, *arguments: str, needs_tables: bool = False) -> Service:
+    def service(name: str, arguments: list[str]) -> Service:
+        if name in PROBES:
+            process = Process(name, Module("notifyhub", arguments))
+            return Service(process, partial(_answers, ports[name], PROBES[name]))
         file = state_dir / "run" / f"{name}.heartbeat"
-        launch = Launch([*NOTIFYHUB, *arguments, f"--heartbeat-file={file}"])
-        return Service(Process(name, launch), file.exists, needs_tables, file)
+        process = Process(name, Module("notifyhub", [*arguments, f"--heartbeat-file={file}"]))
+        return Service(process, file.exists, file)
 
-    return [
-        http("web", "serve", probe="/readyz", needs_tables=True),
-        http("socket", "socket", probe="/healthz"),
-        celery("beat", "beat", needs_tables=True),
-        *(celery(queue, "worker", queue) for queue in queues.ALL),
-        http("flower", "flower", probe="/healthcheck"),
-        http("sandbox", "sandbox", f"--state={state_dir / 'sandbox'}", "--prepared", probe="/"),
-    ]
+    folder, port = state_dir / "sandbox", ports["sandbox"]
+    sandbox = ["sandbox", f"--state={folder}", f"--port={port}", "--prepared"]
+    everything = commands(HOST, ports) | {"sandbox": sandbox}
+    return [service(name, arguments) for name, arguments in everything.items()]
 
 
 def _answers(port: int, path: str) -> bool:

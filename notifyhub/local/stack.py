@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import sys
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
@@ -10,11 +9,12 @@ from typing import Self
 
 from notifyhub.local import state
 from notifyhub.local.errors import StackError
+from notifyhub.local.launch import Module, Process
 from notifyhub.local.ports import HOST, is_free
 from notifyhub.local.postgres import Postgres
 from notifyhub.local.redis import Redis
 from notifyhub.local.services import NOTIFYHUB, PORTS, Service, services
-from notifyhub.local.supervision import Supervisor, end_all_leftovers, same_code_env
+from notifyhub.local.supervision import BackgroundSupervisor, end_all_leftovers, same_code_env
 
 SERVERS = ("postgres", "redis")
 
@@ -56,9 +56,7 @@ class Stack:
             end_all_leftovers(self.state_dir)
             cleanup.callback(end_all_leftovers, self.state_dir)
             self._configure()
-            self._supervisor = Supervisor(
-                self.state_dir, [service.process for service in self._services.values()]
-            )
+            self._supervisor = BackgroundSupervisor(self.state_dir, self._processes())
             cleanup.callback(self._supervisor.close)
             self._supervisor.open(self._process_env())
             self._start_all()
@@ -78,7 +76,14 @@ class Stack:
 
     def run(self, *arguments: object, timeout: float = 120) -> subprocess.CompletedProcess[str]:
         """Run a `notifyhub` command against this stack, capturing its output."""
-        return self._run([*NOTIFYHUB, *map(str, arguments)], timeout)
+        return subprocess.run(
+            [*NOTIFYHUB, *map(str, arguments)],
+            env=self._process_env(),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=timeout,
+        )
 
     def pid(self, name: str) -> int | None:
         return self._supervisor.pid(name)
@@ -102,7 +107,7 @@ class Stack:
         return self._supervisor.log(name)
 
     def check(self) -> None:
-        """Raise StackError if supervisor itself has ended."""
+        """Raise StackError if the supervisor itself has ended."""
         self._supervisor.check()
 
     def _configure(self) -> None:
@@ -140,43 +145,32 @@ class Stack:
         ]
         self._services = {service.process.name: service for service in everything}
 
+    def _processes(self) -> list[Process]:
+        paths = [str(path) for path in (self.state_dir, self._catalog) if path]
+        setup = Process("setup", Module("notifyhub.local.bootstrap", paths), restarts=False)
+        return [setup, *(service.process for service in self._services.values())]
+
     def _start_all(self) -> None:
         names = self.names if self._only is None else self._only
-        late = [name for name, service in self._services.items() if service.needs_tables]
-        self.start(*SERVERS)
-        self._spawn(name for name in names if name not in late)
-        self._set_up_database()
-        self._spawn(name for name in names if name in late)
-        self._await(names)
+        self._spawn(SERVERS)
+        self._supervisor.preload(names)  # while the servers start
+        self._await(SERVERS)
+        if self._supervisor.run_to_end("setup"):
+            problem = self.log("setup").strip()
+            raise StackError(problem or "Setting up the database was interrupted.")
+        self.api_key = state.Saved.load(self.state_dir).api_key
+        self.start(*names)
 
     def _spawn(self, names: Iterable[str]) -> None:
-        for name in names:
-            if not self.pid(name):
-                if heartbeat_file := self._services[name].heartbeat_file:
-                    heartbeat_file.unlink(missing_ok=True)
-                self._supervisor.start(name)
+        stopped = [name for name in names if not self.pid(name)]
+        for name in stopped:
+            if heartbeat_file := self._services[name].heartbeat_file:
+                heartbeat_file.unlink(missing_ok=True)
+        self._supervisor.start(*stopped)
 
     def _await(self, names: Iterable[str]) -> None:
         for name in names:
             self._supervisor.wait_until(name, self._services[name].is_ready)
-
-    def _set_up_database(self) -> None:
-        paths = [str(path) for path in (self.state_dir, self._catalog) if path]
-        result = self._run([sys.executable, "-m", "notifyhub.local.bootstrap", *paths], None)
-        (self.state_dir / "logs/setup.log").write_text(result.stdout + result.stderr)
-        if result.returncode:
-            raise StackError(result.stderr.strip() or "Setting up the database was interrupted.")
-        self.api_key = state.Saved.load(self.state_dir).api_key
-
-    def _run(self, command: list[str], timeout: float | None) -> subprocess.CompletedProcess[str]:
-        return subprocess.run(
-            command,
-            env=self._process_env(),
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            timeout=timeout,
-        )
 
     def _process_env(self) -> dict[str, str]:
         own = {"DJANGO_SETTINGS_MODULE": "notifyhub.settings", **same_code_env()}

@@ -22,6 +22,10 @@ ADMIN_USER = "admin"
 _password = partial(secrets.token_hex, 12)
 
 
+def default_state_dir() -> Path:
+    return Path(os.environ.get("NOTIFYHUB_STATE") or DEFAULT_STATE_DIR)
+
+
 @dataclass(repr=False)
 class Saved:
     """Kept across restarts, so that keys, logins and open browser tabs go on working."""

@@ -6,6 +6,7 @@ import sys
 import uuid
 
 from notifyhub.local.stack import Stack
+from notifyhub.local.state import DEFAULT_STATE_DIR
 
 
 def welcome(stack: Stack, *, offer_sample: bool) -> str:
@@ -23,8 +24,18 @@ NotifyHub is running.
 Send a notification:
 
 {curl_line(stack)}
-{_sample_offer(stack) if offer_sample else ""}
+{_state_hint(stack)}{_sample_offer(stack) if offer_sample else ""}
 Ctrl-C stops everything."""
+
+
+def _state_hint(stack: Stack) -> str:
+    if stack.state_dir == DEFAULT_STATE_DIR.resolve():
+        return ""
+    return f"""
+For other `notifyhub` commands to find this stack:
+
+export NOTIFYHUB_STATE={shlex.quote(str(stack.state_dir))}
+"""
 
 
 def _sample_offer(stack: Stack) -> str:

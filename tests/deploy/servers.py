@@ -18,7 +18,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from notifyhub.local.ports import HOST, free_port, is_listening
 from notifyhub.local.postgres import Postgres
-from notifyhub.local.supervision import Supervisor, same_code_env
+from notifyhub.local.supervision import BackgroundSupervisor, same_code_env
 from tests.support.needs import debian_program, need_program, unavailable
 from tests.support.waiting import wait_for
 
@@ -117,7 +117,7 @@ class Servers(ExitStack):
 
     def _start_postgres(self):
         self._postgres = postgres = Postgres(self.folder, secrets.token_hex(8))
-        supervisor = Supervisor(self.folder, [postgres.prepare()])
+        supervisor = BackgroundSupervisor(self.folder, [postgres.prepare()])
         data = self.folder / "postgres/data"
         for source, name in ((self.ca, "server.crt"), (self._key, "server.key")):
             shutil.copy(source, data / name)

@@ -6,14 +6,17 @@ import shutil
 import subprocess
 import sys
 import tomllib
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
+import httpx
 import pytest
+from celery import Celery
 
 from notifyhub.core import queues
-from notifyhub.local.ports import free_port
+from notifyhub.local.ports import free_port, is_listening
 from notifyhub.local.stack import Stack
+from notifyhub.processes.supervisor import STOP_SECONDS
 from tests.deploy.orders import producer, ship, statuses
 from tests.support.needs import need_program
 from tests.support.processes import NOTIFYHUB, bare_env
@@ -55,32 +58,31 @@ def test_the_sandbox_comes_only_with_its_profile_and_shares_its_providers_file(s
     assert [port["host_ip"] for port in trial["sandbox"]["ports"]] == ["127.0.0.1"]
     folder = Path(trial["web"]["environment"]["NOTIFYHUB_PROVIDERS"]).parent
     assert f"--state={folder}" in trial["sandbox"]["command"]
-    for name in ("sandbox", "web", "push-high"):
+    for name in ("sandbox", "web"):
         assert ("sandbox", str(folder)) in {
             (v.get("source"), v["target"]) for v in trial[name]["volumes"]
         }
-    assert trial["push-high"]["depends_on"]["sandbox"]["condition"] == "service_healthy"
+    assert trial["web"]["depends_on"]["sandbox"]["condition"] == "service_healthy"
 
 
-def test_every_queue_has_a_service_with_time_to_finish(services):
-    workers = [service for service in services.values() if service["command"][1] == "worker"]
+def test_one_service_runs_everything_with_time_to_finish(services):
+    assert services.keys() == {"postgres", "redis", "web"}
+    assert services["web"]["command"][:2] == ["notifyhub", "run"]
+    assert int(services["web"]["stop_grace_period"].removesuffix("s")) > STOP_SECONDS
 
-    assert sorted(worker["command"][2] for worker in workers) == sorted(queues.ALL)
-    assert {worker["stop_grace_period"] for worker in workers} == {"40s"}
 
-
-def test_every_lasting_service_has_a_health_check(services):
-    assert [name for name, service in services.items() if "healthcheck" not in service] == [
-        "migrate"
-    ]
+def test_every_service_has_a_health_check(services):
+    assert [name for name, service in services.items() if "healthcheck" not in service] == []
 
 
 def test_only_web_socket_and_flower_are_published_and_only_on_loopback(services):
     published = {
-        (name, port["host_ip"]) for name in services for port in services[name].get("ports", [])
+        (name, port["host_ip"], port["target"])
+        for name in services
+        for port in services[name].get("ports", [])
     }
 
-    assert published == {("web", "127.0.0.1"), ("socket", "127.0.0.1"), ("flower", "127.0.0.1")}
+    assert published == {("web", "127.0.0.1", port) for port in (8000, 8001, 5555)}
 
 
 def test_large_requests_wait_on_disk(services):
@@ -89,7 +91,7 @@ def test_large_requests_wait_on_disk(services):
 
 
 def test_the_env_file_reaches_the_processes(services):
-    env = services["push-high"]["environment"]
+    env = services["web"]["environment"]
 
     assert env["NOTIFYHUB_SECRET_KEY"] == "from-the-file"
     assert env["DATABASE_URL"] == "postgres://notifyhub:mine@postgres/notifyhub"
@@ -136,8 +138,6 @@ def test_the_commands_start_send_through_the_sandbox_and_stop_cleanly(trial, tmp
         own = {"NOTIFYHUB_PUBLIC_URL": f"http://127.0.0.1:{free_port()}"}
         own["NOTIFYHUB_PROVIDERS"] = str(tmp_path / "keys/providers.yaml")
         env = bare_env(**stack.env | own)
-        migrate = outside_container("migrate", ours.pop("migrate")["command"])
-        subprocess.run(migrate, env=env, check=True)
         assert not any(is_healthy(name) for name in ours)
 
         processes = {}
@@ -152,6 +152,14 @@ def test_the_commands_start_send_through_the_sandbox_and_stop_cleanly(trial, tmp
         with producer(f"http://127.0.0.1:{ports['8000']}", stack.api_key) as api:
             shipped = ship(api, "1")
             wait_for(lambda: statuses(api, shipped) == {"delivered"}, what="the receipt")
+        for port, path in (("8001", "healthz"), ("5555", "healthcheck")):
+            wait_for(lambda port=port: is_listening(int(ports[port])), timeout=180, what=path)
+            assert httpx.get(f"http://127.0.0.1:{ports[port]}/{path}", trust_env=False).is_success
+        with closing(Celery(broker=env["REDIS_URL"], set_as_current=False, fixups=[])) as app:
+            workers = app.control.inspect(timeout=1).active_queues
+            wait_for(
+                lambda: len(workers() or ()) == len(queues.ALL), 180, "a worker for each queue"
+            )
 
         for process in processes.values():
             process.terminate()

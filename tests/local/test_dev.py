@@ -73,9 +73,9 @@ def test_dev_sends_the_pasted_line_and_keeps_it_through_a_hard_kill(tmp_path):
         wait_for(lambda: statuses() & {"sent", "delivered"}, timeout=60)
         assert "order_shipped" in notifyhub("trace", sent["id"], cwd=folder).stdout
 
-        # With supervisord gone too, nothing is left to stop the others.
+        # With the supervisor gone too, nothing is left to stop the servers.
         orphans = descendants(first.pid)
-        os.kill(int((folder / ".notifyhub/run/supervisord.pid").read_text()), signal.SIGKILL)
+        os.kill(int((folder / ".notifyhub/run/supervisor.pid").read_text()), signal.SIGKILL)
         first.kill()
         first.wait()
         assert "Set DATABASE_URL" in notifyhub("trace", sent["id"], cwd=folder).stderr
@@ -130,8 +130,8 @@ def test_everything_survives_a_power_cut_including_edits_to_the_catalog(tmp_path
     with Stack(tmp_path, only=[]) as stack:
         stack.run("shell", "-c", f"{edit}; m.objects.update(name='Edited')").check_returncode()
         key = stack.api_key
-        supervisord = int((tmp_path / "run/supervisord.pid").read_text())
-        for pid in [supervisord, *descendants(supervisord)]:
+        supervisor = int((tmp_path / "run/supervisor.pid").read_text())
+        for pid in [supervisor, *descendants(supervisor)]:
             with suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)
 

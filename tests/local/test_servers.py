@@ -1,29 +1,31 @@
-"""PostgreSQL and Redis under supervisor, wherever and by whomever they are started."""
+"""PostgreSQL and Redis under the supervisor, wherever and by whomever they are started."""
 
 import os
 import signal
 import stat
+import sys
 import tempfile
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+import psutil
 import psycopg2
 import pytest
 import redis
 
-from notifyhub.local import programs
+from notifyhub.local import programs, supervision
 from notifyhub.local.errors import StackError
-from notifyhub.local.launch import Launch, end_leftovers
+from notifyhub.local.launch import Launch, Process, end_leftovers
 from notifyhub.local.postgres import Postgres
 from notifyhub.local.redis import Redis
-from notifyhub.local.supervision import Process, Supervisor, same_code_env
+from notifyhub.local.supervision import BackgroundSupervisor, same_code_env
 from tests.support.needs import unavailable
 from tests.support.waiting import wait_for
 
 
 @contextmanager
 def supervising(folder, *processes):
-    supervisor = Supervisor(folder, processes)
+    supervisor = BackgroundSupervisor(folder, processes)
     try:
         supervisor.open(os.environ | same_code_env())
         for process in processes:
@@ -80,7 +82,8 @@ def test_servers_are_fetched_from_conda_forge_where_none_is_installed(tmp_path, 
             executable = redis.Redis.from_url(cache.url).info()["executable"]
             assert Path(executable).is_relative_to(cache_dir)
             assert show(postgres, "server_version").startswith("17.")
-            assert str(cache_dir) in (tmp_path / "run/postgres.json").read_text()
+            pid = int((tmp_path / "run/postgres.pid").read_text())
+            assert psutil.Process(pid).cmdline()[0].startswith(str(cache_dir))
 
     assert capfd.readouterr().err.count("Fetching") == 2
 
@@ -105,6 +108,18 @@ def test_a_process_that_cannot_start_is_reported_with_its_log(tmp_path):
         supervisor.wait_until("broken", lambda: False)
 
 
+def test_a_start_may_take_any_time_while_it_works_but_not_while_it_is_idle(tmp_path, monkeypatch):
+    monkeypatch.setattr(supervision, "IDLE_START_SECONDS", 0.3)
+    work = "import time\nwhile time.process_time() < 1.5: pass\nprint('ready')\nwhile True: pass"
+    busy = Process("busy", Launch([sys.executable, "-c", work]))
+    idle = Process("idle", Launch(["/bin/sleep", "600"]))
+
+    with supervising(tmp_path, busy, idle) as supervisor:
+        supervisor.wait_until("busy", lambda: "ready" in supervisor.log("busy"))
+        with pytest.raises(StackError, match="idle was idle for"):
+            supervisor.wait_until("idle", lambda: False)
+
+
 def test_a_stale_pid_file_kills_nobody(tmp_path):
     sleeper = Process("sleeper", Launch(["/bin/sh", "-c", "echo asleep; exec /bin/sleep 600"]))
     with supervising(tmp_path, sleeper) as supervisor:
@@ -117,7 +132,7 @@ def test_a_stale_pid_file_kills_nobody(tmp_path):
         os.close(end_leftovers(stale))
         os.kill(pid, signal.SIGTERM)
 
-        wait_for(lambda: "sleeper (terminated by SIGTERM" in supervisor.log("supervisord"))
+        wait_for(lambda: f"sleeper (signal {signal.SIGTERM:d}," in supervisor.log("supervisor"))
 
 
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGINT"])
@@ -129,4 +144,6 @@ def test_a_signal_is_not_lost_on_a_process_that_was_just_forked(tmp_path, monkey
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
 
     with supervising(tmp_path, Process("sleeper", Launch(["/bin/sleep", "600"]))) as supervisor:
-        wait_for(lambda: f"sleeper (terminated by {name}" in supervisor.log("supervisord"))
+        wait_for(
+            lambda: f"sleeper (signal {signal.Signals[name]:d}," in supervisor.log("supervisor")
+        )

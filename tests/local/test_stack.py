@@ -2,6 +2,7 @@ import json
 import os
 import signal
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 import requests
@@ -10,7 +11,8 @@ from celery import Celery
 from notifyhub.core import queues
 from notifyhub.local.errors import StackError
 from notifyhub.local.stack import Stack
-from tests.support.processes import descendants, still_running
+from notifyhub.local.welcome import welcome
+from tests.support.processes import descendants, notifyhub, still_running
 from tests.support.waiting import wait_for
 
 
@@ -37,8 +39,8 @@ def test_bulk_and_background_work_runs_at_a_lower_priority(stack):
 
     usual = os.getpriority(os.PRIO_PROCESS, 0)
     for name in queues.ALL:
-        is_patient = name in (*queues.BULK, queues.BACKGROUND)
-        assert priorities(name) == {min(usual + 10, 19) if is_patient else usual}, name
+        is_low = name in (*queues.BULK, queues.BACKGROUND)
+        assert priorities(name) == {min(usual + 10, 19) if is_low else usual}, name
 
 
 def test_the_admin_login_works_in_a_browser(stack, page):
@@ -65,6 +67,15 @@ def test_dev_json_describes_the_stack_to_its_owner_alone(small):
     }
     assert path.stat().st_mode & 0o077 == 0
     assert small.env["NOTIFYHUB_PUBLIC_URL"] == small.url
+
+
+def test_commands_find_a_stack_in_any_folder_through_its_variable(small, tmp_path):
+    lost = notifyhub("keys", "list", cwd=tmp_path)
+    found = notifyhub("keys", "list", cwd=tmp_path, NOTIFYHUB_STATE=str(small.state_dir))
+
+    assert "NOTIFYHUB_STATE" in lost.stderr
+    assert (found.returncode, "dev" in found.stdout) == (0, True)
+    assert f"export NOTIFYHUB_STATE={small.state_dir}" in welcome(small, offer_sample=False)
 
 
 def test_only_the_named_processes_and_the_servers_start(small):
@@ -137,9 +148,26 @@ def test_a_stopped_worker_shuts_down_warmly_and_stays_stopped_until_started(smal
     small.stop("push.bulk")
 
     assert small.pid("push.bulk") is None
-    assert "stopped: push.bulk (exit status 0)" in small.log("supervisord")
+    assert "stopped: push.bulk (exit status 0)" in small.log("supervisor")
     small.start("push.bulk")
     assert small.pid("push.bulk")
+
+
+def test_a_process_that_is_started_again_reads_the_providers_file_again(small):
+    file = Path(small.env["NOTIFYHUB_PROVIDERS"])
+    original = file.read_text()
+
+    def hook_status():
+        return requests.post(f"{small.url}/hooks/twilio").status_code
+
+    assert hook_status() != 404
+    small.stop("web")
+    try:
+        file.write_text("sms: []")
+        small.start("web")
+        assert hook_status() == 404
+    finally:
+        file.write_text(original)
 
 
 def test_commands_say_in_one_line_that_the_database_is_down(small):

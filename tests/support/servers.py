@@ -16,7 +16,7 @@ import redis
 
 from notifyhub.local.postgres import Postgres
 from notifyhub.local.redis import Redis
-from notifyhub.local.supervision import Supervisor, same_code_env
+from notifyhub.local.supervision import BackgroundSupervisor, same_code_env
 
 STATE_DIR = Path(tempfile.gettempdir(), f"notifyhub-tests-{secrets.token_hex(8)}")
 POSTGRES = Postgres(STATE_DIR, secrets.token_hex(16), durable=False)
@@ -42,7 +42,7 @@ def pytest_configure():
 @pytest.fixture(scope="session")
 def servers():
     STATE_DIR.mkdir(mode=0o700)
-    supervisor = Supervisor(STATE_DIR, [POSTGRES.prepare(), REDIS.prepare()])
+    supervisor = BackgroundSupervisor(STATE_DIR, [POSTGRES.prepare(), REDIS.prepare()])
     try:
         supervisor.open(os.environ | same_code_env())
         supervisor.start("postgres")

@@ -12,7 +12,7 @@ from pathlib import Path
 import psycopg2
 
 from notifyhub.local.postgres import Postgres
-from notifyhub.local.supervision import Supervisor, same_code_env
+from notifyhub.local.supervision import BackgroundSupervisor, same_code_env
 from tests.support.needs import unavailable
 
 # Any user may mount in namespaces of their own. PostgreSQL refuses to be root even there.
@@ -58,7 +58,9 @@ def small_disk_postgres():
         if subprocess.run([*inside, "true"], cwd="/", user=process.launch.user).returncode:
             unavailable("user namespaces, to mount a small disk")
         launch = replace(process.launch, command=[*inside, *process.launch.command])
-        with closing(Supervisor(state_dir, [replace(process, launch=launch)])) as supervisor:
+        with closing(
+            BackgroundSupervisor(state_dir, [replace(process, launch=launch)])
+        ) as supervisor:
             supervisor.open(os.environ | same_code_env())
             supervisor.start("postgres")
             supervisor.wait_until("postgres", postgres.is_ready)

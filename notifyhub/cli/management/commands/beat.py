@@ -1,6 +1,9 @@
+from signal import SIGINT, SIGTERM, signal
 from typing import Any
 
 from celery import signals
+from celery.apps.beat import Beat
+from celery.beat import Service
 from django.core.management.base import BaseCommand, CommandParser
 from django.db import connection
 
@@ -18,7 +21,20 @@ class Command(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         connection.ensure_connection()  # fails in one line, where Celery would print a traceback
         if file := options["heartbeat_file"]:
-            for signal in (signals.beat_init, signals.after_task_publish):
-                signal.connect(lambda **_: file.touch(), weak=False)
+            for event in (signals.beat_init, signals.after_task_publish):
+                event.connect(lambda **_: file.touch(), weak=False)
         level = "INFO" if options["verbosity"] > 1 else "WARNING"
-        app.Beat(loglevel=level, quiet=True).run()
+        StoppableBeat(app=app, loglevel=level, quiet=True).run()
+
+
+class StoppableBeat(Beat):
+    def install_sync_handler(self, service: Service) -> None:
+        """Celery's own handler closes the database connection. Inside a query that raises an
+        error, which the scheduler catches, and beat then runs on."""
+
+        def stop(*_: object) -> None:
+            service.stop()
+            raise SystemExit
+
+        for number in (SIGTERM, SIGINT):
+            signal(number, stop)

@@ -27,9 +27,13 @@ class Command(BaseCommand):
             help="touched after each batch and while idle; for health checks",
         )
 
-    def handle(self, *args: Any, **options: Any) -> None:
+    def check_options(self, options: dict[str, Any]) -> None:
         if not find_spec("confluent_kafka"):
             raise CommandError("This needs the kafka extra: pip install 'notifyhub[kafka]'")
+        _config(options["config"])
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        self.check_options(options)
         from confluent_kafka import KafkaException
 
         from notifyhub.kafka.process import run

@@ -11,7 +11,6 @@ from notifyhub.cli import arguments
 from notifyhub.local.errors import StackError
 from notifyhub.local.sample.target import fill
 from notifyhub.local.stack import Stack
-from notifyhub.local.state import DEFAULT_STATE_DIR
 from notifyhub.local.welcome import welcome
 
 
@@ -20,8 +19,8 @@ class Command(BaseCommand):
     requires_system_checks = ()
 
     def add_arguments(self, parser: CommandParser) -> None:
+        arguments.add_state(parser)
         add = parser.add_argument
-        add("--state", type=Path, default=DEFAULT_STATE_DIR, help="default: %(default)s")
         add("--port", type=arguments.port, default=8000, help="default: %(default)s")
         add("--catalog", type=Path, metavar="FILE", help="default: the starter catalog")
         add("--public-url", type=_url, metavar="URL", help="a tunnel to --port, for real vendors")

@@ -21,11 +21,14 @@ class Command(BaseCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         arguments.add_address(parser, default_port=5555)
 
-    def handle(self, *args: Any, **options: Any) -> None:
-        login = os.environ.get("NOTIFYHUB_FLOWER_AUTH", "")
-        if not LOGIN.fullmatch(login):
+    def check_options(self, options: dict[str, Any]) -> None:
+        if not LOGIN.fullmatch(os.environ.get("NOTIFYHUB_FLOWER_AUTH", "")):
             raise CommandError("Set NOTIFYHUB_FLOWER_AUTH to user:password, with no comma in it.")
-        os.environ["FLOWER_BASIC_AUTH"] = login  # as an argument, `ps` would show it
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        self.check_options(options)
+        # As an argument, `ps` would show it.
+        os.environ["FLOWER_BASIC_AUTH"] = os.environ["NOTIFYHUB_FLOWER_AUTH"]
         os.environ["CELERY_SKIP_CHECKS"] = "1"
         # Flower lists only queues that have a worker, but one without is the one to watch.
         BaseHandler.get_active_queue_names = lambda _: list(queues.ALL)

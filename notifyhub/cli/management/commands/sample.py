@@ -1,11 +1,10 @@
-from pathlib import Path
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
+from notifyhub.cli import arguments
 from notifyhub.local.errors import StackError
 from notifyhub.local.sample.target import fill
-from notifyhub.local.state import DEFAULT_STATE_DIR
 
 
 class Command(BaseCommand):
@@ -13,9 +12,7 @@ class Command(BaseCommand):
     requires_system_checks = ()
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument(
-            "--state", type=Path, default=DEFAULT_STATE_DIR, help="default: %(default)s"
-        )
+        arguments.add_state(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
         try:
