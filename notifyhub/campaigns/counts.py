@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
+from notifyhub.campaigns import sql
 from notifyhub.campaigns.models import Campaign
-from notifyhub.delivery import sql
 from notifyhub.delivery.models import Run
 from notifyhub.delivery.statuses import Status
 from notifyhub.providers.receipts import Report

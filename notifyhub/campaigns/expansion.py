@@ -12,13 +12,12 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from notifyhub.campaigns import runs
+from notifyhub.campaigns import runs, sql
 from notifyhub.campaigns.audience import Audience, InvalidAudience, parse_audience
 from notifyhub.campaigns.models import ACTIVE, Campaign, Expansion
 from notifyhub.campaigns.schedules import parse_schedule
 from notifyhub.catalog.current import current_catalog
 from notifyhub.core.ids import new_id
-from notifyhub.delivery import sql
 from notifyhub.delivery.history.status_events import Move, publish_final_statuses
 from notifyhub.delivery.models import Run, RunState
 from notifyhub.providers.routing import app_of

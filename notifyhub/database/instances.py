@@ -4,7 +4,7 @@ The ORM compiles each query anew and treats each field of each row on its own, w
 the CPU on a message's path. These serve its models, whose columns are named as their attributes.
 """
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from itertools import chain
 from typing import Any, TypeVar
@@ -15,6 +15,7 @@ from django.db.models.base import ModelState
 from pydantic_core import from_json, to_json
 
 from notifyhub.database.planning import prepared
+from notifyhub.database.statements import array
 
 M = TypeVar("M", bound=Model)
 
@@ -37,11 +38,6 @@ def everything(model: type[M]) -> list[M]:
 def columns(model: type[Model]) -> str:
     """In place of `*`, which would fail in a prepared statement once a migration adds a column."""
     return ", ".join(f'"{field.attname}"' for field in model._meta.fields)
-
-
-def array(values: Iterable[object]) -> str:
-    """Ids or numbers as one parameter, for `= ANY(...)`."""
-    return f"{{{to_json(list(values)).decode()[1:-1]}}}"
 
 
 def returned(model: type[M], query: str, /, **parameters: Any) -> list[M]:

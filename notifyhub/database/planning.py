@@ -2,7 +2,11 @@
 
 import hashlib
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
+
+from django.db import connection, transaction
 
 # A queue's statistics are always stale, and lead the planner to scan it. A bitmap scan is little
 # better: only a plain index scan marks dead entries, so that the next need not visit their rows.
@@ -10,6 +14,15 @@ BY_INDEX = """
     SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off;
     SET LOCAL random_page_cost = 1;
 """
+
+
+@contextmanager
+def by_index() -> Iterator[None]:
+    """A transaction in which the ORM's queries are planned by index too."""
+    with transaction.atomic():
+        with connection.cursor() as cursor:
+            cursor.execute(BY_INDEX)
+        yield
 
 
 @cache

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from django.db import connection
 from django.db.models import Exists, OuterRef
 
-from notifyhub.delivery import sql
+from notifyhub.database import statements
 from notifyhub.monitoring.models import Rollup
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -120,4 +120,4 @@ def _store(amounts: Iterable[tuple[datetime, Series, int]], *, adding: bool) -> 
     ]
     if rows:
         with connection.cursor() as cursor:
-            cursor.execute(STORE, {"rows": sql.rows(rows), "adding": adding})
+            cursor.execute(STORE, {"rows": statements.rows(rows), "adding": adding})

@@ -6,10 +6,10 @@ from datetime import datetime
 
 from django.conf import settings
 
+from notifyhub.campaigns import sql
 from notifyhub.campaigns.models import Campaign
 from notifyhub.campaigns.pacing.sharing import Memory, Step, Stream
 from notifyhub.core.durations import parse_rate
-from notifyhub.delivery import sql
 from notifyhub.delivery.models import Run
 from notifyhub.delivery.queue import leases
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from django.db.models import OuterRef, Subquery
 
+from notifyhub.campaigns import sql
 from notifyhub.campaigns.models import Campaign
-from notifyhub.delivery import sql
 from notifyhub.delivery.models import Run
 from notifyhub.delivery.statuses import WAITING
 from notifyhub.monitoring.waiting.causes import Cause, Wait
@@ -50,5 +50,5 @@ def _unread(waits: Sequence[Wait]) -> Iterator[Wait]:
 
 
 def _is_paced(wait: Wait) -> bool:
-    """Whether it was counted in its campaign's own stretch, as deliveries.sql names that."""
+    """Whether it was counted in its campaign's own stretch, as waiting_deliveries.sql names it."""
     return wait.stretch == f"{wait.queue} run {wait.run}"

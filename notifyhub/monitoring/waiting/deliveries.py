@@ -2,11 +2,10 @@
 
 from collections import Counter
 from datetime import datetime, timedelta
-from importlib.resources import files
 
 from notifyhub.core import queues
 from notifyhub.delivery.models import Pause, Run, RunState
-from notifyhub.monitoring.waiting import queries
+from notifyhub.monitoring import sql
 from notifyhub.monitoring.waiting.causes import Cause, Wait
 from notifyhub.providers.models import ProviderState
 
@@ -16,7 +15,7 @@ COLUMNS = (
     "queue, lane, run_id, status, reason, paused_by, blocked_by,"
     " due_at, delayed_since, started_at, updated_at"
 )
-COUNT = files(__package__).joinpath("deliveries.sql").read_text("utf-8").format(columns=COLUMNS)
+COUNT = sql.statement("waiting_deliveries").format(columns=COLUMNS)
 
 
 def count(now: datetime, most: int) -> list[Wait]:
@@ -33,7 +32,7 @@ def count(now: datetime, most: int) -> list[Wait]:
         "paused_runs": [run for run, state in runs.items() if state == RunState.PAUSED],
         "down": ["", *down],  # one that is claimed, or was waiting to retry, names no provider
     }
-    rows = queries.run(COUNT, parameters)
+    rows = sql.run_text(COUNT, parameters)
     read: Counter[str] = Counter()
     for stretch, *_, amount, _since in rows:
         read[stretch] += amount

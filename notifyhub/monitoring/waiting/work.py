@@ -10,8 +10,8 @@ from notifyhub.campaigns.models import Expansion
 from notifyhub.core import queues
 from notifyhub.delivery.models import Replay, RunState
 from notifyhub.imports.models import UNFINISHED, Upload
+from notifyhub.monitoring import sql
 from notifyhub.monitoring.waiting.causes import Cause, Wait
-from notifyhub.monitoring.waiting.queries import run
 from notifyhub.privacy.models import Erasure
 
 OUTBOX = """
@@ -38,7 +38,8 @@ def count(now: datetime, most: int) -> list[Wait]:
 
 
 def _outbox(most: int) -> Iterator[Wait]:
-    for cause, producer, amount, since, stretch in run(OUTBOX, {"most": most}):
+    rows = sql.run_text(OUTBOX, {"most": most})
+    for cause, producer, amount, since, stretch in rows:
         yield Wait(queues.CALLBACKS, Cause(cause), producer, amount, since, amount == most, stretch)
 
 
