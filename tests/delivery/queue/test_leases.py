@@ -229,7 +229,7 @@ def test_the_tick_reads_one_of_many_waiting_steps_though_statistics_know_of_none
     with connection.cursor() as cursor:
         cursor.execute("ANALYZE delivery_delivery")
         Delivery.objects.update(status="scheduled", reason="fallback", due_at=later, check_at=later)
-        explained = prepared(sql.statement("chores")).replace(
+        explained = prepared(sql.statement("pending_work")).replace(
             "; EXECUTE", "; EXPLAIN (ANALYZE, FORMAT JSON) EXECUTE"
         )
         cursor.execute(explained, {"now": timezone.now(), "soon": timezone.now()})
