@@ -1,29 +1,15 @@
-"""Writing recipients and their consent log in sets.
+"""Writing recipients and their consent log in sets."""
 
-Each statement takes its rows as one JSON array, which costs a fraction of the ORM's bulk methods.
-"""
-
-import json
 from collections.abc import Iterable, Sequence
-from operator import attrgetter, methodcaller
-from typing import Any
 
 from django.db import connection, models
 from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
+from preferences import bulk
 from preferences.models import ConsentChange, Recipient
 
-INSERT = """
-    INSERT INTO {table} ({columns})
-    SELECT {columns} FROM json_populate_recordset(NULL::{table}, %s)
-"""
-INSERT_RECIPIENTS = f"{INSERT} ON CONFLICT (external_id) DO NOTHING RETURNING external_id, id"
-UPDATE = """
-    UPDATE {table} SET ({columns}) = ROW({new_columns})
-    FROM json_populate_recordset(NULL::{table}, %s) AS new
-    WHERE {table}.id = new.id AND {table}.id = ANY(%s)
-"""
+UNLESS_TAKEN = " ON CONFLICT (external_id) DO NOTHING RETURNING external_id, id"
 
 
 def any_of(texts: Iterable[str], sql_type: str = "text") -> RawSQL:
@@ -39,7 +25,8 @@ def insert_recipients(recipients: Sequence[Recipient]) -> dict[str, Recipient]:
     for recipient in recipients:
         recipient.created_at = now
     with connection.cursor() as cursor:
-        cursor.execute(_sql(INSERT_RECIPIENTS, Recipient, columns), [_json(recipients, columns)])
+        rows = bulk.json_rows(recipients, columns)
+        cursor.execute(bulk.insert_sql(Recipient, columns) + UNLESS_TAKEN, {"rows": rows})
         keys = dict(cursor.fetchall())
     inserted = {str(r.external_id): r for r in recipients if r.external_id in keys}
     alias = connection.alias
@@ -51,31 +38,18 @@ def insert_recipients(recipients: Sequence[Recipient]) -> dict[str, Recipient]:
 
 def update_recipients(recipients: Sequence[Recipient], columns: Sequence[str]) -> None:
     if recipients:
-        rows, keys = _json(recipients, ["id", *columns]), [r.id for r in recipients]
+        rows, ids = bulk.json_rows(recipients, ["id", *columns]), [r.id for r in recipients]
         with connection.cursor() as cursor:
-            cursor.execute(_sql(UPDATE, Recipient, columns), [rows, keys])
+            cursor.execute(bulk.update_sql(Recipient, columns), {"rows": rows, "ids": ids})
 
 
 def insert_changes(changes: Sequence[ConsentChange]) -> None:
     if changes:
         columns = _columns(ConsentChange)
         with connection.cursor() as cursor:
-            cursor.execute(_sql(INSERT, ConsentChange, columns), [_json(changes, columns)])
+            rows = bulk.json_rows(changes, columns)
+            cursor.execute(bulk.insert_sql(ConsentChange, columns), {"rows": rows})
 
 
 def _columns(model: type[models.Model]) -> list[str]:
     return [field.attname for field in model._meta.concrete_fields if not field.primary_key]
-
-
-def _sql(statement: str, model: type[models.Model], columns: Sequence[str]) -> str:
-    return statement.format(
-        table=model._meta.db_table,
-        columns=", ".join(f'"{column}"' for column in columns),
-        new_columns=", ".join(f'new."{column}"' for column in columns),
-    )
-
-
-def _json(objects: Iterable[Any], columns: Sequence[str]) -> str:
-    values = attrgetter(*columns)
-    rows = [dict(zip(columns, values(item), strict=True)) for item in objects]
-    return json.dumps(rows, default=methodcaller("isoformat"), separators=(",", ":"))

@@ -12,10 +12,11 @@ from typing import Any, TypeVar
 from django.db import DEFAULT_DB_ALIAS, connection
 from django.db.models import CharField, JSONField, Model
 from django.db.models.base import ModelState
-from pydantic_core import from_json, to_json
+from pydantic_core import from_json
 
 from notifyhub.database.planning import prepared
 from notifyhub.database.statements import array
+from preferences import bulk
 
 M = TypeVar("M", bound=Model)
 
@@ -37,7 +38,7 @@ def everything(model: type[M]) -> list[M]:
 @cache
 def columns(model: type[Model]) -> str:
     """In place of `*`, which would fail in a prepared statement once a migration adds a column."""
-    return ", ".join(f'"{field.attname}"' for field in model._meta.fields)
+    return bulk.quoted(field.attname for field in model._meta.fields)
 
 
 def returned(model: type[M], query: str, /, **parameters: Any) -> list[M]:
@@ -76,18 +77,18 @@ def insert(*groups: Sequence[Model]) -> None:
     with connection.cursor() as cursor:
         statements = []
         for group in filter(None, groups):
-            model = type(group[0])
-            table, names = model._meta.db_table, [field.attname for field in model._meta.fields]
-            rows = to_json([{name: each.__dict__[name] for name in names} for each in group])
-            query = (
-                f"INSERT INTO {table} ({columns(model)})"
-                f" SELECT {columns(model)} FROM jsonb_populate_recordset(NULL::{table}, %(rows)s)"
-            )
-            statements.append(cursor.mogrify(prepared(query), {"rows": rows.decode()}))
+            query, names = _insertion(type(group[0]))
+            statements.append(cursor.mogrify(query, {"rows": bulk.json_rows(group, names)}))
         if statements:
             cursor.execute(b";".join(statements).decode())
     for instance in chain(*groups):
         instance._state.adding, instance._state.db = False, DEFAULT_DB_ALIAS
+
+
+@cache
+def _insertion(model: type[Model]) -> tuple[str, list[str]]:
+    names = [field.attname for field in model._meta.fields]
+    return prepared(bulk.insert_sql(model, names)), names
 
 
 @cache
