@@ -13,8 +13,7 @@ from django.utils import timezone
 from notifyhub.core import queues
 from notifyhub.delivery.models import Delivery, Lane
 from notifyhub.delivery.queue import backpressure, leases
-from notifyhub.delivery.queue.poll_interval import PollInterval
-from notifyhub.delivery.queue.poller import Poller
+from notifyhub.delivery.queue.polling import PollingPolicy
 from notifyhub.delivery.queue.transitions import Change
 from notifyhub.delivery.queue.wakeups import wake
 from notifyhub.delivery.send import in_app, prepare, record
@@ -44,19 +43,15 @@ class Sender:
     def __init__(self, queue: str, stopping: Callable[[], bool] = lambda: False) -> None:
         self.queue = queue
         self.retrying: set[UUID] = set()
-        self._channel, _, priority = queue.partition(".")
+        self._channel = queue.partition(".")[0]
         self._urgent = queue in queues.HIGH
-        self._poll_interval = PollInterval(priority)
         self._stopping = stopping
         self._claim_until = time.monotonic() + CLAIM_FOR
-        self._linger_until = self._rest_until = 0.0
-        self._poller = Poller(queue)
-        self._batch = BATCH
-        self._has_claimed = False
+        # A starved process must still get a batch on its way before the rules' answer is stale.
+        self._polling = PollingPolicy(queue, BATCH, slow_batch=START_WITHIN / 2)
         self._has_backlog = False
         self._named: Sequence[str] = ()
         self._suspects_turn = True
-        self._called_for_help = False
         self._in_flight = InFlight()
         self._finished: list[record.Finished] = []
         self._unrecorded: list[Change] = []
@@ -68,7 +63,7 @@ class Sender:
             while more or self._busy:
                 claim = self._may_claim()
                 if more and not claim:
-                    self._poller.leave()
+                    self._polling.stop()
                     wake(self.queue)
                 more = self._step(claim=claim)
         finally:
@@ -89,7 +84,8 @@ class Sender:
         began = time.monotonic()
         try:
             self._record()
-            more = claim and (self._idle() if began < self._rest_until else self._take_work(began))
+            resting = self._polling.is_resting(began)
+            more = claim and (self._idle() if resting else self._take_work(began))
         except DATABASE_AWAY as error:
             # Outcomes stay in memory until PostgreSQL answers, and requests keep moving.
             logger.warning("PostgreSQL failed, trying again: %s", type(error).__name__)
@@ -97,17 +93,14 @@ class Sender:
             self._wait(DATABASE_PAUSE)
             return claim
         if self._in_flight:
-            self._wait(
-                self._poll_interval.slowest if self._poller.is_anothers else self._poll_interval.now
-            )
-        if began < self._poller.until:  # a few gather meanwhile, and share the next step's cost
-            time.sleep(max(0.0, began + self._poll_interval.now - time.monotonic()))
+            self._wait(self._polling.reply_wait)
+        self._polling.finish_step(began)
         return more
 
     def _take_work(self, step_began: float) -> bool:
         share = backpressure.Share() if self._urgent else backpressure.bulk_share()
         now, began = timezone.now(), time.monotonic()
-        with closing(self._capacity(share.of(self._batch), now)) as capacity:
+        with closing(self._capacity(share.of(self._polling.batch_size), now)) as capacity:
             if not capacity.room:
                 return self._idle()
             suspects = self._suspects_turn
@@ -121,23 +114,15 @@ class Sender:
             full, risky = len(claimed) == capacity.room, not self._suspects_turn
             was_behind, self._has_backlog = self._has_backlog, full
             if not claimed:
-                lingering = began < max(self._linger_until, self._poller.until)
-                return not suspects or (lingering and self._idle())
-            if full or risky:
-                self._step_back(call_for_help=full)
+                return not suspects or (self._polling.expects_work(began) and self._idle())
+            if (full or risky) and self._polling.hand_over(call_for_help=full):
+                wake(self.queue)
             self._send(claimed, capacity, began)
-        ended = time.monotonic()
-        # A starved process must still get a batch on its way before the rules' answer is stale.
-        too_slow = ended - began > START_WITHIN / 2
-        self._batch = max(1, self._batch // 4) if too_slow else min(2 * self._batch, BATCH)
-        self._rest_until = ended + share.rest(ended - step_began)
+        self._polling.note_batch(
+            len(claimed), share, step_began=step_began, claimed_at=began, handed_over=full or risky
+        )
         if self._urgent and not (full or was_behind):
             _report_wait(claimed)
-        if not (full or risky):
-            self._poll_interval.adapt(ended - began, len(claimed))
-            if self._has_claimed and share.fraction == 1:  # more has come since this task began
-                self._poller.keep(self._poll_interval.now)
-        self._has_claimed = True
         return True
 
     def _capacity(self, most: int, now: datetime) -> Capacity:
@@ -147,13 +132,6 @@ class Sender:
             load.subtract({name: min(2 * count, MOST_QUEUED) for name, count in taken.items()})
         stuck = self._in_flight.stuck_providers() if slow else ()
         return Capacity(self._channel, load, most, now, urgent=self._urgent, slow=slow, stuck=stuck)
-
-    def _step_back(self, *, call_for_help: bool) -> None:
-        """New work is for another sender: this one has its hands full."""
-        self._poll_interval.hurry()
-        if self._poller.leave() or (call_for_help and not self._called_for_help):
-            self._called_for_help |= call_for_help
-            wake(self.queue)
 
     def _send(self, claimed: Sequence[Delivery], capacity: Capacity, claimed_at: float) -> None:
         carried = sum(attachment_bytes(attempt.job) or 0 for attempt in self._in_flight.attempts())
@@ -207,14 +185,11 @@ class Sender:
                 self.retrying.add(change.delivery.id)
             elif change.due_at and change.reason == Reason.RATE_LIMIT:
                 # Tokens last a tenth of a second, so waiting for the tick would waste most.
-                soon = (
-                    min((change.due_at - now).total_seconds(), 1.0) + self._poll_interval.quickest
-                )
-                self._linger_until = max(self._linger_until, time.monotonic() + soon)
+                self._polling.expect_work_in(min((change.due_at - now).total_seconds(), 1.0))
 
     def _idle(self) -> bool:
         if not self._in_flight:
-            time.sleep(self._poll_interval.quickest)
+            time.sleep(self._polling.idle_wait)
         return True
 
     def _wait(self, seconds: float) -> None:
