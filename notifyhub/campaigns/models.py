@@ -1,16 +1,12 @@
-from typing import TYPE_CHECKING
-
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from notifyhub.campaigns.delivery_counts import Counts
 from notifyhub.core.ids import new_id
 from notifyhub.delivery.models import Run
 from notifyhub.producers.models import Producer
 from preferences.models import Recipient
-
-if TYPE_CHECKING:
-    from notifyhub.campaigns.counts import Counts
 
 LONGEST_LIST_NAME = 100
 
@@ -114,7 +110,7 @@ class Campaign(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     launched_at = models.DateTimeField(null=True, blank=True)
 
-    counts: "Counts"  # once `with_counts` has read them
+    counts: Counts  # once `with_counts` has read them
 
     class Meta:
         indexes = [

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from uuid import UUID
 
-from notifyhub.campaigns.counts import REPORTS
+from notifyhub.campaigns.delivery_counts import REPORTS
 from notifyhub.campaigns.models import Campaign
 from notifyhub.core.spreadsheets import csv_lines
 from notifyhub.delivery.models import Delivery, Event, Notification, Run

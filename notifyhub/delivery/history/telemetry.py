@@ -3,22 +3,19 @@
 import logging
 from collections.abc import Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 from django.db import transaction
 from opentelemetry.trace import SpanKind
 
 from notifyhub.core.telemetry import traces
 from notifyhub.delivery.models import EventKind, Notification
+from notifyhub.delivery.queue.change import Change
 from notifyhub.providers.outcomes import Result
-
-if TYPE_CHECKING:
-    from notifyhub.delivery.queue.transitions import Change
 
 logger = logging.getLogger(__name__)
 
 
-def emit_telemetry(changes: Sequence["Change"], now: datetime) -> None:
+def emit_telemetry(changes: Sequence[Change], now: datetime) -> None:
     """Call it in the transaction that wrote them. They are told once it has committed."""
     if not (traces.exporting() or logger.isEnabledFor(logging.INFO)):
         return
@@ -34,7 +31,7 @@ def emit_telemetry(changes: Sequence["Change"], now: datetime) -> None:
     transaction.on_commit(tell, robust=True)
 
 
-def _tell(change: "Change", parent: str, now: datetime) -> None:
+def _tell(change: Change, parent: str, now: datetime) -> None:
     delivery = change.delivery
     everything = {
         "notification_id": delivery.notification_id,
@@ -59,7 +56,7 @@ def _tell(change: "Change", parent: str, now: datetime) -> None:
     )
 
 
-def _spans(change: "Change", parent: str, facts: traces.Attributes, now: datetime) -> str:
+def _spans(change: Change, parent: str, facts: traces.Attributes, now: datetime) -> str:
     delivery = change.delivery
     if change.kind != EventKind.ATTEMPT or not delivery.started_at:
         return traces.record(f"{change.kind} {delivery.channel}", parent, now, now, facts)

@@ -1,59 +1,24 @@
 """The one way in which a delivery's status changes: together with the event that explains it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
-from uuid import UUID
 
 from django.db import transaction
 from django.db.models import QuerySet
 
-from notifyhub.core.ids import new_id
 from notifyhub.delivery import sql
 from notifyhub.delivery.history.status_events import Move, publish_final_statuses
 from notifyhub.delivery.history.telemetry import emit_telemetry
-from notifyhub.delivery.models import Delivery, EventKind
+from notifyhub.delivery.models import Delivery
 from notifyhub.delivery.queue import closed_digests, fallback_chains
+from notifyhub.delivery.queue.change import Change
 from notifyhub.delivery.queue.wakeups import wake_for
 from notifyhub.delivery.statuses import Reason, Status
 
+__all__ = ["Change", "locked", "storable", "write"]
+
 LONGEST_DETAIL = 1000
-
-
-@dataclass(slots=True)
-class Change:
-    delivery: Delivery
-    status: str = ""  # empty for a note that moves nothing
-    reason: str = ""
-    detail: str = ""
-    due_at: datetime | None = None
-    check_at: datetime | None = None
-    refund: bool = False  # gives the attempt back
-    blocked_by: str = ""  # the provider that it waits for, keeping its turn
-    paused_by: str = ""  # whose pause it waits for
-    logged: bool = True
-    kind: str = EventKind.DECISION
-    provider: str = ""
-    result: str = ""
-    code: str = ""
-    message_id: str = ""
-    receipt_key: str = ""
-    id: UUID = field(default_factory=new_id)
-
-    def as_note(self) -> "Change":
-        """The same event, for a delivery that has moved on without it."""
-        return Change(
-            self.delivery,
-            detail=self.detail,
-            logged=self.logged and self.kind != EventKind.DECISION,
-            kind=self.kind,
-            provider=self.provider,
-            result=self.result,
-            code=self.code,
-            message_id=self.message_id,
-            id=self.id,
-        )
 
 
 def locked(deliveries: QuerySet[Delivery]) -> QuerySet[Delivery]:
