@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterator
-from datetime import timedelta
 from typing import Any
 from urllib.parse import quote
 
@@ -187,6 +186,6 @@ def _sum_up(count: int) -> None:
     """All of the history, as after a long stop."""
     end = timezone.now()
     while not Progress.objects.filter(at__gte=end).exists():
-        aggregation.sum_up(end + aggregation.SETTLE + timedelta(seconds=1))
+        aggregation.sum_up(end)
     if (summed := rollups.totals(rollups.Name.ATTEMPTS).total()) != count + 1:
         raise Invalid(f"{summed:,} attempts were counted, of {count + 1:,}.")

@@ -47,6 +47,7 @@ def _copy(count: int, at: datetime, delivery_has: dict[str, str]) -> None:
         delivery.events.latest("id"): {"id": id, "delivery_id": id, "at": f"'{at}'"},
     }
     multiply(copies, count)
-    # Events this old were added to the daily totals long ago.
-    Journal.objects.update(counted=number_entries().numbered)
+    # Events this old were added to the daily totals and the metrics long ago.
+    end = number_entries().numbered
+    Journal.objects.update(counted=end, summed=end)
     vacuum(Notification, Delivery, Event)

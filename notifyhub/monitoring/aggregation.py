@@ -1,7 +1,4 @@
-"""Aggregating the event log into rollups.
-
-Event ids are in time order, so each pass reads only new events, and senders do no extra work.
-"""
+"""Adding new events to the metrics. It follows the journal, so senders do nothing for it."""
 
 import time
 from collections import Counter
@@ -10,18 +7,20 @@ from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
 
-from django.db import connection, transaction
+from django.db import transaction
+from django.db.models.functions import Greatest
 
 from notifyhub.core.ids import first_id_at
-from notifyhub.delivery.models import Event, EventKind
+from notifyhub.delivery.models import EventKind
 from notifyhub.delivery.receipts.attribution import FAILURES
 from notifyhub.delivery.statuses import OPEN, Reason
-from notifyhub.monitoring import backlogs, rollups, waiting
+from notifyhub.monitoring import backlogs, rollups, sql, waiting
 from notifyhub.monitoring.models import Progress
-from notifyhub.monitoring.rollups import BUCKETS, EPOCH, Name, Series
+from notifyhub.monitoring.rollups import BUCKETS, Name, Series
 from notifyhub.providers.outcomes import Result
+from notifyhub.warehouse import journal
+from notifyhub.warehouse.models import Journal
 
-SETTLE = timedelta(seconds=10)  # an event gets its id a little before it is committed
 CHUNK = 100_000  # events in one transaction
 WORK_FOR = 5.0  # seconds, after which other background tasks get their turn
 # Latency needs a look-up for each message, so larger chunks are sampled at even strides.
@@ -33,49 +32,11 @@ ACCEPTED = (Name.ATTEMPTS, Result.ACCEPTED)
 # These holds are intended, so they do not count as latency.
 HOLDS = [Reason.SEND_AT, Reason.QUIET_HOURS, Reason.DIGEST, Reason.FALLBACK, Reason.PAUSED]
 
-COUNT = """
-    SELECT date_bin('1 minute', at, 'epoch'), kind, provider, result, code, status, reason, count(*)
-    FROM delivery_event WHERE id >= %(first)s AND id < %(end)s
-    GROUP BY 1, 2, 3, 4, 5, 6, 7
-"""
-# Subqueries and not joins, so that the planner cannot choose to read a whole table.
-TIME = """
-    WITH accepted AS MATERIALIZED (
-        SELECT at, delivery_id,
-            (SELECT queue LIKE '%%.high' FROM delivery_delivery WHERE id = delivery_id) AS urgent
-        FROM (
-            SELECT at, delivery_id, row_number() OVER () - 1 AS place FROM delivery_event
-            WHERE id >= %(first)s AND id < %(end)s AND kind = 'attempt' AND result = 'accepted'
-        ) AS attempt
-        WHERE place %% %(stride)s = 0
-    ), timed AS MATERIALIZED (
-        SELECT at, urgent, %(stride)s * least(stride, total - place) AS weight, (
-            SELECT greatest(extract(epoch FROM sample.at - greatest(
-                (SELECT created_at FROM delivery_notification WHERE id = notification_id),
-                (
-                    -- The end of a hold, or the moment of a replay or of a fallback's turn.
-                    SELECT max(CASE WHEN hold.status = 'queued' THEN hold.at
-                        ELSE least(hold.due_at, delivery.due_at) END)
-                    FROM delivery_event AS hold
-                    WHERE hold.delivery_id = delivery.id
-                        AND (hold.status = 'queued' OR hold.reason = ANY(%(holds)s))
-                )
-            )), 0)::float8
-            FROM delivery_delivery AS delivery WHERE delivery.id = sample.delivery_id
-        ) AS seconds
-        FROM (
-            SELECT urgent, count(*) AS total, (count(*) - 1) / %(timed)s + 1 AS stride
-            FROM accepted WHERE urgent IS NOT NULL GROUP BY urgent
-        ) AS priority, LATERAL (
-            SELECT at, delivery_id, row_number() OVER () - 1 AS place
-            FROM accepted WHERE accepted.urgent = priority.urgent
-        ) AS sample
-        WHERE place %% stride = 0
-    )
-    SELECT date_bin('1 minute', at, 'epoch'), urgent, width_bucket(seconds, %(buckets)s::float8[]),
-        sum(weight)::bigint, sum(weight * seconds * 1000)::bigint
-    FROM timed GROUP BY 1, 2, 3
-"""
+UNREAD = sql.statement("unread_events")
+COUNT = sql.statement("count_events").format(events=UNREAD)
+TIME = sql.statement("time_deliveries").format(events=UNREAD)
+LAST_ID = UUID(int=2**128 - 1)
+CLOCK_SKEW = timedelta(hours=1)  # allowed between a host that makes ids and PostgreSQL
 
 Amounts = Iterator[tuple[datetime, Series, int]]
 
@@ -85,39 +46,57 @@ def sum_up(now: datetime) -> None:
     start = now - rollups.LONGEST
     Progress.objects.get_or_create(id=1, defaults={"next_event": first_id_at(start), "at": start})
     stop_at = time.monotonic() + WORK_FOR
-    while _sum_chunk(now) and time.monotonic() < stop_at:
+    end = journal.number_entries().numbered
+    while _sum_chunk(end, now) and time.monotonic() < stop_at:
         pass
     rollups.set_levels(backlogs.levels(now), now)
     waiting.count_deeply(now)
 
 
 @transaction.atomic
-def _sum_chunk(now: datetime) -> bool:
-    """Aggregate the next chunk of events. Returns whether there are more."""
+def _sum_chunk(end: int, now: datetime) -> bool:
+    """Returns whether there is more before the journal's position `end`."""
     progress = Progress.objects.select_for_update(skip_locked=True).first()
-    settled = first_id_at(now - SETTLE)
-    if progress is None or progress.next_event >= settled:
+    if progress is None:
         return False
-    ids = Event.objects.filter(id__gte=progress.next_event, id__lt=settled).order_by("id")
-    beyond = next(iter(ids.values_list("id", flat=True)[CHUNK : CHUNK + 1]), None)
-    end = beyond or settled
-    if counts := list(_counts(_run(COUNT, first=progress.next_event, end=end))):
-        sent = sum(n for _, (name, _, result), n in counts if (name, result) == ACCEPTED)
-        rollups.add([*counts, *_latencies(progress.next_event, end, sent)])
-    reached = EPOCH + timedelta(milliseconds=end.int >> 80)
+    if progress.start_position is None:
+        _start_following(progress)
+        return True
+    stretch = journal.next_stretch(Journal.objects.get().summed or 0, end, CHUNK)
+    reached, more = now, False
+    if stretch:
+        _add(stretch, progress)
+        Journal.objects.update(summed=Greatest("summed", stretch.through))
+        if more := stretch.through < end:
+            reached = max(progress.at, stretch.at)
     if f"{reached:%F %H}" != f"{progress.at:%F %H}":
         rollups.prune(now)
-    progress.next_event, progress.at = end, reached
+    progress.at = reached
     progress.save()
-    return beyond is not None
+    return more
 
 
-def _run(statement: str, **parameters: Any) -> list[tuple[Any, ...]]:
-    with connection.cursor() as cursor:
-        # JIT would take longer than the query, and parallel workers would take senders' CPU.
-        cursor.execute("SET LOCAL jit = off; SET LOCAL max_parallel_workers_per_gather = 0")
-        cursor.execute(statement, parameters)
-        return list(cursor.fetchall())
+def _start_following(progress: Progress) -> None:
+    """Go on from `next_event`, and close that cursor to workers of release 0.1.0."""
+    numbered = journal.number_entries().numbered
+    progress.start_position, progress.start_event = numbered, progress.next_event
+    progress.next_event = LAST_ID
+    progress.save()
+    # An entry is numbered after its events were made, so earlier ones hold nothing to count.
+    earliest = journal.first_position_at(progress.at - CLOCK_SKEW)
+    Journal.objects.update(summed=min(earliest, numbered))
+
+
+def _add(stretch: journal.Stretch, progress: Progress) -> None:
+    events = {
+        "after": stretch.after,
+        "through": stretch.through,
+        "start_position": progress.start_position,
+        "start_event": progress.start_event,
+    }
+    if counts := list(_counts(sql.run_text(COUNT, events))):
+        sent = sum(n for _, (name, _, result), n in counts if (name, result) == ACCEPTED)
+        rollups.add([*counts, *_latencies(events, sent)])
 
 
 def _counts(rows: list[tuple[Any, ...]]) -> Amounts:
@@ -138,9 +117,9 @@ def _counts(rows: list[tuple[Any, ...]]) -> Amounts:
             yield at, error if error in codes else error._replace(label=OTHER), count
 
 
-def _latencies(first: UUID, end: UUID, sent: int) -> Amounts:
+def _latencies(events: dict[str, Any], sent: int) -> Amounts:
     sampling = {"stride": sent // SORTED + 1, "timed": TIMED}
-    rows = _run(TIME, first=first, end=end, holds=HOLDS, buckets=list(BUCKETS), **sampling)
+    rows = sql.run_text(TIME, events | sampling | {"holds": HOLDS, "buckets": list(BUCKETS)})
     for at, urgent, bucket, count, milliseconds in rows:
         priority = "high" if urgent else "bulk"
         yield at, Series(Name.LATENCY, priority, str(bucket)), count

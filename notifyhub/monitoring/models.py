@@ -119,10 +119,18 @@ class DeepCount(models.Model):
 
 
 class Progress(models.Model):
-    """How far the event log has been aggregated. A single row, locked while aggregating."""
+    """The state of the metrics' counters. Whoever locks this one row updates them for everyone.
 
+    Their position in the journal is `Journal.summed`, where retention can read it.
+    """
+
+    at = models.DateTimeField()  # every event committed before this has been counted
+    # Release 0.1.0 reads events by id, from this one. The journal's first reader takes it over.
     next_event = models.UUIDField()
-    at = models.DateTimeField()  # every event before this has been counted
+    # In the entries up to `start_position`, events before `start_event` are not counted: that
+    # release has passed them, or they were over a week old.
+    start_position = models.BigIntegerField(null=True)
+    start_event = models.UUIDField(null=True)
 
     def __str__(self) -> str:
         return f"summed up to {self.at}"

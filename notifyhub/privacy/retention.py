@@ -23,7 +23,7 @@ from notifyhub.privacy.models import Holdover
 from notifyhub.privacy.periods import read_periods
 from notifyhub.privacy.sweeping import Sweep, take_turns
 from notifyhub.warehouse import journal, totals
-from notifyhub.warehouse.models import JournalEntry
+from notifyhub.warehouse.models import Journal, JournalEntry
 from preferences.devices import disable_tokens
 from preferences.models import Device
 
@@ -76,6 +76,9 @@ def _log(period: Period) -> Iterator[Sweep]:
         totals.catch_up(time_slices.TURN)
         if not totals.have_passed(period.now - COUNTED_WITHIN):
             return
+    summed = Journal.objects.values_list("summed", flat=True).first()
+    if summed is not None and not journal.has_passed(summed, period.start + period.slack):
+        return  # the metrics have yet to count events that would be deleted
     catalog, start, lap = current_catalog(fresh=True), period.start, period.slack
     cooldown = max((t.cooldown for t in catalog.types.values() if t.cooldown), default=timedelta())
     capped = Period(period.now, max([period.length, *(cap.per for cap in catalog.caps)]))
@@ -87,7 +90,7 @@ def _log(period: Period) -> Iterator[Sweep]:
     )
     yield Sweep("digests", period.older(Digest), lambda ids: ageing.delete_digests(ids, start), lap)
     yield _deleting("caps", capped.older(CapUse), lap, at__lt=capped.start)
-    entries = JournalEntry.objects.filter(position__lt=int(start.timestamp() * 1_000_000))
+    entries = JournalEntry.objects.filter(position__lt=journal.first_position_at(start))
     yield Sweep("journal", entries, journal.forget, lap, key="position", batch=100)
 
 

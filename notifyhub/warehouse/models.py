@@ -23,6 +23,7 @@ class Journal(models.Model):
 
     numbered = models.BigIntegerField(default=0)
     counted = models.BigIntegerField(default=0)
+    summed = models.BigIntegerField(null=True)  # by the metrics; null until their first pass
     forgotten = models.BigIntegerField(default=0)
 
     def __str__(self) -> str:

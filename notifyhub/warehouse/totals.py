@@ -7,7 +7,7 @@ from datetime import datetime
 from django.db import transaction
 
 from notifyhub.warehouse import journal, sql
-from notifyhub.warehouse.models import Journal, JournalEntry
+from notifyhub.warehouse.models import Journal
 
 
 def catch_up(seconds: float = math.inf) -> bool:
@@ -23,9 +23,7 @@ def catch_up(seconds: float = math.inf) -> bool:
 def have_passed(moment: datetime) -> bool:
     """Whether what was logged before this moment has been counted."""
     counted = Journal.objects.values_list("counted", flat=True).first() or 0
-    times = JournalEntry.objects.order_by("position").values_list("at", flat=True)
-    waiting = (*times.filter(position__gt=counted)[:1], *times.filter(position=None)[:1])
-    return all(at >= moment for at in waiting)
+    return journal.has_passed(counted, moment)
 
 
 @transaction.atomic

@@ -106,5 +106,4 @@ def metric(hub):
 
 
 def sum_up_all(later=timedelta()):
-    """As the task would, once everything so far has settled."""
-    aggregation.sum_up(timezone.now() + aggregation.SETTLE + timedelta(milliseconds=1) + later)
+    aggregation.sum_up(timezone.now() + later)

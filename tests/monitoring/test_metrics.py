@@ -1,17 +1,22 @@
 import json
 from datetime import timedelta
+from random import getrandbits
+from threading import Event as Signal
+from uuid import UUID
 
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import F
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from notifyhub.core.ids import first_id_at
 from notifyhub.delivery.models import Delivery, Event, Notification
 from notifyhub.delivery.operations import pauses
 from notifyhub.monitoring import aggregation, backlogs, health, rollups, tasks
-from notifyhub.monitoring.models import Rollup
+from notifyhub.monitoring.models import Progress, Rollup
 from notifyhub.monitoring.rollups import Name, Series
 from notifyhub.producers.keys import create_key
+from notifyhub.warehouse.models import JournalEntry
 from tests.campaigns.desk import Desk
 from tests.monitoring.conftest import sum_up_all
 from tests.support.hub import everywhere
@@ -37,9 +42,7 @@ def test_each_event_is_counted_once_however_the_passes_fall(hub, metric, monkeyp
     for _ in range(5):
         hub.send("once", hub.user(), "push")
 
-    tasks.sum_up()
-    assert metric("attempts_total") == 0  # they have yet to settle
-    at_once(sum_up_all, sum_up_all, sum_up_all)
+    at_once(sum_up_all, sum_up_all, tasks.sum_up)
     sum_up_all()
     hub.send("offer", hub.user(phone=None))
     sum_up_all()
@@ -54,6 +57,69 @@ def test_each_event_is_counted_once_however_the_passes_fall(hub, metric, monkeyp
     assert metric("latency_seconds_count", priority="high") == 3
     assert metric("latency_seconds_count", priority="bulk") == 2
     assert metric("dead_letters") == 1
+
+
+def receipt(delivery, made=None):
+    """With an id and a time from `made`, as if it had waited since then to be committed."""
+    made = made or timezone.now()
+    id = UUID(int=first_id_at(made).int + getrandbits(64))
+    said = {"kind": "receipt", "provider": "twilio", "result": "rejected"}
+    Event.objects.create(id=id, at=made, delivery_id=delivery["id"], **said)
+
+
+def test_an_event_that_commits_after_later_ones_were_counted_is_counted(hub, metric):
+    delivery, written, counted = hub.send("order", hub.user(), "sms"), Signal(), Signal()
+
+    def commit_late():
+        with transaction.atomic():
+            receipt(delivery, timezone.now() - timedelta(minutes=5))
+            written.set()
+            assert counted.wait(30)
+
+    def count_meanwhile():
+        assert written.wait(30)
+        receipt(delivery)
+        sum_up_all(later=timedelta(minutes=1))
+        counted.set()
+
+    at_once(commit_late, count_meanwhile)
+    assert metric("receipts_total", report="rejected") == 1
+    sum_up_all(later=timedelta(minutes=2))
+    assert metric("receipts_total", report="rejected") == 2
+
+
+def test_an_upgrade_goes_on_from_the_cursor_of_the_last_release(hub, metric, monkeypatch):
+    monkeypatch.setattr(aggregation, "CHUNK", 1)
+    delivery, now = hub.send("order", hub.user(), "sms"), timezone.now()
+    cursor = now - timedelta(minutes=10)
+    for minutes_ago in (9, 11, 8, 12):  # the journal's order is not that of the ids
+        receipt(delivery, now - timedelta(minutes=minutes_ago))
+    Progress.objects.create(id=1, next_event=first_id_at(cursor), at=cursor)
+    rollups.add([(cursor, Series(Name.RECEIPTS, "twilio", "rejected"), 2)])
+
+    sum_up_all()
+    assert metric("receipts_total", report="rejected") == 4
+    # A worker of that release counts only while this cursor is in the past.
+    assert Progress.objects.get().next_event > first_id_at(now + timedelta(days=10_000))
+
+    receipt(delivery, now - timedelta(minutes=13))
+    sum_up_all()
+    assert metric("receipts_total", report="rejected") == 5
+
+
+def test_the_counters_say_how_far_behind_they_are_while_they_catch_up(hub, metric, monkeypatch):
+    sum_up_all(later=-timedelta(hours=2))
+    hub.send("order", hub.user())
+    JournalEntry.objects.update(at=timezone.now() - timedelta(hours=1))
+    receipt(hub.send("order", hub.user("other"), "sms"))
+
+    with monkeypatch.context() as one_chunk:
+        one_chunk.setattr(aggregation, "CHUNK", 1)
+        one_chunk.setattr(aggregation, "WORK_FOR", 0)
+        sum_up_all()
+    assert 3600 <= metric("rollup_age_seconds") < 7200
+    sum_up_all()
+    assert metric("rollup_age_seconds") < 600
 
 
 def test_latency_includes_a_wait_for_a_worker_and_not_one_that_was_asked_for(hub, metric):

@@ -12,6 +12,7 @@ from notifyhub.campaigns.locations import LocationReport, record_locations
 from notifyhub.campaigns.models import Location
 from notifyhub.delivery.history.lookups import content_of
 from notifyhub.delivery.models import Attachment, CapUse, Delivery, Digest, Event, Notification
+from notifyhub.monitoring import aggregation, rollups
 from notifyhub.privacy import retention
 from notifyhub.privacy.models import Holdover
 from notifyhub.privacy.periods import read_periods
@@ -59,6 +60,22 @@ def test_content_goes_first_and_the_log_later(hub):
         ("order", "sent", 1),
         ("offer", "sent", 1),
     }
+
+
+def test_the_log_and_its_journal_wait_for_metrics_that_have_fallen_behind(hub):
+    aggregation.sum_up(timezone.now())
+    hub.send("order", hub.user(), "sms")
+
+    retain(91)
+    assert Event.objects.exists()
+    assert JournalEntry.objects.exists()
+
+    with after(91):
+        aggregation.sum_up(timezone.now())
+    assert rollups.totals(rollups.Name.ATTEMPTS).total() == 1
+    retain(91)
+    assert not Event.objects.exists()
+    assert not JournalEntry.objects.exists()
 
 
 def test_a_waiting_delivery_is_whole_when_its_time_comes_and_ages_from_then(hub):
