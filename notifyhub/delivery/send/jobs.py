@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence, Set
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from datetime import datetime
 from functools import cache
 from zoneinfo import ZoneInfo
@@ -35,14 +35,16 @@ class Job:
     device: Device | None = None
     suppressions: Sequence[Suppression] = ()
     owners: Sequence[Recipient] = ()  # of an address given in `to`
-    inherited: Sequence[AddressOptOut] = ()  # left at the address by erased users and imports
     route: Sequence[Adapter] = ()
     # Set by the rules:
     silent: bool = False
     digest: Digest | None = None
-    provider: Adapter | None = None
     # Signed once, for the body and the header:
     unsubscribe_url: str = ""
+    # Rules may construct a Job by position, so fields added since 0.1.0 are keyword-only.
+    _: KW_ONLY
+    inherited: Sequence[AddressOptOut] = ()  # left at the address by erased users and imports
+    provider: Adapter | None = None  # set by the rules
 
     @property
     def channel(self) -> str:
