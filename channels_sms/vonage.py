@@ -20,11 +20,6 @@ from notifyhub.providers.transfer import ask
 
 SHORTEST_TTL_MS, LONGEST_TTL_MS = 20_000, 604_800_000
 LONGEST_CALLBACK = 100
-# Vonage does not choose the encoding: sent as `text`, anything else arrives as a question mark.
-GSM = frozenset(
-    "@£$¥èéùìòÇ\nØø\rÅåΔ_ΦΓΛΩΠΨΣΘΞÆæßÉ !\"#¤%&'()*+,-./0123456789:;<=>?¡§¿ÄÖÑÜäöñüà"
-    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz\f^{}\\[~]|€"
-)
 
 
 class VonageOptions(SmsOptions):
@@ -59,7 +54,8 @@ class Vonage(Adapter):
             "from": self.options.sender.removeprefix("+"),
             "to": message.address.removeprefix("+"),
             "text": message.body.encode(errors="replace").decode(),
-            "type": "text" if GSM.issuperset(message.body) else "unicode",
+            # Sent as `text`, a character outside the GSM alphabet arrives as a question mark.
+            "type": "text" if message.is_gsm else "unicode",
             "client-ref": str(message.id),  # comes back in each receipt, under the signature
         }
         if self.has_receipts:

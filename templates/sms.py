@@ -17,8 +17,12 @@ class SmsSize:
     encoding: Literal["GSM-7", "UCS-2"]
 
 
+def is_gsm(text: str) -> bool:
+    return _GSM.issuperset(text)
+
+
 def count_parts(text: str) -> SmsSize:
-    if _GSM.issuperset(text):
+    if is_gsm(text):
         widths = [2 if character in _EXTENSION else 1 for character in text]
         return SmsSize(_pack(widths, alone=160, joined=153), "GSM-7")
     widths = [2 if ord(character) > 0xFFFF else 1 for character in text]

@@ -5,6 +5,7 @@ from http import HTTPStatus
 from itertools import islice
 from typing import Any
 
+from django.conf import settings
 from django.core.exceptions import ObjectDoesNotExist, RequestDataTooBig, TooManyFieldsSent
 from django.db import InterfaceError, OperationalError
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
@@ -17,6 +18,8 @@ from notifyhub.delivery.intake.submissions import Refused
 
 MOST_ERRORS = 50
 OVERLOAD_WAIT = 10  # seconds
+BODY_LIMIT = f"{settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20} MB"
+TOO_LARGE = f"The limit is {BODY_LIMIT} a request."
 
 
 class Problem(Exception):
@@ -80,7 +83,7 @@ def handle(error: Exception, context: object) -> HttpResponse | None:
             if challenge := getattr(error, "auth_header", None):
                 problem.headers["WWW-Authenticate"] = challenge
         case RequestDataTooBig():
-            problem = Problem(413, "too_large", errors={"body": "The limit is 10 MB a request."})
+            problem = Problem(413, "too_large", errors={"body": TOO_LARGE})
         case TooManyFieldsSent():
             problem = Problem(400, "invalid", errors={"query": "Too many parameters."})
         case OperationalError() | InterfaceError():

@@ -1,19 +1,18 @@
 """One signed request to a webhook's endpoint."""
 
-import os
 import socket
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-import certifi
 import pycurl
 from standardwebhooks import Webhook
 
 from notifyhub.callbacks.address_guard import is_allowed
 from notifyhub.callbacks.models import OutboxEntry
 from notifyhub.callbacks.outbox import body_of
+from notifyhub.core.certificates import default_ca_file
 
 TIMEOUT = 10.0
 LARGEST_REPLY = 64 * 1024
@@ -51,7 +50,7 @@ class Post:
             (pycurl.USERAGENT, "NotifyHub"),
             (pycurl.NOSIGNAL, True),
             (pycurl.TIMEOUT_MS, round(TIMEOUT * 1000)),
-            (pycurl.CAINFO, os.environ.get("SSL_CERT_FILE") or certifi.where()),
+            (pycurl.CAINFO, default_ca_file()),
             (pycurl.PROTOCOLS, pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS),
             (pycurl.FOLLOWLOCATION, False),
             (pycurl.PROXY, ""),  # through one, the guard would judge only the proxy's address

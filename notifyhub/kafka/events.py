@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from django.core.exceptions import RequestDataTooBig
 from rest_framework.exceptions import ValidationError
 
-from notifyhub.api.problems import Problem
+from notifyhub.api.problems import BODY_LIMIT, Problem
 from notifyhub.api.serializers.submissions import SubmissionSerializer
 from notifyhub.api.transport import JsonParser
 from notifyhub.core.telemetry.traces import well_formed
@@ -73,7 +73,7 @@ def _parse(value: bytes) -> dict[str, Any]:
     try:
         event = JsonParser().parse(BytesIO(value))
     except RequestDataTooBig:
-        raise Problem(413, "too_large", errors={"body": "The limit is 10 MB."}) from None
+        raise Problem(413, "too_large", errors={"body": f"The limit is {BODY_LIMIT}."}) from None
     if not isinstance(event, dict):
         raise ValidationError("Expected a JSON object.")
     if missing := [name for name in REQUIRED if event.get(name) is None]:

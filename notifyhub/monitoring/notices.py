@@ -1,14 +1,13 @@
 """Notices that are stored in PostgreSQL, in order, until their destinations accept them."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from datetime import timedelta
 
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from notifyhub.delivery.queue.transitions import storable
-from notifyhub.monitoring.destinations import Destination
-from notifyhub.monitoring.dispatching import LEASE, Dispatcher
+from notifyhub.monitoring.dispatching import LEASE
 from notifyhub.monitoring.models import Notice
 
 
@@ -29,10 +28,6 @@ class StoredNotices:
     def postpone(self, notice: Notice, wait: timedelta, error: str) -> None:
         row = Notice.objects.filter(id=notice.id)
         row.update(due_at=timezone.now() + wait, error=storable(error, 1000))
-
-
-def send_due(destinations: Mapping[str, Destination]) -> None:
-    Dispatcher(StoredNotices()).run(destinations)
 
 
 def _next(destinations: Collection[str]) -> Notice | None:

@@ -54,19 +54,10 @@ class Watcher:
         self._unstored.run(reachable, seconds)
 
 
-_watcher = Watcher()
-
-
 def start_watching() -> None:
     config, watcher = read_config(), Watcher()
     for name, step in (("alerts", watcher.look), ("database-alert", watcher.report_database)):
         threading.Thread(target=_for_ever, args=[step, config], name=name, daemon=True).start()
-
-
-def watch_once(config: Config) -> None:
-    """Do both threads' work once in this thread, until every destination has answered."""
-    _watcher.look(config)
-    _watcher.report_database(config)
 
 
 def _for_ever(step: Callable[[Config, float], None], config: Config) -> None:

@@ -12,12 +12,11 @@ from django.utils.module_loading import import_string
 from pydantic import BaseModel, ConfigDict, create_model
 
 from notifyhub.channels import CHANNELS, addressed_by
-from notifyhub.core.configfile import Document, load_yaml
+from notifyhub.core.configfile import Document, Place, load_yaml
 from notifyhub.providers.adapter import Adapter
 from notifyhub.providers.options import BadOption
 from preferences.address_kinds import AddressKind
 
-Place = tuple[str | int, ...]
 VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
 ONLY_FOR = {"app": AddressKind.DEVICE, "countries": AddressKind.PHONE}
 

@@ -9,6 +9,8 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
+from templates import sms
+
 
 @dataclass(slots=True, kw_only=True)
 class Message:
@@ -58,3 +60,8 @@ class Email(Message):
 @dataclass(slots=True, kw_only=True)
 class Sms(Message):
     body: str
+
+    @property
+    def is_gsm(self) -> bool:
+        """Whether the GSM-7 alphabet has every character of the body."""
+        return sms.is_gsm(self.body)

@@ -1,13 +1,12 @@
 """One libcurl handle, set up so that a request leaves at most once."""
 
 import math
-import os
 import time
 from contextlib import closing
 
-import certifi
 import pycurl
 
+from notifyhub.core.certificates import default_ca_file
 from notifyhub.providers.calls import Endpoint, HttpCall, HttpRequest
 from notifyhub.providers.outcomes import Outcome, Result
 from notifyhub.providers.replies import Reply, clean
@@ -45,7 +44,7 @@ class Transfer:
         self._send_by = math.inf
         self._http2 = endpoint.http2
         self._is_new = True
-        ca_file = endpoint.ca_file or os.environ.get("SSL_CERT_FILE") or certifi.where()
+        ca_file = endpoint.ca_file or default_ca_file()
         idle = HTTP2_IDLE_SECONDS if endpoint.http2 else HTTP1_IDLE_SECONDS
         self.curl = pycurl.Curl()
         for option, value in (

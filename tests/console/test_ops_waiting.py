@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from notifyhub.delivery.operations import pauses
 from notifyhub.monitoring.config import Config
-from notifyhub.monitoring.watcher import watch_once
+from notifyhub.monitoring.watcher import Watcher
 from notifyhub.producers.keys import create_key
 from tests.campaigns.desk import Desk
 from tests.console.test_support_browser import press
@@ -120,7 +120,7 @@ def test_five_dead_password_resets_show_as_failing_providers_and_an_alert(hub, c
     hub.drain()
     hub.hurry()
     hub.drain()
-    watch_once(Config())
+    Watcher().look(Config())
 
     page = console("Ops")
 
@@ -150,7 +150,7 @@ def incident(hub, outage):
         hub.post("order", hub.user(), "email")
     hub.drain()
     sum_up_all()
-    watch_once(Config())
+    Watcher().look(Config())
     return pause
 
 

@@ -12,7 +12,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from notifyhub.monitoring import aggregation
 from notifyhub.monitoring.config import PREFIX, read_config
 from notifyhub.monitoring.tasks import heartbeat
-from notifyhub.monitoring.watcher import Watcher, watch_once
+from notifyhub.monitoring.watcher import Watcher
 
 SECRET = "whsec_" + "c2lnbmluZy1rZXktZm9yLXRlc3RzLW9ubHkh"
 
@@ -59,7 +59,7 @@ def receiver():
 
 class Watching:
     def __init__(self, receiver, clock):
-        self.receiver, self.clock = receiver, clock
+        self.receiver, self.clock, self.watcher = receiver, clock, Watcher()
         self.configure()
 
     def configure(self, **variables):
@@ -71,7 +71,8 @@ class Watching:
         self.clock.shift(timedelta(seconds=seconds))
         if beat:
             heartbeat()
-        watch_once(self.config)
+        self.watcher.look(self.config)
+        self.watcher.report_database(self.config)
         return self.told()
 
     def told(self):
@@ -83,8 +84,7 @@ class Watching:
 
 
 @pytest.fixture
-def watching(hub, receiver, monkeypatch):
-    monkeypatch.setattr("notifyhub.monitoring.watcher._watcher", Watcher())
+def watching(hub, receiver):
     with time_machine.travel(timezone.now()) as clock:
         yield Watching(receiver, clock)
 

@@ -9,6 +9,7 @@ from django.utils import timezone
 from standardwebhooks import Webhook
 
 from notifyhub.monitoring import alerts, notices
+from notifyhub.monitoring.dispatching import Dispatcher
 from notifyhub.monitoring.models import Alert, Notice
 from notifyhub.monitoring.watcher import Watcher
 from notifyhub.providers import breaker
@@ -125,7 +126,7 @@ def test_a_notice_whose_process_died_is_sent_when_its_lease_ends(watching):
         raise SystemExit
 
     with pytest.raises(SystemExit):
-        notices.send_due({"webhook": die})
+        Dispatcher(notices.StoredNotices()).run({"webhook": die})
     assert watching.after(60) == []
     assert watching.after(61) == [STARTED]
 

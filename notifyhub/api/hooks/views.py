@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
+from notifyhub.api.problems import TOO_LARGE
 from notifyhub.delivery.receipts.store import store_receipts, store_replies
 from notifyhub.providers import bad_signatures
 from notifyhub.providers.adapter import Adapter
@@ -42,7 +43,7 @@ def _answer(
     except BadPayload:
         return _refuse(400, "The body cannot be read.")
     except RequestDataTooBig:
-        return _refuse(413, "The limit is 10 MB a request.")
+        return _refuse(413, TOO_LARGE)
     except (OperationalError, InterfaceError):
         return _refuse(503, "Nothing was stored. Try again.")
     answer = provider.acknowledgement

@@ -1,13 +1,11 @@
 """Whether vendors, and people who follow a link, could reach NOTIFYHUB_PUBLIC_URL."""
 
-import os
 import secrets
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from urllib.parse import urlsplit
 
-import certifi
 import pycurl
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
@@ -15,6 +13,7 @@ from django.core.exceptions import ImproperlyConfigured
 from notifyhub.cli.doctor.findings import Finding, failed, ok, warning
 from notifyhub.cli.doctor.hooks import MAKE_IT_PUBLIC, posts_receipts
 from notifyhub.cli.doctor.records import NoReply, Records
+from notifyhub.core.certificates import default_ca_file
 from notifyhub.monitoring.identity import proof
 from notifyhub.providers.adapter import Adapter
 from notifyhub.providers.reachability import is_public
@@ -119,7 +118,7 @@ def _get(url: str, origin: str, addresses: Sequence[Ip]) -> tuple[int, bytes]:
         curl.setopt(pycurl.URL, url.encode())
         curl.setopt(pycurl.TIMEOUT, TIMEOUT)
         curl.setopt(pycurl.MAXFILESIZE, LARGEST_ANSWER)
-        curl.setopt(pycurl.CAINFO, os.environ.get("SSL_CERT_FILE") or certifi.where())
+        curl.setopt(pycurl.CAINFO, default_ca_file())
         if addresses:
             listed = ",".join(f"[{ip}]" if ip.version == 6 else str(ip) for ip in addresses)
             curl.setopt(pycurl.RESOLVE, [f"{origin}:{listed}".encode()])
