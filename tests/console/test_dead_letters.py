@@ -32,6 +32,16 @@ def test_the_list_shows_causes_and_leads_to_the_story(staff, letters):
     assert "Replay Discard In the dead-letter queue: every attempt failed." in story
 
 
+def test_one_who_may_not_read_messages_sees_whose_letter_it_is(hub, member, letters):
+    ops = member("Ops")
+    assert "once to u1, from shop" in ops.text(f"{LIST}{letters[1]}/change/")
+
+    hub.sandbox.fail("sendgrid", status=503)
+    hub.post("once", None, "email", to={"email": "guest@example.com"})
+    hub.drain()
+    assert "once, from shop" in ops.text(f"{LIST}{Delivery.objects.latest('id').id}/change/")
+
+
 def test_actions_ask_first_and_log_who_acted(hub, staff, letters):
     question = words(staff.act(LIST, "discard", letters[1], confirmed=""))
     assert "Discard 1 dead letter?" in question
