@@ -25,10 +25,12 @@ class Field:
         *,
         html: bool = False,
         extra: Iterable[str] = (),
+        needed: Iterable[tuple[str, str]] = (),
         called: str = "the text",
     ) -> None:
         """`extra` names variables beyond the usual ones, and `called` is its name in errors."""
-        self.template, self.variables = parse(source, VARIABLES.union(extra), html=html)
+        known = VARIABLES.union(extra)
+        self.template, self.variables = parse(source, known, html=html, needed=needed)
         self.source, self._called = source, called
         pieces = [_plain_piece(node) for node in self.template.nodes]
         # An assignment could hide a variable from the shortcut below.

@@ -34,7 +34,11 @@ _AS_TYPED = {disguise: word for word, disguise in _DISGUISED.items()}
 
 
 class TemplateError(ValueError):
-    """Liquid that cannot be published."""
+    """Liquid that cannot be published. Its message is the first of its `mistakes`."""
+
+    def __init__(self, *mistakes: str) -> None:
+        super().__init__(mistakes[0])
+        self.mistakes = mistakes
 
 
 class _Liquid(Environment):
@@ -73,9 +77,12 @@ _HTML = _Liquid(autoescape=True)
 
 
 def parse(
-    source: str, known: frozenset[str], *, html: bool
+    source: str, known: frozenset[str], *, html: bool, needed: Iterable[tuple[str, str]] = ()
 ) -> tuple[BoundTemplate, frozenset[str]]:
-    """The template and the variables that it reads, which must be `known` or its own."""
+    """The template and the variables that it reads, which must be `known` or its own.
+
+    It must read each variable in `needed`, which is given with the reason.
+    """
     if len(source) > MAX_SOURCE:
         raise TemplateError(f"is longer than the limit of {MAX_SOURCE:,} characters")
     try:
@@ -84,24 +91,29 @@ def parse(
         raise TemplateError(f"is not valid Liquid: {error.message}{where(error.token)}") from None
     assigned: set[str] = set()
     read: dict[str, Token] = {}
+    uses: list[Filter] = []
     for part in walk(template):
         adapt(part)
         if isinstance(part, Node):
             assigned.update(part.template_scope(), part.block_scope())
         elif isinstance(part, FilteredExpression):
-            for use in part.filters or ():
-                _check_filter(use)
+            uses += part.filters or ()
         elif isinstance(part, Path):
             part.path[1:] = [as_typed(key) if type(key) is str else key for key in part.path[1:]]
             if isinstance(part.path[0], str):
                 read[part.path[0]] = part.token
+    uses.sort(key=lambda use: use.token.start_index)
+    mistakes = [mistake for use in uses if (mistake := _filter_mistake(use))]
     for name in sorted(read.keys() - assigned - known):
         typed = as_typed(name)
         near = get_close_matches(typed, known | assigned, n=1, cutoff=0.75) or [f"data.{typed}"]
-        raise TemplateError(
+        mistakes.append(
             f"uses the unknown variable {typed}{where(read[name])}; "
             f"did you mean {as_typed(near[0])}?"
         )
+    mistakes += (f"needs {{{{ {name} }}}}, {why}" for name, why in needed if name not in read)
+    if mistakes:
+        raise TemplateError(*dict.fromkeys(mistakes))
     return template, frozenset(read)
 
 
@@ -131,15 +143,16 @@ def where(token: Token | None) -> str:
     return f" (line {line_of(token)} of the text)"
 
 
-def _check_filter(use: Filter) -> None:
+def _filter_mistake(use: Filter) -> str | None:
     if use.name not in filters.IN_TEXT:
         near = get_close_matches(use.name, filters.IN_TEXT, n=1)
         hint = f"; did you mean {near[0]}?" if near else ""
-        raise TemplateError(f"uses the unknown filter {use.name}{where(use.token)}{hint}")
+        return f"uses the unknown filter {use.name}{where(use.token)}{hint}"
     names = [getattr(argument, "name", None) for argument in use.args]
     values = [None] * (1 + (use.name in formats.FILTERS) + names.count(None))
     try:
         signature = inspect.signature(filters.IN_TEXT[use.name])
         signature.bind(*values, **dict.fromkeys(filter(None, names)))
     except TypeError as error:
-        raise TemplateError(f"misuses the filter {use.name}{where(use.token)}: {error}") from None
+        return f"misuses the filter {use.name}{where(use.token)}: {error}"
+    return None

@@ -73,10 +73,8 @@ class CompiledTemplate:
 
 
 def compile_layout(source: str) -> Field:
-    layout = Field(source, html=True, extra=("content", "subject"), called="the layout")
-    if "content" not in layout.variables:
-        raise TemplateError("needs {{ content }}, where the message goes")
-    return layout
+    extra, needed = ("content", "subject"), [("content", "where the message goes")]
+    return Field(source, html=True, extra=extra, needed=needed, called="the layout")
 
 
 class _Message:

@@ -65,7 +65,7 @@ def _mistakes(catalog: Entries, changed: Collection[Name], document: Document) -
             try:
                 compile_layout(catalog[section, key])
             except TemplateError as error:
-                yield place_of((section, key)), str(error)
+                yield from ((place_of((section, key)), mistake) for mistake in error.mistakes)
     for key in affected_types(catalog, changed):
         settings = document.validate(TypeSettings, catalog[Section.TYPE, key], ("types", key))
         for at, message in _type_mistakes(catalog, key, settings):

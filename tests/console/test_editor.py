@@ -233,6 +233,17 @@ def test_a_layout_with_a_mistaken_field_is_refused(staff, starter):
     assert "The HTML uses the unknown field user.emial; did you mean user.email" in reply.text
 
 
+def test_a_layout_reports_all_of_its_mistakes_at_once(staff, starter):
+    typed = {"key": "plain", "text": "{{ subject | upcas }}\n{{ usr.name | upcase: 1 }}"}
+    reply = submit(staff, "/admin/catalog/layoutentry/add/", typed)
+    assert [error.split(":")[0] for error in reply.context["adminform"].form.errors["__all__"]] == [
+        "The HTML uses the unknown filter upcas (line 1 of the text); did you mean upcase?",
+        "The HTML misuses the filter upcase (line 2 of the text)",
+        "The HTML uses the unknown variable usr (line 2 of the text); did you mean user?",
+        "The HTML needs {{ content }}, where the message goes.",
+    ]
+
+
 def test_a_layouts_key_is_blamed_for_its_own_mistake(staff, starter):
     reply = submit(staff, "/admin/catalog/layoutentry/add/", {"key": "a b", "text": "{{content}}"})
     assert list(reply.context["adminform"].form.errors) == ["key"]
