@@ -36,7 +36,7 @@ class Name(StrEnum):
     OUTCOMES = "outcomes"  # by final status and reason
     LATENCY = "latency"  # by priority and the number of a bucket
     LATENCY_MS = "latency_ms"  # their sum, by priority
-    # These are levels, of which each step keeps the last:
+    # These are gauges. Each step keeps the last value.
     DEAD_DEPTH = "dead_depth"
     DEAD_AGE = "dead_age"
     QUEUE_DEPTH = "queue_depth"  # by queue
@@ -100,7 +100,7 @@ def history(span: Span, now: datetime) -> dict[datetime, Sums]:
 
 
 def prune(now: datetime) -> None:
-    """An error code that no plot shows any longer makes room for another."""
+    """Delete rollups that no plot shows. Dropping an old error code makes room for a new one."""
     for span in SPANS.values():
         Rollup.objects.filter(step=span.step, start__lt=span.starts(now)[0]).delete()
     codes = Rollup.objects.filter(name=Name.ERRORS)

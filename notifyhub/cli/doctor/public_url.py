@@ -29,7 +29,7 @@ Grade = Callable[[str, str, str], Finding]
 
 
 def check_public_url(records: Records, providers: Sequence[Adapter]) -> Iterator[Finding]:
-    """A fault fails only if a vendor on the internet must post to it. Otherwise it warns."""
+    """Check the URL. A problem is a failure if a public vendor must post to it, else a warning."""
     url = settings.PUBLIC_URL
     try:
         parts = urlsplit(url)
@@ -107,13 +107,13 @@ def _leads_here(url: str, origin: str, addresses: Sequence[Ip], grade: Grade) ->
     if b'"proof"' in body:
         fix = "Point it at this one. Every process needs the same NOTIFYHUB_SECRET_KEY."
         return grade(SUBJECT, "It leads to another NotifyHub, or one with another secret key.", fix)
-    # A proxy may well keep /healthz to itself, but a redirect is usually for every path.
+    # A proxy may block /healthz alone, but a redirect usually applies to every path.
     grade = grade if 300 <= status < 400 else warning
     return grade(SUBJECT, f"{url}/healthz answers {status}, and not as NotifyHub does.", ROUTE_IT)
 
 
 def _get(url: str, origin: str, addresses: Sequence[Ip]) -> tuple[int, bytes]:
-    """From the addresses that were looked up, which need not be those that this host knows."""
+    """Fetch the URL from the given addresses, which may differ from this host's own DNS answers."""
     with closing(pycurl.Curl()) as curl:
         curl.setopt(pycurl.URL, url.encode())
         curl.setopt(pycurl.TIMEOUT, TIMEOUT)

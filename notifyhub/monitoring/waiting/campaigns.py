@@ -1,4 +1,4 @@
-"""A campaign's unsent remainder, which its tallies give at any size."""
+"""Counting a campaign's unsent deliveries from its counters, which is cheap at any size."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -17,7 +17,7 @@ LEFT = (Cause.SENDING, Cause.UNKNOWN, Cause.RECEIPT)
 
 
 def completed(waits: Sequence[Wait]) -> list[Wait]:
-    """With the rows that were not read, and with each campaign's name."""
+    """Add the campaign deliveries that the bounded query did not read, and campaign names."""
     if not (runs := {wait.run for wait in waits if wait.run}):
         return list(waits)
     name = Campaign.objects.filter(id=OuterRef("campaign_id")).values("name")

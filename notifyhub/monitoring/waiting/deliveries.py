@@ -30,7 +30,7 @@ def count(now: datetime, most: int) -> list[Wait]:
         "pauses": [pause.key for pause in Pause.objects.all()],
         "runs": list(runs),
         "paused_runs": [run for run, state in runs.items() if state == RunState.PAUSED],
-        "down": ["", *down],  # one that is claimed, or was waiting to retry, names no provider
+        "down": ["", *down],  # "": claimed and retrying deliveries name no provider
     }
     rows = sql.run_text(COUNT, parameters)
     read: Counter[str] = Counter()

@@ -1,4 +1,4 @@
-"""Counting what waits and is no delivery: the outbox, and the background worker's jobs."""
+"""Counting waiting work other than deliveries: the outbox and background jobs."""
 
 from collections.abc import Iterator
 from datetime import datetime
