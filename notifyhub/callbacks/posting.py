@@ -53,7 +53,7 @@ class Post:
             (pycurl.CAINFO, default_ca_file()),
             (pycurl.PROTOCOLS, pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS),
             (pycurl.FOLLOWLOCATION, False),
-            (pycurl.PROXY, ""),  # through one, the guard would judge only the proxy's address
+            (pycurl.PROXY, ""),  # with a proxy, the guard would check only the proxy's address
             (pycurl.OPENSOCKETFUNCTION, self._open_socket),
             (pycurl.WRITEFUNCTION, self._discard),
         ):

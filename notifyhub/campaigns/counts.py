@@ -16,7 +16,7 @@ def of_run(run: Run) -> Counts:
 
 
 def with_counts(campaigns: Sequence[Campaign]) -> Sequence[Campaign]:
-    """Give each its `counts`, over all of its runs."""
+    """Set each campaign's `counts`, summed over all of its runs."""
     counts = {campaign.pk: Counts() for campaign in campaigns}
     owners = dict(Run.objects.filter(campaign_id__in=counts).values_list("id", "campaign_id"))
     for run_id, channel, name, amount in sql.run("run_counts", runs=sql.array(owners)):

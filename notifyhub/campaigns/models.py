@@ -130,8 +130,8 @@ class Campaign(models.Model):
 class Expansion(models.Model):
     """How far a run has come through its audience, and what was fixed when it started.
 
-    It is locked while a chunk is written, which is why it is apart from the run: a pause must
-    not wait for that.
+    This row is locked while a chunk is written. It is separate from the run, so that a pause does
+    not wait for that lock.
     """
 
     run = models.OneToOneField(Run, primary_key=True, on_delete=models.CASCADE)
@@ -139,10 +139,11 @@ class Expansion(models.Model):
     schedule = models.JSONField(null=True)
     channels = models.JSONField()
     apps = models.JSONField()
-    regions = models.JSONField()  # those that had a rate
+    regions = models.JSONField()  # the regions that had a rate when the run started
     lifetime = models.DurationField(null=True)  # of a delivery, from when it is first due
     deadline = models.DateTimeField(null=True)
-    goes_stale = models.BooleanField()  # its expiry was asked for, so it then leaves the inbox
+    # an expiry was set explicitly, so messages leave the inbox then
+    goes_stale = models.BooleanField()
     collapse_key = models.CharField(max_length=255, blank=True)
     collapse_scope = models.TextField(blank=True, default="", db_default="")
     cursor = models.BigIntegerField(default=0)
@@ -157,7 +158,7 @@ class Expansion(models.Model):
 
 
 class Tolerance(models.Model):
-    """A share of bad reports that the guard has stopped a run for, and so will not again."""
+    """A share of bad reports that paused a run. Only double that share pauses it again."""
 
     run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="+")
     channel = models.CharField(max_length=10)

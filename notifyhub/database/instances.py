@@ -1,7 +1,8 @@
-"""Model instances to and from PostgreSQL by the hundred.
+"""Model instances to and from PostgreSQL in bulk.
 
 The ORM compiles each query anew and treats each field of each row on its own, which was a third of
-the CPU on a message's path. These serve its models, whose columns are named as their attributes.
+the CPU on a message's path. These functions serve the models on that path, whose columns are named
+as their attributes.
 """
 
 from collections.abc import Callable, Collection, Sequence
@@ -68,12 +69,12 @@ def new(model: type[M], /, **values: Any) -> M:
 
 
 def attach(instance: Model, relation: str, related: Model | None) -> None:
-    """As `select_related` would have."""
+    """Cache a related instance, as `select_related` would have."""
     instance._state.fields_cache[relation] = related
 
 
 def insert(*groups: Sequence[Model]) -> None:
-    """`bulk_create` for each group, in the order given and in one round trip. They have ids."""
+    """`bulk_create` for each group, in the order given and in one round trip. Ids must be set."""
     with connection.cursor() as cursor:
         statements = []
         for group in filter(None, groups):
@@ -93,7 +94,7 @@ def _insertion(model: type[Model]) -> tuple[str, list[str]]:
 
 @cache
 def _defaults(model: type[Model]) -> tuple[dict[str, Any], dict[str, Callable[[], Any]]]:
-    """Those that every instance shares, and those that are made for each."""
+    """A model's constant defaults, and the callables that make the others for each instance."""
     fields = model._meta.fields
     made = {f.attname: f.default for f in fields if f.has_default() and callable(f.default)}
     return {f.attname: f.get_default() for f in fields if f.attname not in made}, made

@@ -1,4 +1,4 @@
-"""How the queue's statements are planned: by index, and the most frequent ones seldom."""
+"""How the queue's statements are planned: always by index, and the frequent ones prepared."""
 
 import hashlib
 import re
@@ -29,8 +29,8 @@ def by_index() -> Iterator[None]:
 def prepared(query: str) -> str:
     """The same query, by index, under a plan that the server keeps for a few seconds.
 
-    Planning costs more than running it for one message. The text goes with every call, since
-    behind PgBouncer each may reach another session. The migration has `prepare_by_index`.
+    Planning costs more than running it for one message. The text goes with every call, since behind
+    PgBouncer each may reach another session. A migration defines `prepare_by_index`.
     """
     names = list(dict.fromkeys(re.findall(r"%\((\w+)\)s", query)))
     text = re.sub(r"%\((\w+)\)s", lambda match: f"${names.index(match[1]) + 1}", query)

@@ -54,7 +54,10 @@ def tick() -> None:
 
 @signals.task_postrun.connect
 def _tick_if_overdue(task: "Task[Any, Any]", **_: object) -> None:
-    """Ticks expire, so behind a flood of other tasks none would run. Those tasks stand in."""
+    """Ticks expire, so behind a flood of other tasks none would run.
+
+    So those tasks run the tick.
+    """
     queue = (task.request.delivery_info or {}).get("routing_key")
     since_tick = time.monotonic() - worker_state.current().last_tick
     if queue == queues.CONTROL and since_tick > TICK_OVERDUE:
@@ -68,7 +71,7 @@ def seek_evidence() -> None:
 
 
 def _retries(ids: Collection[Any]) -> tuple[list[str], float]:
-    """Those that are due again soon, and the wait that was stored for the first of them."""
+    """The ids that are due again soon, and the seconds until the first of them is due."""
     now = timezone.now()
     soon = Delivery.objects.filter(
         id__in=ids, status=Status.SCHEDULED, due_at__range=(now, now + LONGEST_COUNTDOWN)

@@ -43,7 +43,7 @@ class Raw(NamedTuple):
 
 
 class Reader:
-    """Keep one: building a serializer costs more than using it."""
+    """Reuse a reader: building its serializer costs more than using it."""
 
     def __init__(self) -> None:
         self._serializer = SubmissionSerializer()
@@ -61,7 +61,7 @@ class Reader:
 
 
 def in_event_terms(problem: Problem) -> Problem:
-    """With each field named as the event names it."""
+    """The same problem, with the event's field names in place of the API's."""
     errors = {
         re.sub(r"^\w+", lambda name: EVENT_NAMES.get(name[0], name[0]), field): messages
         for field, messages in problem.errors.items()

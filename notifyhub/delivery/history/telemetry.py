@@ -1,4 +1,4 @@
-"""A delivery's events as spans and log lines. It costs nothing unless one of them is wanted."""
+"""A delivery's events as spans and log lines. Free when tracing and INFO logs are off."""
 
 import logging
 from collections.abc import Sequence
@@ -16,11 +16,11 @@ logger = logging.getLogger(__name__)
 
 
 def emit_telemetry(changes: Sequence[Change], now: datetime) -> None:
-    """Call it in the transaction that wrote them. They are told once it has committed."""
+    """Call this in the transaction that wrote the changes. They are emitted after it commits."""
     if not (traces.exporting() or logger.isEnabledFor(logging.INFO)):
         return
     logged = [change for change in changes if change.logged]
-    # Campaigns have no trace, and their batches no need of the query.
+    # A campaign's notifications have no trace, so its batches skip this query.
     wanted = {c.delivery.notification_id for c in logged if not c.delivery.run_id}
     parents = dict(Notification.objects.filter(id__in=wanted).values_list("id", "traceparent"))
 

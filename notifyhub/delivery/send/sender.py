@@ -75,7 +75,10 @@ class Sender:
         return bool(self._in_flight or self._finished or self._unrecorded)
 
     def _may_claim(self) -> bool:
-        """Also past its time, if it cannot end soon anyway: so may every other process be."""
+        """Claim until CLAIM_FOR ends, and beyond it while a slow call keeps this task running.
+
+        Every other process may be waiting on a slow call too, and then none would claim.
+        """
         has_time = time.monotonic() < self._claim_until or self._in_flight.is_overdue
         return has_time and not self._stopping()
 
@@ -136,7 +139,8 @@ class Sender:
     def _send(self, claimed: Sequence[Delivery], capacity: Capacity, claimed_at: float) -> None:
         carried = sum(attachment_bytes(attempt.job) or 0 for attempt in self._in_flight.attempts())
         try:
-            if claimed[0].lane == Lane.SUSPECT:  # it may kill this process: lose little if so
+            # it may crash this process, so record other outcomes first
+            if claimed[0].lane == Lane.SUSPECT:
                 self._finished += self._in_flight.collect(1.0)
                 self._record()
             now = timezone.now()
@@ -162,7 +166,8 @@ class Sender:
 
     def _record(self) -> None:
         now = timezone.now()
-        # Any error but a lost database would recur, so then their leases are left to run out.
+        # Outcomes are kept only if the database is unreachable. Any other error would recur, so
+        # they are dropped and their leases expire.
         finished, self._finished = self._finished, []
         changes, self._unrecorded = self._unrecorded, []
         try:
@@ -184,7 +189,8 @@ class Sender:
             if change.due_at and (change.result or change.reason == Reason.ORDERING):
                 self.retrying.add(change.delivery.id)
             elif change.due_at and change.reason == Reason.RATE_LIMIT:
-                # Tokens last a tenth of a second, so waiting for the tick would waste most.
+                # A rate bucket holds 0.1 s of tokens, so waiting for the tick would waste most of
+                # the rate.
                 self._polling.expect_work_in(min((change.due_at - now).total_seconds(), 1.0))
 
     def _idle(self) -> bool:
@@ -200,6 +206,6 @@ class Sender:
 
 
 def _report_wait(claimed: Sequence[Delivery]) -> None:
-    """Only of new ones. The others are found by the tick, and so are up to a second late anyway."""
+    """Report only new deliveries' waits. The tick finds the others, up to a second late anyway."""
     if fresh := [d.due_at for d in claimed if d.lease == 1 and d.updated_at == d.due_at]:
         backpressure.report_wait((timezone.now() - min(fresh)).total_seconds())
