@@ -24,7 +24,7 @@ POLL = 0.05
 
 def wake_if_due() -> None:
     if attempts.endpoints_with_work(timezone.now()).exists():
-        broker.nudge(queues.CALLBACKS, TASK)
+        broker.try_publish(queues.CALLBACKS, TASK)
 
 
 def dispatch(stopping: Callable[[], bool] = lambda: False) -> None:

@@ -15,4 +15,4 @@ def post_webhooks() -> None:
 @shared_task
 def tidy_outbox(seconds_left: float = maintenance.WORK_FOR) -> None:
     maintenance.reseal_secrets()
-    time_slices.take_turn(tidy_outbox.name, partial(maintenance.tidy, timezone.now()), seconds_left)
+    time_slices.run_slice(tidy_outbox.name, partial(maintenance.tidy, timezone.now()), seconds_left)

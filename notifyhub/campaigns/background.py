@@ -12,7 +12,7 @@ from notifyhub.delivery.queue.wakeups import with_due_work
 
 
 def wake() -> None:
-    broker.nudge(queues.BACKGROUND, "notifyhub.campaigns.tasks.advance")
+    broker.try_publish(queues.BACKGROUND, "notifyhub.campaigns.tasks.advance")
 
 
 def advance() -> None:
@@ -22,7 +22,7 @@ def advance() -> None:
     urgent messages stream in or wait, chunks are small and the worker sleeps for at least half of
     the time.
     """
-    stop_at = time.monotonic() + time_slices.TURN
+    stop_at = time.monotonic() + time_slices.SLICE
     while (began := time.monotonic()) < stop_at:
         share, size = backpressure.bulk_share(), expansion.CHUNK
         if share.fraction < 1 or poller.is_kept(*queues.HIGH) or with_due_work(queues.HIGH):

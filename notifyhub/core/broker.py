@@ -35,7 +35,7 @@ class BrokerAway(Exception):
     pass
 
 
-def nudge(
+def try_publish(
     queue: str, task: str, *args: object, eta: datetime | None = None, **kwargs: object
 ) -> None:
     """Publish a task that looks for work in PostgreSQL. If this fails, the tick does it again."""

@@ -55,7 +55,7 @@ def run_upload(upload_id: int) -> None:
     if upload := _claim(upload_id):
         _run(upload)
         if waiting := unattended_uploads().order_by("pk").first():
-            broker.nudge(queues.BACKGROUND, "notifyhub.imports.tasks.run_upload", waiting.pk)
+            broker.try_publish(queues.BACKGROUND, "notifyhub.imports.tasks.run_upload", waiting.pk)
 
 
 def _run(upload: Upload) -> None:

@@ -73,7 +73,7 @@ def _content(period: Period) -> Iterator[Sweep]:
 
 def _log(period: Period) -> Iterator[Sweep]:
     if not totals.have_passed(period.now - COUNTED_WITHIN):  # count events before deleting
-        totals.catch_up(time_slices.TURN)
+        totals.catch_up(time_slices.SLICE)
         if not totals.have_passed(period.now - COUNTED_WITHIN):
             return
     summed = Journal.objects.values_list("summed", flat=True).first()

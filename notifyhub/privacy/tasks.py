@@ -9,11 +9,11 @@ from notifyhub.privacy import erasure, retention
 
 @shared_task
 def sweep_erasures(seconds_left: float = 20) -> None:
-    time_slices.take_turn(sweep_erasures.name, erasure.sweep, seconds_left)
+    time_slices.run_slice(sweep_erasures.name, erasure.sweep, seconds_left)
 
 
 @shared_task
 def apply_retention(seconds_left: float = retention.WORK_FOR) -> None:
-    time_slices.take_turn(
+    time_slices.run_slice(
         apply_retention.name, partial(retention.apply, timezone.now()), seconds_left
     )

@@ -6,4 +6,4 @@ from notifyhub.warehouse import totals
 
 @shared_task
 def count_days(seconds_left: float = 10) -> None:
-    time_slices.take_turn(count_days.name, totals.catch_up, seconds_left)
+    time_slices.run_slice(count_days.name, totals.catch_up, seconds_left)

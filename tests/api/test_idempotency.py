@@ -150,7 +150,8 @@ def test_a_worker_is_woken_only_once_a_keyed_test_send_is_committed(hub, monkeyp
     path = f"/campaigns/{hub.api('POST', '/campaigns', DRAFT).json()['id']}/test"
     user, early = hub.user(), []
     monkeypatch.setattr(
-        "notifyhub.core.broker.nudge", lambda *_, **__: early.append(connection.in_atomic_block)
+        "notifyhub.core.broker.try_publish",
+        lambda *_, **__: early.append(connection.in_atomic_block),
     )
 
     hub.api("POST", path, {"user_ids": [user["id"]]}, **KEYED)

@@ -28,14 +28,14 @@ def test_one_copy_of_each_chore_waits_however_often_the_others_are_asked_for(red
     for _ in range(5):
         reconcile.wake_seeker()
     for name in ("one", "two", "three"):
-        broker.nudge("background", name)
+        broker.try_publish("background", name)
     background.wake()
     assert waiting(redis_client) == ["seek_evidence", "one", "two", "three", "advance"]
 
 
 def test_a_long_chore_goes_to_the_back_of_the_queue_until_its_time_is_spent(redis_client):
     for name, more, seconds_left in [("long", True, 40), ("done", False, 40), ("spent", True, 2)]:
-        time_slices.take_turn(name, lambda _, more=more: more, seconds_left)
+        time_slices.run_slice(name, lambda _, more=more: more, seconds_left)
     assert waiting(redis_client) == ["long"]
 
 
@@ -48,7 +48,7 @@ def test_vendors_are_asked_side_by_side_and_for_one_turn(hub, redis_client, monk
     twilio, together = provider_named("twilio"), Barrier(reconcile.BATCH)
     poll = twilio.poll
     monkeypatch.setattr(twilio, "poll", lambda id: (together.wait(20), poll(id))[1])
-    monkeypatch.setattr(time_slices, "TURN", 0)
+    monkeypatch.setattr(time_slices, "SLICE", 0)
 
     seek_evidence()
 

@@ -22,11 +22,11 @@ SLICE = timedelta(milliseconds=200)
 
 
 def wake(queue: str, ids: Iterable[object] = ()) -> None:
-    broker.nudge(queue, SEND_TASK, [str(id) for id in ids], queue_name=queue)
+    broker.try_publish(queue, SEND_TASK, [str(id) for id in ids], queue_name=queue)
 
 
 def wake_pacer() -> None:
-    transaction.on_commit(lambda: broker.nudge(CONTROL, PACE_TASK))
+    transaction.on_commit(lambda: broker.try_publish(CONTROL, PACE_TASK))
 
 
 def wake_for(deliveries: Iterable[Delivery]) -> None:
@@ -52,4 +52,4 @@ def with_due_work(queues: Iterable[str]) -> list[str]:
 def wake_for_coming_steps(now: datetime) -> None:
     """Schedule tasks for fallback steps that are due soon: the tick could be a second late."""
     for queue, at in sql.run("coming_steps", now=now, until=now + LOOK_AHEAD, slice=SLICE):
-        broker.nudge(queue, SEND_TASK, [], eta=at, queue_name=queue)
+        broker.try_publish(queue, SEND_TASK, [], eta=at, queue_name=queue)

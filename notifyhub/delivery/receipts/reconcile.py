@@ -37,7 +37,7 @@ GIVE_UP_AFTER = timedelta(hours=24)
 
 
 def wake_seeker() -> None:
-    broker.nudge(queues.BACKGROUND, "notifyhub.delivery.tasks.seek_evidence")
+    broker.try_publish(queues.BACKGROUND, "notifyhub.delivery.tasks.seek_evidence")
 
 
 def overdue(now: datetime) -> QuerySet[Delivery]:
@@ -47,7 +47,7 @@ def overdue(now: datetime) -> QuerySet[Delivery]:
 def seek() -> bool:
     """Reconcile overdue deliveries for one time slice. Returns whether more may be left."""
     breaker.ask_vendors(timezone.now())
-    stop_at = time.monotonic() + time_slices.TURN
+    stop_at = time.monotonic() + time_slices.SLICE
     silent: set[str] = set()  # one timeout for a vendor that is down, not one for each batch
     with ThreadPoolExecutor(BATCH) as threads:
         while deliveries := _claim_overdue(timezone.now()):

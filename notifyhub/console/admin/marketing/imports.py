@@ -26,7 +26,7 @@ from notifyhub.console.admin.marketing.import_columns import (
     encoding_field,
 )
 from notifyhub.core import queues
-from notifyhub.core.broker import nudge
+from notifyhub.core.broker import try_publish
 from notifyhub.imports import drafts, tasks, uploads
 from notifyhub.imports.errors import BadEncoding, BadFile
 from notifyhub.imports.models import Status, Upload
@@ -180,7 +180,7 @@ class UploadAdmin(ModelAdmin):  # type: ignore[misc]
             audit.record(request, "started user import", upload, upload.file_name)
             # If this is lost, `tend_uploads` starts the import.
             task = tasks.run_upload.name
-            transaction.on_commit(lambda: nudge(queues.BACKGROUND, task, upload.pk))
+            transaction.on_commit(lambda: try_publish(queues.BACKGROUND, task, upload.pk))
 
     def download(self, request: HttpRequest, pk: int) -> StreamingHttpResponse:
         upload = self._visible(request, pk)
