@@ -66,8 +66,8 @@ def _tick_if_overdue(task: "Task[Any, Any]", **_: object) -> None:
 
 @shared_task
 def seek_evidence() -> None:
-    if reconcile.seek():
-        reconcile.wake_seeker()
+    if reconcile.reconcile_overdue():
+        reconcile.wake_reconciler()
 
 
 def _retries(ids: Collection[Any]) -> tuple[list[str], float]:

@@ -63,7 +63,7 @@ def test_the_saved_database_opens_whole_and_its_waiting_work_is_sent(hub, settin
         for minutes in (0, 2, 40):
             clock.move_to(made_at + timedelta(minutes=minutes))
             tick.tick()
-            reconcile.seek()
+            reconcile.reconcile_overdue()
             desk.work()
 
         assert not Delivery.objects.filter(status__in=(*OPEN, Status.DEAD)).exists()

@@ -26,7 +26,7 @@ def waiting(redis_client, queue="background"):
 
 def test_one_copy_of_each_chore_waits_however_often_the_others_are_asked_for(redis_client):
     for _ in range(5):
-        reconcile.wake_seeker()
+        reconcile.wake_reconciler()
     for name in ("one", "two", "three"):
         broker.try_publish("background", name)
     background.wake()

@@ -48,7 +48,7 @@ def tick() -> None:
     if due.webhooks:
         dispatcher.wake_if_due()
     if (due.outages and breaker.close_idle(now)) or (due.checks and _evidence_is_overdue(now)):
-        reconcile.wake_seeker()  # asking vendors is too slow for here
+        reconcile.wake_reconciler()  # asking vendors is too slow for here
     if due.secrets:
         sensitive.erase_unneeded(now)
 

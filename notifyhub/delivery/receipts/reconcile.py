@@ -36,7 +36,7 @@ CLOCK_SKEW = timedelta(seconds=10)
 GIVE_UP_AFTER = timedelta(hours=24)
 
 
-def wake_seeker() -> None:
+def wake_reconciler() -> None:
     broker.try_publish(queues.BACKGROUND, "notifyhub.delivery.tasks.seek_evidence")
 
 
@@ -44,7 +44,7 @@ def overdue(now: datetime) -> QuerySet[Delivery]:
     return Delivery.objects.filter(status__in=(Status.UNKNOWN, Status.SENT), check_at__lte=now)
 
 
-def seek() -> bool:
+def reconcile_overdue() -> bool:
     """Reconcile overdue deliveries for one time slice. Returns whether more may be left."""
     breaker.ask_vendors(timezone.now())
     stop_at = time.monotonic() + time_slices.SLICE

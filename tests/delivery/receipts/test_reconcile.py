@@ -25,7 +25,7 @@ def after(hub, seconds, up=(-5, None)):
     since, until = (now + timedelta(seconds=seconds if at is None else at) for at in up)
     HookUptime.objects.create(since=since, until=until)
     with time_machine.travel(now + timedelta(seconds=seconds)):
-        reconcile.seek()
+        reconcile.reconcile_overdue()
         hub.drain()
 
 

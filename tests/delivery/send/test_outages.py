@@ -267,7 +267,7 @@ def test_no_message_is_risked_on_a_vendor_that_swallows_them_until_it_answers(hu
 
     clock.shift(timedelta(minutes=10))
     tick.tick()
-    reconcile.seek()
+    reconcile.reconcile_overdue()
     clock.shift(40)
     assert [text("order"), text("alert")] == ["vonage", "vonage"]
 
