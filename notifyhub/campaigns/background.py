@@ -25,7 +25,7 @@ def advance() -> None:
     stop_at = time.monotonic() + time_slices.SLICE
     while (began := time.monotonic()) < stop_at:
         share, size = backpressure.bulk_share(), expansion.CHUNK
-        if share.fraction < 1 or poller.is_kept(*queues.HIGH) or with_due_work(queues.HIGH):
+        if share.fraction < 1 or poller.has_poller(*queues.HIGH) or with_due_work(queues.HIGH):
             size, share = share.of(expansion.SMALL_CHUNK), backpressure.Share(share.fraction / 2)
         unfinished = Run.objects.filter(finished_at=None).select_related("expansion")
         busy = [run for run in unfinished.defer("data", "data_by_locale") if _advance(run, size)]

@@ -400,7 +400,7 @@ def test_expansion_takes_small_chunks_while_urgent_messages_flow(
     desk.people(5)
     desk.launch()
     if urgent_flow:
-        Poller("sms.high").keep(next_look_in=60)
+        Poller("sms.high").register(next_poll_in=60)
     background.advance()
     chunks = Notification.objects.values_list("created_at").annotate(Count("id"))
     assert [size for _, size in chunks.order_by("created_at")] == sizes

@@ -11,13 +11,15 @@ from uuid import uuid4
 from notifyhub.core import broker
 
 GRACE = 0.12  # seconds after its next poll is due for which a poller is still relied on
-KEEP = """
+REGISTER = """
     local holder = redis.call('HGET', KEYS[1], 'holder')
     if holder and holder ~= ARGV[1] then return 0 end
     redis.call('HSET', KEYS[1], 'holder', ARGV[1], 'until', ARGV[2])
     return redis.call('PEXPIRE', KEYS[1], ARGV[3])
 """
-LEAVE = "if redis.call('HGET', KEYS[1], 'holder') == ARGV[1] then redis.call('DEL', KEYS[1]) end"
+UNREGISTER = (
+    "if redis.call('HGET', KEYS[1], 'holder') == ARGV[1] then redis.call('DEL', KEYS[1]) end"
+)
 
 
 def will_find(queue: str, due_at: datetime) -> bool:
@@ -30,7 +32,7 @@ def will_find(queue: str, due_at: datetime) -> bool:
     return False
 
 
-def is_kept(*queues: str) -> bool:
+def has_poller(*queues: str) -> bool:
     """Whether any of these queues has a poller."""
     with suppress(broker.BrokerAway), broker.redis_client() as redis:
         return bool(redis.exists(*map(_key, queues)))
@@ -45,24 +47,24 @@ class Poller:
 
     def __init__(self, queue: str) -> None:
         self.until = 0.0  # monotonic
-        self.is_anothers = False
+        self.held_by_other = False
         self._key, self._token = _key(queue), uuid4().hex
 
-    def keep(self, next_look_in: float) -> None:
-        term = next_look_in + GRACE
+    def register(self, next_poll_in: float) -> None:
+        term = next_poll_in + GRACE
         with suppress(broker.BrokerAway), broker.redis_client() as redis:
             note = (self._token, time.time() + term, int(term * 1000))
-            self.is_anothers = not redis.eval(KEEP, 1, self._key, *note)
-            if not self.is_anothers:
+            self.held_by_other = not redis.eval(REGISTER, 1, self._key, *note)
+            if not self.held_by_other:
                 self.until = time.monotonic() + term
 
-    def leave(self) -> bool:
+    def unregister(self) -> bool:
         """Unregister. Returns whether this sender was the poller, so that others relied on it."""
-        if was_kept := bool(self.until):
+        if was_registered := bool(self.until):
             with suppress(broker.BrokerAway), broker.redis_client() as redis:
-                redis.eval(LEAVE, 1, self._key, self._token)
-        self.until, self.is_anothers = 0.0, False
-        return was_kept
+                redis.eval(UNREGISTER, 1, self._key, self._token)
+        self.until, self.held_by_other = 0.0, False
+        return was_registered
 
 
 def _key(queue: str) -> str:

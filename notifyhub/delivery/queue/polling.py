@@ -27,7 +27,7 @@ class PollingPolicy:
     @property
     def reply_wait(self) -> float:
         """How long to wait for vendors' replies before the next step."""
-        return self._interval.slowest if self._poller.is_anothers else self._interval.now
+        return self._interval.slowest if self._poller.held_by_other else self._interval.now
 
     def is_resting(self, at: float) -> bool:
         """Whether a bulk sender is leaving this time to urgent work."""
@@ -48,12 +48,12 @@ class PollingPolicy:
 
     def stop(self) -> None:
         """The caller must wake another sender, since the API may have published no task."""
-        self._poller.leave()
+        self._poller.unregister()
 
     def hand_over(self, *, call_for_help: bool) -> bool:
         """Leave new work to another sender. Returns whether the caller must wake one."""
         self._interval.hurry()
-        must_wake = self._poller.leave() or (call_for_help and not self._called_for_help)
+        must_wake = self._poller.unregister() or (call_for_help and not self._called_for_help)
         self._called_for_help |= call_for_help
         return must_wake
 
@@ -70,5 +70,5 @@ class PollingPolicy:
         if not handed_over:
             self._interval.adapt(ended - claimed_at, size)
             if self._has_claimed and share.fraction == 1:  # more has come since this task began
-                self._poller.keep(self._interval.now)
+                self._poller.register(self._interval.now)
         self._has_claimed = True

@@ -40,29 +40,29 @@ def tasks(redis_client):
 
 def test_no_task_is_published_while_a_sender_looks_out(hub, redis_client):
     user, keeper = hub.user(), Poller(QUEUE)
-    keeper.keep(next_look_in=60)
+    keeper.register(next_poll_in=60)
     hub.post("alert", user, "email")
     assert tasks(redis_client) == []
 
-    keeper.leave()
+    keeper.unregister()
     posted = hub.post("alert", user, "email")
     assert tasks(redis_client) == [[posted["deliveries"][0]["id"]]]
 
 
 def test_there_is_one_poller_at_a_time_and_only_it_can_leave(redis_client):
     first, second = Poller(QUEUE), Poller(QUEUE)
-    first.keep(next_look_in=60)
-    second.keep(next_look_in=60)
-    assert (first.is_anothers, second.is_anothers) == (False, True)
-    second.leave()
-    assert poller.is_kept(QUEUE)
-    assert not poller.is_kept("email.bulk")
+    first.register(next_poll_in=60)
+    second.register(next_poll_in=60)
+    assert (first.held_by_other, second.held_by_other) == (False, True)
+    second.unregister()
+    assert poller.has_poller(QUEUE)
+    assert not poller.has_poller("email.bulk")
 
 
 def test_a_lone_message_keeps_no_sender_waiting(hub, after_each_claim):
     hub.post("alert", hub.user(), "email")
     kept = []
-    after_each_claim(lambda _: kept.append(poller.is_kept(QUEUE)))
+    after_each_claim(lambda _: kept.append(poller.has_poller(QUEUE)))
     Sender(QUEUE).run()
     assert kept
     assert not any(kept)
@@ -87,7 +87,7 @@ def test_a_message_that_comes_just_after_an_empty_claim_is_sent_by_the_poller(
 
     assert list(Delivery.objects.values_list("status", flat=True)) == ["sent"] * 3
     assert tasks(redis_client) == []
-    assert not poller.is_kept(QUEUE)
+    assert not poller.has_poller(QUEUE)
 
 
 def test_a_poller_that_must_stop_hands_over_to_a_task(
@@ -97,15 +97,15 @@ def test_a_poller_that_must_stop_hands_over_to_a_task(
     user = hub.user()
     hub.post("alert", user, "email")
     after_each_claim(lambda _: (hub.post("alert", user, "email"), redis_client.delete(QUEUE)))
-    Sender(QUEUE, stopping=lambda: poller.is_kept(QUEUE)).run()
+    Sender(QUEUE, stopping=lambda: poller.has_poller(QUEUE)).run()
 
-    assert not poller.is_kept(QUEUE)
+    assert not poller.has_poller(QUEUE)
     assert tasks(redis_client) == [[]]
 
 
 def test_a_host_whose_clock_is_ahead_of_the_pollers_still_names_its_messages(hub, redis_client):
     user = hub.user()
-    Poller(QUEUE).keep(next_look_in=60)
+    Poller(QUEUE).register(next_poll_in=60)
     with time_machine.travel(timezone.now() + timedelta(seconds=90)):
         posted = hub.post("alert", user, "email")
     assert tasks(redis_client) == [[posted["deliveries"][0]["id"]]]
