@@ -35,7 +35,7 @@ def tidy(now: datetime, seconds: float = WORK_FOR) -> bool:
     return time.monotonic() > deadline
 
 
-def reseal_secrets() -> None:
+def reencrypt_secrets() -> None:
     """Re-encrypt secrets after a change of the secret key, so that the old key can be dropped."""
     for field in ("encrypted_secret", "encrypted_old_secret"):
         for id, ciphertext in Subscription.objects.exclude(**{field: ""}).values_list("id", field):

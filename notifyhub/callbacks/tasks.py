@@ -14,5 +14,5 @@ def post_webhooks() -> None:
 
 @shared_task
 def tidy_outbox(seconds_left: float = maintenance.WORK_FOR) -> None:
-    maintenance.reseal_secrets()
+    maintenance.reencrypt_secrets()
     time_slices.run_slice(tidy_outbox.name, partial(maintenance.tidy, timezone.now()), seconds_left)
