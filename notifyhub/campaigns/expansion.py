@@ -17,10 +17,12 @@ from notifyhub.campaigns.audience import Audience, InvalidAudience, parse_audien
 from notifyhub.campaigns.models import ACTIVE, Campaign, Expansion
 from notifyhub.campaigns.schedules import parse_schedule
 from notifyhub.catalog.current import current_catalog
+from notifyhub.channels import addressed_by
 from notifyhub.core.ids import new_id
 from notifyhub.delivery.history.status_events import Move, publish_final_statuses
 from notifyhub.delivery.models import Run, RunState
 from notifyhub.providers.routing import app_of
+from preferences.address_kinds import AddressKind
 from preferences.models import Device, Platform
 
 CHUNK = 5000
@@ -70,6 +72,10 @@ def _write(run: Run, expansion: Expansion, people: list[tuple[int, str]]) -> Non
         return schedule.due(run.occurrence, ZoneInfo(zone or default_zone)).timestamp()
 
     default_apps = {name: app_of(Device(platform=name)) for name in Platform.values}
+    channels = {
+        f"{kind}_channels": [name for name in addressed_by(kind) if name in expansion.channels]
+        for kind in AddressKind
+    }
     now = timezone.now()
     skipped = sql.run(
         "expand",
@@ -80,7 +86,7 @@ def _write(run: Run, expansion: Expansion, people: list[tuple[int, str]]) -> Non
         dues=sql.array(due(zone) for _, zone in people),
         first=people[0][0],
         last=people[-1][0],
-        channels=expansion.channels,
+        **channels,
         apps=expansion.apps,
         default_apps=json.dumps(default_apps),
         region_attribute=settings.REGION_ATTRIBUTE,

@@ -8,10 +8,10 @@ from uuid import UUID
 from notifyhub.campaigns.delivery_counts import REPORTS
 from notifyhub.campaigns.models import Campaign
 from notifyhub.core.spreadsheets import csv_lines
+from notifyhub.delivery.intake.submissions import DEVICE_CHANNELS
 from notifyhub.delivery.models import Delivery, Event, Notification, Run
 from notifyhub.providers.outcomes import Result
 from notifyhub.providers.receipts import Report
-from preferences.models import Channel
 from preferences.tables import any_of
 
 COLUMNS = (
@@ -47,7 +47,7 @@ def _page(run: Run, people: dict[UUID, list[str]]) -> Iterator[list[str]]:
         results[delivery_id].add(result)
     for delivery in deliveries:
         reports, address = results[delivery.id], delivery.address
-        if delivery.channel == Channel.PUSH:
+        if delivery.channel in DEVICE_CHANNELS:
             address = address and f"…{address[-8:]}"  # enough to tell devices apart
         elif Result.DEAD_ADDRESS in reports:
             reports.add(Report.BOUNCED)

@@ -31,14 +31,16 @@ WITH person AS MATERIALIZED (
         OR coalesce(nullif(app, ''), %(default_apps)s::jsonb ->> platform) = ANY(%(apps)s::text[])
     )
 ), target AS (
-    SELECT notification_id, due_at, region, 'push' AS channel, coalesce(token, '') AS address
-    FROM person LEFT JOIN device USING (id) WHERE 'push' = ANY(%(channels)s)
-    UNION ALL SELECT notification_id, due_at, region, 'email', email
-    FROM person WHERE 'email' = ANY(%(channels)s)
-    UNION ALL SELECT notification_id, due_at, region, 'sms', phone
-    FROM person WHERE 'sms' = ANY(%(channels)s)
-    UNION ALL SELECT notification_id, due_at, region, 'in_app', 'inbox'
-    FROM person WHERE 'in_app' = ANY(%(channels)s)
+    -- One branch for each kind of address. The planner drops a branch that has no channels.
+    SELECT notification_id, due_at, region, unnest(%(device_channels)s::text[]) AS channel,
+        coalesce(token, '') AS address
+    FROM person LEFT JOIN device USING (id) WHERE cardinality(%(device_channels)s::text[]) > 0
+    UNION ALL SELECT notification_id, due_at, region, unnest(%(email_channels)s::text[]), email
+    FROM person WHERE cardinality(%(email_channels)s::text[]) > 0
+    UNION ALL SELECT notification_id, due_at, region, unnest(%(phone_channels)s::text[]), phone
+    FROM person WHERE cardinality(%(phone_channels)s::text[]) > 0
+    UNION ALL SELECT notification_id, due_at, region, unnest(%(inbox_channels)s::text[]), 'inbox'
+    FROM person WHERE cardinality(%(inbox_channels)s::text[]) > 0
 ), planned AS MATERIALIZED (
     SELECT *,
         (%(delivery_prefix)s || lpad(to_hex(row_number() OVER ()), 8, '0'))::uuid AS id,

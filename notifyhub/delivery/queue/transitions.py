@@ -7,6 +7,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 
+from notifyhub.channels import addressed_by
 from notifyhub.delivery import sql
 from notifyhub.delivery.history.status_events import Move, publish_final_statuses
 from notifyhub.delivery.history.telemetry import emit_telemetry
@@ -15,10 +16,12 @@ from notifyhub.delivery.queue import closed_digests, fallback_chains
 from notifyhub.delivery.queue.change import Change
 from notifyhub.delivery.queue.wakeups import wake_for
 from notifyhub.delivery.statuses import Reason, Status
+from preferences.address_kinds import AddressKind
 
 __all__ = ["Change", "locked", "storable", "write"]
 
 LONGEST_DETAIL = 1000
+DEVICE_CHANNELS = addressed_by(AddressKind.DEVICE)  # a dead token is not counted as a bounce
 
 
 def locked(deliveries: QuerySet[Delivery]) -> QuerySet[Delivery]:
@@ -50,7 +53,8 @@ def _take_turns(turns: Sequence[fallback_chains.Turn], now: datetime) -> None:
 def _store(changes: Sequence[Change], now: datetime) -> None:
     """A fixed number of statements for any number."""
     if changes:
-        sql.run_on("write", [_row(change) for change in changes], now=now)
+        rows = [_row(change) for change in changes]
+        sql.run_on("write", rows, now=now, device_channels=DEVICE_CHANNELS)
         moves = [Move(c.delivery.id, c.status, c.reason, storable(c.code, 100)) for c in changes]
         publish_final_statuses(moves, now)
         emit_telemetry(changes, now)

@@ -13,13 +13,18 @@ from django.db.models.functions import Lower
 from notifyhub.catalog.current import template_version
 from notifyhub.catalog.snapshot import Catalog, MessageType
 from notifyhub.database import instances
-from notifyhub.delivery.intake.submissions import ADDRESS_FIELDS, current_address
+from notifyhub.delivery.intake.submissions import (
+    ADDRESS_FIELDS,
+    DEVICE_CHANNELS,
+    INBOX_CHANNELS,
+    current_address,
+)
 from notifyhub.delivery.models import Delivery, Digest, Notification
 from notifyhub.delivery.send.run_content import attach_runs
 from notifyhub.providers.adapter import Adapter
 from notifyhub.providers.routing import channel_providers, route
 from preferences.addresses import address_hash
-from preferences.models import AddressOptOut, Channel, Device, Kind, Recipient, Suppression
+from preferences.models import AddressOptOut, Device, Kind, Recipient, Suppression
 from preferences.suppressions import suppressions_by_address
 
 
@@ -81,7 +86,7 @@ def make_jobs(
 ) -> list[Job]:
     """Addresses and consent are read now, and never from a cache. A preview brings `devices`."""
     if devices is None:
-        tokens = [delivery.address for delivery in deliveries if delivery.channel == Channel.PUSH]
+        tokens = [each.address for each in deliveries if each.channel in DEVICE_CHANNELS]
         devices = [
             device for device in instances.matching(Device, "token", tokens) if device.active
         ]
@@ -97,7 +102,7 @@ def make_jobs(
             message_type = message_type.asked_for()
         job = Job(delivery, notification, notification.recipient, message_type, catalog, now)
         device = by_token.get(delivery.address)
-        if delivery.channel != Channel.PUSH:
+        if delivery.channel not in DEVICE_CHANNELS:
             job.address = current_address(notification, job.recipient, delivery.channel)
         elif device and device.recipient_id == notification.recipient_id:
             job.address, job.device = device.token, device
@@ -109,11 +114,12 @@ def make_jobs(
     owners = _owners({job.address.lower() for job in given} - {""}) if given else {}
     for job in given:
         job.owners = owners[job.address.lower()]
-    _inherit([job for job in jobs if job.kind != Kind.CRITICAL and job.channel != Channel.IN_APP])
+    _inherit([j for j in jobs if j.kind != Kind.CRITICAL and j.channel not in INBOX_CHANNELS])
     providers = {channel: channel_providers(channel) for channel in {job.channel for job in jobs}}
     for job in jobs:
         if job.address:
-            job.suppressions = suppressions.get(job.address, ())
+            if entries := suppressions.get(job.address):  # channels may share an address
+                job.suppressions = [entry for entry in entries if entry.channel == job.channel]
             job.route = route(providers[job.channel], job.kind, job.address, job.device)
     return jobs
 

@@ -53,7 +53,7 @@ WITH change AS (
     FROM change JOIN of_run USING (delivery_id)
     WHERE (
         result IN ('opened', 'clicked', 'bounced', 'complained', 'unsubscribed')
-        OR (result = 'dead_address' AND channel <> 'push')
+        OR (result = 'dead_address' AND channel <> ALL(%(device_channels)s::text[]))
     ) AND (
         SELECT count(*) FROM delivery_event AS earlier
         WHERE earlier.delivery_id = change.delivery_id AND earlier.result = change.result
