@@ -252,5 +252,5 @@ def test_a_layouts_key_is_blamed_for_its_own_mistake(staff, starter):
 def test_missing_translations_are_offered_by_script(marketer):
     for number, locale in enumerate(("zh-TW", "zh-CN", "en-AU")):
         Recipient.objects.create(external_id=str(number), locale=locale)
-    offered = marketer.get(PROMO).context["bench"].untranslated()
+    offered = marketer.get(PROMO).context["working_copy"].untranslated()
     assert {name for name, _ in offered} == {"zh", "zh-Hant"}

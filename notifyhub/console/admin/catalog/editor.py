@@ -82,26 +82,33 @@ class TemplateAdmin(ReadOnlyAdmin):
             raise Http404
         if request.method != "POST":
             return self._page(request, _opened(request, message_type))
-        bench, action = WorkingCopy.posted(message_type, request.POST), request.POST.get("do")
+        working_copy, action = (
+            WorkingCopy.posted(message_type, request.POST),
+            request.POST.get("do"),
+        )
         if action == "preview":
-            return TemplateResponse(request, "console/editor/live.html", _live(request, bench))
+            return TemplateResponse(
+                request, "console/editor/live.html", _live(request, working_copy)
+            )
         if action in ("save", "review", *TESTS):
-            return self._store(request, bench, action) or self._page(request, bench)
+            return self._store(request, working_copy, action) or self._page(request, working_copy)
         if action == "remove":
-            bench.remove_translation()
-        elif bench.is_valid() and "show" in request.POST:
-            bench.show(request.POST["show"])
-        elif bench.is_valid() and (action == "add" or request.POST.get("new_locale")):
-            bench.show(request.POST.get("new_locale", ""))
-        return self._page(request, bench)
+            working_copy.remove_translation()
+        elif working_copy.is_valid() and "show" in request.POST:
+            working_copy.show(request.POST["show"])
+        elif working_copy.is_valid() and (action == "add" or request.POST.get("new_locale")):
+            working_copy.show(request.POST.get("new_locale", ""))
+        return self._page(request, working_copy)
 
-    def _store(self, request: HttpRequest, bench: WorkingCopy, action: str) -> HttpResponse | None:
-        if not may_edit(request, bench.key):
+    def _store(
+        self, request: HttpRequest, working_copy: WorkingCopy, action: str
+    ) -> HttpResponse | None:
+        if not may_edit(request, working_copy.key):
             raise PermissionDenied
-        if action in TESTS and not _is_testable(request, bench, action):
+        if action in TESTS and not _is_testable(request, working_copy, action):
             return None
-        before = bench.state.based_on
-        version = bench.save(request.user.get_username(), publishable=action != "save")
+        before = working_copy.state.based_on
+        version = working_copy.save(request.user.get_username(), publishable=action != "save")
         if version is None:
             return None
         if saved := version.number != before:
@@ -109,25 +116,31 @@ class TemplateAdmin(ReadOnlyAdmin):
         if action == "review":
             return redirect("admin:templates_templateversion_change", version.pk)
         if action in TESTS:
-            return self._page(request, bench, _send_test(request, bench, version, action))
+            return self._page(
+                request, working_copy, _send_test(request, working_copy, version, action)
+            )
         said = (
             f"Saved draft {version.number}. It is not published." if saved else "Nothing changed."
         )
         messages.success(request, said)
-        query = f"version={version.number}&locale={bench.state.locale}"
-        return redirect(f"{editor_url(bench.key)}?{query}")
+        query = f"version={version.number}&locale={working_copy.state.locale}"
+        return redirect(f"{editor_url(working_copy.key)}?{query}")
 
-    def _page(self, request: HttpRequest, bench: WorkingCopy, test: str = "") -> HttpResponse:
-        template = Template.objects.get(key=bench.key)
+    def _page(
+        self, request: HttpRequest, working_copy: WorkingCopy, test: str = ""
+    ) -> HttpResponse:
+        template = Template.objects.get(key=working_copy.key)
         context = {
-            "title": bench.key,
+            "title": working_copy.key,
             "original": template,
-            "may_edit": may_edit(request, bench.key),
+            "may_edit": may_edit(request, working_copy.key),
             "test": test_sends.outcome(request, test),
-            "state": bench.state.model_dump_json(),
+            "state": working_copy.state.model_dump_json(),
             "versions": template.versions.defer("content").order_by("-number")[:RECENT_VERSIONS],
         }
-        return self.render(request, "console/editor/editor.html", context | _live(request, bench))
+        return self.render(
+            request, "console/editor/editor.html", context | _live(request, working_copy)
+        )
 
 
 def _channels(template: Template) -> tuple[str, ...]:
@@ -144,43 +157,53 @@ def _opened(request: HttpRequest, message_type: MessageType) -> WorkingCopy:
     return WorkingCopy.of(message_type, version, request.GET.get("locale", ""))
 
 
-def _live(request: HttpRequest, bench: WorkingCopy) -> dict[str, Any]:
+def _live(request: HttpRequest, working_copy: WorkingCopy) -> dict[str, Any]:
     """The context for the live preview, which is refreshed as the author types."""
-    person = bench.controls.cleaned_data.get("user") if bench.controls.is_bound else None
+    person = (
+        working_copy.controls.cleaned_data.get("user") if working_copy.controls.is_bound else None
+    )
     shown = previews(
-        bench.type,
-        unpublished(bench.content),
-        [form.channel for form in bench.forms],
-        locale=bench.state.locale,
-        data=bench.data.result if bench.data.is_bound and bench.data.is_valid() else bench.sample,
+        working_copy.type,
+        unpublished(working_copy.content),
+        [form.channel for form in working_copy.forms],
+        locale=working_copy.state.locale,
+        data=working_copy.data.result
+        if working_copy.data.is_bound and working_copy.data.is_valid()
+        else working_copy.sample,
         user=person and reader(request, person),
     )
     for preview in shown:
-        preview.warnings = bench.warnings(preview.channel)
-    return {"bench": bench, "person": person, "rows": list(zip(bench.forms, shown, strict=True))}
+        preview.warnings = working_copy.warnings(preview.channel)
+    return {
+        "working_copy": working_copy,
+        "person": person,
+        "rows": list(zip(working_copy.forms, shown, strict=True)),
+    }
 
 
-def _is_testable(request: HttpRequest, bench: WorkingCopy, action: str) -> bool:
+def _is_testable(request: HttpRequest, working_copy: WorkingCopy, action: str) -> bool:
     if action == "test_me":
-        bench.problems += [] if test_sends.own_address(request) else [test_sends.NO_ADDRESS]
-        return bench.data.is_valid() and not bench.problems
-    if not bench.controls.cleaned_data.get("user") and not bench.controls.has_error("user"):
-        bench.controls.add_error("user", "Give the id of the user who should get the test.")
-    return bench.data.is_valid() and not bench.controls.has_error("user")
+        working_copy.problems += [] if test_sends.own_address(request) else [test_sends.NO_ADDRESS]
+        return working_copy.data.is_valid() and not working_copy.problems
+    if not working_copy.controls.cleaned_data.get("user") and not working_copy.controls.has_error(
+        "user"
+    ):
+        working_copy.controls.add_error("user", "Give the id of the user who should get the test.")
+    return working_copy.data.is_valid() and not working_copy.controls.has_error("user")
 
 
 def _send_test(
-    request: HttpRequest, bench: WorkingCopy, version: TemplateVersion, action: str
+    request: HttpRequest, working_copy: WorkingCopy, version: TemplateVersion, action: str
 ) -> str:
     """Send a test and return its tracking token. On failure, add to the copy's `problems`."""
-    data, locale = bench.data.result, bench.state.locale
+    data, locale = working_copy.data.result, working_copy.state.locale
     if action == "test_me":
         result = send_to_tester(version, test_sends.own_address(request), data, locale)
     else:
-        user_id = bench.controls.cleaned_data["user"].external_id
+        user_id = working_copy.controls.cleaned_data["user"].external_id
         result = send_test(version, user_id, data, locale=locale)
     if isinstance(result, Accepted):
         audit.record(request, "sent a template test", result.notification, str(version))
         return test_sends.token_for(request, result.notification, f"version {version.number}")
-    bench.problems += [f"{field}: {error}" for field, error in result.errors.items()]
+    working_copy.problems += [f"{field}: {error}" for field, error in result.errors.items()]
     return ""

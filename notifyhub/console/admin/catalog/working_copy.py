@@ -57,8 +57,8 @@ class WorkingCopy:
         self.type, self.state, self.key = message_type, state, message_type.key
         self.default_locale = current_catalog().defaults.locale
         self.problems: list[str] = []
-        self.rival: TemplateVersion | None = None
-        self.rival_changes: list[Difference] = []
+        self.newer: TemplateVersion | None = None
+        self.newer_changes: list[Difference] = []
         self.clashes: list[Spot] = []
         self.controls = Controls(posted)
         self.controls.is_valid()
@@ -137,7 +137,7 @@ class WorkingCopy:
             return None
         try:
             with store.locked():
-                if self._meet_rival():
+                if self._merge_newer():
                     return None
                 version = self.base
                 if self.unsaved:
@@ -186,7 +186,7 @@ class WorkingCopy:
         channels = dict.fromkeys([*self.type.all_channels, *Channel.values])
         self.forms = [ChannelForm(posted, c, written.get(c, {}), layouts) for c in channels]
 
-    def _meet_rival(self) -> bool:
+    def _merge_newer(self) -> bool:
         """Merge in what someone else saved meanwhile. True if the author must review the result."""
         latest, seen = publishing.latest(self.key), self._version(self.state.seen)
         if not (changes := differences(seen.content, latest.content)):
@@ -194,7 +194,7 @@ class WorkingCopy:
         self.state.based_on = self.state.seen = latest.number
         if not differences(self.content, latest.content):  # the same request, sent twice
             return False
-        self.rival, self.rival_changes = latest, changes
+        self.newer, self.newer_changes = latest, changes
         self.state.content, self.clashes = merged(seen.content, self.content, latest.content)
         self._fill(None)
         return True
