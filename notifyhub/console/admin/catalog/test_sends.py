@@ -40,14 +40,17 @@ def outcome(request: HttpRequest, token: str) -> dict[str, Any] | None:
         return None
     if (sent := with_events(Notification.objects.filter(id=id)).first()) is None:
         return None
-    legs = Timeline.of(sent).deliveries
+    deliveries = Timeline.of(sent).deliveries
     return {
         "token": token,
         "what": what,
         "sent_at": _clock(sent.created_at),
         "to": sent.to.get("email") if sent.to else sent.recipient,
-        "rows": [(Channel(leg.channel).label, leg.status, _words(leg)) for leg in legs],
-        "may_move": any(leg.status in (*OPEN, Status.SENT) for leg in legs),
+        "rows": [
+            (Channel(delivery.channel).label, delivery.status, _words(delivery))
+            for delivery in deliveries
+        ],
+        "may_move": any(delivery.status in (*OPEN, Status.SENT) for delivery in deliveries),
         "every": 1 if timezone.now() - sent.created_at < EAGER_FOR else 10,
     }
 
@@ -56,11 +59,11 @@ def _salt(request: HttpRequest) -> str:
     return f"test send by {request.user.pk}"
 
 
-def _words(leg: DeliveryTimeline) -> str:
+def _words(delivery: DeliveryTimeline) -> str:
     """The outcome in words. A vendor's detail is left out, since it may quote the address."""
-    last = leg.events[-1] if leg.events else None
-    explains = last and last.kind == EventKind.DECISION and last.status == leg.status
-    return f"{leg.words(_clock)} {last.detail if last and explains else ''}".strip()
+    last = delivery.events[-1] if delivery.events else None
+    explains = last and last.kind == EventKind.DECISION and last.status == delivery.status
+    return f"{delivery.words(_clock)} {last.detail if last and explains else ''}".strip()
 
 
 def _clock(at: datetime) -> str:

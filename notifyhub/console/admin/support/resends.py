@@ -91,10 +91,10 @@ class ResendForm(forms.Form):
         copy = lookups.with_events(Notification.objects.all()).get(pk=copy.pk)
         options, told, hopes = {option.channel: option for option in self.options}, [], []
         for line in timeline.lines_of(copy, timezone.now()):
-            option, status = options[line.row.channel], line.leg.status
+            option, status = options[line.row.channel], line.history.status
             untouched = status == Status.QUEUED and not option.goes
             told.append(f"{option.label}: {option.forecast if untouched else line.words}")
-            doomed = untouched or (line.leg.hold and line.leg.hold.expires_first)
+            doomed = untouched or (line.history.hold and line.history.hold.expires_first)
             hopes.append(status in (*OPEN, *ARRIVED) and not doomed)
         words = " ".join(dict.fromkeys(told))
         if not any(hopes):

@@ -35,7 +35,7 @@ SAME_DAY = timedelta(hours=18)  # within this, a time of day needs no date
 @dataclass(frozen=True, slots=True)
 class Line:
     row: Delivery
-    leg: DeliveryTimeline
+    history: DeliveryTimeline
     words: str
     notes: list[str]
 
@@ -77,7 +77,10 @@ def lines_of(notification: Notification, now: datetime, zone: ZoneInfo | None = 
     """Describe a notification from `lookups.with_events`, by default in its user's time zone."""
     zone = zone or zone_of(notification.recipient)
     pairs = zip(notification.deliveries.all(), Timeline.of(notification).deliveries, strict=True)
-    return [Line(row, leg, _words(leg, zone, now), _notes(leg, zone)) for row, leg in pairs]
+    return [
+        Line(row, history, _words(history, zone, now), _notes(history, zone))
+        for row, history in pairs
+    ]
 
 
 def copies_of(lines: Iterable[Line]) -> list[UUID]:
@@ -85,38 +88,44 @@ def copies_of(lines: Iterable[Line]) -> list[UUID]:
     return resend.copies_in(event for line in lines for event in line.row.events.all())
 
 
-def _words(leg: DeliveryTimeline, zone: ZoneInfo, now: datetime) -> str:
-    moves = [step for step in leg.events if step.status == leg.status]
-    if leg.status not in ARRIVED or not moves:
-        return leg.words(lambda at: clock(at, zone, now))
-    when = clock(moves[-1].at, zone, leg.events[0].at)
-    if leg.status == Status.DELIVERED:
+def _words(history: DeliveryTimeline, zone: ZoneInfo, now: datetime) -> str:
+    moves = [step for step in history.events if step.status == history.status]
+    if history.status not in ARRIVED or not moves:
+        return history.words(lambda at: clock(at, zone, now))
+    when = clock(moves[-1].at, zone, history.events[0].at)
+    if history.status == Status.DELIVERED:
         return f"Arrived at {when}."
     return f"Sent at {when}. Nothing has confirmed that it arrived."
 
 
-def _notes(leg: DeliveryTimeline, zone: ZoneInfo) -> list[str]:
+def _notes(history: DeliveryTimeline, zone: ZoneInfo) -> list[str]:
     """Notes on causes, holds, reactions and resends, which the status alone does not show."""
     notes = []
-    causes = [step for step in leg.events if (step.status, step.reason) == (leg.status, leg.reason)]
-    if causes and leg.reason and leg.reason != Reason.QUIET_HOURS and not leg.paused_by:
+    causes = [
+        step
+        for step in history.events
+        if (step.status, step.reason) == (history.status, history.reason)
+    ]
+    if causes and history.reason and history.reason != Reason.QUIET_HOURS and not history.paused_by:
         latest = causes[-1]
         if latest.detail or latest.kind != EventKind.DECISION:
             notes.append(latest.words)
-    holds = {hold.cause: (step, hold) for step, hold in leg.steps if hold and hold.reason in HOLDS}
+    holds = {
+        hold.cause: (step, hold) for step, hold in history.steps if hold and hold.reason in HOLDS
+    }
     for cause, (step, hold) in holds.items():
-        if leg.hold and leg.hold.cause == cause:
+        if history.hold and history.hold.cause == cause:
             continue
         # A hold may be cut short, by a cancel or by the person.
-        ends = [later.at for later in leg.events if later.at > step.at and later.status]
-        until = hold.until and min(hold.until, leg.due_at or hold.until, *ends)
+        ends = [later.at for later in history.events if later.at > step.at and later.status]
+        until = hold.until and min(hold.until, history.due_at or hold.until, *ends)
         when = f" until {clock(until, zone, step.at)}" if until else ""
         notes.append(f"It was held{when}: {cause}.")
-    if leg.status not in OPEN:
-        results = {step.result for step in leg.events}
+    if history.status not in OPEN:
+        results = {step.result for step in history.events}
         notes += [f"{words}." for report, words in REACTIONS.items() if report in results]
-    resends = (step for step in leg.events if step.code == resend.RESENT)
-    return notes + [f"Resent at {clock(step.at, zone, leg.events[0].at)}." for step in resends]
+    resends = (step for step in history.events if step.code == resend.RESENT)
+    return notes + [f"Resent at {clock(step.at, zone, history.events[0].at)}." for step in resends]
 
 
 def clock(moment: datetime, zone: ZoneInfo, seen_from: datetime) -> str:
