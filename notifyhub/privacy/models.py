@@ -27,21 +27,27 @@ class ErasedAddress(models.Model):
         return str(self.pk)
 
 
-class Bookmark(models.Model):
+class ScanCursor(models.Model):
     """The last key that one of retention's table scans has reached."""
 
     name = models.CharField(primary_key=True, max_length=30)
     key = models.CharField(max_length=40, blank=True)
     lap_began_at = models.DateTimeField()
 
+    class Meta:
+        db_table = "privacy_bookmark"
+
     def __str__(self) -> str:
         return self.name
 
 
-class Holdover(models.Model):
+class DeferredPurge(models.Model):
     """A notification whose content was still needed when retention reached it."""
 
     notification_id = models.UUIDField(primary_key=True)
+
+    class Meta:
+        db_table = "privacy_holdover"
 
     def __str__(self) -> str:
         return str(self.pk)

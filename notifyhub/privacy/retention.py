@@ -18,10 +18,10 @@ from notifyhub.core import time_slices
 from notifyhub.core.ids import first_id_at
 from notifyhub.delivery.models import CapUse, Digest, Notification
 from notifyhub.inbox.models import Message
-from notifyhub.privacy import ageing
-from notifyhub.privacy.models import Holdover
+from notifyhub.privacy import purge
+from notifyhub.privacy.models import DeferredPurge
 from notifyhub.privacy.periods import read_periods
-from notifyhub.privacy.sweeping import Sweep, take_turns
+from notifyhub.privacy.table_scans import TableScan, take_turns
 from notifyhub.warehouse import journal, totals
 from notifyhub.warehouse.models import Journal, JournalEntry
 from preferences.devices import disable_tokens
@@ -52,26 +52,26 @@ class Period:
 def apply(now: datetime, seconds: float = WORK_FOR) -> bool:
     """Safe to stop at any point, and to run twice at once. Returns whether more is left."""
     periods = {kind: Period(now, length) for kind, length in read_periods().items()}
-    sweeps = [sweep for kind in periods for sweep in SWEEPS[kind](periods[kind])]
-    return take_turns(sweeps, now, seconds)
+    scans = [scan for kind in periods for scan in SCANS[kind](periods[kind])]
+    return take_turns(scans, now, seconds)
 
 
-def _content(period: Period) -> Iterator[Sweep]:
+def _content(period: Period) -> Iterator[TableScan]:
     def clear(ids: list[UUID]) -> None:
-        ageing.clear_content(ids, period.start + period.slack)
+        purge.clear_content(ids, period.start + period.slack)
 
     # Emptied rows stay, so a rescan would read weeks of them. Skipped rows are listed instead.
-    yield Sweep("content", period.older(Notification), clear, lap=None)
-    yield Sweep("holdovers", period.older(Holdover), clear, period.slack)
-    yield Sweep(
+    yield TableScan("content", period.older(Notification), clear, rescan_after=None)
+    yield TableScan("holdovers", period.older(DeferredPurge), clear, period.slack)
+    yield TableScan(
         "digest samples",
         period.older(Digest),
-        lambda ids: ageing.clear_digests(ids, period.start),
+        lambda ids: purge.clear_digests(ids, period.start),
         period.slack,
     )
 
 
-def _log(period: Period) -> Iterator[Sweep]:
+def _log(period: Period) -> Iterator[TableScan]:
     if not totals.have_passed(period.now - COUNTED_WITHIN):  # count events before deleting
         totals.catch_up(time_slices.SLICE)
         if not totals.have_passed(period.now - COUNTED_WITHIN):
@@ -79,53 +79,55 @@ def _log(period: Period) -> Iterator[Sweep]:
     summed = Journal.objects.values_list("summed", flat=True).first()
     if summed is not None and not journal.has_passed(summed, period.start + period.slack):
         return  # the metrics have yet to count events that would be deleted
-    catalog, start, lap = current_catalog(fresh=True), period.start, period.slack
+    catalog, start, rescan_after = current_catalog(fresh=True), period.start, period.slack
     cooldown = max((t.cooldown for t in catalog.types.values() if t.cooldown), default=timedelta())
     capped = Period(period.now, max([period.length, *(cap.per for cap in catalog.caps)]))
-    yield Sweep(
+    yield TableScan(
         "log",
         period.older(Notification),
-        lambda ids: ageing.delete_log(ids, start, start + lap, period.now - cooldown),
-        lap,
+        lambda ids: purge.delete_log(ids, start, start + rescan_after, period.now - cooldown),
+        rescan_after,
     )
-    yield Sweep("digests", period.older(Digest), lambda ids: ageing.delete_digests(ids, start), lap)
-    yield _deleting("caps", capped.older(CapUse), lap, at__lt=capped.start)
+    yield TableScan(
+        "digests", period.older(Digest), lambda ids: purge.delete_digests(ids, start), rescan_after
+    )
+    yield _deleting("caps", capped.older(CapUse), rescan_after, at__lt=capped.start)
     entries = JournalEntry.objects.filter(position__lt=journal.first_position_at(start))
-    yield Sweep("journal", entries, journal.forget, lap, key="position", batch=100)
+    yield TableScan("journal", entries, journal.forget, rescan_after, key="position", batch=100)
 
 
-def _inbox(period: Period) -> Iterator[Sweep]:
+def _inbox(period: Period) -> Iterator[TableScan]:
     yield _deleting("inbox", period.older(Message), period.slack, created_at__lt=period.start)
 
 
-def _locations(period: Period) -> Iterator[Sweep]:
+def _locations(period: Period) -> Iterator[TableScan]:
     rows = Location.objects.all()
     yield _deleting("locations", rows, period.slack, kind=LocationKind.LAST, at__lt=period.start)
 
 
-def _places(period: Period) -> Iterator[Sweep]:
+def _places(period: Period) -> Iterator[TableScan]:
     rows, kinds = Location.objects.all(), (LocationKind.HOME, LocationKind.WORK)
     yield _deleting("places", rows, period.slack, kind__in=kinds, at__lt=period.start)
 
 
-def _devices(period: Period) -> Iterator[Sweep]:
+def _devices(period: Period) -> Iterator[TableScan]:
     def retire(ids: list[int]) -> None:
         unseen = Device.objects.filter(id__in=ids, active=True, last_seen_at__lt=period.start)
         disable_tokens(dict.fromkeys(unseen.values_list("token", flat=True), period.start))
 
-    yield Sweep("devices", Device.objects.all(), retire, period.slack)
+    yield TableScan("devices", Device.objects.all(), retire, period.slack)
 
 
-def _deleting(name: str, rows: QuerySet[Any], lap: timedelta, **due: object) -> Sweep:
+def _deleting(name: str, rows: QuerySet[Any], rescan_after: timedelta, **due: object) -> TableScan:
     def delete(keys: list[Any]) -> None:
         # Locked rows are left for the next scan, so that nothing waits or deadlocks.
         free = rows.filter(pk__in=keys, **due).select_for_update(skip_locked=True)
         rows.filter(pk__in=list(free.values_list("pk", flat=True))).delete()
 
-    return Sweep(name, rows, delete, lap)
+    return TableScan(name, rows, delete, rescan_after)
 
 
-SWEEPS = {
+SCANS = {
     "content": _content,
     "log": _log,
     "inbox": _inbox,

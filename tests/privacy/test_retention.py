@@ -14,7 +14,7 @@ from notifyhub.delivery.history.lookups import content_of
 from notifyhub.delivery.models import Attachment, CapUse, Delivery, Digest, Event, Notification
 from notifyhub.monitoring import aggregation, rollups
 from notifyhub.privacy import retention
-from notifyhub.privacy.models import Holdover
+from notifyhub.privacy.models import DeferredPurge
 from notifyhub.privacy.periods import read_periods
 from notifyhub.privacy.tasks import apply_retention
 from notifyhub.warehouse.models import DailyTotal, JournalEntry
@@ -91,7 +91,7 @@ def test_a_waiting_delivery_is_whole_when_its_time_comes_and_ages_from_then(hub)
     assert data_of(waiting) == {"text": "late"}
     retain(231)
     assert data_of(waiting) == {}
-    assert not Holdover.objects.exists()
+    assert not DeferredPurge.objects.exists()
     retain(291)
     assert not Notification.objects.exists()
 
@@ -228,7 +228,7 @@ def test_it_works_in_batches_and_goes_on_from_where_a_crash_left_it(hub, monkeyp
     desk.launch(type="order", schedule=None, audience={"all": True})
     desk.release()
     Delivery.objects.update(status="sent")
-    delete_log, batches = retention.ageing.delete_log, []
+    delete_log, batches = retention.purge.delete_log, []
 
     def crash_on_second(ids, *times):
         batches.append(len(ids))
@@ -236,7 +236,7 @@ def test_it_works_in_batches_and_goes_on_from_where_a_crash_left_it(hub, monkeyp
         if len(batches) == 2:
             raise ConnectionError
 
-    monkeypatch.setattr(retention.ageing, "delete_log", crash_on_second)
+    monkeypatch.setattr(retention.purge, "delete_log", crash_on_second)
     with pytest.raises(ConnectionError):
         retain(91)
     assert Notification.objects.count() == 600

@@ -18,7 +18,7 @@ from notifyhub.delivery.models import (
 )
 from notifyhub.delivery.queue.transitions import locked
 from notifyhub.delivery.statuses import ARRIVED, OPEN, Status
-from notifyhub.privacy.models import Holdover
+from notifyhub.privacy.models import DeferredPurge
 from preferences.tables import any_of
 
 UNSETTLED = (*OPEN, Status.DEAD)  # a dead letter may still be replayed
@@ -32,9 +32,9 @@ def clear_content(ids: Collection[UUID], quiet_since: datetime) -> None:
     own = Notification.objects.filter(id__in=_any(ids), run=None).values_list("id", flat=True)
     candidates = set(own)
     due, _ = _settled(candidates, quiet_since)
-    Holdover.objects.filter(pk__in=_any(set(ids) - (candidates - due))).delete()
-    Holdover.objects.bulk_create(
-        [Holdover(pk=id) for id in candidates - due], ignore_conflicts=True
+    DeferredPurge.objects.filter(pk__in=_any(set(ids) - (candidates - due))).delete()
+    DeferredPurge.objects.bulk_create(
+        [DeferredPurge(pk=id) for id in candidates - due], ignore_conflicts=True
     )
     # Empty, not null: null content would be rendered again from data that is gone.
     sent = Delivery.objects.filter(notification__in=_any(due)).exclude(template_version=None)
