@@ -2,6 +2,7 @@ import gc
 
 import pytest
 from django.db import connection
+from whitenoise.middleware import WhiteNoiseMiddleware
 
 pytest_plugins = [
     "tests.support.database",
@@ -11,10 +12,11 @@ pytest_plugins = [
     "tests.support.stacks",
 ]
 
+# These get the `stack` marker here. Other tests carry it themselves.
 STACKS = (
-    "tests/cli/test_run.py",
     "tests/deploy/test_compose.py::test_the_commands_start",
     "tests/deploy/test_production.py",
+    "tests/deploy/test_run.py",
     "tests/local/test_dev.py",
     "tests/local/test_servers.py::test_servers_are",
     "tests/local/test_stack.py",
@@ -26,7 +28,7 @@ FIRST_STACKS = ("tests/benchmarks/", "tests/chaos/", "tests/workers/")
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """One process runs a whole file. The slowest go first, so that none is left running alone."""
+    """One process runs a whole file. Stacks go first, so that none is left running alone."""
     for item in items:
         if item.nodeid.startswith(STACKS):
             item.add_marker(pytest.mark.stack)
@@ -58,6 +60,23 @@ def pytest_collection_finish():
 @pytest.fixture(scope="session")
 def django_db_modify_db_settings(servers):
     """pytest-django asks for this just before it creates the test database."""
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _static_files_listed_once():
+    """Each test client loads the middleware anew, and WhiteNoise would look at every file again."""
+    list_files, listed = WhiteNoiseMiddleware.add_files_from_finders, {}
+
+    def list_once(middleware):
+        key = middleware.static_prefix, middleware.max_age
+        if key not in listed:
+            list_files(middleware)
+            listed[key] = middleware.files
+        middleware.files = dict(listed[key])
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(WhiteNoiseMiddleware, "add_files_from_finders", list_once)
+        yield
 
 
 @pytest.fixture

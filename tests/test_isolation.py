@@ -56,6 +56,17 @@ def test_the_database_is_put_back_as_migrated(transactional_db, django_db_setup,
     assert ask("SHOW session_replication_role") == [("origin",)]
 
 
+def test_a_session_keeps_no_setting_lock_or_temporary_table(transactional_db, django_db_setup):
+    django_db_setup.restore()
+    ask("SET work_mem = '77MB'; CREATE TEMP TABLE left_over (); SELECT pg_advisory_lock(1)")
+
+    django_db_setup.restore()
+
+    assert ask("SHOW work_mem") != [("77MB",)]
+    assert ask("SELECT to_regclass('left_over')") == [(None,)]
+    assert ask("SELECT objid FROM pg_locks WHERE locktype = 'advisory'") == []
+
+
 def test_a_page_leaves_no_cookie_no_other_page_and_no_event_loop():
     with open_page() as first:
         first.context.add_cookies([{"name": "a", "value": "b", "url": "http://127.0.0.1"}])

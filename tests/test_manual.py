@@ -106,6 +106,7 @@ def test_the_readme_and_the_tutorial_work_as_printed(tmp_path, sandbox):
         "notifyhub demo",
         "notifyhub dev",
         "pytest",
+        "pytest",
         "notifyhub demo",
     ]
     with terminal.dev(dev) as welcome:

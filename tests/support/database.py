@@ -6,7 +6,7 @@ longer than most tests do.
 
 import pytest
 from django.contrib.contenttypes.models import ContentType
-from django.db import connection, transaction
+from django.db import connection, connections, transaction
 from django.test import TransactionTestCase
 
 # Deleting rows leaves their pages and the table's statistics. The planner takes a table that has
@@ -25,8 +25,31 @@ class MigratedDatabase:
         with connection.cursor() as cursor:
             rows = _rows(cursor, self._tables)
         self._seeds = {table: text for table, text in rows.items() if text}
+        self._session = None
 
     def restore(self):
+        self._restore_rows()
+        self._reset_session()
+        ContentType.objects.clear_cache()
+
+    def _reset_session(self):
+        """A new session is slow until it has read the schema, so an unharmed one is reused.
+
+        One that a test opened is not, since it may have begun under that test's settings.
+        """
+        unharmed = connection.get_autocommit() and not connection.in_atomic_block
+        unharmed &= not connection.errors_occurred and connection.close_at is None
+        if unharmed and connection.connection is self._session:
+            with connection.cursor() as cursor:
+                cursor.execute("DISCARD ALL")
+            connection.connection.notifies.clear()
+            connection.init_connection_state()
+        else:
+            connections.close_all()
+            connection.connect()
+            self._session = connection.connection
+
+    def _restore_rows(self):
         with transaction.atomic(), connection.cursor() as cursor:
             # The lock waits for any thread that is still in a transaction, as TRUNCATE would.
             # The role turns foreign keys off, so that the order of the tables does not matter.
@@ -46,7 +69,6 @@ class MigratedDatabase:
                     f"INSERT INTO {table} SELECT * FROM json_populate_recordset(NULL::{table}, %s)",
                     [self._seeds[table]],
                 )
-        ContentType.objects.clear_cache()
 
 
 def _rows(cursor, tables):
@@ -62,4 +84,5 @@ def django_db_setup(django_db_setup, django_db_blocker):
         migrated = MigratedDatabase()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(TransactionTestCase, "_fixture_teardown", lambda _: migrated.restore())
+        patch.setattr(TransactionTestCase, "_should_reload_connections", lambda _: False)
         yield migrated
