@@ -60,7 +60,7 @@ def _expand(run: Run, size: int) -> bool:
 
 @lru_cache(maxsize=8)
 def _audience(started_at: datetime, text: str) -> Audience:
-    """Kept for the run that started then, since covering a large polygon takes half a second."""
+    """Cached per run (by `started_at`), since covering a large polygon takes half a second."""
     return parse_audience(json.loads(text))
 
 

@@ -36,10 +36,10 @@ class Job:
     type: MessageType
     catalog: Catalog
     now: datetime
-    address: str = ""  # as it is now; empty if the person no longer has it
+    address: str = ""  # the current address; empty if the person no longer has it
     device: Device | None = None
     suppressions: Sequence[Suppression] = ()
-    owners: Sequence[Recipient] = ()  # of an address given in `to`
+    owners: Sequence[Recipient] = ()  # the users who own an address given in `to`
     route: Sequence[Adapter] = ()
     # Set by the rules:
     silent: bool = False
@@ -48,7 +48,8 @@ class Job:
     unsubscribe_url: str = ""
     # Rules may construct a Job by position, so fields added since 0.1.0 are keyword-only.
     _: KW_ONLY
-    inherited: Sequence[AddressOptOut] = ()  # left at the address by erased users and imports
+    # opt-outs stored with the address by erasures and imports
+    inherited: Sequence[AddressOptOut] = ()
     provider: Adapter | None = None  # set by the rules
 
     @property
@@ -84,7 +85,7 @@ def make_jobs(
     now: datetime,
     devices: Sequence[Device] | None = None,
 ) -> list[Job]:
-    """Addresses and consent are read now, and never from a cache. A preview brings `devices`."""
+    """Addresses and consent are read now, and never from a cache. A preview passes `devices`."""
     if devices is None:
         tokens = [each.address for each in deliveries if each.channel in DEVICE_CHANNELS]
         devices = [
