@@ -10,7 +10,7 @@ from django.db.models import Exists, Func, OuterRef, QuerySet
 
 from notifyhub.delivery import sql
 from notifyhub.delivery.models import Delivery, Digest, Notification
-from notifyhub.delivery.queue.fallback_chains import Turn
+from notifyhub.delivery.queue.fallback_chains import FollowUp
 from notifyhub.delivery.statuses import ARRIVED, OPEN, Reason, Status
 from preferences.models import Channel
 
@@ -25,7 +25,7 @@ def close(digests: QuerySet[Digest], now: datetime) -> None:
     _count([digest.id for digest in _locked(digests)], now)
 
 
-def revise(deliveries: Collection[Delivery], now: datetime) -> list[Turn]:
+def revise(deliveries: Collection[Delivery], now: datetime) -> list[FollowUp]:
     """Update the closed digests of deliveries that were just cancelled, expired or digested.
 
     Cancelled and expired events are left out of what is still to be sent.
@@ -57,7 +57,7 @@ def revise(deliveries: Collection[Delivery], now: datetime) -> list[Turn]:
     # one of them calls this function next.
     digested = Delivery.objects.filter(id__in=ids, reason=Reason.DIGESTED, cancelled=False)
     free = digested.select_for_update(skip_locked=True).defer("content")
-    return [Turn(each, Status.QUEUED, "", STEPPED_IN) for each in free]
+    return [FollowUp(each, Status.QUEUED, "", STEPPED_IN) for each in free]
 
 
 def digest_is_unsent() -> Exists:

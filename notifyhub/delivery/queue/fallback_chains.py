@@ -22,13 +22,13 @@ UNREACHABLE = (
     Reason.UNVERIFIED,
     Reason.FREQUENCY_CAP,
 )
-OLD_NEWS = (Reason.COOLDOWN, Reason.SUPERSEDED)
+ENDS_CHAIN = (Reason.COOLDOWN, Reason.SUPERSEDED)
 FIELDS = ("notification", "channel", "status", "reason", "due_at", "step", "step_after", "offline")
 
 Chain = Sequence[Delivery]
 
 
-class Turn(NamedTuple):
+class FollowUp(NamedTuple):
     """A new status for one delivery, caused by another delivery of its chain or digest."""
 
     delivery: Delivery
@@ -57,7 +57,7 @@ def terms(step: Delivery) -> str:
     return f"Step {step.step} goes only if all before it fails."
 
 
-def is_news(delivery: Delivery, status: str, reason: str) -> bool:
+def affects_chain(delivery: Delivery, status: str, reason: str) -> bool:
     """Whether a change can affect other steps. Superseding does not: it ends all steps itself."""
     if delivery.step is None or not status or reason == Reason.SUPERSEDED:
         return False
@@ -72,23 +72,23 @@ def load(notification_ids: Collection[UUID]) -> dict[UUID, list[Delivery]]:
     return chains
 
 
-def follow(notification_ids: Collection[UUID]) -> list[Turn]:
+def follow(notification_ids: Collection[UUID]) -> list[FollowUp]:
     """The waiting deliveries that must now end or go, locked for the caller's transaction."""
     # Two devices may fail at once. The second to get this lock sees both, in its next statement.
     notifications = Notification.objects.filter(id__in=notification_ids).order_by("id")
     list(notifications.select_for_update(no_key=True).values_list("id"))
-    turns = {
-        delivery.id: turn
+    follow_ups = {
+        delivery.id: follow_up
         for chain in load(notification_ids).values()
         for delivery in chain
         if delivery.status in WAITING
-        and (turn := ending(delivery, chain) or _advance(delivery, chain))
+        and (follow_up := ending(delivery, chain) or _advance(delivery, chain))
     }
     # Skip locked rows, since waiting could deadlock. A locked row is being claimed, so the fallback
     # rule will check it anyway.
-    waiting = Delivery.objects.filter(id__in=turns, status__in=WAITING)
+    waiting = Delivery.objects.filter(id__in=follow_ups, status__in=WAITING)
     free = waiting.select_for_update(skip_locked=True).defer("content")
-    return [turns[delivery.id]._replace(delivery=delivery) for delivery in free]
+    return [follow_ups[delivery.id]._replace(delivery=delivery) for delivery in free]
 
 
 def always_goes(delivery: Delivery) -> bool:
@@ -96,13 +96,13 @@ def always_goes(delivery: Delivery) -> bool:
     return delivery.step == 0 and delivery.channel == Channel.IN_APP
 
 
-def ending(delivery: Delivery, chain: Chain) -> Turn | None:
+def ending(delivery: Delivery, chain: Chain) -> FollowUp | None:
     for other in () if always_goes(delivery) else chain:
         if other.step != delivery.step and other.status == Status.DELIVERED:
             detail = f"It was confirmed by {other.channel}."
-            return Turn(delivery, Status.SKIPPED, Reason.NOT_NEEDED, detail)
-        if other.step != delivery.step and other.reason in OLD_NEWS:
-            return Turn(delivery, Status.SKIPPED, other.reason, "")
+            return FollowUp(delivery, Status.SKIPPED, Reason.NOT_NEEDED, detail)
+        if other.step != delivery.step and other.reason in ENDS_CHAIN:
+            return FollowUp(delivery, Status.SKIPPED, other.reason, "")
     return None
 
 
@@ -123,8 +123,10 @@ def missed(delivery: Delivery) -> bool:
     return delivery.status in (Status.FAILED, Status.DEAD)
 
 
-def _advance(step: Delivery, chain: Chain) -> Turn | None:
+def _advance(step: Delivery, chain: Chain) -> FollowUp | None:
     if step.reason != Reason.FALLBACK or not nothing_before(step, chain):
         return None
     causes = (f"{other.channel}: {other.reason or 'offline'}" for other in before(step, chain))
-    return Turn(step, Status.QUEUED, "", f"Brought forward ({', '.join(dict.fromkeys(causes))}).")
+    return FollowUp(
+        step, Status.QUEUED, "", f"Brought forward ({', '.join(dict.fromkeys(causes))})."
+    )

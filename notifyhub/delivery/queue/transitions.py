@@ -32,17 +32,19 @@ def locked(deliveries: QuerySet[Delivery]) -> QuerySet[Delivery]:
 def write(changes: Sequence[Change], now: datetime) -> None:
     """Also moves the rest of their fallback chains and digests. The caller holds their locks."""
     _store(changes, now)
-    news = (c.delivery for c in changes if fallback_chains.is_news(c.delivery, c.status, c.reason))
-    if moved := {delivery.notification_id for delivery in news}:
-        _take_turns(fallback_chains.follow(moved), now)
+    in_chains = (
+        c.delivery for c in changes if fallback_chains.affects_chain(c.delivery, c.status, c.reason)
+    )
+    if moved := {delivery.notification_id for delivery in in_chains}:
+        _apply_follow_ups(fallback_chains.follow(moved), now)
     ends = (*closed_digests.DROPPED, Reason.DIGESTED)
     if ended := [c.delivery for c in changes if c.reason in ends and not c.delivery.run_id]:
         with transaction.atomic(savepoint=False):
-            _take_turns(closed_digests.revise(ended, now), now)
+            _apply_follow_ups(closed_digests.revise(ended, now), now)
 
 
-def _take_turns(turns: Sequence[fallback_chains.Turn], now: datetime) -> None:
-    changes = [Change(*turn) for turn in turns]
+def _apply_follow_ups(follow_ups: Sequence[fallback_chains.FollowUp], now: datetime) -> None:
+    changes = [Change(*follow_up) for follow_up in follow_ups]
     for change in changes:
         change.delivery.status = change.status
         change.due_at = now if change.status == Status.QUEUED else None
