@@ -1,8 +1,10 @@
 """Options that several commands share."""
 
 from argparse import ArgumentParser, ArgumentTypeError
+from datetime import timedelta
 from pathlib import Path
 
+from notifyhub.core.durations import parse_duration
 from notifyhub.local.state import DEFAULT_STATE_DIR, default_state_dir
 
 
@@ -16,6 +18,13 @@ def port(text: str) -> int:
     if not text.isdecimal() or not 0 < int(text) < 65536:
         raise ArgumentTypeError(f"{text!r} is not a port from 1 to 65535")
     return int(text)
+
+
+def duration(text: str) -> timedelta:
+    try:
+        return parse_duration(text)
+    except ValueError as error:
+        raise ArgumentTypeError(error) from None
 
 
 def add_address(parser: ArgumentParser, default_port: int) -> None:

@@ -54,13 +54,13 @@ def _kept_back(provider: Adapter, decision: Decision) -> Finding:
 def _answer(provider: Adapter, outcome: Outcome, trace: str) -> Finding:
     subject = f"send {provider.name}"
     if outcome.result == Result.ACCEPTED:
-        return ok(subject, f"It took the message. Its story: {trace}.")
+        return ok(subject, f"It took the message. Its timeline: {trace}.")
     if outcome.result == Result.MISCONFIGURED and outcome.refused in (None, RefusedStep.LOGIN):
         credentials = check_credentials(provider)
         if credentials.level == Level.FAILED:
-            detail = f"{credentials.detail} Its story: {trace}."
+            detail = f"{credentials.detail} Its timeline: {trace}."
             return failed(f"credentials {provider.name}", detail, credentials.fix)
     unanswered = outcome.result in (Result.RETRY, Result.UNKNOWN)
     what = "It gave no usable answer" if unanswered else "It refused the message"
-    detail = f"{what} ({vendors_words(outcome.code, outcome.detail)}). Its story: {trace}."
+    detail = f"{what} ({vendors_words(outcome.code, outcome.detail)}). Its timeline: {trace}."
     return failed(subject, detail, advice.for_refusal(provider, outcome))

@@ -3,13 +3,13 @@ from argparse import ArgumentTypeError
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
-from datetime import timedelta
 from ipaddress import ip_address
 from typing import Any
 from urllib.parse import urlsplit
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
+from notifyhub.cli import arguments
 from notifyhub.cli.doctor.database import check_database
 from notifyhub.cli.doctor.findings import Finding, Level
 from notifyhub.cli.doctor.mail import check_mail
@@ -20,7 +20,6 @@ from notifyhub.cli.doctor.records import Records
 from notifyhub.cli.doctor.sending import check_sending
 from notifyhub.cli.doctor.workers import check_workers
 from notifyhub.cli.output import Output, counted, padded, plain
-from notifyhub.core.durations import parse_duration
 
 PARTS = ("database", "workers", "providers", "url", "dns")
 COLOURS = {Level.OK: "green", Level.WARNING: "yellow", Level.FAILED: "bold red"}
@@ -42,7 +41,7 @@ class Command(BaseCommand):
         )
         add(
             "--wait",
-            type=_duration,
+            type=arguments.duration,
             default="60s",
             metavar="DURATION",
             help="for the receipts of --send; default: %(default)s",
@@ -100,13 +99,6 @@ def _part(text: str) -> str:
 def _address(text: str) -> Address:
     try:
         return parse_address(text)
-    except ValueError as error:
-        raise ArgumentTypeError(error) from None
-
-
-def _duration(text: str) -> timedelta:
-    try:
-        return parse_duration(text)
     except ValueError as error:
         raise ArgumentTypeError(error) from None
 

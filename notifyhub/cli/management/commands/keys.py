@@ -1,13 +1,13 @@
 from argparse import ArgumentTypeError
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.utils import timezone
 
 from notifyhub.catalog.current import current_catalog
+from notifyhub.cli import arguments
 from notifyhub.cli.output import Output, moment, plain
-from notifyhub.core.durations import parse_duration
 from notifyhub.delivery.queue.transitions import storable
 from notifyhub.producers import keys
 from notifyhub.producers.models import ApiKey, KeyScope
@@ -39,7 +39,7 @@ class Command(BaseCommand):
         rotate.add_argument("key", metavar="KEY", help=KEY)
         rotate.add_argument(
             "--overlap",
-            type=_duration,
+            type=arguments.duration,
             default=keys.USUAL_OVERLAP,
             help="for how long the old key still works; default: 24h",
         )
@@ -105,13 +105,6 @@ def _state(key: ApiKey) -> str:
 def _names(text: str) -> list[str]:
     # An empty name is kept, and refused: an unset shell variable must not widen a key.
     return [name.strip() for name in text.split(",")]
-
-
-def _duration(text: str) -> timedelta:
-    try:
-        return parse_duration(text)
-    except ValueError as error:
-        raise ArgumentTypeError(error) from None
 
 
 def _expiry(text: str) -> datetime:

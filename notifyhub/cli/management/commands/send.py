@@ -6,9 +6,10 @@ from uuid import UUID, uuid4
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
+from notifyhub.cli import arguments
 from notifyhub.cli.output import Output, plain
 from notifyhub.cli.traces import print_timeline
-from notifyhub.core.durations import format_duration, parse_duration
+from notifyhub.core.durations import format_duration
 from notifyhub.delivery.history import lookups
 from notifyhub.delivery.history.timeline import Timeline
 from notifyhub.delivery.intake.accept import accept
@@ -108,7 +109,4 @@ def _name(text: str) -> str:
 
 
 def _duration(text: str) -> timedelta:
-    try:
-        return parse_duration(f"{text}s" if text.isdecimal() else text)
-    except ValueError as error:
-        raise ArgumentTypeError(error) from None
+    return arguments.duration(f"{text}s" if text.isdecimal() else text)
