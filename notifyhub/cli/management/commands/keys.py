@@ -111,7 +111,7 @@ def _expiry(text: str) -> datetime:
     try:
         at = datetime.fromisoformat(text)
     except ValueError:
-        return timezone.now() + _duration(text)
+        return timezone.now() + arguments.duration(text)
     if at.tzinfo is None or at.year > 2200:
         raise ArgumentTypeError("give a time before 2200 with its offset, as in 2027-03-01T09:00Z")
     return at
