@@ -16,7 +16,6 @@ pytest_plugins = [
 STACKS = (
     "tests/deploy/test_compose.py::test_the_commands_start",
     "tests/deploy/test_production.py",
-    "tests/deploy/test_run.py",
     "tests/local/test_dev.py",
     "tests/local/test_servers.py::test_servers_are",
     "tests/local/test_stack.py",
