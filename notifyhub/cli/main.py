@@ -4,9 +4,8 @@ import os
 import sys
 
 import django
-from django.apps import apps
 from django.core.exceptions import ImproperlyConfigured
-from django.core.management import ManagementUtility, execute_from_command_line, get_commands
+from django.core.management import execute_from_command_line, get_commands
 from django.db import InterfaceError, OperationalError
 
 from notifyhub.cli import environment
@@ -30,7 +29,6 @@ def main() -> None:
 def _run(arguments: list[str]) -> None:
     command = arguments[0] if arguments and not {"-h", "--help"} & set(arguments) else "help"
     environment.prepare(command)
-    is_forked = apps.ready
     if missing := environment.missing(command):
         django.setup()
         if command in get_commands():  # a mistyped command gets Django's suggestion instead
@@ -40,8 +38,4 @@ def _run(arguments: list[str]) -> None:
             )
     if command in environment.PRODUCTION:
         refuse_if_unsafe(sends=command in environment.SENDING)
-    argv = ["notifyhub", *arguments]
-    if is_forked:  # by a supervisor: setting Django up again would copy shared memory
-        ManagementUtility(argv).fetch_command(command).run_from_argv(argv)
-    else:
-        execute_from_command_line(argv)
+    execute_from_command_line(["notifyhub", *arguments])

@@ -4,8 +4,9 @@ Nothing here may open a connection or start a thread: neither survives a fork.
 """
 
 import gc
+import importlib.metadata
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from importlib import import_module
 
@@ -36,6 +37,8 @@ WORKER_MODULES = (
 def preload(commands: Collection[str]) -> None:
     """Load what these `notifyhub` commands would each load for themselves."""
     django.setup()
+    # Each command sets Django up again, and configuring logging would write to every logger.
+    settings.LOGGING_CONFIG = None
     from notifyhub.celery import app
 
     own = [f"notifyhub.cli.management.commands.{command}" for command in commands]
@@ -63,5 +66,11 @@ def _fill_caches() -> None:
         model._meta.get_fields()
     matches("en", ("en",))
     localedata.load("en")
+    importlib.metadata.version("redis")  # redis-py asks for each connection
     with suppress(ConfigError):  # the command reports it
         configured_providers()
+    # The first test of a type against an abstract class visits all of that class's subclasses.
+    values: list[object] = ["", b"", 0, None, [], (), {}, set(), (each for each in "")]
+    for value in values:
+        for kind in (Iterable, Mapping, Sequence):
+            isinstance(value, kind)
