@@ -2,6 +2,7 @@
 
 import select
 import time
+from datetime import timezone
 from functools import cached_property
 from types import TracebackType
 
@@ -33,6 +34,8 @@ class _ErrorWrapper(DatabaseErrorWrapper):
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
+    tzinfo_factory = timezone  # Django's is a Python call for every timestamp that is read
+
     @cached_property
     def wrap_database_errors(self) -> DatabaseErrorWrapper:
         return _ErrorWrapper(self)

@@ -1,4 +1,5 @@
 from contextlib import closing
+from datetime import UTC, datetime
 
 import psycopg2
 from django.db import close_old_connections, connection
@@ -16,6 +17,14 @@ def own_pid():
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_backend_pid()")
         return cursor.fetchone()[0]
+
+
+def test_times_are_read_in_utc(db):
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT '2027-03-01 10:30+01'::timestamptz")
+        [moment] = cursor.fetchone()
+
+    assert (moment, moment.tzinfo) == (datetime(2027, 3, 1, 9, 30, tzinfo=UTC), UTC)
 
 
 def test_checking_a_healthy_connection_asks_the_server_nothing(transactional_db):

@@ -61,15 +61,18 @@ def unverified(job: Job) -> Decision | None:
 
 
 def opted_out(job: Job) -> Decision | None:
-    category, channel, people = job.type.category, job.channel, (job.recipient, *job.owners)
-    refusal = f"No consent to {category.name} by {channel}."
-    asked_for = job.notification.for_tester
-    if not all(wants(person, category, channel, asked_for=asked_for) for person in people):
-        return skip(Reason.OPTED_OUT, refusal)
+    category, channel, asked_for = job.type.category, job.channel, job.notification.for_tester
+    for person in (job.recipient, *job.owners):
+        if not wants(person, category, channel, asked_for=asked_for):
+            return _no_consent(job)
     # An opt-out stored with the address is lifted only by the consent of a user who owns it.
     holders = [None, *job.owners] if job.notification.to else [job.recipient]
     if job.inherited and not any(
         wants(p, category, channel, job.inherited, asked_for=asked_for) for p in holders
     ):
-        return skip(Reason.OPTED_OUT, f"{refusal} This address has an earlier opt-out.")
+        return _no_consent(job, " This address has an earlier opt-out.")
     return None
+
+
+def _no_consent(job: Job, more: str = "") -> Decision:
+    return skip(Reason.OPTED_OUT, f"No consent to {job.type.category.name} by {job.channel}.{more}")
