@@ -12,14 +12,6 @@ pytest_plugins = [
     "tests.support.stacks",
 ]
 
-# These get the `stack` marker here. Other tests carry it themselves.
-STACKS = (
-    "tests/deploy/test_compose.py::test_the_commands_start",
-    "tests/deploy/test_production.py",
-    "tests/local/test_dev.py",
-    "tests/local/test_servers.py::test_servers_are",
-    "tests/local/test_stack.py",
-)
 # Two stacks run at a time, since more would starve each other of CPU and time out. One process
 # takes these, and another takes the rest, which last about as long.
 FIRST_STACKS = ("tests/benchmarks/", "tests/chaos/", "tests/workers/")
@@ -29,8 +21,6 @@ FIRST_STACKS = ("tests/benchmarks/", "tests/chaos/", "tests/workers/")
 def pytest_collection_modifyitems(items):
     """One process runs a whole file. Stacks go first, so that none is left running alone."""
     for item in items:
-        if item.nodeid.startswith(STACKS):
-            item.add_marker(pytest.mark.stack)
         item.add_marker(pytest.mark.xdist_group(_group(item)))
     result = yield
     items.sort(key=_place)

@@ -113,6 +113,7 @@ def test_the_image_is_given_every_package():
     assert {f"!{name}" for name in [*packages, project["project"]["readme"]]} <= set(lines)
 
 
+@pytest.mark.stack
 def test_the_commands_start_send_through_the_sandbox_and_stop_cleanly(trial, tmp_path):
     ours = {name: service for name, service in trial.items() if "build" in service}
     ports = {port: str(free_port()) for port in ("8000", "8001", "5555", "8025", "8026", "8027")}

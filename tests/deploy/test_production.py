@@ -29,6 +29,8 @@ SESSION_STATE = re.compile(
     r"|\bPREPARE \w|CREATE TEMP|set_config\(.*false\)"
 )
 
+pytestmark = pytest.mark.stack
+
 
 @pytest.fixture(scope="module")
 def site(sandbox_server):

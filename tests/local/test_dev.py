@@ -19,6 +19,8 @@ from tests.support.waiting import wait_for
 
 AWKWARD = "my projects; 100% 'Zoë'/" + "long name " * 15 + "end"
 
+pytestmark = pytest.mark.stack
+
 
 @contextmanager
 def dev(folder, port, *options):

@@ -50,6 +50,7 @@ def show(postgres, setting):
         return cursor.fetchone()[0]
 
 
+@pytest.mark.stack
 def test_servers_are_durable_on_loopback_and_behind_passwords(tmp_path):
     tmp_path.chmod(0o700)
 
@@ -65,6 +66,7 @@ def test_servers_are_durable_on_loopback_and_behind_passwords(tmp_path):
     assert stat.S_IMODE(tmp_path.stat().st_mode) == 0o700
 
 
+@pytest.mark.stack
 def test_servers_are_fetched_from_conda_forge_where_none_is_installed(tmp_path, monkeypatch, capfd):
     # Not under tmp_path, which PostgreSQL's user may not enter.
     with tempfile.TemporaryDirectory(prefix="notifyhub cache ") as name:

@@ -15,6 +15,8 @@ from notifyhub.local.welcome import welcome
 from tests.support.processes import descendants, notifyhub, still_running
 from tests.support.waiting import wait_for
 
+pytestmark = pytest.mark.stack
+
 
 @pytest.fixture(scope="module")
 def small(tmp_path_factory):
