@@ -37,7 +37,10 @@ FLOWER_URL = env.str("NOTIFYHUB_FLOWER_URL", default="")
 PROVIDERS_FILE = env.str("NOTIFYHUB_PROVIDERS", default="")
 KAFKA_FILE = env.str("NOTIFYHUB_KAFKA", default="")
 
-QUIET_SPREAD = parse_duration(env.str("NOTIFYHUB_QUIET_SPREAD", default="1m"))
+try:
+    QUIET_SPREAD = parse_duration(env.str("NOTIFYHUB_QUIET_SPREAD", default="1m"))
+except ValueError as error:
+    raise ImproperlyConfigured(f"NOTIFYHUB_QUIET_SPREAD: {error}") from None
 
 WEBHOOK_NETWORKS = _networks("NOTIFYHUB_WEBHOOK_NETWORKS")
 

@@ -2,12 +2,12 @@ from django.urls import path
 
 from notifyhub.api.authentication import UserTokenBearer
 from notifyhub.api.views import (
+    app_receipts,
     campaigns,
     dead_letters,
     inbox,
     locations,
     notifications,
-    receipts,
     suppressions,
     users,
     webhooks,
@@ -43,7 +43,7 @@ urlpatterns = [
     path("webhooks/<uuid:id>/test", webhooks.WebhookTest.as_view()),
     path("webhooks/<uuid:id>/events", webhooks.WebhookEvents.as_view()),
     path("webhooks/<uuid:id>/replay", webhooks.WebhookReplay.as_view()),
-    path("receipts", receipts.PushReceipts.as_view()),
+    path("receipts", app_receipts.PushReceipts.as_view()),
     path("me/inbox", inbox.Inbox.as_view()),
     path("me/inbox/read", inbox.InboxRead.as_view()),
     *(path(f"me/inbox/<uuid:id>/{mark}", inbox.InboxMark.as_view(mark=mark)) for mark in Mark),

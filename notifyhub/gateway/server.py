@@ -35,6 +35,9 @@ class Gateway:
         )
         self.server = uvicorn.Server(config)
 
+    def stop(self) -> None:
+        self.server.should_exit = True
+
     async def serve(self) -> None:
         """Serve until SIGTERM, which closes each socket with 1012 so that its client reconnects."""
         async with asyncio.TaskGroup() as tasks:

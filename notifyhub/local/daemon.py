@@ -26,6 +26,7 @@ class Daemon:
 
     def __init__(self, owner: Connection) -> None:
         self._owner = owner
+        self._providers_read = _providers_changed_at()
         self._lock = hold(Path("run/supervisor.pid"))
         processes: Sequence[Process] = owner.recv()
         self._processes = {process.name: process for process in processes}
@@ -53,7 +54,15 @@ class Daemon:
         if isinstance(process.launch, Launch):
             become(process.launch)
         else:
+            self._notice_edited_providers()
             run_module(process.launch.name, process.launch.arguments)
+
+    def _notice_edited_providers(self) -> None:
+        """Unlike `run`, a local stack lets its owner edit the file and restart one process."""
+        from notifyhub.providers.config import forget_providers
+
+        if _providers_changed_at() != self._providers_read:
+            forget_providers()
 
     def _answer(self, timeout: float) -> None:
         try:
@@ -98,6 +107,13 @@ class Daemon:
                 if os.stat(path).st_size > LARGEST_LOG:  # noqa: PTH116
                     shutil.copyfile(path, f"{path}.1")  # the process keeps the file open
                     os.truncate(path, 0)
+
+
+def _providers_changed_at() -> int | None:
+    try:
+        return Path(os.environ["NOTIFYHUB_PROVIDERS"]).stat().st_mtime_ns
+    except (KeyError, OSError):
+        return None
 
 
 if __name__ == "__main__":

@@ -44,7 +44,8 @@ class Supervisor:
     def __init__(self, children: Iterable[Child]) -> None:
         self.children = {child.name: child for child in children}
         self._stop_requests = 0
-        for stop in STOP_SIGNALS:
+        under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+        for stop in STOP_SIGNALS - {signal.SIGHUP} if under_nohup else STOP_SIGNALS:
             signal.signal(stop, self.request_stop)
 
     @property

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -26,25 +26,13 @@ def configured_providers() -> Sequence[Adapter]:
     return _cached(str(settings.PROVIDERS_FILE or ""), settings.PUBLIC_URL)
 
 
+def forget_providers() -> None:
+    _cached.cache_clear()
+
+
 @cache
 def _cached(path: str, _public_url: str) -> Sequence[Adapter]:
-    if not path:
-        return ()
-    os.register_at_fork(after_in_child=partial(_forget_if_changed, path, _changed_at(path)))
-    return tuple(load_providers(Path(path)))
-
-
-def _forget_if_changed(path: str, changed_at: int | None) -> None:
-    """A forked process shares its parent's adapters only while the file is the same."""
-    if _changed_at(path) != changed_at:
-        _cached.cache_clear()
-
-
-def _changed_at(path: str) -> int | None:
-    try:
-        return Path(path).stat().st_mtime_ns
-    except OSError:
-        return None
+    return tuple(load_providers(Path(path))) if path else ()
 
 
 def load_providers(path: Path) -> list[Adapter]:

@@ -40,9 +40,9 @@ def env(tmp_path_factory, sandbox_server):
 
 
 @contextmanager
-def running(env, log, *options):
+def running(env, log, *wrapper):
     port = int(env["NOTIFYHUB_PUBLIC_URL"].rpartition(":")[2])
-    command = [*NOTIFYHUB, "run", f"--port={port}", f"--socket-port={free_port()}", *options]
+    command = [*wrapper, *NOTIFYHUB, "run", f"--port={port}", f"--socket-port={free_port()}"]
     with (
         log.open("w") as output,
         subprocess.Popen(command, env=bare_env(**env), stdout=output, stderr=output) as process,
@@ -80,13 +80,18 @@ def key(env, tmp_path_factory):
 def site(env, key, sandbox, tmp_path):
     url, log = env["NOTIFYHUB_PUBLIC_URL"], tmp_path / "log"
     sandbox.set_public_url(url)
-    with running(env, log) as process, producer(url, key) as api:
+    with running(env, log, "nohup") as process, producer(url, key) as api:
         yield SimpleNamespace(process=process, api=api, log=log)
 
 
-def test_each_queue_has_its_own_processes_and_whatever_ends_is_replaced(site):
+def test_each_queue_has_its_own_processes_and_whatever_ends_is_replaced(site, sandbox, request):
     pids = {queue: wait_for(lambda q=queue: worker(site.process, q), 120) for queue in queues.ALL}
     orphans = descendants(pids["email.high"])
+
+    providers = sandbox.providers_file.read_text()
+    request.addfinalizer(lambda: sandbox.providers_file.write_text(providers))
+    sandbox.providers_file.write_text("half: [edited")  # which a new worker must not read
+    site.process.send_signal(signal.SIGHUP)  # which nohup has it ignore
 
     os.kill(pids["email.high"], signal.SIGKILL)
     os.kill(pids["sms.high"], signal.SIGTERM)  # which must not stop other workers from claiming
@@ -134,10 +139,11 @@ def test_the_processes_stop_if_run_itself_is_killed(site):
         ({"NOTIFYHUB_KAFKA": "missing.yaml"}, "missing.yaml"),
         ({"NOTIFYHUB_PROVIDERS": "missing.yaml"}, "NOTIFYHUB_PROVIDERS cannot be used"),
         ({"NOTIFYHUB_WEB_WORKERS": "many"}, "'many' is not a whole number"),
+        ({"NOTIFYHUB_QUIET_SPREAD": "x"}, "NOTIFYHUB_QUIET_SPREAD: "),
         ({"NOTIFYHUB_SECRET_KEY": "short"}, "NOTIFYHUB_SECRET_KEY is too weak"),
         ({"DATABASE_URL": f"postgres://a@127.0.0.1:{free_port()}/a"}, "PostgreSQL is not avail"),
     ],
-    ids=["flower", "kafka", "providers", "workers", "secret", "database"],
+    ids=["flower", "kafka", "providers", "workers", "spread", "secret", "database"],
 )
 def test_what_no_restart_would_mend_is_refused_at_once(env, tmp_path, changes, message):
     ports = [f"--{name}={free_port()}" for name in ("port", "socket-port", "flower-port")]

@@ -1,4 +1,6 @@
 import socket as tcp
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from uuid import uuid4
@@ -11,6 +13,7 @@ from notifyhub.core import broker
 from notifyhub.gateway import consumer, registry
 from notifyhub.inbox import reading, tokens, writing
 from notifyhub.inbox.models import Connection, Message
+from notifyhub.local.ports import free_port
 from preferences.models import Recipient
 from tests.inbox.test_inbox import say
 from tests.support.servers import REDIS
@@ -226,3 +229,17 @@ def test_a_slow_client_holds_up_nobody_and_is_dropped(hub, gateway, monkeypatch)
 
         assert socket.message()["body"] == "at once"
         wait_for(lambda: Connection.objects.count() == 1, timeout=15)
+
+
+def test_a_sigterm_just_before_it_serves_still_stops_the_gateway(transactional_db):
+    script = f"""
+import signal, django
+django.setup()
+from django.core.management import call_command
+from notifyhub.gateway.server import Gateway
+serve = Gateway.serve
+Gateway.serve = lambda gateway: signal.raise_signal(signal.SIGTERM) or serve(gateway)
+call_command("socket", "--port={free_port()}")
+"""
+
+    assert subprocess.run([sys.executable, "-c", script], timeout=60).returncode == 0

@@ -8,7 +8,7 @@ from notifyhub.delivery.queue.poller import Poller
 
 
 class PollingPolicy:
-    """One sender's. Times are in seconds, on the monotonic clock."""
+    """Each sender has its own. Times are in seconds, on the monotonic clock."""
 
     def __init__(self, queue: str, largest_batch: int, slow_batch: float) -> None:
         """A batch that takes longer than `slow_batch` to start makes the next one smaller."""

@@ -77,7 +77,7 @@ class InFlight:
                 if outcome is not NOT_STARTED:
                     self._last_answer[provider] = self._clock
             elif timing and self._was_held_up(attempt, timing, now):
-                outcome = _as_our_own(outcome)
+                outcome = _without_blaming_provider(outcome)
             finished.append((attempt, outcome))
         return finished
 
@@ -134,7 +134,7 @@ class InFlight:
         return lost > max(attempt.provider.endpoint.timeout / 2, LONGEST_STEP)
 
 
-def _as_our_own(outcome: Outcome) -> Outcome:
+def _without_blaming_provider(outcome: Outcome) -> Outcome:
     return STALLED if outcome.result == Result.UNKNOWN else NOT_STARTED
 
 

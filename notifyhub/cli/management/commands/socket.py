@@ -26,6 +26,8 @@ class Command(BaseCommand):
         _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
         with suppress(ValueError):
             resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
-        # uvicorn raises the signal again once it has stopped, which would spoil the exit status.
-        signal.signal(signal.SIGTERM, lambda *_: None)
-        asyncio.run(Gateway(host, port).serve())
+        gateway = Gateway(host, port)
+        # This covers the time before uvicorn has set its own handler. It also takes the signal
+        # that uvicorn raises again once it has stopped, which would spoil the exit status.
+        signal.signal(signal.SIGTERM, lambda *_: gateway.stop())
+        asyncio.run(gateway.serve())
