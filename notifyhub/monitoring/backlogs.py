@@ -17,17 +17,19 @@ MOST = 100_000  # the most rows counted in the background
 
 # A campaign's deliveries are on a queue only once the pacer has moved them out of lane 3.
 DUE = """
-    SELECT queues.name, least(sum(due.depth), %(most)s)::int, min(due.oldest)
-    FROM unnest(%(queues)s::text[]) AS queues (name), generate_series(-2, 2) AS lanes (number),
-        LATERAL (
-            SELECT count(*) AS depth, min(due_at) AS oldest FROM (
-                SELECT due_at FROM delivery_delivery
-                WHERE queue = queues.name AND lane = lanes.number
+    SELECT name, (
+        SELECT count(*) FROM (
+            SELECT FROM delivery_streams(name) AS stream, LATERAL (
+                SELECT FROM delivery_delivery
+                WHERE queue = name AND lane = stream.lane AND producer_id = stream.producer_id
+                    AND blocked_by = stream.blocked_by
                     AND status IN ('scheduled', 'queued') AND due_at <= %(now)s
                 ORDER BY due_at LIMIT %(most)s
-            ) AS waiting
-        ) AS due
-    GROUP BY queues.name
+            ) AS due
+            LIMIT %(most)s
+        ) AS backlog
+    ), (SELECT min(due_at) FROM delivery_streams(name) WHERE due_at <= %(now)s)
+    FROM unnest(%(queues)s::text[]) AS queues (name)
 """
 
 

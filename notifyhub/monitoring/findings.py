@@ -14,8 +14,8 @@ from notifyhub.core.durations import format_duration
 from notifyhub.delivery.intake.submissions import lane_for
 from notifyhub.delivery.models import Delivery, Lane, Notification
 from notifyhub.delivery.models.messages import MAYBE_CRITICAL
-from notifyhub.delivery.statuses import WAITING, Status
-from notifyhub.monitoring import waiting
+from notifyhub.delivery.statuses import Status
+from notifyhub.monitoring import sql, waiting
 from notifyhub.monitoring.config import Config
 from notifyhub.monitoring.models import Heartbeat, Kind
 from notifyhub.monitoring.waiting.causes import OF_BACKGROUND, Cause, totals
@@ -110,19 +110,11 @@ def _only_fails(state: ProviderState, config: Config, now: datetime) -> bool:
 
 
 def _high_queues(config: Config, now: datetime) -> Iterator[Finding]:
-    late = Delivery.objects.filter(status__in=WAITING, due_at__lte=now - config.stall_after)
-    for queue in queues.HIGH:
-        # A lane at a time, so that each is one probe of the index.
-        firsts = [
-            due_at
-            for lane in Lane
-            for due_at in late.filter(queue=queue, lane=lane)
-            .order_by("due_at")
-            .values_list("due_at", flat=True)[:1]
-        ]
-        if firsts:
-            detail = f"A delivery that was due at {clock(min(firsts))} is still waiting."
-            yield Finding(Kind.QUEUE_STALLED, detail, queue, grace=config.stall_after)
+    for queue, due_at in sql.run(
+        "longest_due", queues=list(queues.HIGH), before=now - config.stall_after
+    ):
+        detail = f"A delivery that was due at {clock(due_at)} is still waiting."
+        yield Finding(Kind.QUEUE_STALLED, detail, queue, grace=config.stall_after)
 
 
 def _waits(config: Config, now: datetime) -> Iterator[Finding]:

@@ -16,6 +16,7 @@ from django.core.wsgi import get_wsgi_application
 from notifyhub.client import BadWebhook, Client, Refused, Unavailable, api, verify_webhook
 from notifyhub.delivery.intake import overload
 from notifyhub.delivery.models import Attachment, Notification
+from notifyhub.producers.models import Producer
 from tests.callbacks.conftest import endpoint, endpoints  # noqa: F401
 from tests.callbacks.endpoints import skip_some, subscribe
 from tests.support.processes import bare_env
@@ -133,7 +134,7 @@ def test_a_server_that_never_answers_times_out(endpoint):  # noqa: F811
 
 def test_a_batch_is_split_and_only_what_was_turned_away_is_sent_again(producer, link, monkeypatch):
     monkeypatch.setattr(api, "MOST_ITEMS", 3)
-    monkeypatch.setattr(overload, "_overloaded", True)
+    monkeypatch.setattr(overload, "_refused", set(Producer.objects.values_list("id", flat=True)))
     link.on_wait = overload.measure
     items = [item("a"), item("b", "offer"), item("c", "nothing"), item("a")]
 

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from notifyhub.delivery.intake import overload
 from notifyhub.delivery.models import Delivery, Lane, Notification
+from notifyhub.producers.keys import create_key
 
 
 def body(type, key):
@@ -16,7 +17,7 @@ def body(type, key):
 @pytest.fixture
 def full(hub, settings, monkeypatch):
     """A hub whose backlog has just reached its limit of three."""
-    monkeypatch.setattr(overload, "_overloaded", False)
+    monkeypatch.setattr(overload, "_refused", frozenset())
     settings.BULK_BACKLOG = 3
     for number, type in enumerate(["offer", "offer", "order"]):
         overload.measure()
@@ -40,6 +41,16 @@ def test_bulk_is_refused_and_urgent_accepted_until_the_backlog_drains(full):
     full.drain()
     overload.measure()
     assert full.api("POST", "/notifications", body("offer", "new")).status_code == 202
+
+
+def test_a_producer_that_has_not_caused_the_backlog_is_not_refused(full, monkeypatch):
+    monkeypatch.setattr(overload, "SMALL_PART", 0.5)
+    key, statuses = create_key("billing"), []
+    for number in range(3):
+        statuses.append(full.api("POST", "/notifications", body("offer", number), key).status_code)
+        overload.measure()
+
+    assert statuses == [202, 202, 429]
 
 
 def test_a_repeat_of_what_was_accepted_is_still_answered(full):

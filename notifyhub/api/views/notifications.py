@@ -18,8 +18,8 @@ from notifyhub.api.serializers.submissions import (
 )
 from notifyhub.api.views.base import Pages, ProducerView, batch_response
 from notifyhub.delivery.history.lookups import with_deliveries, with_events
+from notifyhub.delivery.intake import overload
 from notifyhub.delivery.intake.accept import accept
-from notifyhub.delivery.intake.overload import is_overloaded
 from notifyhub.delivery.intake.preview import preview
 from notifyhub.delivery.intake.submissions import Refused, Submission
 from notifyhub.delivery.models import Delivery, Notification
@@ -47,7 +47,9 @@ class Notifications(ProducerView):
         submission = SubmissionSerializer.shared().run_validation(_keyed(request))
         if problem := submission_problem(self.key, submission):
             raise problem
-        [result] = accept(self.producer, [submission], urgent_only=is_overloaded())
+        [result] = accept(
+            self.producer, [submission], urgent_only=overload.refuses(self.producer.pk)
+        )
         if isinstance(result, Refused):
             raise Problem.refused(result)
         if not result.replayed:
@@ -88,7 +90,9 @@ class NotificationBatch(ProducerView):
     def _accept(self, submissions: list[Submission]) -> Iterator[dict[str, Any] | Problem]:
         checked = [submission_problem(self.key, one) or one for one in submissions]
         allowed = [one for one in checked if isinstance(one, Submission)]
-        results = iter(accept(self.producer, allowed, urgent_only=is_overloaded()))
+        results = iter(
+            accept(self.producer, allowed, urgent_only=overload.refuses(self.producer.pk))
+        )
         for result in (one if isinstance(one, Problem) else next(results) for one in checked):
             if isinstance(result, Problem):
                 yield result

@@ -137,6 +137,7 @@ def plan(
                 address=address,
                 queue=f"{channel}.{priority}",
                 lane=lane_for(message_type),
+                producer_id=producer_id or 0,
                 due_at=due_at,
                 expires_at=expires_at,
                 updated_at=now,

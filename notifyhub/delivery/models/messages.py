@@ -131,6 +131,8 @@ class Delivery(models.Model):
     queue = models.CharField(max_length=20)
     lane = models.SmallIntegerField(choices=Lane.choices, default=Lane.ORDINARY)
     blocked_by = models.CharField(max_length=100, default="", db_default="", blank=True)
+    # Whose share of a claim it takes. Campaigns' deliveries have 0, and so a share of their own.
+    producer_id = models.BigIntegerField(default=0, db_default=0)
     run = models.ForeignKey(Run, null=True, related_name="+", **UNCHECKED)
     # set only if the campaign gives this region a rate
     region = models.CharField(max_length=100, default="", db_default="", blank=True)
@@ -173,15 +175,11 @@ class Delivery(models.Model):
         verbose_name = "dead letter"  # the console lists no other deliveries
         indexes = [
             models.Index(fields=["notification"], name="delivery_of_notification"),
+            # Read it by stream: see the database function `delivery_streams`.
             models.Index(
-                fields=["queue", "lane", "due_at"],
+                fields=["queue", "lane", "producer_id", "blocked_by", "due_at"],
                 name="delivery_waiting",
                 condition=Q(status__in=WAITING),
-            ),
-            models.Index(
-                fields=["queue", "blocked_by", "lane", "due_at"],
-                name="delivery_blocked",
-                condition=Q(lane__lt=Lane.CRITICAL, status__in=WAITING),
             ),
             models.Index(
                 fields=["run", "lane", "queue", "region", "due_at"],

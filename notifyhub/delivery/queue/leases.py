@@ -1,8 +1,12 @@
 """A worker's right to send a delivery: claimed, started, and recovered if the worker is lost."""
 
 import json
+import random
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
+from itertools import chain, zip_longest
+from operator import attrgetter
 from typing import Any
 
 from django.db import transaction
@@ -35,7 +39,7 @@ def claim(
     suspects: bool = True,
     rooms: Mapping[str, int] | None = None,
 ) -> list[Delivery]:
-    """Lease due deliveries.
+    """Lease due deliveries, in equal shares for their producers.
 
     `rooms` maps each available provider to how many of the deliveries that wait for it may be
     claimed.
@@ -50,8 +54,16 @@ def claim(
         "until": now + LEASE,
     }
     query = sql.statement("claim").format(columns=instances.columns(Delivery))
-    claimed = instances.returned(Delivery, query, **parameters)
-    return sorted(claimed, key=lambda delivery: (delivery.lane, delivery.id))
+    return _in_turns(instances.returned(Delivery, query, **parameters))
+
+
+def _in_turns(claimed: Sequence[Delivery]) -> list[Delivery]:
+    """Critical ones first, and producers alternate: the first get a provider's scarce room."""
+    groups = defaultdict(list)
+    for delivery in sorted(claimed, key=attrgetter("id")):
+        groups[delivery.lane, delivery.producer_id].append(delivery)
+    turns = zip_longest(*random.sample(list(groups.values()), len(groups)))
+    return sorted(filter(None, chain.from_iterable(turns)), key=attrgetter("lane"))
 
 
 def start(rows: Sequence[dict[str, Any]], now: datetime) -> set[str]:

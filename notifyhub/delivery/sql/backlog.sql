@@ -1,12 +1,21 @@
--- How many deliveries are due, counting no further than `most`. Those that a campaign's pacer
--- still holds (lane 3) are no backlog: they wait their turn.
-SELECT count(*) FROM (
-    SELECT FROM unnest(%(queues)s::text[]) AS queues (name), generate_series(-2, 2) AS lanes (number),
-        LATERAL (
+-- How many deliveries each producer has due, counting no further than `most` for each. Those that
+-- a campaign's pacer still holds are no backlog: they wait their turn.
+WITH stream AS MATERIALIZED (
+    SELECT name, streams.*
+    FROM unnest(%(queues)s::text[]) AS queues (name), delivery_streams(name) AS streams
+    WHERE due_at <= %(now)s
+)
+SELECT producer_id, (
+    SELECT count(*) FROM (
+        SELECT FROM stream, LATERAL (
             SELECT FROM delivery_delivery
-            WHERE queue = queues.name AND lane = lanes.number
+            WHERE queue = stream.name AND lane = stream.lane AND producer_id = stream.producer_id
+                AND blocked_by = stream.blocked_by
                 AND status IN ('scheduled', 'queued') AND due_at <= %(now)s
             ORDER BY due_at LIMIT %(most)s
         ) AS due
-    LIMIT %(most)s
-) AS backlog
+        WHERE stream.producer_id = producers.producer_id
+        LIMIT %(most)s
+    ) AS backlog
+)
+FROM (SELECT DISTINCT producer_id FROM stream) AS producers

@@ -1,60 +1,75 @@
--- Lease due deliveries of one queue: a suspect alone, or else critical ones, then those that were
--- blocked by a provider, those that the task names, and the longest due. Each part reads only its
--- own stretch of an index.
-WITH RECURSIVE suspect AS (
-    SELECT id FROM delivery_delivery
-    WHERE %(suspects)s AND queue = %(queue)s AND lane = 2
-        AND status IN ('scheduled', 'queued') AND due_at <= %(now)s
-    ORDER BY due_at LIMIT 1
-    FOR UPDATE SKIP LOCKED
-), critical AS (
-    SELECT id FROM delivery_delivery
-    WHERE queue = %(queue)s AND lane = 0
-        AND status IN ('scheduled', 'queued') AND due_at <= %(now)s
-    ORDER BY due_at LIMIT %(limit)s
-    FOR UPDATE SKIP LOCKED
-), blocker (name) AS (
-    -- Every provider that has blocked a delivery, by one probe each. It may have left the providers
-    -- file.
-    SELECT ''::varchar(100)
-    UNION ALL SELECT (
-        SELECT blocked_by FROM delivery_delivery
-        WHERE queue = %(queue)s AND lane < 0 AND status IN ('scheduled', 'queued')
-            AND blocked_by > name
-        ORDER BY blocked_by LIMIT 1
-    ) FROM blocker WHERE name IS NOT NULL
-), blocked AS (
-    -- `rooms` lists the providers in service. Deliveries blocked by any other come last, below.
-    SELECT due.id, lanes.number = -2 OR %(rooms)s::jsonb ? name AS goes_first
-    FROM blocker, (VALUES (-2), (-1)) AS lanes (number), LATERAL (
-        SELECT id FROM delivery_delivery
-        WHERE queue = %(queue)s AND blocked_by = name AND lane = lanes.number AND lane < 0
-            AND status IN ('scheduled', 'queued') AND due_at <= %(now)s
-        ORDER BY due_at LIMIT least((%(rooms)s::jsonb ->> name)::bigint, %(limit)s)
-        FOR UPDATE SKIP LOCKED
-    ) AS due
-    WHERE name > ''
-    ORDER BY lanes.number
-), named AS (
+-- Lease due deliveries of one queue: a suspect alone, or else a batch that producers share equally.
+-- Rows are read and locked only as the final LIMIT asks for them.
+WITH named AS MATERIALIZED (
     -- Queued rows are due by the clock of the host that accepted them, which may be ahead.
     -- The CASE keeps the planner on the primary key, however short it believes the queue to be.
-    SELECT id FROM delivery_delivery
+    SELECT id, lane, producer_id FROM delivery_delivery
     WHERE id = ANY(%(ids)s::uuid[])
         AND CASE WHEN queue = %(queue)s AND lane IN (0, 1)
             THEN status = 'queued' OR (status = 'scheduled' AND due_at <= %(now)s) END
+    LIMIT %(limit)s
     FOR UPDATE SKIP LOCKED
-), ordinary AS (
-    SELECT id FROM delivery_delivery
-    WHERE queue = %(queue)s AND lane = 1
-        AND status IN ('scheduled', 'queued') AND due_at <= %(now)s
-    ORDER BY due_at LIMIT %(limit)s
-    FOR UPDATE SKIP LOCKED
+), stream AS MATERIALIZED (
+    -- In the order in which a producer's deliveries go. The named ones have no `blocked_by`.
+    -- `rooms` lists the providers in service. Producers share the room of each.
+    SELECT lane, producer_id, blocked_by,
+        CASE
+            WHEN lane = 2 THEN NULL
+            WHEN lane IN (-2, 0) THEN 1
+            WHEN lane = 1 OR %(rooms)s::jsonb ? blocked_by THEN 2
+            ELSE 3
+        END AS priority,
+        CASE WHEN lane < 0 THEN ceil(
+            (%(rooms)s::jsonb ->> blocked_by)::float8 / count(*) OVER (PARTITION BY lane, blocked_by)
+        )::bigint END AS room
+    FROM (
+        SELECT * FROM delivery_streams(%(queue)s) WHERE due_at <= %(now)s
+        UNION ALL SELECT DISTINCT lane, producer_id, NULL, '-infinity'::timestamptz FROM named
+    ) AS due
+    ORDER BY lane <> 0, lane, due_at
+), suspect AS (
+    SELECT due.id FROM stream, LATERAL (
+        SELECT id FROM delivery_delivery
+        WHERE queue = %(queue)s AND lane = stream.lane AND producer_id = stream.producer_id
+            AND blocked_by = stream.blocked_by
+            AND status IN ('scheduled', 'queued') AND due_at <= %(now)s
+        ORDER BY due_at LIMIT 1
+        FOR UPDATE SKIP LOCKED
+    ) AS due
+    WHERE %(suspects)s AND stream.lane = 2
+    LIMIT 1
+), turn AS (
+    -- Each producer takes its share. If there are several, a second round hands out what is unused.
+    -- The order is random, so that a claim of one is fair too.
+    SELECT priority, producer_id,
+        (round - 1) * share AS taken, CASE WHEN round = 1 THEN share END AS most
+    FROM (
+        SELECT priority, producer_id, count(*) OVER rivals AS producers,
+            ceil(%(limit)s::bigint / (count(*) OVER rivals)::float8)::bigint AS share
+        FROM stream WHERE priority IS NOT NULL AND room IS DISTINCT FROM 0
+        GROUP BY priority, producer_id
+        WINDOW rivals AS (PARTITION BY priority)
+    ) AS shares, unnest(CASE WHEN producers = 1 THEN '{{1}}' ELSE '{{1,2}}' END::int[]) AS round
+    ORDER BY priority, round, random()
 ), batch AS (
-    SELECT id FROM critical
-    UNION ALL SELECT id FROM blocked WHERE goes_first
-    UNION ALL SELECT id FROM named WHERE id NOT IN (SELECT id FROM critical)
-    UNION ALL SELECT id FROM ordinary WHERE id NOT IN (SELECT id FROM named)
-    UNION ALL SELECT id FROM blocked WHERE NOT goes_first
+    SELECT own.id FROM turn, LATERAL (
+        SELECT due.id FROM stream, LATERAL (
+            SELECT id FROM named
+            WHERE stream.blocked_by IS NULL AND lane = stream.lane
+                AND producer_id = stream.producer_id
+            UNION ALL SELECT id FROM (
+                SELECT id FROM delivery_delivery
+                WHERE queue = %(queue)s AND lane = stream.lane AND producer_id = stream.producer_id
+                    AND blocked_by = stream.blocked_by
+                    AND status IN ('scheduled', 'queued') AND due_at <= %(now)s
+                    AND id NOT IN (SELECT id FROM named)
+                ORDER BY due_at LIMIT least(stream.room, %(limit)s)
+                FOR UPDATE SKIP LOCKED
+            ) AS longest_due
+        ) AS due
+        WHERE stream.priority = turn.priority AND stream.producer_id = turn.producer_id
+        OFFSET turn.taken LIMIT turn.most
+    ) AS own
     LIMIT %(limit)s
 )
 UPDATE delivery_delivery

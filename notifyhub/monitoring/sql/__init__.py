@@ -8,4 +8,5 @@ NO_JIT_OR_WORKERS = "SET LOCAL jit = off; SET LOCAL max_parallel_workers_per_gat
 
 _statements = Statements(__name__, BY_INDEX + NO_JIT_OR_WORKERS)
 statement = _statements.text
+run = _statements.run
 run_text = _statements.run_text

@@ -1,12 +1,15 @@
 -- Deliveries that wait, by cause. Each stretch of an index is read up to `most` rows. Those that
 -- are due soon have stretches of their own, as each campaign has, so that no crowd hides them.
 WITH stretch AS (
-    SELECT concat_ws(' ', queues.name, lanes.number, spans.name) AS name, found.*
-    FROM unnest(%(queues)s::text[]) AS queues (name), generate_series(-2, 2) AS lanes (number), (
+    SELECT concat_ws(
+        ' ', queues.name, stream.lane, stream.producer_id, stream.blocked_by, spans.name
+    ) AS name, found.*
+    FROM unnest(%(queues)s::text[]) AS queues (name), delivery_streams(queues.name) AS stream, (
         VALUES ('soon', '-infinity'::timestamptz, %(soon)s), ('later', %(soon)s, 'infinity')
     ) AS spans (name, first, last), LATERAL (
         SELECT {columns} FROM delivery_delivery
-        WHERE queue = queues.name AND lane = lanes.number AND status IN ('scheduled', 'queued')
+        WHERE queue = queues.name AND lane = stream.lane AND producer_id = stream.producer_id
+            AND blocked_by = stream.blocked_by AND status IN ('scheduled', 'queued')
             AND due_at >= spans.first AND due_at < spans.last
         ORDER BY due_at LIMIT %(most)s
     ) AS found
