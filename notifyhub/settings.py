@@ -102,6 +102,11 @@ INSTALLED_APPS = [
 ]
 
 DATABASES = {"default": connections.database()}
+REPLICA_DATABASE = connections.replica()
+try:
+    REPLICA_WAIT = parse_duration(env.str("NOTIFYHUB_REPLICA_WAIT", default="") or "1s")
+except ValueError as error:
+    raise ImproperlyConfigured(f"NOTIFYHUB_REPLICA_WAIT: {error}") from None
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 AUTH_USER_MODEL = "console.Staff"
 TIME_ZONE = "UTC"

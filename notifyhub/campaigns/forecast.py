@@ -20,6 +20,7 @@ from notifyhub.campaigns.schedules import LocalTime, parse_schedule
 from notifyhub.catalog.current import catalog_with
 from notifyhub.channels import CHANNELS
 from notifyhub.core.durations import LONGEST
+from notifyhub.database import replica
 from notifyhub.delivery import rules
 from notifyhub.delivery.intake.submissions import DEVICE_CHANNELS, addresses_for
 from notifyhub.delivery.models import Delivery, Notification
@@ -56,6 +57,7 @@ class Forecast:
     last_at: datetime | None = None
 
 
+@replica.reading()
 def forecast(campaign: Campaign) -> Forecast:
     now = timezone.now()
     checks.require(checks.sending_errors(campaign, now))

@@ -8,6 +8,7 @@ from uuid import UUID
 from notifyhub.campaigns.delivery_counts import REPORTS
 from notifyhub.campaigns.models import Campaign
 from notifyhub.core.spreadsheets import csv_lines
+from notifyhub.database import replica
 from notifyhub.delivery.intake.submissions import DEVICE_CHANNELS
 from notifyhub.delivery.models import Delivery, Event, Notification, Run
 from notifyhub.providers.outcomes import Result
@@ -22,6 +23,10 @@ PAGE = 1000
 
 
 def results_csv(campaign: Campaign) -> Iterator[str]:
+    return replica.streamed(_pieces(campaign))
+
+
+def _pieces(campaign: Campaign) -> Iterator[str]:
     """A page at a time, so neither memory nor a transaction grows with the campaign."""
     runs = campaign.runs.only("occurrence").order_by("id")
     lines = csv_lines(chain([COLUMNS], *map(_rows, runs)))

@@ -10,6 +10,7 @@ from uuid import UUID
 from notifyhub.catalog.models import Entry, Revision, Section
 from notifyhub.catalog.snapshot import Cap, Catalog, MessageType
 from notifyhub.catalog.spec import CapSpec, Defaults, TypeSettings
+from notifyhub.database import replica
 from preferences.models import Category
 from templates.content import Content
 from templates.models import TemplateVersion
@@ -37,8 +38,9 @@ def current_catalog(*, fresh: bool = False) -> Catalog:
     copy, now = _copy, time.monotonic()
     if copy and not fresh and now - copy.checked_at < FRESH_FOR:
         return copy.catalog
-    token = _token()
-    catalog, token = (copy.catalog, token) if copy and copy.token == token else _load(token)
+    with replica.on_primary():  # every thread uses this copy, also to accept and send
+        token = _token()
+        catalog, token = (copy.catalog, token) if copy and copy.token == token else _load(token)
     if _copy is copy:
         _copy = _Copy(catalog, token, now)
     return catalog

@@ -21,6 +21,7 @@ PRODUCTION = {*SENDING, "beat", "flower", "socket"}
 NEED_EVERYTHING = {*PRODUCTION, "dead", "send"}
 SCHEMES = {
     "DATABASE_URL": ("postgres://", "postgresql://"),
+    "DATABASE_REPLICA_URL": ("postgres://", "postgresql://"),
     "REDIS_URL": ("redis://", "rediss://"),
 }
 

@@ -19,8 +19,8 @@ KEEPALIVE = {"TCP_KEEPIDLE": 5, "TCP_KEEPINTVL": 2, "TCP_KEEPCNT": 3, "TCP_USER_
 env = environ.Env()
 
 
-def database() -> dict[str, Any]:
-    url = env.str("DATABASE_URL", default="")
+def database(variable: str = "DATABASE_URL") -> dict[str, Any]:
+    url = env.str(variable, default="")
     # With no URL there is no database, rather than whichever one listens on the default port.
     nothing = {"ENGINE": "django.db.backends.dummy"}
     given: dict[str, Any] = env.db_url_config(url, "notifyhub.database") if url else nothing
@@ -37,6 +37,10 @@ def database() -> dict[str, Any]:
         "DISABLE_SERVER_SIDE_CURSORS": True,  # behind PgBouncer, none outlives its transaction
         "OPTIONS": options,
     }
+
+
+def replica() -> dict[str, Any] | None:
+    return database("DATABASE_REPLICA_URL") if env.str("DATABASE_REPLICA_URL", default="") else None
 
 
 @dataclass(frozen=True, slots=True, repr=False)

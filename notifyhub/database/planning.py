@@ -2,9 +2,10 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from typing import Any
 
 from django.db import connection, transaction
 
@@ -23,6 +24,20 @@ def by_index() -> Iterator[None]:
         with connection.cursor() as cursor:
             cursor.execute(BY_INDEX)
         yield
+
+
+@contextmanager
+def reads_by_index() -> Iterator[None]:
+    """`by_index` without the transaction, which would keep the queries from a replica."""
+
+    def prefixed(execute: Callable[..., Any], query: str, *more: Any) -> Any:
+        return execute(BY_INDEX + query, *more)
+
+    connection.execute_wrappers.insert(0, prefixed)  # ahead of the one that chooses the server
+    try:
+        yield
+    finally:
+        connection.execute_wrappers.remove(prefixed)
 
 
 @cache

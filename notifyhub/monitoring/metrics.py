@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
 
+from django.conf import settings
 from django.utils import timezone
 from prometheus_client import generate_latest
 from prometheus_client.core import (
@@ -15,6 +16,7 @@ from prometheus_client.core import (
 from prometheus_client.registry import Collector
 
 from notifyhub.core import queues
+from notifyhub.database import replica
 from notifyhub.delivery.intake.submissions import INBOX
 from notifyhub.delivery.models import Pause, PauseScope
 from notifyhub.delivery.queue import backpressure
@@ -50,6 +52,9 @@ class Figures(Collector):
         yield from self._waits()
         yield from self._troubles()
         yield from _campaigns()
+        if settings.REPLICA_DATABASE:
+            in_use: Values = {(): replica.is_in_use()}
+            yield _gauge("replica_in_use", "0 while the primary answers for it.", "", in_use)
 
     def _traffic(self, totals: Sums) -> Iterator[Metric]:
         channels = {provider.name: provider.channel for provider in self.providers}

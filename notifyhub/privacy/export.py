@@ -10,6 +10,7 @@ from notifyhub.callbacks.models import OutboxEntry
 from notifyhub.callbacks.outbox import user_subject
 from notifyhub.campaigns.lists import lists_of
 from notifyhub.campaigns.locations import locations_of
+from notifyhub.database import replica
 from notifyhub.delivery.history.lookups import content_of, with_events
 from notifyhub.delivery.models import Attachment, Delivery, Notification
 from notifyhub.delivery.send.run_content import attach_runs
@@ -47,6 +48,7 @@ LEFT_OUT = (
 )
 
 
+@replica.reading()
 def export_user(recipient: Recipient) -> dict[str, Any]:
     """Everything held about the user. Serialise it with `DjangoJSONEncoder`."""
     identity = identity_of(recipient)

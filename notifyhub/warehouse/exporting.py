@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from notifyhub.database import replica
 from notifyhub.warehouse import journal, sql, totals
 from notifyhub.warehouse.folder import opened
 from notifyhub.warehouse.models import DailyTotal
@@ -41,7 +42,8 @@ def export(path: Path) -> Exported:
 def _pieces(after: int, end: int, result: Exported) -> Iterator[tuple[int, list[str]]]:
     full_at = result.events + EVENTS_A_FILE
     while result.events < full_at and (stretch := journal.next_stretch(after, end)):
-        lines = [line for (line,) in sql.run("lines", after=after, through=stretch.through)]
+        with replica.reading():  # for each stretch, so that no line predates an erasure
+            lines = [line for (line,) in sql.run("lines", after=after, through=stretch.through)]
         result.events += len(lines)
         result.gap |= len(lines) < stretch.events
         after = stretch.through

@@ -24,7 +24,7 @@ REDIS = Redis(STATE_DIR, secrets.token_hex(16))
 KEPT = ("NOTIFYHUB_CACHE_DIR", "NOTIFYHUB_CONDA_CHANNEL", "NOTIFYHUB_FETCH_PROGRAMS")
 
 for name in list(os.environ):
-    if name.startswith(("NOTIFYHUB_", "CELERY_", "PG", "OTEL_")) and name not in KEPT:
+    if name.startswith(("NOTIFYHUB_", "CELERY_", "DATABASE_", "PG", "OTEL_")) and name not in KEPT:
         del os.environ[name]
 os.environ.update(
     DJANGO_SETTINGS_MODULE="notifyhub.settings",

@@ -1,6 +1,7 @@
 """Base admin classes: audited forms, read-only lists, uncounted tables and confirmation pages."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 from django import forms
@@ -17,6 +18,7 @@ from unfold.admin import ModelAdmin
 from unfold.paginator import InfinitePaginator
 
 from notifyhub.console.differences import differences, stored_fields
+from notifyhub.database import replica
 from preferences.consent import Origin
 
 MOST_NAMED = 20
@@ -165,6 +167,17 @@ class HugeTableAdmin(ReadOnlyAdmin):
     show_full_result_count = False
     list_disable_select_all = True
     search_advice = "Give the whole value: there is no search by part of one."
+
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(self._list_view)
+        return [path("", view, name=self._url_name("changelist")), *super().get_urls()]
+
+    def _list_view(self, request: HttpRequest) -> HttpResponse:
+        """The replica shows the list. An action chooses its rows on the primary."""
+        with replica.reading() if request.method == "GET" else nullcontext():
+            page: HttpResponse = self.changelist_view(request)
+            # The template runs most of the queries.
+            return page.render() if isinstance(page, TemplateResponse) else page
 
 
 def choice_filter(

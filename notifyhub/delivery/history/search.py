@@ -12,6 +12,7 @@ from uuid import UUID
 from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast, Lower
 
+from notifyhub.database.planning import reads_by_index
 from notifyhub.delivery import sql
 from notifyhub.delivery.history import search_text
 from notifyhub.delivery.history.search_text import Clues
@@ -112,7 +113,7 @@ def _users(clues: Clues) -> dict[int, Match]:
     )
 
 
-@sql.by_index()
+@reads_by_index()
 def _named(clues: Clues) -> dict[UUID, Match]:
     notifications = Notification.objects.values_list("id", flat=True)
     owners = Delivery.objects.values_list("notification", flat=True)

@@ -17,6 +17,7 @@ from notifyhub.cli.doctor.providers import check_providers, usable_providers
 from notifyhub.cli.doctor.public_url import check_public_url
 from notifyhub.cli.doctor.recipient import Address, parse_address
 from notifyhub.cli.doctor.records import Records
+from notifyhub.cli.doctor.replica import check_replica
 from notifyhub.cli.doctor.sending import check_sending
 from notifyhub.cli.doctor.workers import check_workers
 from notifyhub.cli.output import Output, counted, padded, plain
@@ -70,6 +71,7 @@ def _findings(options: dict[str, Any]) -> Iterator[Finding]:
     records = Records(options["nameserver"])
     if "database" in parts:
         yield from check_database()
+        yield from check_replica()
     if "workers" in parts:
         yield from check_workers()
     if "providers" in parts:

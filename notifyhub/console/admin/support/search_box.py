@@ -8,6 +8,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 
 from notifyhub.console.admin.support.summaries import Summary, summarise
+from notifyhub.database import replica
 from notifyhub.delivery.history import lookups, search
 from notifyhub.delivery.history.search import Found, Match
 from preferences.models import Recipient, Suppression
@@ -42,6 +43,7 @@ class Results:
         }
 
 
+@replica.reading()
 def results(request: HttpRequest, text: str) -> Results:
     may, found = request.user.has_perm, search.find(text)
     people = Recipient.objects.filter(pk__in=found.users).order_by("-id")
