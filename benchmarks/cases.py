@@ -10,6 +10,8 @@ class Case:
     function: str
     # It takes no `Rig` and starts its own stack. Another commit is measured by this tree's file.
     standalone: bool = False
+    # Another commit's stack is driven by this tree's `benchmarks`: see former_names.py.
+    portable: bool = False
 
 
 CASES = {
@@ -27,6 +29,21 @@ CASES = {
     "smtp": Case("an email campaign, beside django-post-office", "benchmarks.throughput:smtp"),
     "accept": Case("the batch API, beside single calls", "benchmarks.traffic:accept"),
     "urgent": Case("70 a second, idle and during a campaign", "benchmarks.latency:urgent"),
+    "single": Case(
+        "the highest rate of single calls, as pushes",
+        "benchmarks.single_calls:pushes",
+        portable=True,
+    ),
+    "single-mix": Case(
+        "the same with the messages and vendors of steady",
+        "benchmarks.single_calls:mix",
+        portable=True,
+    ),
+    "flood": Case(
+        "one producer's messages while another posts 50,000",
+        "benchmarks.flood:measure",
+        portable=True,
+    ),
     "steady": Case("600 a second for ten minutes, to slow vendors", "benchmarks.traffic:steady"),
     "burst": Case("3,000 a second for ten seconds", "benchmarks.traffic:burst"),
     "audience": Case("a campaign to ten times as many", "benchmarks.growth:audience"),

@@ -31,6 +31,8 @@ class Checkout:
 
     def measure(self, case: str, scale: float) -> Figures:
         """One run in a new process. Each figure is a number, a text or more figures."""
+        if CASES[case].portable and self.root != ROOT:
+            return dict(self._ask("portable", case, scale))
         if not CASES[case].standalone:
             return dict(self._ask("case", case, scale))
         module, _, function = CASES[case].function.partition(":")
@@ -41,13 +43,18 @@ class Checkout:
     def lacks(self, cases: list[str]) -> list[str]:
         """Those of this tree's cases that cannot run here."""
         own = self._ask("list")
-        return [name for name in cases if name not in own and not CASES[name].standalone]
+        own += [name for name, case in CASES.items() if case.standalone or case.portable]
+        return [name for name in cases if name not in own]
 
-    def _ask(self, *arguments: object) -> Any:
-        env = os.environ | {"PYTHONPATH": str(self.root), "PYTHONSAFEPATH": "1"}
+    def _ask(self, question: str, *arguments: object) -> Any:
         with tempfile.TemporaryDirectory(prefix="notifyhub-bench-") as folder:
+            paths = [str(self.root)]
+            if question == "portable":  # only this package comes from this tree
+                Path(folder, "benchmarks").symlink_to(ENTRY.parent)
+                paths.insert(0, folder)
+            env = os.environ | {"PYTHONPATH": os.pathsep.join(paths), "PYTHONSAFEPATH": "1"}
             file = Path(folder, "answer.json")
-            command = [str(part) for part in (self.python, ENTRY, file, *arguments)]
+            command = [str(part) for part in (self.python, ENTRY, file, question, *arguments)]
             # After Ctrl-C, `run` would kill the process while it is still removing its stack.
             with subprocess.Popen(command, cwd=self.root, env=env) as process:
                 if process.wait():

@@ -1,6 +1,7 @@
 """The script that `Checkout` runs with another commit's Python and packages.
 
-Its imports resolve in that commit, so it may use only what every release's benchmarks have.
+Its imports resolve in that commit, so it may use only what every release's benchmarks have. For
+a portable case, `benchmarks` is this tree's.
 """
 
 import json
@@ -13,6 +14,12 @@ from typing import Any
 from benchmarks.cases import CASES
 from benchmarks.figures import Invalid, Spread, Target
 from notifyhub.local.errors import StackError
+
+# Not under `__main__`, since the process that runs the case imports this file again.
+if sys.argv[2:3] == ["portable"]:
+    from benchmarks import former_names
+
+    former_names.install()
 
 
 def _answer(question: str, *arguments: str) -> Any:

@@ -49,11 +49,11 @@ def _event(number: int, type: str, channel: str, users: int) -> dict[str, Any]:
     }
 
 
-def session(rig: Rig) -> aiohttp.ClientSession:
+def session(rig: Rig, key: str = "") -> aiohttp.ClientSession:
     return aiohttp.ClientSession(
         rig.stack.url,
         headers={
-            "Authorization": f"Bearer {rig.stack.api_key}",
+            "Authorization": f"Bearer {key or rig.stack.api_key}",
             "Content-Type": "application/json",
         },
         connector=aiohttp.TCPConnector(limit=500),

@@ -1,5 +1,6 @@
 """Comparing with another commit, on a small repository whose cases start no stack."""
 
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -8,6 +9,7 @@ import pytest
 
 from benchmarks import __main__ as bench
 from benchmarks import checkout
+from benchmarks.cases import CASES
 from benchmarks.checkout import Checkout, CheckoutError, of_commit
 from benchmarks.comparison import compare, rows
 from benchmarks.figures import Invalid
@@ -87,6 +89,26 @@ def test_a_commit_is_installed_once_and_runs_its_own_code(repository, installed,
     assert peer.measure("push", 0.5) == {"push": {"a second": 50}, "ms": 7}
 
 
+def test_a_portable_case_is_this_trees_code_on_the_commits_modules_under_todays_names(
+    tmp_path, monkeypatch
+):
+    ours, peer = project(tmp_path / "new", 150), project(tmp_path / "old", 100)
+    (peer.root / "notifyhub/queues.py").write_text("ALL = 'of the commit'")
+    (peer.root / "notifyhub/local/launch.py").touch()
+    (peer.root / "notifyhub/local/supervision.py").write_text("Process = Supervisor = 'renamed'")
+    for name in ("former_names.py", "checkout_entry.py"):
+        shutil.copy(checkout.ENTRY.with_name(name), ours.root / "benchmarks")
+    (ours.root / "benchmarks/cases.py").write_text("CASES = {'flood': None}")
+    (ours.root / "benchmarks/running.py").write_text(
+        "from notifyhub.core import queues\n"
+        "from notifyhub.local.launch import Process\n"
+        "def run_case(*_): return {'queues': queues.ALL, 'process': Process}"
+    )
+    monkeypatch.setattr(checkout, "ENTRY", ours.root / "benchmarks/checkout_entry.py")
+
+    assert peer.measure("flood", 1) == {"queues": "of the commit", "process": "renamed"}
+
+
 def test_an_install_that_failed_is_not_taken_for_a_whole_one(
     repository, installed, tmp_path, monkeypatch
 ):
@@ -158,10 +180,11 @@ def test_a_run_that_fails_names_its_side(tmp_path, case, message):
         project(tmp_path / "old", 100).measure(case, 1)
 
 
-def test_a_named_case_must_be_the_peers_too_unless_it_is_standalone(tmp_path, capsys):
+def test_a_named_case_must_be_the_peers_too_unless_this_tree_drives_it(tmp_path, capsys):
     peer = project(tmp_path / "old", 100)
 
     with pytest.raises(CheckoutError, match=r"^old has no case named urgent\.$"):
-        bench._shared_cases(peer, ["push", "footprint", "urgent"])
-    assert bench._shared_cases(peer, []) == ["footprint", "push", "fcm", "smtp"]
+        bench._shared_cases(peer, ["push", "footprint", "flood", "urgent"])
+    portable = {name for name, case in CASES.items() if case.portable}
+    assert {*bench._shared_cases(peer, [])} == {"footprint", "push", "fcm", "smtp", *portable}
     assert "urgent" in capsys.readouterr().out
