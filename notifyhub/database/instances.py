@@ -86,10 +86,24 @@ def insert(*groups: Sequence[Model]) -> None:
         instance._state.adding, instance._state.db = False, DEFAULT_DB_ALIAS
 
 
+def insert_new(group: Sequence[M], unique: str) -> list[M]:
+    """`insert`, without the rows whose `unique` columns are taken. Returns the inserted ones."""
+    if not group:
+        return []
+    query, names = _insertion(type(group[0]), f" ON CONFLICT ({unique}) DO NOTHING RETURNING id")
+    with connection.cursor() as cursor:
+        cursor.execute(query, {"rows": bulk.json_rows(group, names)})
+        ids = {id for (id,) in cursor.fetchall()}
+    inserted = [instance for instance in group if instance.pk in ids]
+    for instance in inserted:
+        instance._state.adding, instance._state.db = False, DEFAULT_DB_ALIAS
+    return inserted
+
+
 @cache
-def _insertion(model: type[Model]) -> tuple[str, list[str]]:
+def _insertion(model: type[Model], ending: str = "") -> tuple[str, list[str]]:
     names = [field.attname for field in model._meta.fields]
-    return prepared(bulk.insert_sql(model, names)), names
+    return prepared(bulk.insert_sql(model, names) + ending), names
 
 
 @cache

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from notifyhub.core.durations import parse_allowance
-from notifyhub.database import instances
+from notifyhub.database import groups, instances
 from notifyhub.producers.models import ApiKey, KeyScope, Producer
 
 PREFIX_LENGTH = 15
@@ -19,7 +19,7 @@ USUAL_OVERLAP = timedelta(days=1)
 WITH_PRODUCER = f"""
     SELECT {instances.columns(ApiKey)},
         (SELECT name FROM producers_producer WHERE id = producer_id) AS producer_name
-    FROM producers_apikey WHERE digest = %(digest)s
+    FROM producers_apikey WHERE digest = ANY(%(digests)s)
 """
 
 
@@ -60,11 +60,17 @@ def check_producer_name(name: str) -> None:
 
 
 def find_key(secret: str) -> ApiKey | None:
-    for key in instances.returned(ApiKey, WITH_PRODUCER, digest=_digest(secret)):
+    key = groups.together(_with_digests, _digest(secret))
+    return key if key and key.works else None
+
+
+def _with_digests(digests: list[str]) -> list[ApiKey | None]:
+    found = {}
+    for key in instances.returned(ApiKey, WITH_PRODUCER, digests=list({*digests})):
         known = [key.producer_id, vars(key).pop("producer_name")]
         instances.attach(key, "producer", Producer.from_db(key._state.db, ["id", "name"], known))
-        return key if key.works else None
-    return None
+        found[key.digest] = key
+    return [found.get(digest) for digest in digests]
 
 
 def key_named(key_or_prefix: str) -> ApiKey:

@@ -11,14 +11,17 @@ from aiohttp import web
 from notifyhub.api.problems import Problem
 from notifyhub.api.server.client import Client
 from notifyhub.api.server.exchange import Exchange
+from notifyhub.api.server.groups import Groups
 from notifyhub.api.server.pool import FairPool
 from notifyhub.api.server.routing import Kind, Queue, route_of
 from notifyhub.api.server.spool import MB, Buffer, Spool, SpoolFull
 
 # The most requests in one queue. A download keeps a page of rows in memory until it is read.
-MOST_REQUESTS = {Kind.SINGLE: 1000, Kind.BATCH: 1000, Kind.PAGE: 100}
+MOST_REQUESTS = {Kind.SEND: 1000, Kind.SINGLE: 1000, Kind.BATCH: 1000, Kind.PAGE: 100}
 # Parsing JSON holds the GIL, so a heavy body waits up to this long for single calls to finish.
 GIVE_WAY = 0.1  # seconds for each MB
+
+Pool = FairPool | Groups
 
 
 class Handler:
@@ -30,7 +33,8 @@ class Handler:
         self._admitted: Counter[Queue] = Counter()
         half = max(1, threads // 2)
         singles = FairPool(threads)
-        self._pools = {
+        self._pools: dict[Kind, Pool] = {
+            Kind.SEND: Groups(singles),
             Kind.SINGLE: singles,
             Kind.BATCH: FairPool(half, after=singles),
             Kind.PAGE: FairPool(half + 1, share=half),
@@ -62,14 +66,12 @@ class Handler:
         except Problem as problem:
             await client.refuse(problem)
 
-    def _pool_for(self, kind: Kind, body: Buffer) -> FairPool:
+    def _pool_for(self, kind: Kind, body: Buffer) -> Pool:
         if body.is_large:
             return self._large_pool
         return self._pools[Kind.BATCH if body.is_heavy else kind]
 
-    async def _relay(
-        self, exchange: Exchange, client: Client, pool: FairPool, queue: Queue
-    ) -> None:
+    async def _relay(self, exchange: Exchange, client: Client, pool: Pool, queue: Queue) -> None:
         """A streamed response takes a turn for each part, once the client has read the last."""
         try:
             while not client.response.prepared or exchange.has_more:

@@ -25,14 +25,20 @@ class FairPool:
         """Run `work` in turn, after waiting up to `max_wait` seconds for the `after` pool
         to idle.
         """
-        loop = asyncio.get_running_loop()
-        turn = loop.create_future()
+        await self.take_turn(queue)
+        return await self.run_in_turn(queue, work, max_wait)
+
+    async def take_turn(self, queue: Hashable) -> None:
+        """Reserve a thread. `run_in_turn` must follow, which frees it."""
+        turn = asyncio.get_running_loop().create_future()
         self._waiting.setdefault(queue, deque()).append(turn)
         self._start_next()
         await turn
+
+    async def run_in_turn(self, queue: Hashable, work: Callable[[], T], max_wait: float = 0) -> T:
         try:
             await self._give_way(max_wait)
-            return await loop.run_in_executor(self._executor, work)
+            return await asyncio.get_running_loop().run_in_executor(self._executor, work)
         finally:
             self._free += 1
             self._running -= Counter([queue])

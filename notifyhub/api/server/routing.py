@@ -11,6 +11,7 @@ Queue = tuple[str, str]  # the name of a group of routes, and who is calling
 
 
 class Kind(Enum):
+    SEND = auto()  # one notification; those that arrive together share a transaction
     SINGLE = auto()  # little work, and perhaps urgent
     BATCH = auto()
     PAGE = auto()  # the console, lists, exports: whatever may take long
@@ -42,7 +43,7 @@ def _anyone(request: web.BaseRequest) -> str:
 _GROUPS = [
     (name, re.compile(pattern), kind, caller)
     for name, pattern, kind, caller in (
-        ("send", r"POST /api/v1/notifications/?$", Kind.SINGLE, _api_key),
+        ("send", r"POST /api/v1/notifications/?$", Kind.SEND, _api_key),
         ("batch", r"POST /api/v1/(notifications|users)/batch/?$", Kind.BATCH, _api_key),
         ("hook", r"\w+ /hooks/", Kind.BATCH, _path),
         ("export", r"GET /api/v1/users/.+/export/?$", Kind.PAGE, _api_key),

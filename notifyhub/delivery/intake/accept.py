@@ -1,22 +1,22 @@
 """Store each submission once, with its deliveries, in one transaction."""
 
-import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from uuid import UUID
+from typing import NamedTuple
 
 from django.conf import settings
-from django.db import IntegrityError, transaction
+from django.db import connection, transaction
 from django.utils import timezone
-from django.utils.crypto import salted_hmac
 
 from notifyhub.catalog.current import catalog_with
 from notifyhub.catalog.snapshot import Catalog
-from notifyhub.database import instances
+from notifyhub.core.telemetry import traces
+from notifyhub.database import groups, instances
 from notifyhub.delivery.history import searchable
 from notifyhub.delivery.history.status_events import Move, publish_final_statuses
+from notifyhub.delivery.intake.repeats import Key, earlier_notifications, fingerprint, repeats
 from notifyhub.delivery.intake.submissions import Refused, Submission, plan, refusal, unknown_user
 from notifyhub.delivery.models import Attachment, Delivery, Event, EventKind, Notification
 from notifyhub.delivery.queue import fallback_chains
@@ -43,116 +43,157 @@ class Accepted:
     replayed: bool = False
 
 
+class _Item(NamedTuple):
+    """A submission, with what is known of the call that brought it."""
+
+    key: Key
+    submission: Submission
+    producer: Producer
+    urgent_only: bool
+    traceparent: str
+
+
 def accept(
     producer: Producer, submissions: Sequence[Submission], *, urgent_only: bool = False
 ) -> list[Accepted | Refused]:
     """One result for each submission, in order. Whatever is accepted has been committed."""
-    catalog = catalog_with({submission.type for submission in submissions})
-    while True:
-        try:
-            results = _store(producer, submissions, catalog, timezone.now(), urgent_only)
-        except IntegrityError as error:
-            # A concurrent request has committed one of these keys, which the next pass will find.
-            if "notification_once" not in str(error):
-                raise
-        else:
-            made = [d for r in results if isinstance(r, Accepted) for d in r.deliveries]
-            wake_for(made)
-            later = {d.notification for d in made if d.reason == Reason.SEND_AT}
-            collapse.displace(later, catalog, timezone.now())
-            return results
+    trace = traces.current.get()
+    items = [
+        _Item(Key(producer.pk, text_hash(one.idempotency_key)), one, producer, urgent_only, trace)
+        for one in submissions
+    ]
+    results = groups.commit_together(_store_calls, items)
+    if later := {d.notification for d in _made(results) if d.reason == Reason.SEND_AT}:
+        groups.let_others_finish()
+        collapse.displace(later, catalog_with({each.type for each in later}), timezone.now())
+    return results
 
 
-@transaction.atomic
+def _store_calls(calls: list[list[_Item]], first_statement: str) -> list[list[Accepted | Refused]]:
+    items = [item for call in calls for item in call]
+    catalog = catalog_with({item.submission.type for item in items})
+    known: dict[Key, Notification] = {}
+    results = None
+    while results is None:
+        with transaction.atomic():
+            if first_statement:
+                with connection.cursor() as cursor:
+                    cursor.execute(first_statement)
+            results = _store(items, known, catalog, timezone.now())
+            transaction.set_rollback(results is None)
+    wake_for(_made(results))
+    in_order = iter(results)
+    return [[next(in_order) for _ in call] for call in calls]
+
+
 def _store(
-    producer: Producer,
-    submissions: Sequence[Submission],
-    catalog: Catalog,
-    now: datetime,
-    urgent_only: bool,
-) -> list[Accepted | Refused]:
-    keys = [text_hash(submission.idempotency_key) for submission in submissions]
-    stored = instances.matching(Notification, "key_hash", keys)
-    known = {each.key_hash: each for each in stored if each.producer_id == producer.pk}
-    user_ids = {submission.user_id for submission in submissions} - {None}
+    items: Sequence[_Item], known: dict[Key, Notification], catalog: Catalog, now: datetime
+) -> list[Accepted | Refused] | None:
+    """Takes each key that is not `known` for a new one, and adds those that prove not to be.
+
+    Returns None if the transaction must be rolled back and tried again.
+    """
+    user_ids = {item.submission.user_id for item in items} - {None}
     found = instances.matching(Recipient, "external_id", user_ids)
     recipients = {str(recipient.external_id): recipient for recipient in found}
 
-    # A repeat is answered before anything is checked or changed: the catalog and the user may have
-    # changed since, and the repeat's inline `user` would undo that change.
     refused: dict[int, Refused] = {}
-    new: dict[UUID, Submission] = {}
+    new: dict[Key, _Item] = {}
     users = {None, *recipients}
-    for position, (key, submission) in enumerate(zip(keys, submissions, strict=True)):
-        if key in known or key in new:
+    for position, item in enumerate(items):
+        submission = item.submission
+        if item.key in known or item.key in new:
             continue
         if problem := refusal(submission, catalog, now):
             refused[position] = problem
-        elif urgent_only and catalog.types[submission.type].priority == "bulk":
+        elif item.urgent_only and catalog.types[submission.type].priority == "bulk":
             refused[position] = OVERLOADED
         elif submission.user is None and submission.user_id not in users:
             refused[position] = unknown_user()
         else:
-            new[key] = submission
+            new[item.key] = item
             users.add(submission.user_id)
 
-    inline = [(s.user_id, s.user) for s in new.values() if s.user_id and s.user is not None]
-    if inline:
-        recipients |= save_recipients(inline, Origin(f"producer:{producer.name}", "api"))
-    created = _insert(producer, new, recipients, catalog, now)
+    planned = _plan(new, recipients | _save_users(new), catalog, now)
+    # In key order, so that two batches that share keys wait for each other and cannot deadlock.
+    notifications = [planned[key].notification for key in sorted(planned)]
+    inserted = {each.id for each in instances.insert_new(notifications, "key_hash, producer_id")}
+    known |= earlier_notifications({item.key for item in items}, inserted)
+    for key, item in new.items():
+        is_inserted = planned[key].notification.id in inserted
+        if key in known and (is_inserted or item.submission.user is not None):
+            return None  # a repeat changes nothing: its `user` would undo later changes
+        if key not in known and not is_inserted:
+            return None  # the notification that had the key has just been deleted
+    created = {key: accepted for key, accepted in planned.items() if key not in known}
+    _insert_details(created, new, catalog, now)
 
+    # A repeat is answered whatever is wrong with it now: the catalog and the user may have changed.
     results: list[Accepted | Refused] = []
-    for position, (key, submission) in enumerate(zip(keys, submissions, strict=True)):
-        if position in refused:
+    for position, item in enumerate(items):
+        if first := known.get(item.key):
+            is_repeat = repeats(item.submission, first)
+            results.append(Accepted(first, replayed=True) if is_repeat else KEY_REUSED)
+        elif position in refused:
             results.append(refused[position])
-        elif key not in known:
-            results.append(created[key])
-            known[key] = created[key].notification
-        elif _repeats(submission, known[key]):
-            results.append(Accepted(known[key], replayed=True))
         else:
-            results.append(KEY_REUSED)
+            results.append(created[item.key])
+            known[item.key] = created[item.key].notification
     return results
 
 
-def _insert(
-    producer: Producer,
-    submissions: dict[UUID, Submission],
-    recipients: dict[str, Recipient],
-    catalog: Catalog,
-    now: datetime,
-) -> dict[UUID, Accepted]:
+def _save_users(items: Mapping[Key, _Item]) -> dict[str, Recipient]:
+    patches = defaultdict(list)
+    for item in items.values():
+        if item.submission.user_id and item.submission.user is not None:
+            patches[item.producer.name].append((item.submission.user_id, item.submission.user))
+    saved: dict[str, Recipient] = {}
+    for name, own in patches.items():
+        saved |= save_recipients(own, Origin(f"producer:{name}", "api"))
+    return saved
+
+
+def _plan(
+    items: Mapping[Key, _Item], recipients: Mapping[str, Recipient], catalog: Catalog, now: datetime
+) -> dict[Key, Accepted]:
     devices = defaultdict(list)
-    owners = [recipient.pk for recipient in recipients.values()] if submissions else []
+    owners = [recipient.pk for recipient in recipients.values()] if items else []
     for device in sorted(instances.matching(Device, "recipient_id", owners), key=lambda d: d.pk):
         if device.active:
             devices[device.recipient_id].append(device)
-    created = {}
-    for key, submission in submissions.items():
+    planned = {}
+    for key, item in items.items():
+        submission = item.submission
         recipient = recipients.get(submission.user_id or "")
         owned = devices[recipient.pk] if recipient else []
         message_type = catalog.types[submission.type]
         notification, deliveries = plan(
-            submission, message_type, recipient, owned, now, producer.pk
+            submission, message_type, recipient, owned, now, key.producer_id
         )
-        notification.producer = producer
-        notification.idempotency_key, notification.key_hash = submission.idempotency_key, key
-        notification.fingerprint = _fingerprint(submission, settings.SECRET_KEY)
-        created[key] = Accepted(notification, deliveries)
+        notification.producer_id, notification.key_hash = key
+        instances.attach(notification, "producer", item.producer)
+        notification.idempotency_key = submission.idempotency_key
+        notification.fingerprint = fingerprint(submission, settings.SECRET_KEY)
+        notification.traceparent = submission.traceparent or item.traceparent
+        planned[key] = Accepted(notification, deliveries)
+    return planned
 
-    # In key order, so that two batches that share keys wait for each other and cannot deadlock.
-    notifications = [created[key].notification for key in sorted(created)]
+
+def _insert_details(
+    created: Mapping[Key, Accepted], items: Mapping[Key, _Item], catalog: Catalog, now: datetime
+) -> None:
+    """What belongs to the notifications that have just been inserted."""
     deliveries = [delivery for new in created.values() for delivery in new.deliveries]
     events = [_explanation(delivery, now) for delivery in deliveries if delivery.reason]
     terms = [
         term
-        for notification in notifications
-        if (paths := catalog.types[notification.type].searchable)
-        for term in searchable.terms_of(notification, paths)
+        for new in created.values()
+        if (paths := catalog.types[new.notification.type].searchable)
+        for term in searchable.terms_of(new.notification, paths)
     ]
-    instances.insert(notifications, deliveries, events, terms)
+    instances.insert(deliveries, events, terms)
     publish_final_statuses([Move(d.id, d.status, d.reason) for d in deliveries], now)
-    if files := [(key, file) for key, one in submissions.items() for file in one.attachments]:
+    if files := [(key, file) for key in created for file in items[key].submission.attachments]:
         Attachment.objects.bulk_create(
             Attachment(
                 notification=created[key].notification,
@@ -162,7 +203,10 @@ def _insert(
             )
             for key, file in files
         )
-    return created
+
+
+def _made(results: Sequence[Accepted | Refused]) -> list[Delivery]:
+    return [d for result in results if isinstance(result, Accepted) for d in result.deliveries]
 
 
 def _explanation(delivery: Delivery, now: datetime) -> Event:
@@ -176,15 +220,3 @@ def _explanation(delivery: Delivery, now: datetime) -> Event:
         detail=fallback_chains.terms(delivery),
         due_at=delivery.due_at if delivery.status == Status.SCHEDULED else None,
     )
-
-
-def _repeats(submission: Submission, notification: Notification) -> bool:
-    secrets = (settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS)
-    return any(_fingerprint(submission, secret) == notification.fingerprint for secret in secrets)
-
-
-def _fingerprint(submission: Submission, secret: str) -> UUID:
-    """Keyed, because a plain hash of a six-digit code would give the code away."""
-    to = {field: address.lower() for field, address in (submission.to or {}).items()}
-    text = json.dumps([submission.type, submission.user_id, to, submission.data], sort_keys=True)
-    return UUID(bytes=salted_hmac("fingerprint", text, secret, algorithm="sha256").digest()[:16])

@@ -7,7 +7,6 @@ from typing import Any
 
 from notifyhub.catalog.snapshot import Catalog, MessageType
 from notifyhub.channels import CHANNELS, addressed_by
-from notifyhub.core.telemetry import traces
 from notifyhub.database import instances
 from notifyhub.delivery.history import sensitive
 from notifyhub.delivery.models import Delivery, Lane, Notification
@@ -115,7 +114,6 @@ def plan(
         # A time far ahead would outrank every later message with the same collapse key.
         occurred_at=occurred_at if occurred_at <= now + CLOCK_SKEW else now,
         created_at=now,
-        traceparent=submission.traceparent or traces.current.get(),
     )
     instances.attach(notification, "recipient", recipient)
     if submission.attachments:
