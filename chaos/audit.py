@@ -15,9 +15,9 @@ LOG = f"""
 SELECT CASE WHEN d.run_id IS NULL THEN n.idempotency_key ELSE '{CAMPAIGN}' END,
     d.address, d.status, d.reason,
     coalesce(bool_or(e.result = 'unknown'), false), coalesce(bool_or(e.result = 'delivered'), false)
-FROM delivery_delivery d
-JOIN delivery_notification n ON n.id = d.notification_id
-LEFT JOIN delivery_event e ON e.delivery_id = d.id
+FROM queue_delivery d
+JOIN queue_notification n ON n.id = d.notification_id
+LEFT JOIN queue_event e ON e.delivery_id = d.id
 GROUP BY d.id, n.idempotency_key
 """
 

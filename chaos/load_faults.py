@@ -60,7 +60,7 @@ def campaign_in_outage(rig: Rig) -> str:
     api.call("POST", f"/campaigns/{campaign['id']}/launch")
     for user in rig.traffic.users:
         rig.producer.accepted[Notification(CAMPAIGN, "flyer", user, ("push",))] = time.time()
-    waiting = "delivery_delivery WHERE run_id IS NOT NULL AND reason = 'provider_down'"
+    waiting = "queue_delivery WHERE run_id IS NOT NULL AND reason = 'provider_down'"
     wait_for("the campaign to wait for a provider", lambda: rig.count(waiting))
     rig.hold()
     rig.sandbox.clear_faults()
@@ -68,7 +68,7 @@ def campaign_in_outage(rig: Rig) -> str:
 
 
 def _await_queue(rig: Rig) -> None:
-    queued = "delivery_delivery WHERE queue = %s AND status = 'queued'"
+    queued = "queue_delivery WHERE queue = %s AND status = 'queued'"
     wait_for(f"{QUEUE} to catch up", lambda: rig.count(queued, QUEUE) < 100, pause=0.5)
 
 

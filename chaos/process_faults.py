@@ -17,7 +17,7 @@ from notifyhub.local.supervision import same_code_env
 SLOW_ANSWER = 2.0
 BATCH_MATES = 10  # on each side of the poison
 SENT_SINCE = (
-    "delivery_delivery d JOIN delivery_notification n ON n.id = d.notification_id"
+    "queue_delivery d JOIN queue_notification n ON n.id = d.notification_id"
     " WHERE d.queue = %s AND n.created_at >= to_timestamp(%s)"
 )
 
@@ -71,7 +71,7 @@ def terminate_worker(rig: Rig) -> str:
         signalled = time.time()
         rig.stack.stop(queue)
     unknown = rig.count(
-        f"{SENT_SINCE} AND (d.status = 'sending' OR EXISTS (SELECT FROM delivery_event"
+        f"{SENT_SINCE} AND (d.status = 'sending' OR EXISTS (SELECT FROM queue_event"
         " WHERE delivery_id = d.id AND result = 'unknown' AND at >= to_timestamp(%s)))",
         queue,
         began,

@@ -144,7 +144,7 @@ def _await_flow(rig: Rig, fault: str, ended: float) -> None:
 def _settle(rig: Rig) -> None:
     """Wait until every delivery is final, or the number left stops falling for too long."""
     fewest, deadline = float("inf"), 0.0
-    while left := rig.count("delivery_delivery WHERE status NOT IN %s", FINAL):
+    while left := rig.count("queue_delivery WHERE status NOT IN %s", FINAL):
         if left < fewest:
             fewest, deadline = left, time.monotonic() + rig.plan.stall_timeout
         elif time.monotonic() > deadline:

@@ -70,7 +70,7 @@ def outage(rig: Rig) -> str:
         rig.sandbox.outage(vendor)
     _touch_every_queue(rig, each=12)
     rig.hold()
-    waiting = "delivery_delivery WHERE status = 'scheduled' AND reason = 'provider_down'"
+    waiting = "queue_delivery WHERE status = 'scheduled' AND reason = 'provider_down'"
     wait_for("deliveries to wait for a provider", lambda: rig.count(waiting))
     held = rig.count(waiting)
     rig.sandbox.clear_faults()
@@ -105,7 +105,7 @@ def _sometimes(
 def _until_attempts_fail(rig: Rig, *results: str) -> str:
     """Keep the fault until an attempt has failed, or the run would prove nothing."""
     failed = (
-        "delivery_event WHERE kind = 'attempt' AND result IN %s AND code <> 'lease_expired'"
+        "queue_event WHERE kind = 'attempt' AND result IN %s AND code <> 'lease_expired'"
         " AND at >= to_timestamp(%s)"
     )
     began = time.time()

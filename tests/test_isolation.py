@@ -40,19 +40,19 @@ def contents():
 def test_the_database_is_put_back_as_migrated(transactional_db, django_db_setup, request, analyzed):
     before = contents()
     assert before["auth_group_permissions"]
-    assert not before["delivery_delivery"]
+    assert not before["queue_delivery"]
     hub = request.getfixturevalue("hub")
     hub.send("order", hub.user())
     Group.objects.filter(name="Ops").delete()
     Group.objects.create(name="Visitors")
     Permission.objects.filter(codename="view_group").update(name="Renamed")
     if analyzed:
-        ask("ANALYZE delivery_delivery")
+        ask("ANALYZE queue_delivery")
 
     django_db_setup.restore()
 
     assert contents() == before
-    assert ask("SELECT reltuples FROM pg_class WHERE relname = 'delivery_delivery'") == [(-1,)]
+    assert ask("SELECT reltuples FROM pg_class WHERE relname = 'queue_delivery'") == [(-1,)]
     assert ask("SHOW session_replication_role") == [("origin",)]
 
 

@@ -26,7 +26,7 @@ spec:
       metadata:
         targetQueryValue: "500"
         query: >-
-          SELECT count(*) FROM (SELECT FROM delivery_delivery
+          SELECT count(*) FROM (SELECT FROM queue_delivery
           WHERE queue = 'push.high' AND lane IN (0, 1, 2)
           AND status IN ('scheduled', 'queued') AND due_at <= now() LIMIT 5000) AS due
     - type: postgresql
@@ -37,7 +37,7 @@ spec:
         targetQueryValue: "2"
         query: >-
           SELECT coalesce(extract(epoch FROM now() - min(due_at)), 0)::int
-          FROM generate_series(0, 2) AS number, LATERAL (SELECT due_at FROM delivery_delivery
+          FROM generate_series(0, 2) AS number, LATERAL (SELECT due_at FROM queue_delivery
           WHERE queue = 'push.high' AND lane = number
           AND status IN ('scheduled', 'queued') AND due_at <= now() ORDER BY due_at LIMIT 1) AS due
 ---
@@ -57,7 +57,7 @@ spec:
       metadata:
         targetQueryValue: "500"
         query: >-
-          SELECT count(*) FROM (SELECT FROM delivery_delivery
+          SELECT count(*) FROM (SELECT FROM queue_delivery
           WHERE queue = 'email.high' AND lane IN (0, 1, 2)
           AND status IN ('scheduled', 'queued') AND due_at <= now() LIMIT 5000) AS due
     - type: postgresql
@@ -68,7 +68,7 @@ spec:
         targetQueryValue: "2"
         query: >-
           SELECT coalesce(extract(epoch FROM now() - min(due_at)), 0)::int
-          FROM generate_series(0, 2) AS number, LATERAL (SELECT due_at FROM delivery_delivery
+          FROM generate_series(0, 2) AS number, LATERAL (SELECT due_at FROM queue_delivery
           WHERE queue = 'email.high' AND lane = number
           AND status IN ('scheduled', 'queued') AND due_at <= now() ORDER BY due_at LIMIT 1) AS due
 ---
@@ -88,7 +88,7 @@ spec:
       metadata:
         targetQueryValue: "500"
         query: >-
-          SELECT count(*) FROM (SELECT FROM delivery_delivery
+          SELECT count(*) FROM (SELECT FROM queue_delivery
           WHERE queue = 'sms.high' AND lane IN (0, 1, 2)
           AND status IN ('scheduled', 'queued') AND due_at <= now() LIMIT 5000) AS due
     - type: postgresql
@@ -99,7 +99,7 @@ spec:
         targetQueryValue: "2"
         query: >-
           SELECT coalesce(extract(epoch FROM now() - min(due_at)), 0)::int
-          FROM generate_series(0, 2) AS number, LATERAL (SELECT due_at FROM delivery_delivery
+          FROM generate_series(0, 2) AS number, LATERAL (SELECT due_at FROM queue_delivery
           WHERE queue = 'sms.high' AND lane = number
           AND status IN ('scheduled', 'queued') AND due_at <= now() ORDER BY due_at LIMIT 1) AS due
 ---
@@ -119,7 +119,7 @@ spec:
       metadata:
         targetQueryValue: "500"
         query: >-
-          SELECT count(*) FROM (SELECT FROM delivery_delivery
+          SELECT count(*) FROM (SELECT FROM queue_delivery
           WHERE queue = 'in_app.high' AND lane IN (0, 1, 2)
           AND status IN ('scheduled', 'queued') AND due_at <= now() LIMIT 5000) AS due
     - type: postgresql
@@ -130,7 +130,7 @@ spec:
         targetQueryValue: "2"
         query: >-
           SELECT coalesce(extract(epoch FROM now() - min(due_at)), 0)::int
-          FROM generate_series(0, 2) AS number, LATERAL (SELECT due_at FROM delivery_delivery
+          FROM generate_series(0, 2) AS number, LATERAL (SELECT due_at FROM queue_delivery
           WHERE queue = 'in_app.high' AND lane = number
           AND status IN ('scheduled', 'queued') AND due_at <= now() ORDER BY due_at LIMIT 1) AS due
 ---
@@ -150,10 +150,10 @@ spec:
       metadata:
         targetQueryValue: "10000"
         query: >-
-          SELECT count(*) FROM (SELECT FROM delivery_delivery
+          SELECT count(*) FROM (SELECT FROM queue_delivery
           WHERE queue = 'push.bulk' AND lane IN (0, 1, 2)
           AND status IN ('scheduled', 'queued') AND due_at <= now()
-          UNION ALL SELECT FROM delivery_delivery WHERE queue = 'push.bulk' AND lane = 3
+          UNION ALL SELECT FROM queue_delivery WHERE queue = 'push.bulk' AND lane = 3
           AND run_id = ANY(ARRAY(SELECT id FROM delivery_run WHERE finished_at IS NULL
           AND state = 'running'))
           AND status IN ('scheduled', 'queued') AND due_at <= now() LIMIT 80000) AS due
@@ -165,7 +165,7 @@ spec:
         targetQueryValue: "60"
         query: >-
           SELECT coalesce(extract(epoch FROM now() - min(due_at)), 0)::int
-          FROM generate_series(0, 2) AS number, LATERAL (SELECT due_at FROM delivery_delivery
+          FROM generate_series(0, 2) AS number, LATERAL (SELECT due_at FROM queue_delivery
           WHERE queue = 'push.bulk' AND lane = number
           AND status IN ('scheduled', 'queued') AND due_at <= now() ORDER BY due_at LIMIT 1) AS due
 ---
@@ -185,10 +185,10 @@ spec:
       metadata:
         targetQueryValue: "10000"
         query: >-
-          SELECT count(*) FROM (SELECT FROM delivery_delivery
+          SELECT count(*) FROM (SELECT FROM queue_delivery
           WHERE queue = 'email.bulk' AND lane IN (0, 1, 2)
           AND status IN ('scheduled', 'queued') AND due_at <= now()
-          UNION ALL SELECT FROM delivery_delivery WHERE queue = 'email.bulk' AND lane = 3
+          UNION ALL SELECT FROM queue_delivery WHERE queue = 'email.bulk' AND lane = 3
           AND run_id = ANY(ARRAY(SELECT id FROM delivery_run WHERE finished_at IS NULL
           AND state = 'running'))
           AND status IN ('scheduled', 'queued') AND due_at <= now() LIMIT 80000) AS due
@@ -200,7 +200,7 @@ spec:
         targetQueryValue: "60"
         query: >-
           SELECT coalesce(extract(epoch FROM now() - min(due_at)), 0)::int
-          FROM generate_series(0, 2) AS number, LATERAL (SELECT due_at FROM delivery_delivery
+          FROM generate_series(0, 2) AS number, LATERAL (SELECT due_at FROM queue_delivery
           WHERE queue = 'email.bulk' AND lane = number
           AND status IN ('scheduled', 'queued') AND due_at <= now() ORDER BY due_at LIMIT 1) AS due
 ---
@@ -220,10 +220,10 @@ spec:
       metadata:
         targetQueryValue: "10000"
         query: >-
-          SELECT count(*) FROM (SELECT FROM delivery_delivery
+          SELECT count(*) FROM (SELECT FROM queue_delivery
           WHERE queue = 'sms.bulk' AND lane IN (0, 1, 2)
           AND status IN ('scheduled', 'queued') AND due_at <= now()
-          UNION ALL SELECT FROM delivery_delivery WHERE queue = 'sms.bulk' AND lane = 3
+          UNION ALL SELECT FROM queue_delivery WHERE queue = 'sms.bulk' AND lane = 3
           AND run_id = ANY(ARRAY(SELECT id FROM delivery_run WHERE finished_at IS NULL
           AND state = 'running'))
           AND status IN ('scheduled', 'queued') AND due_at <= now() LIMIT 80000) AS due
@@ -235,7 +235,7 @@ spec:
         targetQueryValue: "60"
         query: >-
           SELECT coalesce(extract(epoch FROM now() - min(due_at)), 0)::int
-          FROM generate_series(0, 2) AS number, LATERAL (SELECT due_at FROM delivery_delivery
+          FROM generate_series(0, 2) AS number, LATERAL (SELECT due_at FROM queue_delivery
           WHERE queue = 'sms.bulk' AND lane = number
           AND status IN ('scheduled', 'queued') AND due_at <= now() ORDER BY due_at LIMIT 1) AS due
 ---
@@ -255,10 +255,10 @@ spec:
       metadata:
         targetQueryValue: "10000"
         query: >-
-          SELECT count(*) FROM (SELECT FROM delivery_delivery
+          SELECT count(*) FROM (SELECT FROM queue_delivery
           WHERE queue = 'in_app.bulk' AND lane IN (0, 1, 2)
           AND status IN ('scheduled', 'queued') AND due_at <= now()
-          UNION ALL SELECT FROM delivery_delivery WHERE queue = 'in_app.bulk' AND lane = 3
+          UNION ALL SELECT FROM queue_delivery WHERE queue = 'in_app.bulk' AND lane = 3
           AND run_id = ANY(ARRAY(SELECT id FROM delivery_run WHERE finished_at IS NULL
           AND state = 'running'))
           AND status IN ('scheduled', 'queued') AND due_at <= now() LIMIT 80000) AS due
@@ -270,7 +270,7 @@ spec:
         targetQueryValue: "60"
         query: >-
           SELECT coalesce(extract(epoch FROM now() - min(due_at)), 0)::int
-          FROM generate_series(0, 2) AS number, LATERAL (SELECT due_at FROM delivery_delivery
+          FROM generate_series(0, 2) AS number, LATERAL (SELECT due_at FROM queue_delivery
           WHERE queue = 'in_app.bulk' AND lane = number
           AND status IN ('scheduled', 'queued') AND due_at <= now() ORDER BY due_at LIMIT 1) AS due
 ---

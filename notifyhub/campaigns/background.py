@@ -1,4 +1,4 @@
-"""A run's slow work, on the background queue: creating deliveries, and skipping unsent ones."""
+"""A run's slow work, on the background queue: writing its chunks, and skipping unsent ones."""
 
 import time
 
@@ -16,17 +16,17 @@ def wake() -> None:
 
 
 def advance() -> None:
-    """Runs take turns, a chunk each.
+    """Runs take turns, a stretch each.
 
     PostgreSQL does this work, and the worker's low CPU priority does not apply there. So while
-    urgent messages stream in or wait, chunks are small and the worker sleeps for at least half of
-    the time.
+    urgent messages stream in or wait, stretches are small and the worker sleeps for at least half
+    of the time.
     """
     stop_at = time.monotonic() + time_slices.SLICE
     while (began := time.monotonic()) < stop_at:
-        share, size = backpressure.bulk_share(), expansion.CHUNK
+        share, size = backpressure.bulk_share(), expansion.STRETCH
         if share.fraction < 1 or poller.has_poller(*queues.HIGH) or with_due_work(queues.HIGH):
-            size, share = share.of(expansion.SMALL_CHUNK), backpressure.Share(share.fraction / 2)
+            size, share = share.of(expansion.SMALL_STRETCH), backpressure.Share(share.fraction / 2)
         unfinished = Run.objects.filter(finished_at=None).select_related("expansion")
         busy = [run for run in unfinished.defer("data", "data_by_locale") if _advance(run, size)]
         if not busy:

@@ -1,37 +1,40 @@
-"""Turning a run's audience into notifications and deliveries, in chunks that any worker resumes.
+"""Turning a run's audience into chunks, a stretch of people at a time, which any worker resumes.
 
-A chunk and the cursor that follows it are committed together.
+A stretch's chunks and the cursor that follows it are committed together.
 """
 
 import json
+from collections import Counter, defaultdict
 from datetime import datetime
 from functools import cache, lru_cache
 from zoneinfo import ZoneInfo
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import TextField, Value
+from django.db.models.fields.json import KeyTextTransform
 from django.utils import timezone
 
 from notifyhub.campaigns import runs, sql
 from notifyhub.campaigns.audience import Audience, InvalidAudience, parse_audience
-from notifyhub.campaigns.models import ACTIVE, Campaign, Expansion
+from notifyhub.campaigns.models import ACTIVE, Expansion
 from notifyhub.campaigns.schedules import parse_schedule
 from notifyhub.catalog.current import current_catalog
-from notifyhub.channels import addressed_by
-from notifyhub.core.ids import new_id
-from notifyhub.delivery.history.status_events import Move, publish_final_statuses
+from notifyhub.delivery.chunks import tallies
 from notifyhub.delivery.models import Run, RunState
-from notifyhub.providers.routing import app_of
-from preferences.address_kinds import AddressKind
-from preferences.models import Device, Platform
+from notifyhub.delivery.statuses import Reason, Status
 
-CHUNK = 5000
-SMALL_CHUNK = 500
-SPAN = 100_000  # user ids looked at for one chunk, so that a sparse audience takes no longer
+# In people:
+CHUNK = 500
+STRETCH = 25_000
+SMALL_STRETCH = 5000
+SPAN = 100_000  # user ids looked at for one stretch, so that a sparse audience takes no longer
+
+Person = tuple[int, str, str]  # an id, a time zone and a region
 
 
-def expand(run: Run, size: int = CHUNK) -> bool:
-    """Write one chunk, unless another process is doing so. Returns whether to go on."""
+def expand(run: Run, size: int = STRETCH) -> bool:
+    """Write one stretch, unless another process is doing so. Returns whether to go on."""
     try:
         return _expand(run, size)
     except InvalidAudience as error:  # its list was deleted
@@ -50,7 +53,10 @@ def _expand(run: Run, size: int) -> bool:
     end = min(expansion.cursor + SPAN, expansion.last_id)
     audience = _audience(run.started_at, json.dumps(expansion.audience))
     stretch = audience.recipients(run.started_at).filter(id__gt=expansion.cursor, id__lte=end)
-    people = list(stretch.order_by("id").values_list("id", "timezone")[:size])
+    region: KeyTextTransform | Value = Value("", TextField())
+    if expansion.regions:
+        region = KeyTextTransform(settings.REGION_ATTRIBUTE, "attributes")
+    people = list(stretch.order_by("id").values_list("id", "timezone", region)[:size])
     if people:
         _write(run, expansion, people)
     expansion.cursor = people[-1][0] if len(people) == size else end
@@ -64,40 +70,27 @@ def _audience(started_at: datetime, text: str) -> Audience:
     return parse_audience(json.loads(text))
 
 
-def _write(run: Run, expansion: Expansion, people: list[tuple[int, str]]) -> None:
+def _write(run: Run, expansion: Expansion, people: list[Person]) -> None:
     schedule, default_zone = parse_schedule(expansion.schedule), current_catalog().defaults.timezone
+    rated = set(expansion.regions)
 
     @cache
-    def due(zone: str) -> float:
-        return schedule.due(run.occurrence, ZoneInfo(zone or default_zone)).timestamp()
+    def due(zone: str) -> datetime:
+        return schedule.due(run.occurrence, ZoneInfo(zone or default_zone))
 
-    default_apps = {name: app_of(Device(platform=name)) for name in Platform.values}
-    channels = {
-        f"{kind}_channels": [name for name in addressed_by(kind) if name in expansion.channels]
-        for kind in AddressKind
-    }
-    now = timezone.now()
-    skipped = sql.run(
-        "expand",
-        run=run.pk,
-        type=run.type,
-        producer=Campaign.objects.values_list("producer", flat=True).get(pk=run.campaign_id),
-        recipients=sql.array(id for id, _ in people),
-        dues=sql.array(due(zone) for _, zone in people),
-        first=people[0][0],
-        last=people[-1][0],
-        **channels,
-        apps=expansion.apps,
-        default_apps=json.dumps(default_apps),
-        region_attribute=settings.REGION_ATTRIBUTE,
-        regions=expansion.regions,
-        lifetime=expansion.lifetime,
-        deadline=expansion.deadline,
-        goes_stale=expansion.goes_stale,
-        collapse_key=expansion.collapse_key,
-        collapse_scope=expansion.collapse_scope,
-        notification_prefix=new_id().hex[:24],
-        delivery_prefix=new_id().hex[:24],
-        now=now,
-    )
-    publish_final_statuses([Move(*row) for row in skipped], now)
+    groups = defaultdict(list)
+    for id, zone, region in people:
+        groups[due(zone), region if region in rated else ""].append(id)
+    now, chunks = timezone.now(), []
+    counts: Counter[str] = Counter()
+    for (due_at, region), ids in groups.items():
+        status, reason = (Status.SCHEDULED, Reason.SEND_AT) if due_at > now else (Status.QUEUED, "")
+        counts[status] += len(ids)
+        chunks += (
+            {"recipients": sql.array(part), "size": len(part), "due_at": due_at, "region": region}
+            | {"status": status, "reason": reason}
+            for part in (ids[start : start + CHUNK] for start in range(0, len(ids), CHUNK))
+        )
+    sql.run("expand", run=run.pk, channels=run.channels, rows=sql.rows(chunks))
+    for channel in run.channels:
+        tallies.add(run.pk, channel, counts)

@@ -70,7 +70,7 @@ def cancel(campaign_id: UUID) -> Campaign:
         campaign.runs.update(state=RunState.CANCELLED)
         beat.withdraw(campaign)
         wake_pacer()
-    # The cancel already stops all sending. Mark one chunk as skipped now, which is all of a small
+    # The cancel already stops all sending. Mark one batch as skipped now, which is all of a small
     # campaign.
     if run := campaign.runs.filter(finished_at=None).last():
         skip_unsent.sweep(run, timezone.now())

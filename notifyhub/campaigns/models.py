@@ -128,24 +128,16 @@ class Campaign(models.Model):
 
 
 class Expansion(models.Model):
-    """How far a run has come through its audience, and what was fixed when it started.
+    """How far a run has come through its audience, which was fixed when it started.
 
-    This row is locked while a chunk is written. It is separate from the run, so that a pause does
+    This row is locked while chunks are written. It is separate from the run, so that a pause does
     not wait for that lock.
     """
 
     run = models.OneToOneField(Run, primary_key=True, on_delete=models.CASCADE)
     audience = models.JSONField()
     schedule = models.JSONField(null=True)
-    channels = models.JSONField()
-    apps = models.JSONField()
     regions = models.JSONField()  # the regions that had a rate when the run started
-    lifetime = models.DurationField(null=True)  # of a delivery, from when it is first due
-    deadline = models.DateTimeField(null=True)
-    # an expiry was set explicitly, so messages leave the inbox then
-    goes_stale = models.BooleanField()
-    collapse_key = models.CharField(max_length=255, blank=True)
-    collapse_scope = models.TextField(blank=True, default="", db_default="")
     cursor = models.BigIntegerField(default=0)
     last_id = models.BigIntegerField()  # users made later are not in this run
 

@@ -1,6 +1,7 @@
 """Starting runs when their time comes, and finishing them when every delivery is final."""
 
 from datetime import datetime, timedelta
+from typing import Any, cast
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
@@ -9,7 +10,7 @@ from django.db import transaction
 from django.db.models import Max, QuerySet
 from django.utils import timezone
 
-from notifyhub.campaigns import beat, checks
+from notifyhub.campaigns import beat, checks, sql
 from notifyhub.campaigns.audience import parse_audience
 from notifyhub.campaigns.errors import InvalidCampaign
 from notifyhub.campaigns.models import ACTIVE, Campaign, CampaignStatus, Expansion
@@ -17,7 +18,7 @@ from notifyhub.campaigns.schedules import LAST_ZONE, Cron, LocalTime, parse_sche
 from notifyhub.campaigns.zones import zone_of
 from notifyhub.catalog.current import catalog_with, current_catalog
 from notifyhub.catalog.snapshot import MessageType
-from notifyhub.delivery.models import Delivery, Lane, Run, RunState
+from notifyhub.delivery.models import Chunk, Delivery, Run, RunState, Stall
 from notifyhub.delivery.queue.wakeups import wake_pacer
 from notifyhub.delivery.statuses import OPEN
 from notifyhub.inbox.models import Message
@@ -72,16 +73,7 @@ def start_if_due(campaign: Campaign, now: datetime) -> None:
         campaign.status_detail = f"The run of {missed} expired unstarted."
     else:
         campaign.status_detail = ""
-        expansion = _planned(campaign, catalog_with({campaign.type}).types[campaign.type])
-        expansion.run = Run.objects.create(
-            campaign_id=campaign.pk,
-            occurrence=occurrence,
-            type=campaign.type,
-            data=campaign.data,
-            data_by_locale=campaign.data_by_locale,
-            started_at=now,
-        )
-        expansion.save()
+        _create_run(campaign, occurrence, now)
         wake_pacer()
     campaign.next_run_at = following(campaign, now)
     settle(campaign)
@@ -115,12 +107,12 @@ def overdue(campaign: Campaign, now: datetime) -> datetime | None:
 
 def has_expired(campaign: Campaign, occurrence: datetime, now: datetime) -> bool:
     message_type = catalog_with({campaign.type}).types.get(campaign.type)
-    terms = Expansion(
-        schedule=campaign.schedule,
+    terms = Run(
+        occurrence=occurrence,
         lifetime=lifetime(campaign, message_type) if message_type else None,
         deadline=campaign.expires_at,
     )
-    expiry = last_expiry(terms, occurrence)
+    expiry = last_expiry(terms, campaign.schedule)
     return expiry is not None and expiry <= now
 
 
@@ -131,16 +123,14 @@ def lifetime(campaign: Campaign, message_type: MessageType) -> timedelta | None:
     return message_type.expires_after or message_type.default_lifetime
 
 
-def last_expiry(expansion: Expansion, occurrence: datetime) -> datetime | None:
+def last_expiry(run: Run, schedule: Any) -> datetime | None:
     """When every delivery of a run has expired, wherever its recipient lives."""
-    due = parse_schedule(expansion.schedule).due(occurrence, LAST_ZONE)
-    ends = [expansion.deadline, due + expansion.lifetime if expansion.lifetime else None]
-    return min(filter(None, ends), default=None)
+    return run.expiry(parse_schedule(schedule).due(run.occurrence, LAST_ZONE))
 
 
 def is_over(run: Run, now: datetime) -> bool:
     """Whether a run is cancelled or expired, so that the rest of its audience is not read."""
-    expiry = last_expiry(run.expansion, run.occurrence)
+    expiry = last_expiry(run, run.expansion.schedule)
     return run.state == RunState.CANCELLED or (expiry is not None and expiry <= now)
 
 
@@ -169,17 +159,15 @@ def open_deliveries(run: Run) -> QuerySet[Delivery]:
     return Delivery.objects.filter(run=run, status__in=OPEN).order_by("lane", "queue", "region")
 
 
+def chunks(run: Run) -> QuerySet[Chunk]:
+    """In the order of the index by run, like `open_deliveries`."""
+    return Chunk.objects.filter(run=run).order_by("state", "queue", "region")
+
+
 def last_due(run: Run) -> datetime | None:
-    """The last due time of deliveries that wait for the pacer. Each query reads one index end."""
-    paced = open_deliveries(run).filter(lane=Lane.PACED).order_by("-due_at")
-    ends = (
-        paced.filter(queue=f"{channel}.bulk", region=region)
-        .values_list("due_at", flat=True)
-        .first()
-        for channel in run.expansion.channels
-        for region in {"", *run.expansion.regions}
-    )
-    return max(filter(None, ends), default=None)
+    """The last due time of what waits for the pacer."""
+    [(due_at,)] = sql.run("last_due", run=run.pk)
+    return cast(datetime | None, due_at)
 
 
 def in_inboxes(run: Run) -> QuerySet[Message]:
@@ -189,27 +177,42 @@ def in_inboxes(run: Run) -> QuerySet[Message]:
 def review(run: Run, now: datetime) -> None:
     """Finish a run with nothing left, or reopen one where a replay or receipt requeued work."""
     complete = run.expansion.done or is_over(run, now)
-    finished = complete and not open_deliveries(run).values_list("id")[:1]
+    # In this order, since people move from chunks to rows.
+    finished = complete and not (
+        chunks(run).values("id")[:1] or open_deliveries(run).values("id")[:1]
+    )
     if finished and run.state == RunState.CANCELLED and not run.finished_at:
         finished = not in_inboxes(run).exists()
     if finished != bool(run.finished_at):
         with transaction.atomic():
             campaign = lock(run.campaign_id)
             campaign.runs.filter(pk=run.pk).update(finished_at=now if finished else None)
+            Stall.objects.filter(run=run).delete()
             settle(campaign)
 
 
-def _planned(campaign: Campaign, message_type: MessageType) -> Expansion:
-    return Expansion(
-        audience=campaign.audience,
-        schedule=campaign.schedule,
-        channels=message_type.channels,
-        apps=message_type.apps,
-        regions=list(settings.REGION_RATES),
+def _create_run(campaign: Campaign, occurrence: datetime, now: datetime) -> None:
+    message_type = catalog_with({campaign.type}).types[campaign.type]
+    run = Run.objects.create(
+        campaign_id=campaign.pk,
+        occurrence=occurrence,
+        type=campaign.type,
+        data=campaign.data,
+        data_by_locale=campaign.data_by_locale,
+        started_at=now,
+        producer_id=campaign.producer_id,
+        channels=list(message_type.channels),
+        apps=list(message_type.apps),
         lifetime=lifetime(campaign, message_type),
         deadline=campaign.expires_at,
         goes_stale=bool(campaign.expires_at or message_type.expires_after),
         collapse_key=message_type.collapse_key(campaign.data),
         collapse_scope=message_type.scope_for(campaign.producer_id),
+    )
+    Expansion.objects.create(
+        run=run,
+        audience=campaign.audience,
+        schedule=campaign.schedule,
+        regions=list(settings.REGION_RATES),
         last_id=Recipient.objects.aggregate(last=Max("id"))["last"] or 0,
     )

@@ -1,4 +1,4 @@
-"""Marking the deliveries of a cancelled or expired run as skipped, a chunk at a time.
+"""Marking the deliveries of a cancelled or expired run as skipped, a batch at a time.
 
 What a cancelled run has put in inboxes is withdrawn.
 """
@@ -8,24 +8,31 @@ from datetime import datetime
 from django.db import transaction
 
 from notifyhub.campaigns import runs
-from notifyhub.delivery.models import Lane, Run, RunState
+from notifyhub.delivery.chunks import skipping
+from notifyhub.delivery.models import ChunkState, Lane, Run, RunState
 from notifyhub.delivery.queue.transitions import Change, write
 from notifyhub.delivery.rules.campaigns import CANCELLED
 from notifyhub.delivery.rules.decisions import skip
 from notifyhub.delivery.statuses import Reason, Status
 from notifyhub.inbox import writing
 
-CHUNK = 1000
+BATCH = 1000
+CHUNKS = 4  # in one transaction
 
 
 @transaction.atomic
 def sweep(run: Run, now: datetime) -> bool:
     """Returns whether more may be left. A delivery that a worker holds is left to the rules."""
     decision = CANCELLED if run.state == RunState.CANCELLED else skip(Reason.EXPIRED)
+    unleased = runs.chunks(run).exclude(state=ChunkState.LEASED)
+    chunks = list(unleased.select_for_update(skip_locked=True)[:CHUNKS])
+    for chunk in chunks:
+        chunk.run = run
+        skipping.skip(chunk, decision.reason, decision.detail, now)
     free = runs.open_deliveries(run).select_for_update(skip_locked=True).defer("content")
-    found = list(free.filter(lane__lt=Lane.PACED)) + list(free.filter(lane=Lane.PACED)[:CHUNK])
+    found = list(free.filter(lane__lt=Lane.PACED)) + list(free.filter(lane=Lane.PACED)[:BATCH])
     waiting = [row for row in found if row.status in (Status.QUEUED, Status.SCHEDULED)]
     write([Change(row, decision.status, decision.reason, decision.detail) for row in waiting], now)
-    shown = runs.in_inboxes(run).values_list("id", flat=True)[:CHUNK]
+    shown = runs.in_inboxes(run).values_list("id", flat=True)[:BATCH]
     withdrawn = writing.withdraw(list(shown), now) if run.state == RunState.CANCELLED else ()
-    return max(len(waiting), len(withdrawn)) >= CHUNK
+    return max(len(waiting), len(withdrawn)) >= BATCH or len(chunks) == CHUNKS

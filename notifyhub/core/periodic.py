@@ -14,6 +14,7 @@ def _every(seconds: int, queue: str, task: str) -> dict[str, Any]:
 SCHEDULE = {
     "tick": _every(1, CONTROL, "delivery.tasks.tick"),
     "heartbeat": _every(5, CONTROL, "monitoring.tasks.heartbeat"),
+    "archive": _every(5, BACKGROUND, "delivery.tasks.archive"),
     "sum-up": _every(10, BACKGROUND, "monitoring.tasks.sum_up"),
     "sweep-erasures": _every(30, BACKGROUND, "privacy.tasks.sweep_erasures"),
     "tend-uploads": _every(30, BACKGROUND, "imports.tasks.tend_uploads"),

@@ -20,6 +20,7 @@ class Status(models.TextChoices):
 WAITING = (Status.SCHEDULED, Status.QUEUED)
 OPEN = (*WAITING, Status.SENDING, Status.UNKNOWN)
 ARRIVED = (Status.SENT, Status.DELIVERED)
+ENDED = (*ARRIVED, Status.SKIPPED, Status.FAILED)  # a dead letter may still be replayed
 
 
 class Reason(models.TextChoices):

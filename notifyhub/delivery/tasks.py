@@ -9,8 +9,9 @@ from typing import Any
 from celery import Task, shared_task, signals
 from django.utils import timezone
 
-from notifyhub.core import queues, worker_state
+from notifyhub.core import queues, time_slices, worker_state
 from notifyhub.core.telemetry import traces
+from notifyhub.delivery.log import archiving
 from notifyhub.delivery.models import Delivery
 from notifyhub.delivery.queue import tick as queue_tick
 from notifyhub.delivery.receipts import reconcile
@@ -20,6 +21,7 @@ from notifyhub.delivery.statuses import Status
 # A longer countdown would sit in worker memory and be duplicated by Redis's visibility timeout.
 LONGEST_COUNTDOWN = timedelta(seconds=60)
 TICK_OVERDUE = 1.5  # seconds
+ARCHIVE_FOR = 60.0  # seconds, so that a backlog is shared among the background workers
 
 
 @signals.worker_process_shutdown.connect
@@ -62,6 +64,11 @@ def _tick_if_overdue(task: "Task[Any, Any]", **_: object) -> None:
     since_tick = time.monotonic() - worker_state.current().last_tick
     if queue == queues.CONTROL and since_tick > TICK_OVERDUE:
         tick.run()
+
+
+@shared_task
+def archive(seconds_left: float = ARCHIVE_FOR) -> None:
+    time_slices.run_slice("notifyhub.delivery.tasks.archive", archiving.archive_for, seconds_left)
 
 
 @shared_task

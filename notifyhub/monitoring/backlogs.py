@@ -20,7 +20,7 @@ DUE = """
     SELECT name, (
         SELECT count(*) FROM (
             SELECT FROM delivery_streams(name) AS stream, LATERAL (
-                SELECT FROM delivery_delivery
+                SELECT FROM queue_delivery
                 WHERE queue = name AND lane = stream.lane AND producer_id = stream.producer_id
                     AND blocked_by = stream.blocked_by
                     AND status IN ('scheduled', 'queued') AND due_at <= %(now)s

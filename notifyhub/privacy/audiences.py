@@ -53,8 +53,7 @@ def erase_from_campaigns(identity: Identity) -> None:
         for old, new in renamed.items():
             RecipientList.objects.filter(name=old).update(name=new)
             Upload.objects.filter(list_name=old).update(list_name=new)
-    redact(Run.objects.all(), DATA, identity)
-    redact(Expansion.objects.all(), ["collapse_key"], identity)
+    redact(Run.objects.all(), [*DATA, "collapse_key"], identity)
     redact(Upload.objects.all(), ["list_name"], identity)
 
 

@@ -6,7 +6,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from notifyhub.delivery.intake.submissions import ADDRESS_FIELDS
-from notifyhub.delivery.models import Delivery, EventKind
+from notifyhub.delivery.models import Delivery, Event, EventKind
+from notifyhub.delivery.queue.reopening import reopen_deliveries
 from notifyhub.delivery.queue.transitions import Change, locked, write
 from notifyhub.delivery.send.links import Unsubscription
 from notifyhub.providers.receipts import Report
@@ -68,8 +69,9 @@ def unsubscribe(link: Unsubscription) -> Target:
 
 def note_unsubscribed(link: Unsubscription) -> bool:
     """Log the unsubscribe on its delivery, once. True the first time, for campaigns to count."""
+    reopen_deliveries([link.delivery_id] if link.delivery_id else [])
     delivery = locked(Delivery.objects.filter(id=link.delivery_id)).first()
-    if not delivery or delivery.events.filter(result=Report.UNSUBSCRIBED).exists():
+    if not delivery or Event.objects.filter(delivery=delivery, result=Report.UNSUBSCRIBED).exists():
         return False
     note = Change(
         delivery, kind=EventKind.RECEIPT, provider=ORIGIN.source, result=Report.UNSUBSCRIBED

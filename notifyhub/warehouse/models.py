@@ -8,6 +8,8 @@ class JournalEntry(models.Model):
     event_ids = ArrayField(models.UUIDField())
     size = models.PositiveIntegerField()
     at = models.DateTimeField()
+    # The log keeps these events in no earlier partition. Null if version 0.1.0 wrote the entry.
+    since = models.DateTimeField(null=True)
     position = models.BigIntegerField(null=True, unique=True)  # given once it has committed
 
     class Meta:

@@ -45,7 +45,7 @@ def group(hub):
 
 def transactions():
     with connection.cursor() as cursor:
-        cursor.execute("SELECT count(DISTINCT xmin::text) FROM delivery_notification")
+        cursor.execute("SELECT count(DISTINCT xmin::text) FROM queue_notification")
         return cursor.fetchone()[0]
 
 
@@ -119,7 +119,7 @@ def test_a_call_that_postgresql_refuses_fails_alone(group):
     for name in ("before", "bad", "after"):
         group.post(name, **TO)
     with connection.cursor() as cursor:
-        table = "ALTER TABLE delivery_notification"
+        table = "ALTER TABLE queue_notification"
         cursor.execute(f"{table} ADD CONSTRAINT no_bad CHECK (idempotency_key <> 'bad')")
         try:
             assert group.run() == {"before": 202, "bad": 500, "after": 202}

@@ -256,10 +256,10 @@ def test_the_warehouse_gets_each_event_once_on_either_server(
 def test_the_consoles_long_lists_and_search_come_from_the_replica(hub, staff, standby):
     sent = hub.post("order", hub.user("kim"), "email", idempotency_key="first")
     for page, table in {
-        "delivery/notification/": "delivery_notification",
+        "delivery/notification/": "queue_notification",
         "delivery/notification/?q=first": "key_hash",
         "delivery/notification/search/?q=first": "key_hash",
-        "delivery/delivery/": "delivery_delivery",
+        "delivery/delivery/": "queue_delivery",
         "preferences/recipient/": "preferences_recipient",
         "preferences/suppression/": "preferences_suppression",
         "console/auditentry/": "console_auditentry",

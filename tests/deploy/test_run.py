@@ -118,7 +118,7 @@ def test_sigterm_lets_a_send_finish_and_leaves_nothing_running(site, sandbox, en
     assert "Traceback" not in site.log.read_text()
     assert len(sandbox.messages(to="slow@example.com")) == 1
     with closing(psycopg2.connect(env["DATABASE_URL"])) as db, db.cursor() as cursor:
-        query = "SELECT status, attempts FROM delivery_delivery WHERE notification_id = %s"
+        query = "SELECT status, attempts FROM queue_delivery WHERE notification_id = %s"
         cursor.execute(query, [shipped])
         assert cursor.fetchall() == [("sent", 1)]
 

@@ -76,7 +76,7 @@ def inserts_blocked():
 
     with closing(connection.copy()) as other, other.cursor() as cursor:
         cursor.execute("SET idle_in_transaction_session_timeout = 0")
-        cursor.execute("BEGIN; LOCK delivery_notification IN SHARE MODE")
+        cursor.execute("BEGIN; LOCK queue_notification IN SHARE MODE")
         yield waiting
 
 

@@ -55,11 +55,11 @@ def unreachable():
 @contextmanager
 def migrations_missing():
     execute("UPDATE django_migrations SET app = 'undone' WHERE app = 'delivery'")
-    execute("ALTER TABLE delivery_notification RENAME traceparent TO absent")
+    execute("ALTER TABLE queue_notification RENAME traceparent TO absent")
     try:
         yield
     finally:
-        execute("ALTER TABLE delivery_notification RENAME absent TO traceparent")
+        execute("ALTER TABLE queue_notification RENAME absent TO traceparent")
         execute("UPDATE django_migrations SET app = 'delivery' WHERE app = 'undone'")
 
 

@@ -52,7 +52,7 @@ def test_a_deep_queue_is_not_read_to_the_end(watching):
     with CaptureQueriesContext(connection) as queries:
         [depth, _] = findings(watching.config, timezone.now())
     assert "holds 1,000 or more" in depth.detail
-    assert all("LIMIT" in q["sql"] for q in queries if "delivery_delivery" in q["sql"])
+    assert all("LIMIT" in q["sql"] for q in queries if "queue_delivery" in q["sql"])
 
 
 def test_an_outage_alerts_and_clears_when_the_provider_is_back(hub, watching):

@@ -186,7 +186,7 @@ def test_a_scrape_reads_no_more_deliveries_when_more_wait(hub, metric):
     def rows_read():
         read = (
             "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables"
-            " WHERE relname = 'delivery_delivery'"
+            " WHERE relname = 'queue_delivery'"
         )
         with connection.cursor() as cursor:
             cursor.execute(f"BEGIN; {read}")

@@ -12,15 +12,15 @@ OTHERS = {
     "preferences_consentchange": (
         "'id', 1000000 + n, 'recipient_id', 1000000 + n, 'address_hash', md5(n::text)"
     ),
-    "delivery_notification": (
+    "queue_notification": (
         "'id', md5(n::text), 'key_hash', md5(n::text),"
         " 'recipient_id', nullif(n % 2, 0) * 1000000 + n,"
         " 'to', jsonb_build_object('email', n || '@x.org', 'phone', n::text), 'digest_id', null"
     ),
-    "delivery_delivery": (
+    "queue_delivery": (
         "'id', md5(n::text), 'notification_id', md5(n::text), 'channel', 'email', 'address', n"
     ),
-    "delivery_event": "'id', md5(n::text), 'delivery_id', md5(n::text)",
+    "queue_event": "'id', md5(n::text), 'delivery_id', md5(n::text)",
 }
 
 

@@ -40,8 +40,8 @@ def erase_elsewhere(user):
 def test_nothing_of_the_person_is_left_in_any_column(hub, person, history):
     assert traces() >= {
         *(f"preferences_recipient.{c}" for c in ("external_id", "name", "email", "attributes")),
-        *(f"delivery_notification.{c}" for c in ("to", "data", "secrets", "collapse_key")),
-        *("delivery_delivery.address", "delivery_delivery.content", "delivery_event.detail"),
+        *(f"queue_notification.{c}" for c in ("to", "data", "secrets", "collapse_key")),
+        *("queue_delivery.address", "queue_delivery.content", "queue_event.detail"),
         *("delivery_attachment.content", "delivery_digest.sample", "preferences_device.token"),
         *("preferences_suppression.reason", "preferences_consentchange.actor"),
     }
@@ -162,7 +162,7 @@ def test_a_crash_while_searching_for_their_addresses_is_finished_later(hub, pers
         patched.setattr(messages, "erase_by_address", crash)
         with pytest.raises(ConnectionError):
             erase_user(Recipient.objects.get(), ORIGIN)
-    assert "delivery_notification.to" in traces()
+    assert "queue_notification.to" in traces()
     sweep_after(minutes=2)
     assert traces() == set()
 
@@ -179,7 +179,7 @@ def test_a_notification_accepted_at_the_same_moment_is_stopped_and_swept(hub, pe
     notification = hub.post("alert", person, data=DATA)
     hub.drain()
     assert hub.standing(notification) == [CANCELLED] * 3
-    assert "delivery_notification.data" in traces()
+    assert "queue_notification.data" in traces()
     sweep_after(minutes=2)
     assert traces() == set()
 

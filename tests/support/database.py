@@ -16,12 +16,14 @@ USED = """
     FROM unnest(%s::text[]) AS name JOIN pg_class ON oid = name::regclass
     WHERE reltuples >= 0 OR pg_relation_size(oid) > 0
 """
+PARTITIONS = "SELECT relname FROM pg_class WHERE relispartition AND relkind = 'r'"
+LEGACY = ("legacy_notification", "legacy_delivery", "legacy_event")
 
 
 class MigratedDatabase:
     def __init__(self):
         names = connection.introspection.django_table_names(only_existing=True, include_views=False)
-        self._tables = sorted(map(connection.ops.quote_name, names))
+        self._tables = sorted(map(connection.ops.quote_name, [*names, *LEGACY]))
         with connection.cursor() as cursor:
             rows = _rows(cursor, self._tables)
         self._seeds = {table: text for table, text in rows.items() if text}
@@ -56,6 +58,9 @@ class MigratedDatabase:
             cursor.execute(
                 f"LOCK {', '.join(self._tables)}; SET LOCAL session_replication_role = replica"
             )
+            cursor.execute(PARTITIONS)
+            if partitions := [name for (name,) in cursor.fetchall()]:
+                cursor.execute(f"DROP TABLE {', '.join(partitions)}")
             cursor.execute(USED, [self._tables])
             used = dict(cursor.fetchall())
             if stale := [t for t in used if used[t] and t not in self._seeds]:

@@ -121,13 +121,25 @@ class Hub:
 
     def hurry(self):
         """Make every waiting delivery due, and every probe and lease overdue."""
-        from notifyhub.delivery.models import Delivery
+        from notifyhub.delivery.models import Chunk, Delivery, Stall
         from notifyhub.providers.models import ProviderState
 
         past = timezone.now() - timedelta(seconds=10)
         Delivery.objects.filter(status="scheduled").update(due_at=past)
         Delivery.objects.exclude(check_at=None).update(check_at=past)
+        Chunk.objects.exclude(leased_until=None).update(leased_until=past)
+        Stall.objects.exclude(until=None).update(until=past)
         ProviderState.objects.exclude(probe_at=None).update(probe_at=past)
+
+    def archive(self):
+        """Move to the log whatever has settled, as if no receipt were expected any more."""
+        from notifyhub.delivery.log import archiving
+        from notifyhub.delivery.models import Notification
+
+        later = timezone.now() + archiving.RECEIPT_EXPECTED_FOR
+        Notification.objects.update(archive_at=later)
+        while archiving.archive(later):
+            pass
 
     def deliveries(self, notification):
         return self.api("GET", f"/notifications/{notification['id']}").json()["deliveries"]

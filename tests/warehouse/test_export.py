@@ -55,8 +55,8 @@ def test_an_event_that_commits_long_after_later_ones_is_not_missed(hub, run, fol
     hub.send("order", user, "sms")
     with closing(connection.copy()) as slow, slow.cursor() as cursor:
         cursor.execute(
-            "BEGIN; CREATE TEMP TABLE late AS SELECT * FROM delivery_event LIMIT 1;"
-            "UPDATE late SET id = %s, at = '2001-01-01'; INSERT INTO delivery_event TABLE late",
+            "BEGIN; CREATE TEMP TABLE late AS SELECT * FROM queue_event LIMIT 1;"
+            "UPDATE late SET id = %s, at = '2001-01-01'; INSERT INTO queue_event TABLE late",
             [LATE],
         )
         hub.send("order", user, "sms")

@@ -156,7 +156,7 @@ def exercise(live, planted, parent):
 
     database = psycopg2.connect(live.stack.env["DATABASE_URL"])
     database.autocommit = True
-    table = "ALTER TABLE delivery_notification"
+    table = "ALTER TABLE queue_notification"
     # PostgreSQL's error quotes the whole row.
     database.cursor().execute(f"{table} ADD CONSTRAINT broken CHECK (false) NOT VALID")
     try:

@@ -16,7 +16,7 @@ from django.utils import timezone
 from notifyhub.campaigns import auto_pause, background, counts, expansion, runs, skip_unsent
 from notifyhub.campaigns.models import Pacer
 from notifyhub.campaigns.pacing.releasing import Released, release
-from notifyhub.campaigns.pacing.sharing import Memory
+from notifyhub.campaigns.pacing.sharing import STEP, Memory
 from notifyhub.core.ids import new_id
 from notifyhub.delivery.models import Run, RunState
 from notifyhub.delivery.queue import backpressure
@@ -53,7 +53,7 @@ def review_runs(now: datetime) -> None:
                 runs.review(run, now)
     for run in _runs().filter(finished_at=None):
         over = runs.is_over(run, now)
-        # The pacer expands the first chunk itself, since background workers run at a lower
+        # The pacer expands the first stretch itself, since background workers run at a lower
         # priority.
         starting = run.state == RunState.RUNNING and not over and not run.expansion.cursor
         expanding = not (run.expansion.done or starting or over)
@@ -67,16 +67,26 @@ def step(holder: UUID) -> float:
     now = timezone.now()
     unfinished = _runs().filter(finished_at=None, state=RunState.RUNNING)
     running = [run for run in unfinished if not runs.is_over(run, now)]
+    for run in running:
+        if not run.expansion.cursor:
+            _expand(run)
     if not running or not (released := _release(holder, running, now)):
         return 0
     for queue in released.queues:
         wake(queue)
-    # The background workers may be busy with an import. A small chunk here keeps sending going.
-    starved = [run for run in running if not run.expansion.done and run.pk not in released.busy]
+    fed = released.busy | released.supplied
+    starved = [run for run in running if not run.expansion.done and run.pk not in fed]
     for run in starved:
-        if expansion.expand(run, backpressure.bulk_share().of(expansion.SMALL_CHUNK)):
-            background.wake()  # a background worker that found the run locked has stopped
+        _expand(run)
+    if released.busy and not all(run.expansion.done for run in running):
+        return min(released.memory.pause, STEP)  # more chunks are on their way
     return released.memory.pause if released.busy or starved else 0
+
+
+def _expand(run: Run) -> None:
+    """A small stretch keeps sending going. The background workers may be busy with an import."""
+    if expansion.expand(run, backpressure.bulk_share().of(expansion.SMALL_STRETCH)):
+        background.wake()  # a background worker that found the run locked has stopped
 
 
 def _runs() -> QuerySet[Run]:

@@ -1,7 +1,8 @@
 """How many deliveries each campaign may release in one step. Arithmetic only.
 
-A stream is a run's deliveries on one queue, for one region. Three things bound it: its rates,
-how much of each rate already waits on that queue, and what the queue's workers have been taking.
+A stream is a run's deliveries on one queue, for one region, that wait for the same provider or for
+none. Three things bound it: its rates, how much of each rate already waits on that queue, and what
+the queue's workers have been taking.
 """
 
 import math
@@ -26,10 +27,11 @@ class Stream:
     queue: str
     region: str
     rates: Mapping[str, float] = field(compare=False)  # by the name of each limit that it is under
+    blocked_by: str = ""
 
     @property
     def name(self) -> str:
-        return f"{self.run} {self.queue} {self.region}"
+        return f"{self.run} {self.queue} {self.region} {self.blocked_by}"
 
 
 @dataclass
@@ -103,13 +105,17 @@ class Step:
                     self._spend(stream, amount)
         return granted
 
+    def correct(self, stream: Stream, amount: int) -> None:
+        """Charge more than was granted, or less: a person's deliveries are released together."""
+        self._note_ahead(stream, amount)
+        for limit in stream.rates:
+            self._tokens[limit] -= amount
+
     def _turn(self, name: str) -> int:
         return self._turns.get(name, -1)
 
     def _spend(self, stream: Stream, amount: int) -> None:
-        self._note_ahead(stream, amount)
-        for limit in stream.rates:
-            self._tokens[limit] -= amount
+        self.correct(stream, amount)
         self._last_turn += 1
         self._turns[stream.campaign] = self._turns[stream.name] = self._last_turn
 

@@ -3,10 +3,12 @@ WITH claimed AS (
     SELECT runs.id AS run_id, released.*
     FROM unnest(%(runs)s::bigint[]) AS runs (id), LATERAL (
         SELECT channel, count(*) FILTER (WHERE status = 'sending') AS amount
-        FROM delivery_delivery
+        FROM queue_delivery
         WHERE run_id = runs.id AND lane < 3
             AND status IN ('scheduled', 'queued', 'sending', 'unknown')
         GROUP BY channel
+        UNION ALL SELECT split_part(queue, '.', 1), size FROM queue_chunk
+        WHERE run_id = runs.id AND state = 'leased'
     ) AS released
 )
 SELECT run_id, channel, name, sum(amount)::bigint FROM (

@@ -23,11 +23,11 @@ def publish_final_statuses(moves: Sequence[Move], now: datetime) -> None:
     With no subscriber it costs one small query.
     """
     if final := [move for move in moves if move.status and move.status not in OPEN]:
-        announce({f"delivery.{move.status}" for move in final}, lambda: _events(final), now)
+        announce({f"delivery.{move.status}" for move in final}, lambda: _events(final, now), now)
 
 
-def _events(moves: Sequence[Move]) -> Iterator[StatusEvent]:
-    rows = sql.run("describe", ids=sql.array(move.delivery_id for move in moves))
+def _events(moves: Sequence[Move], now: datetime) -> Iterator[StatusEvent]:
+    rows = sql.run("describe", ids=sql.array(move.delivery_id for move in moves), now=now)
     described = {id: rest for id, *rest in rows}
     for move in moves:
         if found := described.get(move.delivery_id):

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from notifyhub.catalog.current import catalog_with
 from notifyhub.catalog.snapshot import Catalog
+from notifyhub.core.ids import new_id
 from notifyhub.core.telemetry import traces
 from notifyhub.database import groups, instances
 from notifyhub.delivery.history import searchable
@@ -212,6 +213,8 @@ def _made(results: Sequence[Accepted | Refused]) -> list[Delivery]:
 def _explanation(delivery: Delivery, now: datetime) -> Event:
     return instances.new(
         Event,
+        # With its delivery's id, a final event needs no row of its own in the log.
+        id=delivery.id if delivery.status == Status.SKIPPED else new_id(),
         delivery_id=delivery.id,
         at=now,
         kind=EventKind.DECISION,

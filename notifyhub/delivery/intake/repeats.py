@@ -8,15 +8,9 @@ from uuid import UUID
 from django.conf import settings
 from django.utils.crypto import salted_hmac
 
-from notifyhub.database import instances
-from notifyhub.database.statements import array
+from notifyhub.delivery import sql
 from notifyhub.delivery.intake.submissions import Submission
 from notifyhub.delivery.models import Notification
-
-WITH_KEYS = f"""
-    SELECT {instances.columns(Notification)} FROM delivery_notification
-    WHERE key_hash = ANY(%(hashes)s) AND id NOT IN (SELECT unnest(%(inserted)s::uuid[]))
-"""
 
 
 class Key(NamedTuple):
@@ -31,9 +25,15 @@ def earlier_notifications(
 
     Call it after the insert, which waits for any transaction that is writing one of the keys.
     """
-    hashes = array(key.key_hash for key in keys)
-    found = instances.returned(Notification, WITH_KEYS, hashes=hashes, inserted=array(inserted))
+    ids = ids_with_keys({key.key_hash for key in keys}, inserted)
+    found = Notification.history.among("id", ids) if ids else ()
     return {key: each for each in found if (key := Key(each.producer_id, each.key_hash)) in keys}
+
+
+def ids_with_keys(hashes: Collection[UUID], leaving_out: Collection[UUID] = ()) -> list[UUID]:
+    """Of any producer, in the queue or the log. Retention may have dropped some of them."""
+    rows = sql.run_prepared("with_keys", hashes=sql.array(hashes), but=sql.array(leaving_out))
+    return [id for (id,) in rows]
 
 
 def repeats(submission: Submission, notification: Notification) -> bool:

@@ -1,3 +1,4 @@
+from notifyhub.delivery.models.chunks import Chunk, ChunkState, Stall
 from notifyhub.delivery.models.messages import (
     Attachment,
     Delivery,
@@ -15,6 +16,8 @@ __all__ = [
     "Attachment",
     "CapLock",
     "CapUse",
+    "Chunk",
+    "ChunkState",
     "Delivery",
     "Digest",
     "Event",
@@ -29,6 +32,7 @@ __all__ = [
     "Run",
     "RunState",
     "SearchTerm",
+    "Stall",
     "Tally",
     "Total",
 ]

@@ -1,5 +1,11 @@
-"""Notification, Delivery and Event take every message's writes, so they have time-ordered keys and
-few indexes."""
+"""A message's rows. Their tables are the queue, where every write happens.
+
+A notification whose deliveries have all settled moves to the log, and `history` reads both.
+Relations between these models are followed through `history`.
+"""
+
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING
 
 from django.db import models
 from django.db.models import Q
@@ -8,11 +14,22 @@ from django.db.models.functions import Lower
 from django.utils import timezone
 
 from notifyhub.core.ids import new_id
+from notifyhub.delivery.models.history import DeliveryHistory, HistoryQuerySet
 from notifyhub.delivery.models.relations import UNCHECKED
 from notifyhub.delivery.models.runs import Run
 from notifyhub.delivery.statuses import OPEN, WAITING, Reason, Status
 from notifyhub.producers.models import Producer
 from preferences.models import Channel, Recipient, channel_choices
+
+if TYPE_CHECKING:
+    from notifyhub.delivery.chunks.planning import Plan
+
+# How long a message stays in the queue at the least, since what comes next often comes soon.
+STAY = timedelta(seconds=10)
+
+
+def first_archive_check() -> datetime:
+    return timezone.now() + STAY
 
 
 class Notification(models.Model):
@@ -48,13 +65,21 @@ class Notification(models.Model):
     stale_at = models.DateTimeField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
     traceparent = models.CharField(max_length=55, blank=True, default="", db_default="")
+    # when to look next whether it can move to the log
+    archive_at = models.DateTimeField(default=first_archive_check)
+
+    objects = models.Manager()
+    history = HistoryQuerySet.as_manager()
 
     class Meta:
+        db_table = "queue_notification"
+        base_manager_name = default_manager_name = "history"
         constraints = [
             models.UniqueConstraint(fields=["key_hash", "producer"], name="notification_once")
         ]
         indexes = [
             models.Index(fields=["recipient", "id"], name="notification_recipient"),
+            models.Index(fields=["archive_at"], name="notification_archive"),
             models.Index(
                 fields=["run", "id"], name="notification_run", condition=Q(run__isnull=False)
             ),
@@ -130,7 +155,8 @@ class Delivery(models.Model):
     address = models.CharField(max_length=1024, blank=True)
     queue = models.CharField(max_length=20)
     lane = models.SmallIntegerField(choices=Lane.choices, default=Lane.ORDINARY)
-    blocked_by = models.CharField(max_length=100, default="", db_default="", blank=True)
+    # The provider that it waits for. A campaign's may also wait for an operator's pause.
+    blocked_by = models.CharField(max_length=120, default="", db_default="", blank=True)
     # Whose share of a claim it takes. Campaigns' deliveries have 0, and so a share of their own.
     producer_id = models.BigIntegerField(default=0, db_default=0)
     run = models.ForeignKey(Run, null=True, related_name="+", **UNCHECKED)
@@ -171,7 +197,14 @@ class Delivery(models.Model):
     content = models.JSONField(null=True)  # kept for high priority only; sensitive fields masked
     body_hash = models.UUIDField(null=True)  # to recognise an SMS in its vendor's records
 
+    plan: "Plan | None" = None  # set on a delivery that exists only as part of a chunk
+
+    objects = models.Manager()
+    history = DeliveryHistory.as_manager()
+
     class Meta:
+        db_table = "queue_delivery"
+        base_manager_name = default_manager_name = "history"
         verbose_name = "dead letter"  # the console lists no other deliveries
         indexes = [
             models.Index(fields=["notification"], name="delivery_of_notification"),
@@ -182,12 +215,18 @@ class Delivery(models.Model):
                 condition=Q(status__in=WAITING),
             ),
             models.Index(
-                fields=["run", "lane", "queue", "region", "due_at"],
+                fields=["run", "lane", "queue", "region", "blocked_by", "due_at"],
                 name="delivery_of_run",
                 condition=Q(run__isnull=False, status__in=OPEN),
             ),
+            # Apart, so that finding a lost lease never steps over waits for receipts.
             models.Index(
-                fields=["check_at"], name="delivery_check", condition=Q(check_at__isnull=False)
+                fields=["check_at"], name="delivery_lease", condition=Q(status=Status.SENDING)
+            ),
+            models.Index(
+                fields=["check_at"],
+                name="delivery_receipt_wait",
+                condition=Q(status__in=(Status.UNKNOWN, Status.SENT), check_at__isnull=False),
             ),
             models.Index(
                 fields=["due_at"],
@@ -251,7 +290,12 @@ class Event(models.Model):
     message_id = models.CharField(max_length=255, blank=True)
     receipt_key = models.CharField(max_length=255, blank=True)
 
+    objects = models.Manager()
+    history = HistoryQuerySet.as_manager()
+
     class Meta:
+        db_table = "queue_event"
+        base_manager_name = default_manager_name = "history"
         ordering = ["at", "id"]
         indexes = [models.Index(fields=["delivery"], name="event_delivery")]
 

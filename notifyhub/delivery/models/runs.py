@@ -1,10 +1,14 @@
 """A campaign's runs, and their counts."""
 
+from datetime import datetime
+
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from notifyhub.delivery.chunks.ids import new_first_id
 from notifyhub.delivery.models.relations import UNCHECKED
+from notifyhub.producers.models import Producer
 
 
 class RunState(models.TextChoices):
@@ -14,7 +18,7 @@ class RunState(models.TextChoices):
 
 
 class Run(models.Model):
-    """One sending of a campaign. It holds the data, so that its notifications need no copy."""
+    """One sending of a campaign. It holds all that its notifications have in common."""
 
     campaign_id = models.UUIDField()
     occurrence = models.DateTimeField()  # when it was due to start
@@ -25,6 +29,18 @@ class Run(models.Model):
     started_at = models.DateTimeField(default=timezone.now)
     finished_at = models.DateTimeField(null=True)  # set while every delivery is final
 
+    # Fixed when it starts:
+    first_id = models.UUIDField(default=new_first_id, unique=True)  # its messages' ids begin so
+    producer = models.ForeignKey(Producer, null=True, related_name="+", **UNCHECKED)
+    channels = models.JSONField(default=list)
+    apps = models.JSONField(default=list)
+    lifetime = models.DurationField(null=True)  # of a delivery, from when it is first due
+    deadline = models.DateTimeField(null=True)
+    # an expiry was set explicitly, so messages leave the inbox then
+    goes_stale = models.BooleanField(default=False)
+    collapse_key = models.CharField(max_length=255, blank=True)
+    collapse_scope = models.TextField(blank=True)
+
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["campaign_id", "occurrence"], name="run_once")
@@ -33,6 +49,11 @@ class Run(models.Model):
 
     def __str__(self) -> str:
         return f"run {self.pk}"
+
+    def expiry(self, due_at: datetime) -> datetime | None:
+        """When a delivery that is first due at this time expires."""
+        ends = [self.deadline, due_at + self.lifetime if self.lifetime else None]
+        return min(filter(None, ends), default=None)
 
 
 class Tally(models.Model):

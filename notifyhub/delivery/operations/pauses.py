@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from notifyhub.catalog.current import current_catalog
 from notifyhub.core import queues
-from notifyhub.delivery.models import Delivery, Lane, Pause, PauseScope
+from notifyhub.delivery.models import Delivery, Lane, Pause, PauseScope, Stall
 from notifyhub.delivery.statuses import Reason, Status
 from notifyhub.producers.models import Producer
 from notifyhub.providers.config import configured_providers
@@ -42,6 +42,7 @@ def resume(scope: str, name: str) -> bool:
     """Returns whether it was paused."""
     deleted, _ = Pause.objects.filter(scope=scope, name=name).delete()
     if deleted:
+        Stall.objects.filter(reason=Reason.PAUSED).delete()
         transaction.on_commit(_hurry)  # not before: see holds.py
     return bool(deleted)
 

@@ -5,7 +5,9 @@ from datetime import datetime
 from uuid import UUID
 
 from notifyhub.core.ids import new_id
+from notifyhub.delivery.chunks.ids import is_derived
 from notifyhub.delivery.models import Delivery, EventKind
+from notifyhub.delivery.statuses import ENDED, PausedBy
 
 
 @dataclass(slots=True)
@@ -27,6 +29,24 @@ class Change:
     message_id: str = ""
     receipt_key: str = ""
     id: UUID = field(default_factory=new_id)
+
+    @property
+    def blocker(self) -> str:
+        """The provider that it waits for or, in a campaign, the operator's pause."""
+        if self.paused_by and self.delivery.run_id and self.paused_by not in tuple(PausedBy):
+            return self.paused_by
+        return self.blocked_by
+
+    def share_id_if_first(self) -> None:
+        """A worker's final outcome of a first claim takes its delivery's id.
+
+        The log can then keep both in one row. Version 0.1.0 used that id for another event of a
+        campaign's deliveries.
+        """
+        delivery = self.delivery
+        is_first = self.status in ENDED and delivery.lease == 1
+        if is_first and (not delivery.run_id or is_derived(delivery.id)):
+            self.id = delivery.id
 
     def as_note(self) -> "Change":
         """The same event, for a delivery that has moved on without it."""

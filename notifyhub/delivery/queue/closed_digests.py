@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import Exists, Func, OuterRef, QuerySet
 
 from notifyhub.delivery import sql
+from notifyhub.delivery.log.retrieval import retrieve
 from notifyhub.delivery.models import Delivery, Digest, Notification
 from notifyhub.delivery.queue.fallback_chains import FollowUp
 from notifyhub.delivery.statuses import ARRIVED, OPEN, Reason, Status
@@ -49,6 +50,8 @@ def revise(deliveries: Collection[Delivery], now: datetime) -> list[FollowUp]:
             digest.carriers = kept
             stale.append(digest)
     if stale:
+        events = Notification.history.filter(digest__in=stale).values_list("id", flat=True)
+        retrieve(list(events))  # one of them may have to step in
         Digest.objects.bulk_update(stale, ["carriers"])
         _count([digest.id for digest in stale], now)
         carrying = _carrying(Digest.objects.filter(id__in=[digest.id for digest in closed]))

@@ -15,7 +15,7 @@ from django.utils import timezone
 
 from notifyhub.database import instances
 from notifyhub.delivery import sql
-from notifyhub.delivery.models import Delivery, EventKind, Lane
+from notifyhub.delivery.models import Chunk, ChunkState, Delivery, EventKind, Lane
 from notifyhub.delivery.queue.transitions import Change, locked, write
 from notifyhub.delivery.receipts import store
 from notifyhub.delivery.send import retry_policy
@@ -76,10 +76,14 @@ def start(rows: Sequence[dict[str, Any]], now: datetime) -> set[str]:
 @transaction.atomic
 def renew(deliveries: Sequence[Delivery]) -> None:
     """Extend the leases of deliveries whose vendor has not answered yet."""
+    until = timezone.now() + LEASE
+    chunk_ids = {delivery.plan.chunk.pk for delivery in deliveries if delivery.plan}
+    leased = Chunk.objects.filter(id__in=chunk_ids, state=ChunkState.LEASED).select_for_update()
+    Chunk.objects.filter(id__in=leased.order_by("id").values("id")).update(leased_until=until)
     ours = {delivery.id: delivery.lease for delivery in deliveries}
     sending = locked(Delivery.objects.filter(id__in=ours, status=Status.SENDING))
     held = [row.id for row in sending if row.lease == ours[row.id]]
-    Delivery.objects.filter(id__in=held).update(check_at=timezone.now() + LEASE)
+    Delivery.objects.filter(id__in=held).update(check_at=until)
 
 
 def release(delivery: Delivery) -> Change:

@@ -1,12 +1,13 @@
-"""How PostgreSQL stores and vacuums the three tables that take every message's writes."""
+"""How PostgreSQL stores and vacuums the queue's tables, whose rows come and go."""
 
 from django.db import DEFAULT_DB_ALIAS, connections
 
-from notifyhub.delivery.models import Delivery, Event, Notification
+from notifyhub.delivery.models import Chunk, Delivery, Event, Notification
 
-# By default a table is vacuumed when a fifth of it has changed, so the longer the log grew,
-# the more dead index entries each claim would have to step over.
-FIXED_THRESHOLDS = {
+# By default a table is vacuumed when a fifth of it has changed, and its indexes only if 2% of its
+# pages have. Beside a large backlog, each claim would then step over many dead index entries.
+FIXED_THRESHOLDS: dict[str, int | str] = {
+    "vacuum_index_cleanup": "on",
     "autovacuum_vacuum_scale_factor": 0,
     "autovacuum_vacuum_threshold": 50_000,
     "autovacuum_vacuum_insert_scale_factor": 0,
@@ -20,6 +21,7 @@ SETTINGS = {
     Delivery: FIXED_THRESHOLDS | {"fillfactor": 45},
     Notification: FIXED_THRESHOLDS,
     Event: FIXED_THRESHOLDS,
+    Chunk: FIXED_THRESHOLDS | {"autovacuum_vacuum_threshold": 1000},
 }
 
 

@@ -1,6 +1,5 @@
 """The tick: each second, find in PostgreSQL whatever Redis or a worker has forgotten."""
 
-from datetime import datetime
 from typing import NamedTuple
 
 from django.utils import timezone
@@ -8,6 +7,7 @@ from django.utils import timezone
 from notifyhub.callbacks import dispatcher
 from notifyhub.core import queues
 from notifyhub.delivery import sql
+from notifyhub.delivery.chunks import extraction
 from notifyhub.delivery.history import sensitive
 from notifyhub.delivery.operations import dead_letters
 from notifyhub.delivery.queue import leases, locks, wakeups
@@ -20,7 +20,9 @@ class PendingWork(NamedTuple):
 
     locks: bool  # a session is waiting for a lock
     campaigns: bool
-    checks: bool  # a lease, or a wait for a receipt, has ended
+    chunks: bool  # a chunk's lease has ended
+    leases: bool  # a delivery's has
+    receipts: bool  # a wait for one has
     replays: bool
     fallbacks: bool
     webhooks: bool
@@ -37,7 +39,9 @@ def tick() -> None:
         locks.end_stalled_bulk_work()
     if due.campaigns:
         wakeups.wake_pacer()
-    if due.checks:
+    if due.chunks:
+        extraction.recover(now)
+    if due.chunks or due.leases:
         leases.recover(now)
     if due.replays:
         dead_letters.continue_replays()
@@ -47,12 +51,7 @@ def tick() -> None:
         wakeups.wake_for_coming_steps(now)
     if due.webhooks:
         dispatcher.wake_if_due()
-    if (due.outages and breaker.close_idle(now)) or (due.checks and _evidence_is_overdue(now)):
+    if (due.outages and breaker.close_idle(now)) or due.receipts:
         reconcile.wake_reconciler()  # asking vendors is too slow for here
     if due.secrets:
         sensitive.erase_unneeded(now)
-
-
-@sql.by_index()
-def _evidence_is_overdue(now: datetime) -> bool:
-    return reconcile.overdue(now).exists()

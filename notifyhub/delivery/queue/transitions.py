@@ -18,7 +18,7 @@ from notifyhub.delivery.queue.wakeups import wake_for
 from notifyhub.delivery.statuses import Reason, Status
 from preferences.address_kinds import AddressKind
 
-__all__ = ["Change", "locked", "storable", "write"]
+__all__ = ["Change", "announce", "locked", "storable", "write"]
 
 LONGEST_DETAIL = 1000
 DEVICE_CHANNELS = addressed_by(AddressKind.DEVICE)  # a dead token is not counted as a bounce
@@ -57,9 +57,14 @@ def _store(changes: Sequence[Change], now: datetime) -> None:
     if changes:
         rows = [_row(change) for change in changes]
         sql.run_on("write", rows, now=now, device_channels=DEVICE_CHANNELS)
-        moves = [Move(c.delivery.id, c.status, c.reason, storable(c.code, 100)) for c in changes]
-        publish_final_statuses(moves, now)
-        emit_telemetry(changes, now)
+        announce(changes, now)
+
+
+def announce(changes: Sequence[Change], now: datetime) -> None:
+    """Tell subscribers and telemetry, in the transaction that wrote the changes."""
+    moves = [Move(c.delivery.id, c.status, c.reason, storable(c.code, 100)) for c in changes]
+    publish_final_statuses(moves, now)
+    emit_telemetry(changes, now)
 
 
 def storable(text: str, longest: int = 255) -> str:
@@ -77,7 +82,7 @@ def _row(change: Change) -> dict[str, Any]:
         "reason": change.reason,
         "due_at": change.due_at,
         "check_at": change.check_at,
-        "blocked_by": change.blocked_by,
+        "blocked_by": change.blocker,
         "paused_by": change.paused_by,
         "refund": int(change.refund),
         "provider": change.provider,

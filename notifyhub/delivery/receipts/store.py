@@ -15,6 +15,7 @@ from django.utils import timezone
 
 from notifyhub.delivery.history.sensitive import scrub, secrets_erased
 from notifyhub.delivery.models import Delivery, Event, EventKind
+from notifyhub.delivery.queue.reopening import reopen_deliveries
 from notifyhub.delivery.queue.transitions import Change, locked, storable, write
 from notifyhub.delivery.receipts.attribution import FAILURES, History
 from notifyhub.delivery.send import retry_policy
@@ -40,6 +41,7 @@ def store_receipts(
     """Receipts from a vendor or, with no provider, from the app about that `channel`."""
     now = timezone.now()
     ids = _delivery_ids(provider, receipts)
+    reopen_deliveries({id for id in ids if id})
     found = Delivery.objects.filter(id__in=ids, channel=provider.channel if provider else channel)
     deliveries = {row.id: row for row in locked(found.select_related("notification"))}
     histories = _histories(deliveries)
@@ -108,15 +110,14 @@ def _delivery_ids(provider: Adapter | None, receipts: Sequence[Receipt]) -> list
 
     A late bounce may have neither, and is matched to the last email to its address.
     """
-    sent = Delivery.objects.filter(provider=provider.name if provider else "")
+    sent = Delivery.history.filter(provider=provider.name if provider else "")
     nameless = [receipt for receipt in receipts if not receipt.delivery_id]
     vendor_ids = [storable(receipt.message_id) for receipt in nameless if receipt.message_id]
-    known = sent.filter(message_id__in=vendor_ids).exclude(message_id="")
-    by_vendor_id = dict(known.values_list("message_id", "id"))
+    by_vendor_id = dict(sent.with_vendor_ids(vendor_ids).values_list("message_id", "id"))
     bounces = {r: storable(r.address).lower() for r in nameless if _is_bare_bounce(r)}
-    emails = sent.filter(channel=Channel.EMAIL).annotate(to=Lower("address"))
-    latest = emails.filter(to__in=bounces.values()).order_by("to", "-id").distinct("to")
-    by_address = dict(latest.values_list("to", "id"))
+    emails = sent.filter(channel=Channel.EMAIL).sent_to(bounces.values())
+    latest = emails.annotate(lowered=Lower("address")).order_by("lowered", "-id")
+    by_address = dict(latest.distinct("lowered").values_list("lowered", "id"))
     return [
         r.delivery_id or by_vendor_id.get(r.message_id) or by_address.get(bounces.get(r, ""))
         for r in receipts
@@ -224,10 +225,8 @@ def _suppression(provider: Adapter, receipt: Receipt, address: str) -> Suppressi
 
 
 def _stays_unreachable(channel: str, address: str) -> bool:
-    ended = Delivery.objects.filter(channel=channel, status__in=(*ARRIVED, Status.FAILED))
-    latest = ended.annotate(to=Lower("address")).filter(to=address.lower()).order_by("-id")
-    reports = Event.objects.filter(
-        delivery__in=list(latest.values_list("id", flat=True)[:UNREACHABLE_TIMES]),
-        result=Report.UNREACHABLE,
-    )
+    ended = Delivery.history.filter(channel=channel, status__in=(*ARRIVED, Status.FAILED))
+    latest = ended.sent_to([address]).order_by("-id").values_list("id", flat=True)
+    events = Event.history.among("delivery", list(latest[:UNREACHABLE_TIMES]))
+    reports = events.filter(result=Report.UNREACHABLE)
     return len(set(reports.values_list("delivery", flat=True))) == UNREACHABLE_TIMES

@@ -51,11 +51,8 @@ def _apply(jobs: Sequence[Job], held: Sequence[Job]) -> dict[Job, Decision]:
     if first_time := sorted({each.id for each in going if not each.cleared_at}):
         sql.run("clear", ids=sql.array(first_time), now=now)
     _supersede_waiting(found.values(), now)
-    if newest := {
-        key: (each.occurred_at, each.id)
-        for each in going
-        if found[key := collapse_groups.key_of(each)].older
-    }:
+    keyed = (each for each in going if each.collapse_key)
+    if newest := {collapse_groups.key_of(each): (each.occurred_at, each.id) for each in keyed}:
         withdraw_older(newest, now)
     return decisions
 

@@ -112,18 +112,22 @@ def load(
             each.id, each.type, each.occurred_at, each.cleared_at, each.digest_id
         )
     cooldowns = (message_type.cooldown or timedelta() for message_type in catalog.types.values())
+    since = now - max(cooldowns, default=timedelta())
+    # What ended earlier can neither replace one of these nor hold its cooldown over it.
+    ended_since = min(since, *(each.occurred_at for each in notifications))
     rows = sql.run(
         "collapse_groups",
         recipients=[person for person, _, _ in items],
         keys=[key for _, key, _ in items],
         scopes=[scope for _, _, scope in items],
         settled=now - SETTLED_AFTER,
-        since=now - max(cooldowns, default=timedelta()),
+        since=since,
+        ended_since=ended_since,
     )
     for person, key, scope, id, *rest in rows:
         items[person, key, scope][id] = Item(id, *rest)
     by_id = {id: item for group in items.values() for id, item in group.items()}
-    deliveries = Delivery.objects.filter(notification__in=by_id)
+    deliveries = Delivery.history.since(ended_since).filter(notification__in=by_id)
     for delivery in deliveries.only("notification", "channel", "status", "reason", "due_at"):
         by_id[delivery.notification_id].deliveries.append(delivery)
     return {

@@ -32,7 +32,10 @@ def send(attempts: Sequence[Attempt], now: datetime) -> None:
     if not going:
         return
     _note_offline([attempt.job for attempt in going if attempt.job.delivery.step is not None])
-    write([_stored(attempt) for attempt in going], now)
+    changes = [_stored(attempt) for attempt in going]
+    for change in changes:
+        change.share_id_if_first()
+    write(changes, now)
     going.sort(key=lambda attempt: attempt.job.notification.id)
     writing.store([_message(attempt, now) for attempt in going])
 

@@ -68,6 +68,7 @@ class Job:
 
 def load_notifications(deliveries: Sequence[Delivery]) -> None:
     """Attach each delivery's notification and its recipient, and for a campaign its run."""
+    deliveries = [delivery for delivery in deliveries if not delivery.plan]  # those have them
     wanted = {delivery.notification_id for delivery in deliveries}
     notifications = {each.id: each for each in instances.matching(Notification, "id", wanted)}
     people = {notification.recipient_id for notification in notifications.values()} - {None}
@@ -86,12 +87,7 @@ def make_jobs(
     devices: Sequence[Device] | None = None,
 ) -> list[Job]:
     """Addresses and consent are read now, and never from a cache. A preview passes `devices`."""
-    if devices is None:
-        tokens = [each.address for each in deliveries if each.channel in DEVICE_CHANNELS]
-        devices = [
-            device for device in instances.matching(Device, "token", tokens) if device.active
-        ]
-    by_token = {device.token: device for device in devices}
+    by_token = {each.token: each for each in (_devices(deliveries) if devices is None else devices)}
     tested = cache(template_version)  # for this batch only
     jobs = []
     for delivery in deliveries:
@@ -123,6 +119,15 @@ def make_jobs(
                 job.suppressions = [entry for entry in entries if entry.channel == job.channel]
             job.route = route(providers[job.channel], job.kind, job.address, job.device)
     return jobs
+
+
+def _devices(deliveries: Sequence[Delivery]) -> list[Device]:
+    """A chunk's were read a moment ago, to make its deliveries."""
+    tokens = [d.address for d in deliveries if not d.plan and d.channel in DEVICE_CHANNELS]
+    devices = [device for device in instances.matching(Device, "token", tokens) if device.active]
+    for plan in {delivery.plan for delivery in deliveries if delivery.plan}:
+        devices += plan.devices
+    return devices
 
 
 def _inherit(jobs: Sequence[Job]) -> None:

@@ -3,10 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from typing import Any
 
 from django.db import transaction
 
 from notifyhub.delivery import sql
+from notifyhub.delivery.chunks import leases as chunk_leases
+from notifyhub.delivery.log.retrieval import retrieve
 from notifyhub.delivery.models import Delivery
 from notifyhub.delivery.queue import holds, leases
 from notifyhub.delivery.queue.transitions import Change, locked, storable, write
@@ -43,21 +46,31 @@ def conclude(finished: Sequence[Finished], now: datetime) -> list[Change]:
 
 
 def record(changes: Sequence[Change], now: datetime) -> None:
-    _write_if_leased(changes, now)
+    for change in changes:
+        change.share_id_if_first()
+    with transaction.atomic():
+        if of_rows := chunk_leases.finish(changes, now):
+            _write_if_leased(of_rows, now)
     holds.recheck(changes)
 
 
-@transaction.atomic
 def _write_if_leased(changes: Sequence[Change], now: datetime) -> None:
     """A change whose lease is gone becomes a note, except that a late "accepted" is kept."""
-    rows = sql.run_prepared("lock", ids=sql.array(change.delivery.id for change in changes))
-    current = {id: state for id, *state in rows}
+    current = _lock(changes)
+    if archived := [change for change in changes if str(change.delivery.id) not in current]:
+        retrieve({change.delivery.notification_id for change in archived})
+        current |= _lock(archived)
     kept = []
     for change in changes:
         if state := current.get(str(change.delivery.id)):
             kept.append(change if _applies(change, *state) else change.as_note())
     write(kept, now)
     store.follow_early_failures(kept, now)
+
+
+def _lock(changes: Sequence[Change]) -> dict[str, list[Any]]:
+    rows = sql.run_prepared("lock", ids=sql.array(change.delivery.id for change in changes))
+    return {id: state for id, *state in rows}
 
 
 def report_silence(attempts: Iterable[Attempt], now: datetime) -> None:

@@ -11,8 +11,12 @@ from django.db import InterfaceError, OperationalError, connection
 from django.utils import timezone
 
 from notifyhub.core import queues
+from notifyhub.delivery.chunks import leases as chunk_leases
+from notifyhub.delivery.chunks import stalls
+from notifyhub.delivery.chunks.planning import Plan
 from notifyhub.delivery.models import Delivery, Lane
-from notifyhub.delivery.queue import backpressure, leases
+from notifyhub.delivery.queue import backpressure, holds, leases
+from notifyhub.delivery.queue.claims import Claims
 from notifyhub.delivery.queue.polling import PollingPolicy
 from notifyhub.delivery.queue.transitions import Change
 from notifyhub.delivery.queue.wakeups import wake
@@ -50,14 +54,13 @@ class Sender:
         # A starved process must still get a batch on its way before the rules' answer is stale.
         self._polling = PollingPolicy(queue, BATCH, slow_batch=START_WITHIN / 2)
         self._has_backlog = False
-        self._named: Sequence[str] = ()
-        self._suspects_turn = True
+        self._claims = Claims(queue)
         self._in_flight = InFlight()
         self._finished: list[record.Finished] = []
         self._unrecorded: list[Change] = []
 
     def run(self, ids: Sequence[str] = ()) -> None:
-        self._named = ids
+        self._claims = Claims(self.queue, ids)
         try:
             more = True
             while more or self._busy:
@@ -106,18 +109,13 @@ class Sender:
         with closing(self._capacity(share.of(self._polling.batch_size), now)) as capacity:
             if not capacity.room:
                 return self._idle()
-            suspects = self._suspects_turn
-            claimed = leases.claim(
-                self.queue, self._named, capacity.room, now, suspects=suspects, rooms=capacity.rooms
-            )
-            self._named = ()
-            # Suspects take turns with batches, so that neither starves the other.
-            self._suspects_turn = not (claimed and claimed[0].lane == Lane.SUSPECT)
-            # A suspect may hold this process up, or kill it.
-            full, risky = len(claimed) == capacity.room, not self._suspects_turn
+            claimed = self._claims.next(capacity, now)
+            full = len(claimed) >= capacity.room or self._claims.has_chunks
             was_behind, self._has_backlog = self._has_backlog, full
             if not claimed:
-                return not suspects or (self._polling.expects_work(began) and self._idle())
+                looks_again = self._claims.left_suspects or self._claims.has_chunks
+                return looks_again or (self._polling.expects_work(began) and self._idle())
+            risky = claimed[0].lane == Lane.SUSPECT  # it may hold this process up, or kill it
             if (full or risky) and self._polling.hand_over(call_for_help=full):
                 wake(self.queue)
             self._send(claimed, capacity, began)
@@ -149,11 +147,10 @@ class Sender:
                 in_app.send(prepared.attempts, timezone.now())
                 prepared.attempts.clear()
             now = timezone.now()
-            started = leases.start([attempt.row for attempt in prepared.attempts], now)
+            started = self._start(claimed[0].plan, prepared, capacity, now)
         except DATABASE_AWAY:
             self._unrecorded += map(leases.release, claimed)
             raise
-        self._unrecorded += prepared.changes
         for attempt in prepared.attempts:
             if attempt.row["id"] not in started:
                 continue
@@ -163,6 +160,21 @@ class Sender:
                 self._finished.append((attempt, attempt.call))
             else:
                 self._in_flight.start(attempt, attempt.call, claimed_at)
+
+    def _start(
+        self, plan: Plan | None, prepared: prepare.Prepared, capacity: Capacity, now: datetime
+    ) -> set[str]:
+        """Commit that the attempts have started. Returns the ids of those that may be sent."""
+        attempts, changes = prepared.attempts, prepared.changes
+        stalls.note(plan and plan.chunk, changes, capacity.rooms, now, any_went=bool(attempts))
+        if plan is None:
+            started = leases.start([attempt.row for attempt in attempts], now)
+            self._unrecorded += changes
+        else:
+            started = chunk_leases.start(plan, attempts, changes, capacity.rooms, now)
+            holds.recheck(changes)
+            self._note_waits(changes)
+        return started
 
     def _record(self) -> None:
         now = timezone.now()

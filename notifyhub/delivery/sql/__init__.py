@@ -3,10 +3,11 @@
 from notifyhub.database.planning import BY_INDEX, by_index
 from notifyhub.database.statements import Statements, array, rows
 
-__all__ = ["array", "by_index", "rows", "run", "run_on", "run_prepared", "statement"]
+__all__ = ["array", "by_index", "rows", "run", "run_on", "run_prepared", "run_text", "statement"]
 
 _statements = Statements(__name__, BY_INDEX)
 statement = _statements.text
 run = _statements.run
 run_on = _statements.run_on
 run_prepared = _statements.run_prepared
+run_text = _statements.run_text

@@ -2,12 +2,12 @@
 -- its first match. OFFSET keeps the planner on the index of addresses, which has no statistics.
 SELECT given.address FROM unnest(%(addresses)s::text[]) AS given (address), LATERAL (
     SELECT FROM (
-        SELECT notification_id FROM delivery_delivery
+        SELECT notification_id FROM queue_delivery
         WHERE channel = ANY(%(channels)s::text[]) AND lower(address) = given.address
         OFFSET 0
     ) AS sent
     WHERE %(user)s IS DISTINCT FROM (
-        SELECT recipient_id FROM delivery_notification WHERE id = sent.notification_id
+        SELECT recipient_id FROM queue_notification WHERE id = sent.notification_id
     )
     LIMIT 1
 ) AS found

@@ -8,7 +8,7 @@ WITH stream AS MATERIALIZED (
 SELECT producer_id, (
     SELECT count(*) FROM (
         SELECT FROM stream, LATERAL (
-            SELECT FROM delivery_delivery
+            SELECT FROM queue_delivery
             WHERE queue = stream.name AND lane = stream.lane AND producer_id = stream.producer_id
                 AND blocked_by = stream.blocked_by
                 AND status IN ('scheduled', 'queued') AND due_at <= %(now)s

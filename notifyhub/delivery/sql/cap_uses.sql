@@ -4,5 +4,5 @@ FROM delivery_capuse AS use
 WHERE use.recipient_id = ANY(%(recipients)s::bigint[]) AND use.at > %(since)s
     AND NOT coalesce((
         SELECT status IN ('skipped', 'failed', 'dead') AND reason <> 'outcome_unknown'
-        FROM delivery_delivery WHERE id = use.delivery_id
+        FROM queue_delivery WHERE id = use.delivery_id
     ), false)

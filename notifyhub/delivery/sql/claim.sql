@@ -3,7 +3,7 @@
 WITH named AS MATERIALIZED (
     -- Queued rows are due by the clock of the host that accepted them, which may be ahead.
     -- The CASE keeps the planner on the primary key, however short it believes the queue to be.
-    SELECT id, lane, producer_id FROM delivery_delivery
+    SELECT id, lane, producer_id FROM queue_delivery
     WHERE id = ANY(%(ids)s::uuid[])
         AND CASE WHEN queue = %(queue)s AND lane IN (0, 1)
             THEN status = 'queued' OR (status = 'scheduled' AND due_at <= %(now)s) END
@@ -29,7 +29,7 @@ WITH named AS MATERIALIZED (
     ORDER BY lane <> 0, lane, due_at
 ), suspect AS (
     SELECT due.id FROM stream, LATERAL (
-        SELECT id FROM delivery_delivery
+        SELECT id FROM queue_delivery
         WHERE queue = %(queue)s AND lane = stream.lane AND producer_id = stream.producer_id
             AND blocked_by = stream.blocked_by
             AND status IN ('scheduled', 'queued') AND due_at <= %(now)s
@@ -58,7 +58,7 @@ WITH named AS MATERIALIZED (
             WHERE stream.blocked_by IS NULL AND lane = stream.lane
                 AND producer_id = stream.producer_id
             UNION ALL SELECT id FROM (
-                SELECT id FROM delivery_delivery
+                SELECT id FROM queue_delivery
                 WHERE queue = %(queue)s AND lane = stream.lane AND producer_id = stream.producer_id
                     AND blocked_by = stream.blocked_by
                     AND status IN ('scheduled', 'queued') AND due_at <= %(now)s
@@ -72,7 +72,7 @@ WITH named AS MATERIALIZED (
     ) AS own
     LIMIT %(limit)s
 )
-UPDATE delivery_delivery
+UPDATE queue_delivery
 SET status = 'sending', lease = lease + 1, check_at = %(until)s, started_at = NULL, content = NULL,
     lane = CASE WHEN lane < 0 THEN lane + 2 ELSE lane END, blocked_by = ''
 WHERE id = ANY(ARRAY(

@@ -5,8 +5,8 @@ UPDATE delivery_digest AS digest
 SET (count, sample, carriers) = (
     WITH live AS (
         SELECT notification.id, notification.occurred_at, delivery.channel
-        FROM delivery_notification AS notification
-        JOIN delivery_delivery AS delivery ON delivery.notification_id = notification.id
+        FROM queue_notification AS notification
+        JOIN queue_delivery AS delivery ON delivery.notification_id = notification.id
         WHERE notification.digest_id = digest.id
             AND (
                 delivery.status IN ('scheduled', 'queued', 'sending') OR reason = 'digested'
@@ -27,7 +27,7 @@ SET (count, sample, carriers) = (
                 jsonb_build_object('data', data, 'occurred_at', earliest.occurred_at)
                 ORDER BY earliest.occurred_at, id
             ), '[]')
-            FROM earliest JOIN delivery_notification USING (id)
+            FROM earliest JOIN queue_notification USING (id)
         ),
         (SELECT coalesce(jsonb_object_agg(channel, id), '{}') FROM newest) || digest.carriers
 )

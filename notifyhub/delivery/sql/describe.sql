@@ -1,18 +1,27 @@
--- What a status event says of each delivery. An erasure that is under way has emptied the user
--- but perhaps not yet these rows, so nothing personal is copied from them.
-SELECT delivery.id, notification.id, notification.producer_id, json_build_object(
-    'delivery_id', delivery.id,
-    'notification_id', notification.id,
-    'notification_type', notification.type,
+-- What a status event says of each delivery, which is in the queue or is a compact record that was
+-- just written. An erasure that is under way has emptied the user but perhaps not yet these rows,
+-- so nothing personal is copied from them.
+SELECT message.id, notification_id, producer_id, json_build_object(
+    'delivery_id', message.id,
+    'notification_id', notification_id,
+    'notification_type', type,
     'user_id', recipient.external_id,
-    'idempotency_key',
-        CASE WHEN recipient.erased_id IS NULL THEN nullif(notification.idempotency_key, '') END,
-    'channel', delivery.channel,
-    'address', CASE WHEN recipient.erased_id IS NULL THEN nullif(delivery.address, '') END,
-    'provider', nullif(delivery.provider, ''),
-    'attempts', delivery.attempts
+    'idempotency_key', CASE WHEN recipient.erased_id IS NULL THEN nullif(idempotency_key, '') END,
+    'channel', channel,
+    'address', CASE WHEN recipient.erased_id IS NULL THEN nullif(address, '') END,
+    'provider', nullif(provider, ''),
+    'attempts', attempts
 )
-FROM delivery_delivery AS delivery
-JOIN delivery_notification AS notification ON notification.id = delivery.notification_id
-LEFT JOIN preferences_recipient AS recipient ON recipient.id = notification.recipient_id
-WHERE delivery.id = ANY(%(ids)s::uuid[])
+FROM (
+    SELECT delivery.id, notification_id, channel, address, provider, attempts,
+        notification.producer_id, type, idempotency_key, recipient_id
+    FROM queue_delivery AS delivery
+    JOIN queue_notification AS notification ON notification.id = delivery.notification_id
+    WHERE delivery.id = ANY(%(ids)s::uuid[])
+    UNION ALL
+    SELECT delivery.id, notification_id, channel, address, provider, attempts,
+        run.producer_id, type, '', recipient_id
+    FROM log_delivery AS delivery JOIN delivery_run AS run ON run.id = delivery.run_id
+    WHERE delivery.id = ANY(%(ids)s::uuid[]) AND ended_at >= %(now)s
+) AS message
+LEFT JOIN preferences_recipient AS recipient ON recipient.id = message.recipient_id

@@ -2,7 +2,7 @@
 -- needed while a delivery is open or could be reopened, by a replay, by a vendor's report,
 -- or to carry a digest in place of an event that is cancelled.
 WITH due AS (
-    SELECT id, digest_id, %(now)s - created_at AS age FROM delivery_notification
+    SELECT id, digest_id, %(now)s - created_at AS age FROM queue_notification
     WHERE secrets_check_at <= %(now)s
     ORDER BY secrets_check_at LIMIT %(limit)s
     FOR NO KEY UPDATE SKIP LOCKED
@@ -14,7 +14,7 @@ WITH due AS (
             WHEN status = 'sent' AND provider = ANY(%(reporting)s::text[])
                 THEN least(updated_at + %(reports_in)s, expires_at)
             WHEN reason = 'digested' AND EXISTS (
-                SELECT FROM delivery_delivery AS carrier
+                SELECT FROM queue_delivery AS carrier
                 WHERE carrier.notification_id = (
                     SELECT (carriers ->> own.channel)::uuid FROM delivery_digest
                     WHERE id = due.digest_id
@@ -22,11 +22,11 @@ WITH due AS (
                     AND carrier.status IN ('scheduled', 'queued', 'sending', 'unknown', 'dead')
             ) THEN coalesce(expires_at, 'infinity')
         END)
-        FROM delivery_delivery AS own WHERE notification_id = due.id
+        FROM queue_delivery AS own WHERE notification_id = due.id
     ) AS until
     FROM due
 )
-UPDATE delivery_notification AS notification
+UPDATE queue_notification AS notification
 SET secrets = CASE WHEN until > %(now)s THEN secrets ELSE '{}' END,
     -- The wait doubles up to 30 s, so that a secret which is kept for minutes is seldom looked at.
     secrets_check_at = CASE WHEN until > %(now)s THEN least(

@@ -12,8 +12,8 @@ WITH joining AS (
     ON CONFLICT ("group") WHERE count IS NULL DO UPDATE SET closes_at = CASE
         WHEN digest.closes_at > %(now)s THEN digest.closes_at
         WHEN EXISTS (
-            SELECT FROM delivery_notification AS event
-            JOIN delivery_delivery AS delivery ON delivery.notification_id = event.id
+            SELECT FROM queue_notification AS event
+            JOIN queue_delivery AS delivery ON delivery.notification_id = event.id
             WHERE event.digest_id = digest.id
                 AND delivery.status IN ('scheduled', 'queued', 'sending')
         ) THEN digest.closes_at
@@ -24,12 +24,12 @@ WITH joining AS (
     SELECT notification.id, opened.id AS digest_id
     FROM joining
     JOIN opened USING ("group")
-    JOIN delivery_notification AS notification ON notification.id = joining.notification_id
+    JOIN queue_notification AS notification ON notification.id = joining.notification_id
     ORDER BY notification.id
-    FOR UPDATE OF notification
+    FOR NO KEY UPDATE OF notification
 )
 -- Another device's delivery may have joined a digest for this notification already.
-UPDATE delivery_notification AS notification
+UPDATE queue_notification AS notification
 SET digest_id = coalesce(notification.digest_id, locked.digest_id)
 FROM locked
 WHERE notification.id = locked.id

@@ -1,4 +1,4 @@
-SELECT id::text, lease, status, message_id FROM delivery_delivery
+SELECT id::text, lease, status, message_id FROM queue_delivery
 WHERE id = ANY(%(ids)s::uuid[])
 ORDER BY id
 FOR UPDATE

@@ -10,16 +10,24 @@ SELECT
             WHERE status IN ('scheduled', 'running') AND next_run_at <= %(now)s
         ) AS campaigns,
     (
-        SELECT check_at FROM delivery_delivery WHERE check_at IS NOT NULL ORDER BY check_at LIMIT 1
-    ) <= %(now)s AS checks,
+        SELECT leased_until FROM queue_chunk WHERE leased_until IS NOT NULL
+        ORDER BY leased_until LIMIT 1
+    ) <= %(now)s AS chunks,
+    (
+        SELECT check_at FROM queue_delivery WHERE status = 'sending' ORDER BY check_at LIMIT 1
+    ) <= %(now)s AS leases,
+    (
+        SELECT check_at FROM queue_delivery
+        WHERE status IN ('unknown', 'sent') AND check_at IS NOT NULL ORDER BY check_at LIMIT 1
+    ) <= %(now)s AS receipts,
     EXISTS (SELECT FROM delivery_replay) AS replays,
     (
-        SELECT due_at FROM delivery_delivery WHERE status = 'scheduled' AND reason = 'fallback'
+        SELECT due_at FROM queue_delivery WHERE status = 'scheduled' AND reason = 'fallback'
         ORDER BY due_at LIMIT 1
     ) <= %(soon)s AS fallbacks,
     EXISTS (SELECT FROM callbacks_subscription) AS webhooks,
     EXISTS (SELECT FROM providers_providerstate WHERE opened_at IS NOT NULL) AS outages,
     (
-        SELECT secrets_check_at FROM delivery_notification WHERE secrets_check_at IS NOT NULL
+        SELECT secrets_check_at FROM queue_notification WHERE secrets_check_at IS NOT NULL
         ORDER BY secrets_check_at LIMIT 1
     ) <= %(now)s AS secrets

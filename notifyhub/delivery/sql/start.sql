@@ -6,14 +6,14 @@ WITH held AS (
         id uuid, lease int, address text, provider text, template_version_id bigint,
         locale text, content jsonb, body_hash uuid
     )
-    JOIN delivery_delivery AS delivery ON delivery.id = given.id
+    JOIN queue_delivery AS delivery ON delivery.id = given.id
     -- Statistics say that almost no row is sending. Without the CASE, the planner may then compare
     -- every sending row with every given row.
     WHERE CASE WHEN delivery.lease = given.lease THEN delivery.status = 'sending' END
     ORDER BY delivery.id
     FOR UPDATE OF delivery
 )
-UPDATE delivery_delivery AS delivery
+UPDATE queue_delivery AS delivery
 SET started_at = %(now)s, attempts = attempts + 1, reason = '', message_id = '',
     address = held.address, provider = held.provider,
     template_version_id = held.template_version_id, locale = held.locale,

@@ -8,7 +8,7 @@ WITH change AS (
 ), move AS (
     SELECT DISTINCT ON (delivery_id) * FROM change WHERE status <> '' ORDER BY delivery_id, id DESC
 ), moved AS (
-    UPDATE delivery_delivery AS delivery
+    UPDATE queue_delivery AS delivery
     SET status = move.status, reason = move.reason, paused_by = move.paused_by,
         check_at = move.check_at, due_at = coalesce(move.due_at, delivery.due_at),
         attempts = greatest(delivery.attempts - move.refund, 0),
@@ -39,13 +39,13 @@ WITH change AS (
     WHERE delivery_id = ANY(ARRAY(
         SELECT delivery_id FROM move WHERE status IN ('scheduled', 'queued') AND reason <> 'retry'
     )) AND (
-        SELECT count(*) FROM delivery_event
+        SELECT count(*) FROM queue_event
         WHERE delivery_id = use.delivery_id AND result = 'unknown'
     ) = 0
 ), of_run AS MATERIALIZED (
     -- As they were before this statement. Claims are not tallied, so "sending" counts as queued.
     SELECT id AS delivery_id, run_id, channel, replace(status, 'sending', 'queued') AS was
-    FROM delivery_delivery
+    FROM queue_delivery
     WHERE id = ANY(ARRAY(SELECT delivery_id FROM change)) AND run_id IS NOT NULL
 ), reported AS (
     -- Each report counts once a delivery. An address that is refused at once has bounced too.
@@ -55,7 +55,7 @@ WITH change AS (
         result IN ('opened', 'clicked', 'bounced', 'complained', 'unsubscribed')
         OR (result = 'dead_address' AND channel <> ALL(%(device_channels)s::text[]))
     ) AND (
-        SELECT count(*) FROM delivery_event AS earlier
+        SELECT count(*) FROM queue_event AS earlier
         WHERE earlier.delivery_id = change.delivery_id AND earlier.result = change.result
     ) = 0
 ), tallied AS (
@@ -68,7 +68,7 @@ WITH change AS (
     ) AS steps
     GROUP BY run_id, channel, name HAVING sum(amount) <> 0
 )
-INSERT INTO delivery_event (
+INSERT INTO queue_event (
     id, delivery_id, at, kind, status, reason, paused_by, due_at,
     provider, result, code, detail, message_id, receipt_key
 )

@@ -2,26 +2,26 @@
 -- subqueries instead of joins, so that the planner cannot choose to read a whole table.
 WITH accepted AS MATERIALIZED (
     SELECT at, delivery_id,
-        (SELECT queue LIKE '%%.high' FROM delivery_delivery WHERE id = delivery_id) AS urgent
+        (SELECT queue LIKE '%%.high' FROM queue_delivery WHERE id = delivery_id) AS urgent
     FROM (
-        SELECT at, delivery_id, row_number() OVER () - 1 AS place FROM delivery_event
+        SELECT at, delivery_id, row_number() OVER () - 1 AS place FROM queue_event
         WHERE id = ANY(ARRAY({events})) AND kind = 'attempt' AND result = 'accepted'
     ) AS attempt
     WHERE place %% %(stride)s = 0
 ), timed AS MATERIALIZED (
     SELECT at, urgent, %(stride)s * least(stride, total - place) AS weight, (
         SELECT greatest(extract(epoch FROM sample.at - greatest(
-            (SELECT created_at FROM delivery_notification WHERE id = notification_id),
+            (SELECT created_at FROM queue_notification WHERE id = notification_id),
             (
                 -- The end of a hold, or the moment of a replay or of a fallback's turn.
                 SELECT max(CASE WHEN hold.status = 'queued' THEN hold.at
                     ELSE least(hold.due_at, delivery.due_at) END)
-                FROM delivery_event AS hold
+                FROM queue_event AS hold
                 WHERE hold.delivery_id = delivery.id
                     AND (hold.status = 'queued' OR hold.reason = ANY(%(holds)s))
             )
         )), 0)::float8
-        FROM delivery_delivery AS delivery WHERE delivery.id = sample.delivery_id
+        FROM queue_delivery AS delivery WHERE delivery.id = sample.delivery_id
     ) AS seconds
     FROM (
         SELECT urgent, count(*) AS total, (count(*) - 1) / %(timed)s + 1 AS stride

@@ -7,7 +7,7 @@ WITH stretch AS (
     FROM unnest(%(queues)s::text[]) AS queues (name), delivery_streams(queues.name) AS stream, (
         VALUES ('soon', '-infinity'::timestamptz, %(soon)s), ('later', %(soon)s, 'infinity')
     ) AS spans (name, first, last), LATERAL (
-        SELECT {columns} FROM delivery_delivery
+        SELECT {columns} FROM queue_delivery
         WHERE queue = queues.name AND lane = stream.lane AND producer_id = stream.producer_id
             AND blocked_by = stream.blocked_by AND status IN ('scheduled', 'queued')
             AND due_at >= spans.first AND due_at < spans.last
@@ -18,7 +18,7 @@ WITH stretch AS (
     SELECT concat_ws(' ', queues.name, 'run', runs.id), found.*
     FROM unnest(%(queues)s::text[]) AS queues (name), unnest(%(runs)s::bigint[]) AS runs (id),
     LATERAL (
-        SELECT {columns} FROM delivery_delivery
+        SELECT {columns} FROM queue_delivery
         WHERE run_id = runs.id AND lane = 3 AND queue = queues.name
             AND status IN ('scheduled', 'queued', 'sending', 'unknown')
         ORDER BY region, due_at
@@ -26,7 +26,7 @@ WITH stretch AS (
     ) AS found
     UNION ALL (
         -- What is claimed, or waits for word from its vendor.
-        SELECT 'checks', {columns} FROM delivery_delivery
+        SELECT 'checks', {columns} FROM queue_delivery
         WHERE check_at IS NOT NULL
         ORDER BY check_at LIMIT %(most)s
     )

@@ -4,15 +4,15 @@ INSERT INTO warehouse_dailytotal AS total (
 )
 SELECT (event.at AT TIME ZONE 'UTC')::date, notification.type, coalesce(producer.name, ''),
     run.campaign_id, delivery.channel, delivery.provider, news.outcome, news.reason, count(*)
-FROM delivery_event AS event
+FROM queue_event AS event
 CROSS JOIN LATERAL (
     SELECT event.status, event.reason
     WHERE event.status IN ('sent', 'delivered', 'skipped', 'failed', 'dead')
     UNION ALL SELECT event.result, ''
     WHERE event.result IN ('opened', 'clicked', 'complained', 'unsubscribed')
 ) AS news (outcome, reason)
-JOIN delivery_delivery AS delivery ON delivery.id = event.delivery_id
-JOIN delivery_notification AS notification ON notification.id = delivery.notification_id
+JOIN queue_delivery AS delivery ON delivery.id = event.delivery_id
+JOIN queue_notification AS notification ON notification.id = delivery.notification_id
 LEFT JOIN producers_producer AS producer ON producer.id = notification.producer_id
 LEFT JOIN delivery_run AS run ON run.id = notification.run_id
 WHERE event.id = ANY(ARRAY(

@@ -9,9 +9,9 @@ SELECT row_to_json(line)::text FROM (
         nullif(notification.idempotency_key, '') AS idempotency_key,
         recipient.external_id AS user_id, run.campaign_id,
         notification.occurred_at, notification.created_at
-    FROM delivery_event AS event
-    JOIN delivery_delivery AS delivery ON delivery.id = event.delivery_id
-    JOIN delivery_notification AS notification ON notification.id = delivery.notification_id
+    FROM queue_event AS event
+    JOIN queue_delivery AS delivery ON delivery.id = event.delivery_id
+    JOIN queue_notification AS notification ON notification.id = delivery.notification_id
     LEFT JOIN producers_producer AS producer ON producer.id = notification.producer_id
     LEFT JOIN preferences_recipient AS recipient ON recipient.id = notification.recipient_id
     LEFT JOIN delivery_run AS run ON run.id = notification.run_id

@@ -127,5 +127,5 @@ def test_a_claim_locks_only_the_rows_that_it_takes():
     claim(10)
 
     with connection.cursor() as cursor:
-        cursor.execute("SELECT count(*) FROM delivery_delivery WHERE lease = 0 AND xmax <> 0")
+        cursor.execute("SELECT count(*) FROM queue_delivery WHERE lease = 0 AND xmax <> 0")
         assert cursor.fetchone() == (0,)

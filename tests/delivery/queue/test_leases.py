@@ -227,7 +227,7 @@ def test_the_tick_reads_one_of_many_waiting_steps_though_statistics_know_of_none
     later, step = timezone.now() + timedelta(hours=1), Delivery.objects.values().get()
     Delivery.objects.bulk_create(Delivery(**step | {"id": new_id()}) for _ in range(500))
     with connection.cursor() as cursor:
-        cursor.execute("ANALYZE delivery_delivery")
+        cursor.execute("ANALYZE queue_delivery")
         Delivery.objects.update(status="scheduled", reason="fallback", due_at=later, check_at=later)
         explained = prepared(sql.statement("pending_work")).replace(
             "; EXECUTE", "; EXPLAIN (ANALYZE, FORMAT JSON) EXECUTE"
@@ -236,7 +236,7 @@ def test_the_tick_reads_one_of_many_waiting_steps_though_statistics_know_of_none
         nodes = [cursor.fetchone()[0][0]["Plan"]]
     for node in nodes:
         nodes += node.get("Plans", [])
-    reads = [node for node in nodes if node.get("Relation Name") == "delivery_delivery"]
+    reads = [node for node in nodes if node.get("Relation Name") == "queue_delivery"]
     assert [node["Actual Rows"] + node.get("Rows Removed by Filter", 0) for node in reads] == [1, 1]
 
 

@@ -10,15 +10,15 @@ def options(table):
 
 
 def test_migrating_gives_the_hot_tables_a_vacuum_threshold_that_does_not_grow(db):
-    for table in ("delivery_notification", "delivery_delivery", "delivery_event"):
+    for table in ("queue_notification", "queue_delivery", "queue_event"):
         assert options(table)["autovacuum_vacuum_scale_factor"] == "0"
         assert options(table)["autovacuum_vacuum_threshold"] == "50000"
 
 
 def test_migrating_again_restores_a_missing_setting_and_keeps_an_operators_own(db):
-    before = options("delivery_delivery")
+    before = options("queue_delivery")
     with connection.cursor() as cursor:
-        cursor.execute("ALTER TABLE delivery_delivery RESET (fillfactor)")
-        cursor.execute("ALTER TABLE delivery_delivery SET (autovacuum_vacuum_threshold = 7)")
+        cursor.execute("ALTER TABLE queue_delivery RESET (fillfactor)")
+        cursor.execute("ALTER TABLE queue_delivery SET (autovacuum_vacuum_threshold = 7)")
     apply_settings()
-    assert options("delivery_delivery") == before | {"autovacuum_vacuum_threshold": "7"}
+    assert options("queue_delivery") == before | {"autovacuum_vacuum_threshold": "7"}

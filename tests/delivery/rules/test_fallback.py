@@ -208,5 +208,5 @@ def test_queries_do_not_grow_with_a_batch_and_a_plain_type_pays_for_none_of_this
 
     plain = "\n".join(queries("order", "email", 1))
     assert len(queries("ride", "in_app", 8)) == len(queries("ride", "in_app", 1))
-    for mark in ("caplock", "inbox_", "NO KEY UPDATE", '"delivery_delivery"."step_after"'):
+    for mark in ("caplock", "inbox_", "NO KEY UPDATE", '"queue_delivery"."step_after"'):
         assert mark not in plain

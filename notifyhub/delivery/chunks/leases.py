@@ -1,0 +1,163 @@
+"""A worker's right to send a chunk: claimed, started, and given up as its outcomes are written."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
+
+from django.db import transaction
+from pydantic_core import to_json
+
+from notifyhub.catalog.current import catalog_with
+from notifyhub.database import instances
+from notifyhub.delivery import sql
+from notifyhub.delivery.chunks import extraction, ids, planning, settling, stalls, tallies
+from notifyhub.delivery.chunks.planning import Plan
+from notifyhub.delivery.intake.submissions import INBOX_CHANNELS
+from notifyhub.delivery.models import CapUse, Chunk, ChunkState, Delivery, Run
+from notifyhub.delivery.queue.change import Change
+from notifyhub.delivery.queue.leases import LEASE
+from notifyhub.delivery.send.prepare import Attempt
+from notifyhub.delivery.statuses import PausedBy, Status
+
+
+def claim(queue: str, limit: int, now: datetime, rooms: Mapping[str, int]) -> Chunk | None:
+    """Lease up to `limit` people of one chunk. Running campaigns have equal chances."""
+    query = sql.statement("claim_chunk").format(columns=instances.columns(Chunk))
+    parameters = {"queue": queue, "limit": limit, "rooms": json.dumps(rooms), "now": now}
+    claimed = instances.returned(Chunk, query, probe=stalls.PROBE, until=now + LEASE, **parameters)
+    for chunk in claimed:
+        [chunk.run] = instances.matching(Run, "id", [chunk.run_id])
+    return claimed[0] if claimed else None
+
+
+def deliveries_of(chunk: Chunk, now: datetime) -> list[Delivery]:
+    """A claimed chunk's deliveries. If they need rows, those are queued and none is returned."""
+    if not _needs_rows(chunk):
+        return planning.unstarted(chunk, chunk.recipients, now)
+    extraction.extract_all([chunk.pk], now)
+    return []
+
+
+@transaction.atomic
+def start(
+    plan: Plan,
+    attempts: Sequence[Attempt],
+    changes: Sequence[Change],
+    in_service: Collection[str],
+    now: datetime,
+) -> set[str]:
+    """Commit that these attempts have started, and what becomes of the chunk's other deliveries.
+
+    Returns the ids that may be sent, which is none if the lease is gone.
+    """
+    chunk = plan.chunk
+    going = {attempt.job.notification.recipient_id or 0 for attempt in attempts}
+    started = [_note_start(attempt, now) for attempt in attempts]
+    if not sql.run_prepared(
+        "start_chunk",
+        id=chunk.pk,
+        recipients=sql.array(sorted(going)),
+        size=len(started),
+        started=to_json(started).decode(),
+        now=now,
+    ):
+        return set()
+    returned = _whole_people(changes, going, in_service)
+    others = [c for c in changes if c.delivery.notification.recipient_id not in returned]
+    counts = Counter({Status.QUEUED.value: len(attempts) + len(others) - chunk.size})
+    counts.update(change.status for change in returned.values())
+    tallies.add(chunk.run_id, chunk.channel, counts)
+    _put_back(chunk, returned)
+    if changes:
+        CapUse.objects.filter(delivery__in=[change.delivery.id for change in changes]).delete()
+    settling.settle(others, now)
+    return {attempt.row["id"] for attempt in attempts}
+
+
+def finish(changes: Sequence[Change], now: datetime) -> list[Change]:
+    """Write the outcomes that their chunks still await, in the caller's transaction.
+
+    Returns the others: their deliveries have been given rows since, or are already recorded.
+    """
+    by_chunk, rest, ours = defaultdict(list), [], []
+    for change in changes:
+        plan = change.delivery.plan
+        (by_chunk[plan.chunk.pk] if plan else rest).append(change)
+    held = sql.run_prepared("lock_chunks", ids=sql.array(by_chunk)) if by_chunk else []
+    for id, has_started, recorded in held:
+        if not has_started:  # the worker could not commit its start
+            extraction.revoke_lease(id)
+            del by_chunk[id]
+            continue
+        done, serials = set(recorded), []
+        for change in by_chunk.pop(id):
+            serial = ids.serial_of(change.delivery.id)
+            if change.delivery.started_at and serial not in done:
+                ours.append(change)
+                serials.append(serial)
+            else:
+                rest.append(change)
+        extraction.mark_recorded(id, serials)
+    settling.settle(ours, now)
+    return [*rest, *(change for lost in by_chunk.values() for change in lost)]
+
+
+def _needs_rows(chunk: Chunk) -> bool:
+    """Collapse keys, cooldowns, digests and inboxes keep their state with a message's rows."""
+    run = chunk.run
+    message_type = catalog_with({run.type}).types.get(run.type)
+    is_stateful = message_type and (message_type.cooldown or message_type.digest)
+    return bool(is_stateful or run.collapse_key or chunk.channel in INBOX_CHANNELS)
+
+
+def _note_start(attempt: Attempt, now: datetime) -> tuple[object, ...]:
+    """Set on the delivery what a row's start would store. Returns it in the order of `Started`."""
+    delivery, device, row = attempt.job.delivery, attempt.job.device, attempt.row
+    delivery.started_at, delivery.address = now, row["address"]
+    delivery.provider, delivery.locale = row["provider"], row["locale"]
+    delivery.__dict__["template_version_id"] = version_id = row["template_version_id"]
+    delivery.body_hash = row.get("body_hash")
+    address = device.id if device else delivery.address
+    serial = ids.serial_of(delivery.id)
+    return serial, address, delivery.provider, version_id, delivery.locale, delivery.body_hash
+
+
+def _whole_people(
+    changes: Sequence[Change], going: Collection[int], in_service: Collection[str]
+) -> dict[int, Change]:
+    """The people who can wait in a chunk again, since none of their deliveries has moved on."""
+    waiting, moved_on = {}, set(going)
+    for change in changes:
+        person = change.delivery.notification.recipient_id or 0
+        if (
+            change.status == Status.QUEUED
+            or change.paused_by == PausedBy.CAMPAIGN
+            or stalls.is_blocked(change, in_service)
+        ):
+            waiting[person] = change
+        else:
+            moved_on.add(person)
+    return {person: change for person, change in waiting.items() if person not in moved_on}
+
+
+def _put_back(chunk: Chunk, returned: Mapping[int, Change]) -> None:
+    groups = defaultdict(list)
+    for person, change in sorted(returned.items()):
+        groups[change.status, change.reason, change.blocker].append(person)
+    Chunk.objects.bulk_create(
+        Chunk(
+            run_id=chunk.run_id,
+            queue=chunk.queue,
+            region=chunk.region,
+            recipients=people,
+            size=len(people),
+            due_at=chunk.due_at,
+            state=ChunkState.RELEASED if status == Status.QUEUED else ChunkState.WAITING,
+            status=status,
+            reason=reason,
+            blocked_by=blocker,
+            weight=chunk.weight,
+        )
+        for (status, reason, blocker), people in groups.items()
+    )

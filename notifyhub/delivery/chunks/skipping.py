@@ -1,0 +1,24 @@
+"""Skipping whole chunks, when none of their people is to be tried."""
+
+from datetime import datetime
+
+from notifyhub.delivery.chunks import planning, settling, tallies
+from notifyhub.delivery.models import CapUse, Chunk
+from notifyhub.delivery.queue.change import Change
+from notifyhub.delivery.statuses import Reason, Status
+
+
+def skip(chunk: Chunk, reason: Reason, detail: str, now: datetime) -> int:
+    """For a locked chunk that has not started. Returns how many deliveries this stopped."""
+    deliveries = planning.unstarted(chunk, chunk.recipients, now)
+    changes = [
+        Change(each, Status.SKIPPED, *((reason, detail) if each.address else (Reason.NO_ADDRESS,)))
+        for each in deliveries
+    ]
+    counts = {Status.QUEUED.value: len(deliveries)}
+    counts[chunk.status] = counts.get(chunk.status, 0) - chunk.size
+    tallies.add(chunk.run_id, chunk.channel, counts)
+    CapUse.objects.filter(delivery__in=[delivery.id for delivery in deliveries]).delete()
+    settling.settle(changes, now)
+    chunk.delete()
+    return sum(change.reason == reason for change in changes)

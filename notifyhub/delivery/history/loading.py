@@ -1,0 +1,119 @@
+"""Whole notifications by their ids, from wherever they are: the queue, the log or a chunk."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Model, prefetch_related_objects
+
+from notifyhub.database import instances
+from notifyhub.delivery.chunks import finding, ids, planning
+from notifyhub.delivery.models import Chunk, Delivery, Event, EventKind, Notification, Run
+from notifyhub.delivery.send.run_content import attach_runs
+from notifyhub.delivery.statuses import Reason, Status
+
+
+def load(notification_ids: Sequence[UUID]) -> list[Notification]:
+    """In the order given, with their deliveries and events. Unknown ids are left out."""
+    # Chunks first: a delivery that leaves one meanwhile is then found twice, and never missed.
+    pending = _in_chunks(notification_ids)
+    found = Delivery.history.among("notification", notification_ids)
+    stored = list(found.select_related("template_version").defer("template_version__content"))
+    known = Notification.history.among("id", notification_ids)
+    by_id = {each.id: each for each in known.select_related("recipient", "producer", "digest")}
+    by_id |= _implied([*stored, *pending], by_id.keys())
+
+    deliveries = defaultdict(list)
+    for delivery in sorted(_merged(stored, pending), key=lambda each: each.id):
+        deliveries[delivery.notification_id].append(delivery)
+    events = defaultdict(list)
+    for event in Event.history.among("delivery", [delivery.id for delivery in stored]):
+        events[event.delivery_id].append(event)
+    for notification in by_id.values():
+        _attach_many(notification, "deliveries", deliveries[notification.id])
+        for delivery in deliveries[notification.id]:
+            instances.attach(delivery, "notification", notification)
+            _attach_many(delivery, "events", [*_wait_for_its_time(delivery), *events[delivery.id]])
+    prefetch_related_objects(list(by_id.values()), "producer")
+    attach_runs(by_id.values())
+    return [by_id[id] for id in notification_ids if id in by_id]
+
+
+def campaign_ids_of(recipient_ids: Collection[int]) -> set[UUID]:
+    """These people's notifications that may have no row: those in chunks and in compact records."""
+    holding = finding.holding([finding.Place(id) for id in recipient_ids])
+    first_ids = Chunk.objects.filter(id__in=holding).values_list("id", "run__first_id")
+    pending = {
+        ids.notification_id(first, id) for chunk, first in first_ids for id in holding[chunk]
+    }
+    compact = Delivery.history.compact_for(recipient_ids)
+    return {*pending, *compact.values_list("notification", flat=True)}
+
+
+def _in_chunks(notification_ids: Collection[UUID]) -> list[Delivery]:
+    places = finding.places_of(notification_ids)
+    while True:
+        holding = finding.holding(places)
+        chunks = list(Chunk.objects.filter(id__in=holding).select_related("run"))
+        if sum(holding[each.pk] <= {*each.recipients} for each in chunks) == len(holding):
+            break  # otherwise a worker has just moved one of the people
+    return [
+        delivery
+        for chunk in chunks
+        for delivery in (
+            planning.in_flight(chunk, holding[chunk.pk])
+            if chunk.started_at
+            else planning.unstarted(chunk, holding[chunk.pk], chunk.run.started_at)
+        )
+    ]
+
+
+def _merged(stored: Sequence[Delivery], pending: Sequence[Delivery]) -> list[Delivery]:
+    """What is stored is newer. Until a chunk starts, its deliveries' ids are not final."""
+    taken = {delivery.id for delivery in stored}
+    begun = {(delivery.notification_id, delivery.channel) for delivery in stored}
+    return [
+        *stored,
+        *(d for d in pending if d.started_at and d.id not in taken),
+        *(d for d in pending if not d.started_at and (d.notification_id, d.channel) not in begun),
+    ]
+
+
+def _implied(deliveries: Iterable[Delivery], known: Collection[UUID]) -> dict[UUID, Notification]:
+    people = defaultdict(set)
+    for delivery in deliveries:
+        if delivery.notification_id not in known and ids.is_derived(delivery.id):
+            people[delivery.run_id, delivery.due_at].add(ids.recipient_of(delivery.id))
+    runs = Run.objects.in_bulk({run_id for run_id, _ in people})
+    return {
+        notification.id: notification
+        for (run_id, due_at), recipient_ids in people.items()
+        if run_id in runs
+        for notification in planning.notifications(runs[run_id], recipient_ids, due_at)
+    }
+
+
+def _wait_for_its_time(delivery: Delivery) -> list[Event]:
+    """A campaign stores no event for this wait, since its notification's times show it."""
+    notification = delivery.notification
+    if not ids.is_derived(delivery.id) or notification.occurred_at <= notification.created_at:
+        return []
+    return [
+        Event(
+            id=notification.id,
+            delivery=delivery,
+            at=notification.created_at,
+            kind=EventKind.DECISION,
+            status=Status.SCHEDULED,
+            reason=Reason.SEND_AT,
+            due_at=notification.occurred_at,
+        )
+    ]
+
+
+def _attach_many(instance: Model, relation: str, related: Sequence[Model]) -> None:
+    """Cache related instances, as `prefetch_related` would have."""
+    cached: Any = getattr(instance, relation).all()
+    cached._result_cache, cached._prefetch_done = list(related), True
+    instance.__dict__.setdefault("_prefetched_objects_cache", {})[relation] = cached

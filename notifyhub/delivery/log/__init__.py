@@ -1,0 +1,1 @@
+"""The log: partitioned tables that hold the messages which have settled."""

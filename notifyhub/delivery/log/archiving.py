@@ -1,0 +1,51 @@
+"""Moving notifications whose deliveries have all settled from the queue to the log."""
+
+import time
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from notifyhub.delivery import sql
+from notifyhub.delivery.log import partitions
+from notifyhub.delivery.log.moves import moving
+from notifyhub.delivery.models.messages import STAY
+from notifyhub.providers.config import configured_providers
+
+BATCH = 500
+# A receipt that comes later costs more, since its message must come back from the log.
+RECEIPT_EXPECTED_FOR = timedelta(minutes=5)
+
+
+def archive_for(seconds: float) -> bool:
+    """Returns whether more may be left."""
+    stop_at = time.monotonic() + seconds
+    while archive(timezone.now()) == BATCH:
+        if time.monotonic() > stop_at:
+            return True
+    return False
+
+
+@transaction.atomic
+def archive(now: datetime) -> int:
+    """Move or put off one batch, and return its size. Any number may run at once.
+
+    Each step is a statement of its own, so that it sees what the locks' last holders wrote.
+    """
+    if not (due := [id for (id,) in sql.run("archive_due", now=now, limit=BATCH)]):
+        return 0
+    settled = sql.run(
+        "settled",
+        ids=sql.array(due),
+        now=now,
+        stay=STAY,
+        reporting=[provider.name for provider in configured_providers() if provider.has_receipts],
+        reports_in=RECEIPT_EXPECTED_FOR,
+    )
+    if settled:
+        ends = [ended_at for _, ended_at in settled]
+        for group in (partitions.MESSAGES, partitions.CONTENT, partitions.KEYS):
+            partitions.cover(group, ends)
+        with moving():
+            sql.run("archive", ids=sql.array(id for id, _ in settled), ends=sql.array(ends))
+    return len(due)
