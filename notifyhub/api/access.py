@@ -10,6 +10,7 @@ from rest_framework.request import Request
 from notifyhub.api.problems import Problem
 from notifyhub.core.throttling import Throttle
 from notifyhub.delivery.intake.submissions import Submission
+from notifyhub.delivery.models import Notification
 from notifyhub.producers.models import ApiKey, KeyScope
 
 if TYPE_CHECKING:
@@ -73,3 +74,9 @@ def within_reach(key: ApiKey, wider: Collection[str] = READING_ALL, *, via: str 
     """
     reach = Q() if key.has_any(*wider) else Q(**{f"{via}producer": key.producer_id})
     return reach & Q(**{f"{via}type__in": key.types}) if key.types else reach
+
+
+def reaches(key: ApiKey, notification: Notification, wider: Collection[str]) -> bool:
+    """`within_reach`, for a notification that is already loaded."""
+    is_open_to_it = key.has_any(*wider) or notification.producer_id == key.producer_id
+    return is_open_to_it and key.covers(notification.type)

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
+from uuid import UUID
 
 from django.conf import settings
 from django.core.exceptions import ValidationError as DjangoValidationError
 from django.db.models import QuerySet
 from rest_framework.exceptions import NotFound, ValidationError
-from rest_framework.pagination import CursorPagination
+from rest_framework.pagination import Cursor, CursorPagination
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
@@ -58,10 +59,31 @@ class View(APIView):
         try:
             page = pages.paginate_queryset(rows, self.request)
         except (NotFound, ValueError, DjangoValidationError):
-            raise Problem(400, "invalid", errors={"cursor": "Follow `next` unchanged."}) from None
+            raise _bad_cursor() from None
         pages.base_url = settings.PUBLIC_URL + self.request.get_full_path()
         results = serializer(complete(page), many=True).data
         return Response({"results": results, "next": pages.get_next_link()})
+
+    def page_by_ids(
+        self,
+        newest: Callable[[int, UUID | None], list[UUID]],
+        load: Callable[[list[UUID]], Sequence[Any]],
+        serializer: type[Strict],
+    ) -> Response:
+        """As `page`, for a list that no one query gives. `newest` finds so many ids below one."""
+        pages = Pages()
+        size = pages.get_page_size(self.request) or Pages.page_size
+        try:
+            cursor = pages.decode_cursor(self.request)
+            before = UUID(str(cursor.position)) if cursor and cursor.position else None
+        except (NotFound, ValueError):
+            raise _bad_cursor() from None
+        ids, link = newest(size + 1, before), None
+        if len(ids) > size:
+            pages.base_url = settings.PUBLIC_URL + self.request.get_full_path()
+            last: Any = str(ids[size - 1])
+            link = pages.encode_cursor(Cursor(offset=0, reverse=False, position=last))
+        return Response({"results": serializer(load(ids[:size]), many=True).data, "next": link})
 
 
 class ProducerView(View):
@@ -104,6 +126,10 @@ def batch_response(
         raise later[0]
     headers = later[0].headers if later else None
     return Response({"results": [_entry(result) for result in results]}, headers=headers)
+
+
+def _bad_cursor() -> Problem:
+    return Problem(400, "invalid", errors={"cursor": "Follow `next` unchanged."})
 
 
 def _entry(result: dict[str, Any] | Problem) -> dict[str, Any]:

@@ -1,13 +1,13 @@
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Q
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from notifyhub.api.access import submission_problem, within_reach
+from notifyhub.api.access import READING_ALL, reaches, submission_problem, within_reach
 from notifyhub.api.problems import Problem
 from notifyhub.api.serializers import notifications as shapes
 from notifyhub.api.serializers.common import BatchResultsSerializer
@@ -17,19 +17,17 @@ from notifyhub.api.serializers.submissions import (
     SubmissionSerializer,
 )
 from notifyhub.api.views.base import Pages, ProducerView, batch_response
-from notifyhub.delivery.history.lookups import with_deliveries, with_events
+from notifyhub.delivery.history.listing import Listing
+from notifyhub.delivery.history.loading import load
 from notifyhub.delivery.intake import overload
 from notifyhub.delivery.intake.accept import accept
 from notifyhub.delivery.intake.preview import preview
 from notifyhub.delivery.intake.submissions import Refused, Submission
-from notifyhub.delivery.models import Delivery, Notification
-from notifyhub.delivery.operations.cancel import cancel
+from notifyhub.delivery.models import Notification
+from notifyhub.delivery.operations.cancel import cancel, cancel_notification
 from notifyhub.delivery.operations.filters import matching
-from notifyhub.delivery.send.run_content import attach_runs, run_ids
 from notifyhub.producers.models import ApiKey, KeyScope
-from preferences.addresses import text_hash
-
-LOOKUPS = {"user_id": "recipient__external_id", "type": "type", "since": "created_at__gte"}
+from preferences.models import Recipient
 
 
 class Notifications(ProducerView):
@@ -54,7 +52,7 @@ class Notifications(ProducerView):
             raise Problem.refused(result)
         if not result.replayed:
             return Response(shapes.just_accepted(result.notification, result.deliveries), 202)
-        first = with_deliveries(Notification.objects.all()).get(id=result.notification.id)
+        first = load([result.notification.id])[0]
         headers = {"Idempotent-Replayed": "true"}
         return Response(shapes.NotificationSerializer(first).data, 202, headers=headers)
 
@@ -65,17 +63,16 @@ class Notifications(ProducerView):
     def get(self, request: Request) -> Response:
         """List notifications, newest first."""
         query = self.query(shapes.NotificationQuerySerializer)
-        found = Notification.objects.filter(
-            within_reach(self.key), **{LOOKUPS[k]: query[k] for k in query.keys() & LOOKUPS}
+        people = Recipient.objects.filter(external_id=query.get("user_id"))
+        listing = Listing(
+            within_reach(self.key) & (Q(type=query["type"]) if "type" in query else Q()),
+            people=list(people.values_list("pk", flat=True)) if "user_id" in query else None,
+            campaign=query.get("campaign"),
+            idempotency_key=query.get("idempotency_key", ""),
+            status=query.get("status", ""),
+            since=query.get("since"),
         )
-        if key := query.get("idempotency_key"):
-            found = found.filter(key_hash=text_hash(key))
-        if campaign := query.get("campaign"):
-            found = found.filter(run__in=run_ids(campaign))
-        if status := query.get("status"):
-            with_status = Delivery.objects.filter(notification=OuterRef("id"), status=status)
-            found = found.filter(Exists(with_status))
-        return self.page(with_events(found), _shape_for(self.key), complete=attach_runs)
+        return self.page_by_ids(listing.newest, listing.load, _shape_for(self.key))
 
 
 class NotificationBatch(ProducerView):
@@ -124,7 +121,7 @@ class NotificationDetail(ProducerView):
     @extend_schema(responses=shapes.TracedNotificationSerializer)
     def get(self, request: Request, id: UUID) -> Response:
         """A notification, with the events of each delivery."""
-        return _traced(self.key, id, within_reach(self.key))
+        return Response(_shape_for(self.key)(_within_reach(self.key, id)).data)
 
 
 class NotificationCancel(ProducerView):
@@ -133,10 +130,9 @@ class NotificationCancel(ProducerView):
     @extend_schema(request=None, responses=shapes.TracedNotificationSerializer)
     def post(self, request: Request, id: UUID) -> Response:
         """Stop whatever of this notification has not left, and withdraw it from the inbox."""
-        reach = within_reach(self.key, [KeyScope.OPERATE])
-        notification = Notification.objects.get(reach, id=id)
-        cancel(Delivery.objects.filter(notification=notification), self.origin.actor)
-        return _traced(self.key, id, reach)
+        _within_reach(self.key, id, [KeyScope.OPERATE])
+        cancel_notification(id, self.origin.actor)
+        return Response(_shape_for(self.key)(load([id])[0]).data)
 
 
 class NotificationsCancel(ProducerView):
@@ -162,10 +158,11 @@ def _shape_for(key: ApiKey) -> type[shapes.TracedNotificationSerializer]:
     )
 
 
-def _traced(key: ApiKey, id: UUID, reach: Q) -> Response:
-    notification = with_events(Notification.objects.filter(reach)).get(id=id)
-    attach_runs([notification])
-    return Response(_shape_for(key)(notification).data)
+def _within_reach(key: ApiKey, id: UUID, wider: Collection[str] = READING_ALL) -> Notification:
+    for notification in load([id]):
+        if reaches(key, notification, wider):
+            return notification
+    raise Notification.DoesNotExist
 
 
 def _keyed(request: Request) -> Any:

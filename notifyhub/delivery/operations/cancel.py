@@ -11,6 +11,7 @@ from django.utils import timezone
 from notifyhub.channels import CHANNELS
 from notifyhub.delivery.models import Delivery
 from notifyhub.delivery.queue import closed_digests
+from notifyhub.delivery.queue.reopening import reopen
 from notifyhub.delivery.queue.transitions import Change, locked, write
 from notifyhub.delivery.statuses import ARRIVED, OPEN, Reason, Status
 from notifyhub.inbox import writing
@@ -40,6 +41,12 @@ def cancel(deliveries: QuerySet[Delivery], actor: str, *, keep_history: bool = F
         Q(status__in=(*OPEN, Status.DEAD)) | unsettled | digested | shown, cancelled=False
     )
     return sum(_cancel(live.filter(id__in=ids), actor) for ids in chunks(live))
+
+
+@transaction.atomic
+def cancel_notification(id: UUID, actor: str) -> int:
+    reopen([id])
+    return cancel(Delivery.objects.filter(notification=id), actor)
 
 
 def chunks(deliveries: QuerySet[Delivery]) -> Iterator[list[UUID]]:

@@ -1,0 +1,111 @@
+"""Lists of notifications, newest first, that include campaigns' messages which have no rows."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from uuid import UUID
+
+from django.db.models import DateTimeField, Exists, OuterRef, Q, QuerySet
+
+from notifyhub.core.ids import time_of
+from notifyhub.delivery import sql
+from notifyhub.delivery.chunks import ids
+from notifyhub.delivery.history.loading import campaign_ids_of, load
+from notifyhub.delivery.intake.repeats import ids_with_keys
+from notifyhub.delivery.models import Delivery, Notification, Run
+from notifyhub.delivery.send.run_content import run_ids
+from notifyhub.delivery.statuses import ENDED, OPEN
+from preferences.addresses import text_hash
+
+END = UUID(int=2**128 - 1)
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    common: Q = field(default_factory=Q)  # on `type` and `producer`, which runs have too
+    people: Collection[int] | None = None
+    campaign: UUID | None = None
+    idempotency_key: str = ""
+    status: str = ""  # of any delivery
+    since: datetime | None = None
+
+    def newest(self, most: int, before: UUID | None = None) -> list[UUID]:
+        before = before or END
+        rows = self._rows().filter(id__lt=before).order_by("-id")
+        found = list(rows.values_list("id", flat=True)[:most])
+        if self.idempotency_key:  # a campaign's messages have none
+            return found
+        if self.people is not None:
+            return _newest({*found, *self._of_people(self.people, before)}, most)
+        for run in self._runs().filter(first_id__lt=before).order_by("-first_id"):
+            if len(found) == most and found[-1] > ids.last_id(run.first_id):
+                break
+            found = _newest({*found, *self._of_run(run, most, before)}, most)
+        return found
+
+    def load(self, found: list[UUID]) -> list[Notification]:
+        """Leaves out those whose status has changed since they were found."""
+        return [
+            each
+            for each in load(found)
+            if not self.status or any(d.status == self.status for d in each.deliveries.all())
+        ]
+
+    def _rows(self) -> QuerySet[Notification]:
+        rows: QuerySet[Notification]
+        if self.status and self.status not in ENDED:  # the log has no others
+            with_status = Delivery.objects.filter(notification=OuterRef("id"), status=self.status)
+            rows = Notification.objects.filter(Exists(with_status))
+        else:
+            rows = self._rows_anywhere()
+        if self.since:
+            rows = rows.filter(created_at__gte=self.since)
+        if self.people is not None:
+            rows = rows.filter(recipient__in=self.people)
+        if self.campaign:
+            rows = rows.filter(run__in=run_ids(self.campaign))
+        if self.idempotency_key:
+            rows = rows.filter(id__in=ids_with_keys([text_hash(self.idempotency_key)]))
+        return rows.filter(self.common)
+
+    def _rows_anywhere(self) -> QuerySet[Notification]:
+        rows = Notification.history.since(self.since) if self.since else Notification.history.all()
+        if not self.status:
+            return rows
+        # A notification's deliveries are in the partition of its own day, so no other is read.
+        deliveries = Delivery.history.alias(end=Delivery.history.column("ended_at", DateTimeField()))
+        own = deliveries.filter(notification=OuterRef("id"), end=OuterRef("end"))
+        rows = rows.alias(end=rows.column("ended_at", DateTimeField()))
+        return rows.filter(Exists(own.filter(status=self.status)))
+
+    def _runs(self) -> QuerySet[Run]:
+        runs = Run.objects.filter(self.common).only("first_id")
+        runs = runs.filter(campaign_id=self.campaign) if self.campaign else runs
+        return runs.filter(started_at__gte=self.since) if self.since else runs
+
+    def _of_people(self, people: Collection[int], before: UUID) -> list[UUID]:
+        theirs = [id for id in campaign_ids_of(people) if id < before]
+        runs = self._runs().filter(first_id__in={ids.first_id_of(id) for id in theirs})
+        wanted = {run.first_id for run in runs}
+        theirs = [id for id in theirs if ids.first_id_of(id) in wanted]
+        return [each.id for each in self.load(theirs)] if self.status else theirs
+
+    def _of_run(self, run: Run, most: int, before: UUID) -> Iterator[UUID]:
+        """Chunks first: a person who leaves one meanwhile is then found twice, and never missed."""
+        before = min(before, ids.last_id(run.first_id))
+        if not self.status or self.status in OPEN:
+            below = ids.recipient_of(before)
+            people = sql.run(
+                "people_in_chunks", run=run.pk, status=self.status, below=below, most=most
+            )
+            yield from (ids.notification_id(run.first_id, person) for (person,) in people)
+        if not self.status or self.status in ENDED:
+            stored = Delivery.history.since(time_of(run.first_id))
+            stored = stored.filter(notification__gt=run.first_id, notification__lt=before)
+            stored = stored.filter(status=self.status) if self.status else stored
+            newest = stored.order_by("-notification_id").distinct("notification_id")
+            yield from newest.values_list("notification_id", flat=True)[:most]
+
+
+def _newest(found: Collection[UUID], most: int) -> list[UUID]:
+    return sorted(found, reverse=True)[:most]
