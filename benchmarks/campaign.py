@@ -11,6 +11,7 @@ from benchmarks import launching, load, messages, people
 from benchmarks.figures import Figures, Spread, Target, medians, with_limits
 from benchmarks.processes import wait_until
 from benchmarks.rig import Rig
+from benchmarks.serial_stages import WORKERS
 from notifyhub.campaigns import lifecycle
 from notifyhub.campaigns.counts import with_counts
 from notifyhub.campaigns.forecast import EXACT_UP_TO, forecast
@@ -51,7 +52,7 @@ def measure(rig: Rig) -> Figures:
         "messages a second": launching.result(launched, offers, range(users)).rate,
         "reading its counts, s": counting,
         "urgent messages": with_limits(urgent, {"slowest, ms": 2000}),
-        "largest worker, MB": _at_most(max(memory["workers"], memory["expansion and pacing"]), 250),
+        "largest worker, MB": _at_most(max(memory[kind] for kind in ("workers", *WORKERS)), 250),
         "CPU a message, µs": launched.meter.microseconds_each(users),
         "expanded a second, with nothing sent": users / _expand_alone(rig),
     }

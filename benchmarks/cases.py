@@ -22,6 +22,11 @@ CASES = {
         standalone=True,
     ),
     "push": Case("an APNs campaign, beside a task per message", "benchmarks.throughput:apns"),
+    "push-alone": Case(
+        "that campaign with no peer; goal: twice 0.1.0's speed, on 30% of its disk and WAL",
+        "benchmarks.throughput:apns_alone",
+        portable=True,
+    ),
     "fcm": Case("an FCM campaign, beside send_each", "benchmarks.throughput:fcm"),
     "sendgrid": Case(
         "an email campaign, beside a task per message", "benchmarks.throughput:sendgrid"
@@ -46,7 +51,7 @@ CASES = {
     ),
     "steady": Case("600 a second for ten minutes, to slow vendors", "benchmarks.traffic:steady"),
     "burst": Case("3,000 a second for ten seconds", "benchmarks.traffic:burst"),
-    "audience": Case("a campaign to ten times as many", "benchmarks.growth:audience"),
+    "audience": Case("a campaign to a million, beside one to 50,000", "benchmarks.growth:audience"),
     "history": Case("a campaign over ten million old deliveries", "benchmarks.growth:log"),
     "later": Case("a million deliveries scheduled for later", "benchmarks.latency:later"),
     "drain": Case("queued pushes, beside a task per message", "benchmarks.drain:plain"),

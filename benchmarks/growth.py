@@ -1,24 +1,27 @@
-"""The same push campaign with ten times the audience, and then over a long history."""
+"""The same push campaign with twenty times the audience, and then over a long history."""
 
 from benchmarks import history, launching, messages, people
 from benchmarks.backlog import Drained, summary
-from benchmarks.figures import Figures, Spread, Target
+from benchmarks.figures import Figures, Spread, Target, medians
 from benchmarks.rig import Rig
+from benchmarks.throughput import send_and_weigh, with_stage_limits
 
 USERS = 50_000
+MANY = 1_000_000
 OLD = 10_000_000
 
 
 def audience(rig: Rig) -> Figures:
     small = _first_runs(rig)
-    people.copy_users(range(rig.scaled(USERS), 10 * rig.scaled(USERS)))
-    return _compare(small, "ten times the audience", [launching.send(rig, "offer")])
+    people.copy_users(range(rig.scaled(USERS), rig.scaled(MANY)))
+    large, costs = send_and_weigh(rig, "offer")
+    return {**_compare(small, "to a million", [large]), **with_stage_limits(medians([costs]))}
 
 
 def log(rig: Rig) -> Figures:
     small = _first_runs(rig)
     history.age(rig.scaled(OLD))
-    runs = [launching.send(rig, "offer") for _ in range(rig.runs)]
+    runs = [send_and_weigh(rig, "offer")[0] for _ in range(rig.runs)]
     return _compare(small, "with ten million old deliveries", runs)
 
 
@@ -26,7 +29,7 @@ def _first_runs(rig: Rig) -> list[Drained]:
     rig.apply_catalog(messages.CATALOG)
     people.copy_users(range(rig.scaled(USERS)))
     launching.start_workers(rig, "offer")
-    return [launching.send(rig, "offer") for _ in range(rig.runs)]
+    return [send_and_weigh(rig, "offer")[0] for _ in range(rig.runs)]
 
 
 def _compare(small: list[Drained], name: str, large: list[Drained]) -> Figures:
@@ -36,6 +39,6 @@ def _compare(small: list[Drained], name: str, large: list[Drained]) -> Figures:
     return {
         "at first": summary(small),
         name: summary(large),
-        "speed kept, %": Target(Spread.of(100 * run.rate / rate for run in large), 80),
+        "speed kept, %": Target(Spread.of(100 * run.rate / rate for run in large), 90),
         "worker memory, % of before": Target(grown, 110, at_most=True),
     }

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from benchmarks import messages
+from benchmarks import messages, serial_stages
 from benchmarks.backlog import Drained
 from benchmarks.figures import Invalid
 from benchmarks.meter import Meter
@@ -14,9 +14,6 @@ from benchmarks.sink import Arrival
 from notifyhub.campaigns import editing, lifecycle
 from notifyhub.campaigns.counts import with_counts
 from notifyhub.campaigns.models import Campaign, CampaignStatus
-from notifyhub.delivery import sql
-from notifyhub.delivery.models import Delivery
-from notifyhub.delivery.statuses import OPEN
 from notifyhub.producers.models import Producer
 from preferences.models import Recipient
 
@@ -54,25 +51,29 @@ def send(rig: Rig, type: str, users: int | None = None) -> Drained:
 
 def launch(rig: Rig, campaign: Campaign, users: int) -> Launched:
     """Returns when the campaign has finished. The meter stops when its last outcome is stored."""
-    kinds = {
-        "workers": [rig.pid(WORKERS[campaign.type])],
-        "expansion and pacing": [rig.pid(name) for name in SCHEDULING],
-    }
-    with Meter(kinds | rig.servers()) as meter:
+    with Meter(processes(rig, campaign.type)) as meter:
         launched = Launched(campaign, time.time(), meter)
         lifecycle.launch(campaign.pk)
         # Other messages may be reaching the sink too, so then the wait goes on in the database.
         rig.sink.wait_for(users)
-        wait_until(_is_all_recorded, "every outcome to be recorded", every=0.1)
+        wait_until(
+            lambda: count(campaign, "sent") >= users, "every outcome to be recorded", every=0.1
+        )
     finished = Campaign.objects.filter(pk=campaign.pk, status=CampaignStatus.FINISHED)
     wait_until(finished.exists, "the campaign to finish", every=0.1)
     with_counts([campaign])
     return launched
 
 
-@sql.by_index()
-def _is_all_recorded() -> bool:
-    return not Delivery.objects.filter(run__isnull=False, status__in=OPEN).exists()
+def processes(rig: Rig, type: str) -> dict[str, list[int]]:
+    """All that take part in a campaign, for a `Meter`."""
+    names = {"workers": WORKERS[type], **serial_stages.WORKERS, "beat": "beat"}
+    return {kind: [rig.pid(name)] for kind, name in names.items()} | rig.servers()
+
+
+def count(campaign: Campaign, status: str) -> int:
+    with_counts([campaign])
+    return campaign.counts.statuses[status]
 
 
 def result(launched: Launched, offers: Sequence[Arrival], users: range) -> Drained:

@@ -23,11 +23,11 @@ class Meter:
 
     def __enter__(self) -> Self:
         self.peak_mb = dict.fromkeys(self._kinds, 0.0)
-        self._processes = {kind: list(_family(pids)) for kind, pids in self._kinds.items()}
+        self._processes = {kind: list(family(pids)) for kind, pids in self._kinds.items()}
         self._done = threading.Event()
         self._sampler = threading.Thread(target=self._sample)
         self._sampler.start()
-        self._cpu_before = self._cpu()
+        self._before = self._cpu()
         self._started = time.perf_counter()
         return self
 
@@ -35,14 +35,29 @@ class Meter:
         self.seconds = time.perf_counter() - self._started
         self._done.set()
         self._sampler.join()
-        self.cpu_seconds = {kind: cpu - self._cpu_before[kind] for kind, cpu in self._cpu().items()}
+        after = self._cpu()
+        self.cpu_seconds = {
+            kind: sum(after[kind].values()) - sum(self._before[kind].values()) for kind in after
+        }
+        self._by_process = {
+            pid: cpu - self._before[kind].get(pid, 0)
+            for kind in after
+            for pid, cpu in after[kind].items()
+        }
+
+    def cpu_of(self, pids: Iterable[int]) -> float:
+        """The seconds of some of the metered processes, of those that lived to the end."""
+        return sum(self._by_process.get(pid, 0) for pid in pids)
 
     def microseconds_each(self, count: int) -> dict[str, float]:
         each = {kind: 1e6 * cpu / count for kind, cpu in self.cpu_seconds.items()}
         return each | {"all": sum(each.values())}
 
-    def _cpu(self) -> dict[str, float]:
-        return {kind: sum(map(_cpu_seconds, _family(pids))) for kind, pids in self._kinds.items()}
+    def _cpu(self) -> dict[str, dict[int, float]]:
+        return {
+            kind: {process.pid: _cpu_seconds(process) for process in family(pids)}
+            for kind, pids in self._kinds.items()
+        }
 
     def _sample(self) -> None:
         while True:
@@ -52,7 +67,7 @@ class Meter:
                 return
 
 
-def _family(pids: Iterable[int]) -> Iterator[psutil.Process]:
+def family(pids: Iterable[int]) -> Iterator[psutil.Process]:
     for pid in pids:
         process = psutil.Process(pid)
         yield process

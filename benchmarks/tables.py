@@ -52,6 +52,13 @@ class Written(NamedTuple):
             )
             return cls(*cursor.fetchone())
 
+    @classmethod
+    def from_checkpoint(cls) -> "Written":
+        """So that every run pays for one full-page image of each page that it changes."""
+        with connection.cursor() as cursor:
+            cursor.execute("CHECKPOINT")
+        return cls.now()
+
     def since(self, messages: int) -> dict[str, float]:
         wal, disk, commits = (new - old for new, old in zip(self.now(), self, strict=True))
         return {

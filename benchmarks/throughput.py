@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
-from benchmarks import launching, messages, people
+from benchmarks import launching, messages, people, serial_stages
 from benchmarks.backlog import Drained, summary
 from benchmarks.baseline.driving import baseline
-from benchmarks.figures import Figures, Spread, Target, medians
+from benchmarks.figures import Figures, Spread, Target, medians, with_limits
 from benchmarks.peers.driving import post_office, send_each
 from benchmarks.rig import Rig
 from benchmarks.tables import Written
@@ -14,6 +14,7 @@ from preferences.models import Device
 
 PUSHES = 50_000
 EMAILS = 20_000
+STAGES = "serial stages, µs a message"
 
 Peer = AbstractContextManager[tuple[object, Callable[[], Drained]]]
 
@@ -23,6 +24,27 @@ def apns(rig: Rig) -> Figures:
     return _compare(rig, "offer", "baseline", baseline(rig), goal=25)
 
 
+def apns_alone(rig: Rig) -> Figures:
+    """With no peer of its own, to be set beside another commit."""
+    _prepare(rig, "apns", "offer", PUSHES)
+    runs, costs = zip(*(send_and_weigh(rig, "offer") for _ in range(rig.runs)), strict=True)
+    return {**summary(runs), **with_stage_limits(medians(costs))}
+
+
+def send_and_weigh(rig: Rig, type: str) -> tuple[Drained, Figures]:
+    """One campaign to everyone, with what it wrote and what its serial stages cost."""
+    written = Written.from_checkpoint()
+    run = launching.send(rig, type)
+    stages = serial_stages.cpu_seconds(rig, run.meter)
+    each = {stage: 1e6 * seconds / run.messages for stage, seconds in stages.items()}
+    return run, {**written.since(run.messages), STAGES: each}
+
+
+def with_stage_limits(costs: Figures) -> Figures:
+    limits = dict.fromkeys(costs[STAGES], 1e6 / serial_stages.AIM)
+    return {**costs, STAGES: with_limits(costs[STAGES], limits)}
+
+
 def fcm(rig: Rig) -> Figures:
     _prepare(rig, "fcm", "offer", PUSHES)
     return _compare(rig, "offer", "send_each", send_each(rig), goal=5)
@@ -30,12 +52,12 @@ def fcm(rig: Rig) -> Figures:
 
 def sendgrid(rig: Rig) -> Figures:
     _prepare(rig, "sendgrid", "letter", EMAILS)
-    return _compare(rig, "letter", "baseline", baseline(rig, "email"), goal=12)
+    return _compare(rig, "letter", "baseline", baseline(rig, "email"), goal=15)
 
 
 def smtp(rig: Rig) -> Figures:
     _prepare(rig, "smtp", "letter", EMAILS // 2)
-    return _compare(rig, "letter", "django-post-office", post_office(rig), goal=2)
+    return _compare(rig, "letter", "django-post-office", post_office(rig), goal=4)
 
 
 def _prepare(rig: Rig, vendor: str, type: str, users: int) -> None:
@@ -48,16 +70,16 @@ def _prepare(rig: Rig, vendor: str, type: str, users: int) -> None:
 
 
 def _compare(rig: Rig, type: str, name: str, peer: Peer, goal: int) -> Figures:
-    ours, theirs, writes = [], [], []
+    ours, theirs, costs = [], [], []
     with peer as (setting, run_peer):
         for _ in range(rig.runs):
-            written = Written.now()
-            ours.append(launching.send(rig, type))
-            writes.append(written.since(ours[-1].messages))
+            run, cost = send_and_weigh(rig, type)
+            ours.append(run)
+            costs.append(cost)
             theirs.append(run_peer())
     ratios = (a.rate / b.rate for a, b in zip(ours, theirs, strict=True))
     return {
-        "NotifyHub": {**summary(ours), **medians(writes)},
+        "NotifyHub": {**summary(ours), **medians(costs)},
         name: {"at its best with": setting, **summary(theirs)},
         f"times the speed of {name}": Target(Spread.of(ratios), goal),
     }
