@@ -10,7 +10,7 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models.functions import Greatest
 
-from notifyhub.core.ids import first_id_at
+from notifyhub.core.ids import first_id_at, time_of
 from notifyhub.delivery.models import EventKind
 from notifyhub.delivery.receipts.attribution import FAILURES
 from notifyhub.delivery.statuses import OPEN, Reason
@@ -20,6 +20,7 @@ from notifyhub.monitoring.rollups import BUCKETS, Name, Series
 from notifyhub.providers.outcomes import Result
 from notifyhub.warehouse import journal
 from notifyhub.warehouse.models import Journal
+from notifyhub.warehouse.sql import SUBJECTS, SUMS, UNSUMMED_EVENTS
 
 CHUNK = 100_000  # events in one transaction
 WORK_FOR = 5.0  # seconds, after which other background tasks get their turn
@@ -28,13 +29,14 @@ SORTED = 10_000  # most messages whose priority is looked up
 TIMED = 1000  # most messages timed for each priority
 MOST_CODES = 30  # for each provider
 OTHER = "other"
-ACCEPTED = (Name.ATTEMPTS, Result.ACCEPTED)
+ACCEPTED = (EventKind.ATTEMPT, Result.ACCEPTED)
 # These holds are intended, so they do not count as latency.
 HOLDS = [Reason.SEND_AT, Reason.QUIET_HOURS, Reason.DIGEST, Reason.FALLBACK, Reason.PAUSED]
 
-UNREAD = sql.statement("unread_events")
+UNREAD = sql.statement("unread_events").format(events=UNSUMMED_EVENTS)
 COUNT = sql.statement("count_events").format(events=UNREAD)
-TIME = sql.statement("time_deliveries").format(events=UNREAD)
+TIME = sql.statement("time_deliveries").format(events=UNREAD, subjects=SUBJECTS)
+COUNT_SUMS = sql.statement("count_sums").format(sums=SUMS)
 LAST_ID = UUID(int=2**128 - 1)
 CLOCK_SKEW = timedelta(hours=1)  # allowed between a host that makes ids and PostgreSQL
 
@@ -62,10 +64,13 @@ def _sum_chunk(end: int, now: datetime) -> bool:
     if progress.start_position is None:
         _start_following(progress)
         return True
-    stretch = journal.next_stretch(Journal.objects.get().summed or 0, end, CHUNK)
+    after = Journal.objects.get().summed or 0
+    # No stretch crosses `start_position`, so one rule holds for all its events.
+    early = journal.next_stretch(after, min(end, progress.start_position), CHUNK, summing=True)
+    stretch = early or journal.next_stretch(after, end, CHUNK, summing=True)
     reached, more = now, False
     if stretch:
-        _add(stretch, progress)
+        _add(stretch, (early and progress.start_event) or UUID(int=0))
         Journal.objects.update(summed=Greatest("summed", stretch.through))
         if more := stretch.through < end:
             reached = max(progress.at, stretch.at)
@@ -87,16 +92,23 @@ def _start_following(progress: Progress) -> None:
     Journal.objects.update(summed=min(earliest, numbered))
 
 
-def _add(stretch: journal.Stretch, progress: Progress) -> None:
-    events = {
-        "after": stretch.after,
-        "through": stretch.through,
-        "start_position": progress.start_position,
-        "start_event": progress.start_event,
+def _add(stretch: journal.Stretch, start_event: UUID) -> None:
+    parameters = stretch.parameters | {
+        "start_event": start_event,
+        "start_at": time_of(start_event),
+        "buckets": list(BUCKETS),
     }
-    if counts := list(_counts(sql.run_text(COUNT, events))):
-        sent = sum(n for _, (name, _, result), n in counts if (name, result) == ACCEPTED)
-        rollups.add([*counts, *_latencies(events, sent)])
+    counted = sql.run_text(COUNT, parameters)
+    timed = []
+    if sent := sum(n for _, kind, _, result, *_, n in counted if (kind, result) == ACCEPTED):
+        sampling = {"stride": sent // SORTED + 1, "timed": TIMED, "holds": HOLDS}
+        timed = sql.run_text(TIME, parameters | sampling)
+    for *row, bucket, milliseconds in sql.run_text(COUNT_SUMS, parameters):
+        counted.append(tuple(row))
+        at, kind, _, result, *_, count = row
+        if (kind, result) == ACCEPTED:
+            timed.append((at, False, bucket, count, milliseconds))
+    rollups.add([*_counts(counted), *_latencies(timed)])
 
 
 def _counts(rows: list[tuple[Any, ...]]) -> Amounts:
@@ -117,9 +129,7 @@ def _counts(rows: list[tuple[Any, ...]]) -> Amounts:
             yield at, error if error in codes else error._replace(label=OTHER), count
 
 
-def _latencies(events: dict[str, Any], sent: int) -> Amounts:
-    sampling = {"stride": sent // SORTED + 1, "timed": TIMED}
-    rows = sql.run_text(TIME, events | sampling | {"holds": HOLDS, "buckets": list(BUCKETS)})
+def _latencies(rows: list[tuple[Any, ...]]) -> Amounts:
     for at, urgent, bucket, count, milliseconds in rows:
         priority = "high" if urgent else "bulk"
         yield at, Series(Name.LATENCY, priority, str(bucket)), count

@@ -12,6 +12,7 @@ from notifyhub.warehouse.models import DailyTotal
 
 EVENTS_A_FILE = 500_000
 TOTALS = "daily-totals.jsonl.gz"
+LINES = sql.statement("lines").format(events=sql.ALL_EVENTS, subjects=sql.SUBJECTS)
 COLUMNS = [column.name for column in DailyTotal._meta.fields if not column.primary_key]
 
 
@@ -43,7 +44,7 @@ def _pieces(after: int, end: int, result: Exported) -> Iterator[tuple[int, list[
     full_at = result.events + EVENTS_A_FILE
     while result.events < full_at and (stretch := journal.next_stretch(after, end)):
         with replica.reading():  # for each stretch, so that no line predates an erasure
-            lines = [line for (line,) in sql.run("lines", after=after, through=stretch.through)]
+            lines = [line for (line,) in sql.run_text(LINES, stretch.parameters)]
         result.events += len(lines)
         result.gap |= len(lines) < stretch.events
         after = stretch.through

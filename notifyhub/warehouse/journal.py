@@ -6,16 +6,19 @@ later commit never gets an earlier position.
 """
 
 from collections.abc import Sequence
-from datetime import datetime
-from typing import NamedTuple
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
 
 from django.db import transaction
+from django.db.models import Max, Q
 
+from notifyhub.core.ids import EPOCH
 from notifyhub.warehouse import sql
 from notifyhub.warehouse.models import Journal, JournalEntry
 
 BATCH = 2000
 MOST_ENTRIES = 10_000  # in one stretch
+MOSTLY_ENDED_AFTER = timedelta(days=1)  # from an event until its message ends
 
 
 class Stretch(NamedTuple):
@@ -23,6 +26,11 @@ class Stretch(NamedTuple):
     through: int
     events: int
     at: datetime  # of its last entry
+    since: datetime  # the log keeps its events in no earlier partition
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return {"after": self.after, "through": self.through, "since": self.since}
 
 
 def lock() -> Journal:
@@ -41,16 +49,24 @@ def number_entries() -> Journal:
             return journal
 
 
-def next_stretch(after: int, end: int, size: int | None = None) -> Stretch | None:
-    """About `size` events. By default, as many as one short statement can read."""
+def next_stretch(
+    after: int, end: int, size: int | None = None, *, summing: bool = False
+) -> Stretch | None:
+    """About `size` events. By default, as many as one short statement can read.
+
+    For a reader that is `summing`, an entry that has its sums is as much work as one event.
+    """
     size = size or BATCH
     entries = JournalEntry.objects.filter(position__gt=after, position__lte=end)
-    rows = entries.order_by("position").values_list("position", "size", "at")
-    stretch, events = None, 0
-    for position, added, at in rows[: min(size, MOST_ENTRIES)]:
+    ordered = entries.annotate(summed=Q(sums__isnull=False)).order_by("position")
+    rows = ordered.values_list("position", "size", "at", "since", "summed")
+    stretch, events, work = None, 0, 0
+    for position, added, at, since, summed in rows[: min(size, MOST_ENTRIES)]:
         events += added
-        stretch = Stretch(after, position or 0, events, at)
-        if events >= size:
+        work += 1 if summing and summed else added
+        since = min(since or EPOCH, stretch.since) if stretch else since or EPOCH
+        stretch = Stretch(after, position or 0, events, at, since)
+        if work >= size:
             break
     return stretch
 
@@ -68,4 +84,6 @@ def first_position_at(moment: datetime) -> int:
 
 
 def forget(positions: Sequence[int]) -> None:
-    sql.run("forget", positions=list(positions))
+    entries = JournalEntry.objects.filter(position__in=positions)
+    if last := entries.aggregate(last=Max("at"))["last"]:
+        sql.run("forget", positions=list(positions), soon=last + MOSTLY_ENDED_AFTER)

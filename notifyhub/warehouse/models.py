@@ -10,6 +10,8 @@ class JournalEntry(models.Model):
     at = models.DateTimeField()
     # The log keeps these events in no earlier partition. Null if version 0.1.0 wrote the entry.
     since = models.DateTimeField(null=True)
+    # For compact records: their events counted by what they say, so that no total reads them.
+    sums = models.JSONField(null=True)
     position = models.BigIntegerField(null=True, unique=True)  # given once it has committed
 
     class Meta:

@@ -2,7 +2,8 @@
 
 The database does not know what was sent after the backup, and would send it again. So a delivery
 that was due in the lost time takes its outcome from the exported log. If the log has none, it goes
-to the dead-letter queue, for a person to replay or discard.
+to the dead-letter queue, for a person to replay or discard. A campaign's people who were due
+are first given rows, and then treated alike.
 """
 
 import gzip
@@ -22,7 +23,8 @@ from django.utils import timezone
 
 from notifyhub.campaigns import lifecycle
 from notifyhub.campaigns.models import ACTIVE, Campaign, CampaignStatus
-from notifyhub.delivery.models import Delivery, Event, Replay
+from notifyhub.delivery.chunks import extraction, finding
+from notifyhub.delivery.models import Chunk, ChunkState, Delivery, Event, Replay
 from notifyhub.delivery.operations.cancel import CHUNK, chunks
 from notifyhub.delivery.queue.transitions import Change, locked, write
 from notifyhub.delivery.statuses import OPEN, Reason, Status
@@ -49,8 +51,13 @@ def reconcile(lost_until: datetime, export: Path | None = None) -> Reconciled:
         raise BadFolder(f"{export} holds no files like {EVENTS}.")
     result = Reconciled(paused=_pause_campaigns(lost_until))
     Replay.objects.all().delete()  # a replay would resend what it sent after the backup
+    due_chunks = Chunk.objects.filter(due_at__lte=lost_until)
+    # The rows of a waiting chunk keep its due time, by which they are parked below.
+    due_chunks.filter(started_at=None).update(state=ChunkState.WAITING, leased_until=None)
     if export:
         result.settled = _learn_from(export)
+    for chunk_id in due_chunks.values_list("id", flat=True):
+        extraction.extract_all([chunk_id], timezone.now())
     due = Delivery.objects.filter(status__in=OPEN, due_at__lte=lost_until)
     result.parked = sum(_park(due.filter(id__in=ids)) for ids in chunks(due))
     return result
@@ -90,8 +97,10 @@ def _learn_from(export: Path) -> int:
 def _settle(lines: Sequence[Line], settled: set[UUID]) -> set[UUID]:
     """Apply exported outcomes. Ids in `settled` may change again, as from sent to delivered."""
     ends = [line for line in lines if line["status"] in ENDS]
-    known = set(Event.objects.filter(id__in=[e["id"] for e in ends]).values_list("id", flat=True))
+    logged = Event.history.among("delivery", {end["delivery_id"] for end in ends})
+    known = set(logged.values_list("id", flat=True))
     latest = {end["delivery_id"]: end for end in ends if end["id"] not in known}
+    extraction.extract(finding.places_of(latest), timezone.now())
     changes = [
         Change(
             row,

@@ -6,8 +6,18 @@ from datetime import datetime
 
 from django.db import transaction
 
+from notifyhub.delivery.statuses import ENDED, Status
+from notifyhub.providers.receipts import Report
 from notifyhub.warehouse import journal, sql
 from notifyhub.warehouse.models import Journal
+
+COUNT = sql.statement("count").format(
+    events=sql.UNSUMMED_EVENTS, subjects=sql.SUBJECTS, sums=sql.SUMS
+)
+OUTCOMES = {
+    "statuses": [*ENDED, Status.DEAD],
+    "reports": [Report.OPENED, Report.CLICKED, Report.COMPLAINED, Report.UNSUBSCRIBED],
+}
 
 
 def catch_up(seconds: float = math.inf) -> bool:
@@ -29,8 +39,8 @@ def have_passed(moment: datetime) -> bool:
 @transaction.atomic
 def _count_next(end: int) -> bool:
     state = journal.lock()
-    if stretch := journal.next_stretch(state.counted, end):
-        sql.run("count", after=stretch.after, through=stretch.through)
+    if stretch := journal.next_stretch(state.counted, end, summing=True):
+        sql.run_text(COUNT, stretch.parameters | OUTCOMES)
         state.counted = stretch.through
         state.save()
     return stretch is not None

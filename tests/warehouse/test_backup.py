@@ -7,7 +7,8 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from notifyhub.delivery.models import Delivery, Event
+from notifyhub.delivery.chunks import leases
+from notifyhub.delivery.models import Chunk, Delivery, Event
 from tests.campaigns.desk import Desk
 from tests.support.dumps import database_url, other_database, postgres_tool
 from tests.support.hub import everywhere
@@ -70,7 +71,42 @@ def test_nothing_goes_twice_after_a_restore_and_what_was_waiting_still_goes(
     assert post("old")["id"] == old["id"]
     assert hub.send("offer", user, "email")["reason"] == "opted_out"
     assert run("export", folder).code == 0
-    assert {line["id"] for line in lines(folder)} == {str(e.id) for e in Event.objects.all()}
+    assert {line["id"] for line in lines(folder)} == {str(e.id) for e in Event.history.all()}
+
+
+@pytest.mark.parametrize("state", ["waiting", "released", "leased"])
+def test_a_campaigns_people_in_chunks_get_nothing_twice(hub, backup, run, folder, state):
+    def send_to(count):
+        chunk = leases.claim("email.bulk", count, timezone.now(), {})
+        rest = list(Chunk.objects.exclude(pk=chunk.pk).values_list("id", flat=True))
+        Chunk.objects.update(state="waiting")
+        Chunk.objects.filter(pk=chunk.pk).update(state="released", leased_until=None)
+        hub.drain()
+        Chunk.objects.filter(id__in=rest).update(state="released")
+
+    desk = Desk(hub)
+    people = desk.people(6)
+    campaign = desk.launch(type="letter")
+    desk.release()
+    send_to(1)
+    Chunk.objects.update(state=state, leased_until=timezone.now() if state == "leased" else None)
+    restore = backup()
+    Chunk.objects.update(state="released", leased_until=None)
+    send_to(2)
+    run("export", folder)
+    send_to(1)
+    options = (f"--until={timezone.now().isoformat()}", f"--export={folder}")
+
+    restore()
+    assert "Settled by the export: 2\nParked as dead letters: 3" in run("restored", *options).out
+    assert "Settled by the export: 0\nParked as dead letters: 0" in run("restored", *options).out
+    desk.do(campaign, "resume")
+    desk.work()
+
+    assert desk.received() == {person.email: 1 for person in people[:4]}
+    assert desk.counts(campaign) == {"sent": 3, "dead": 3}
+    assert run("export", folder).code == 0
+    assert {line["id"] for line in lines(folder)} == {str(e.id) for e in Event.history.all()}
 
 
 def test_chains_and_campaigns_wait_for_a_person(hub, run):

@@ -25,7 +25,7 @@ def exported(folder):
 
 
 def logged():
-    return sorted(str(id) for id in Event.objects.values_list("id", flat=True))
+    return sorted(str(id) for id in Event.history.values_list("id", flat=True))
 
 
 def totals(folder):

@@ -1,4 +1,4 @@
--- The ids in a stretch of the journal, less those that `Progress` says are not to be counted.
-SELECT event_id FROM warehouse_entry, unnest(event_ids) AS event_id
-WHERE position > %(after)s AND position <= %(through)s
-    AND (position > %(start_position)s OR event_id >= %(start_event)s)
+-- These events, less those that `Progress` says are not to be counted. One that shares its
+-- delivery's id is newer than that id.
+SELECT * FROM ({events}) AS event
+WHERE id >= %(start_event)s OR id = delivery_id AND at >= %(start_at)s

@@ -10,7 +10,7 @@ KEEP_JOURNAL = """
         INSERT INTO warehouse_entry (event_ids, size, at, since)
         SELECT array_agg(id), count(*), now(), day FROM (
             SELECT id, (row_number() OVER () - 1) / 1000 AS part,
-                date_trunc('day', time_of(delivery_id), 'UTC') AS day
+                date_bin('1 day', time_of(delivery_id), 'epoch') AS day
             FROM added
         ) AS numbered
         GROUP BY part, day;
@@ -23,8 +23,15 @@ KEEP_JOURNAL = """
 
     CREATE FUNCTION warehouse_note_compact_records() RETURNS trigger LANGUAGE plpgsql AS $$
     BEGIN
-        INSERT INTO warehouse_entry (event_ids, size, at, since)
-        SELECT array_agg(id), count(*), now(), min(updated_at) - interval '1 hour'
+        INSERT INTO warehouse_entry (event_ids, size, at, since, sums)
+        SELECT array_agg(id), count(*), now(), min(updated_at) - interval '1 hour', (
+            SELECT jsonb_agg(alike) FROM (
+                SELECT updated_at AS at, due_at, run_id, channel, provider, status, reason,
+                    coalesce(result, '') AS result, coalesce(code, '') AS code, count(*)
+                FROM added WHERE implies_event
+                GROUP BY updated_at, due_at, run_id, channel, provider, status, reason, result, code
+            ) AS alike
+        )
         FROM added WHERE implies_event HAVING count(*) > 0;
         RETURN NULL;
     END $$;
@@ -40,5 +47,6 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.AddField("journalentry", "since", models.DateTimeField(null=True)),
+        migrations.AddField("journalentry", "sums", models.JSONField(null=True)),
         migrations.RunSQL([KEEP_JOURNAL]),
     ]
