@@ -19,7 +19,7 @@ from templates.engine import Field
 from templates.markup import whole_document
 from templates.plaintext import text_of
 from templates.scope import RenderError, Scope
-from templates.slots import CLOSE, OPEN, SLOT, SlottedOutput, fill, find_slots
+from templates.slots import CLOSE, OPEN, SLOT, Slots, fill, find_slots
 
 T = TypeVar("T")
 
@@ -41,14 +41,14 @@ class _Skeleton:
 
 def render_html(body: Field, layout: Field | None, scope: Scope, text: str = "") -> tuple[str, str]:
     """The HTML and text parts. `text` is the template's own, sent alone if the HTML is blank."""
-    slots: dict[str, str] = {}
-    source = body.render_to(SlottedOutput(scope, slots))
+    slots = Slots(scope)
+    source = body.render(scope, slots)
     if text and _is_blank(source):
         return "", text
     if layout:
         scope["content"] = Markup(source)
-        source = layout.render_to(SlottedOutput(scope, slots))
-    values = {number: value for value, number in slots.items()}
+        source = layout.render(scope, slots)
+    values = slots.values
     skeleton = _skeleton(_find_slots(source).settled(values))
     return fill(skeleton.html, values), text or _fill_text(skeleton.text, values)
 
@@ -85,9 +85,11 @@ def _skeleton(source: str) -> _Skeleton:
 
 
 def _fill_text(pieces: list[str], values: dict[str, str]) -> str:
-    texts = {}
-    for number, value in values.items():
-        texts[f"{number}\n"] = text = html.unescape(value)
-        is_tidy = text.isprintable() and "  " not in text
-        texts[number] = text if is_tidy else _WHITESPACE.sub(" ", text)
-    return fill(pieces, texts)
+    return fill(pieces, {name: _as_text(name, values) for name in pieces[1::2]})
+
+
+def _as_text(name: str, values: dict[str, str]) -> str:
+    """A slot's name ends in a line break where the value keeps its own."""
+    text = html.unescape(values.get(name.removesuffix("\n"), ""))
+    is_tidy = name.endswith("\n") or (text.isprintable() and "  " not in text)
+    return text if is_tidy else _WHITESPACE.sub(" ", text)

@@ -39,6 +39,10 @@ class Output(StringIO):
         self.scope.spend(len(text))
         return super().write(text)
 
+    def write_counted(self, text: str) -> None:
+        """For text that has already been taken from the allowance."""
+        super().write(text)
+
 
 class Evaluation(RenderContext):
     """One rendering of one field. `token` is how far it has come, for an error to name the line."""
@@ -55,7 +59,7 @@ class Evaluation(RenderContext):
         name, *keys = path
         value = self.scope.get(name) if isinstance(name, str) else None
         for key in keys:
-            value = _member(value, key)
+            value = member(value, key)
         return None if type(value) is Undefined else value
 
     def get_buffer(self, buf: object = None) -> StringIO:
@@ -80,7 +84,7 @@ class Evaluation(RenderContext):
             yield item
 
 
-def _member(value: Any, key: object) -> object:
+def member(value: Any, key: object) -> object:
     if isinstance(key, str):
         if isinstance(value, dict | Mapping) and key in value:
             return value[key]

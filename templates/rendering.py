@@ -19,7 +19,7 @@ _ADDRESS = re.compile(r'[^\s<>(),;:"@\\]+@[^\s<>(),;:"@\\]+')
 Renderer = Callable[[Scope], Any]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Rendered:
     locale: str  # of the translation that was used
     content: dict[str, Any]
@@ -54,9 +54,10 @@ class CompiledTemplate:
 
     def locale_for(self, channel: str, wanted: str) -> str | None:
         offered = tuple(self.content)
-        for locale in matches(wanted or "", offered) + matches(self.default_locale, offered):
-            if channel in self.content[locale]:
-                return locale
+        for reader in (wanted or "", self.default_locale):
+            for locale in matches(reader, offered):
+                if channel in self.content[locale]:
+                    return locale
         return None
 
     def mistakes(self) -> Iterator[tuple[tuple[str, str, str], str]]:

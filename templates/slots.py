@@ -6,9 +6,9 @@ import secrets
 from collections import defaultdict
 from dataclasses import dataclass
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
-from templates.engine import Output
+from templates.evaluation import Output
 from templates.markup import Edit, Source, edited
 from templates.scope import MAX_CHARACTERS, Scope, too_long
 
@@ -17,6 +17,7 @@ OPEN, CLOSE = f"\ufdd0{secrets.randbits(64)}\ufdd0", "\ufdd1"
 SLOT = re.compile(f"{OPEN}([0-9]+){CLOSE}")
 
 _STRUCTURE = re.compile(f"[<>\"']|{OPEN}")
+_NEEDS_CARE = re.compile("[&<>\"'\ufdd0]")
 _STARTS_MARKUP = re.compile(f"<(?=/?{OPEN})|&(?={OPEN})")
 _DECIDING_ATTRIBUTES = {"class", "id", "media", "start", "type", "value"}
 # In these declarations a value decides nothing about the cascade, or about what is shown.
@@ -26,17 +27,44 @@ _DECORATION = re.compile(
 _ATTRIBUTE_TEST = re.compile(r"""\[\s*([\w-]+)\s*[~|^$*]?=\s*["']?([^\]"'\s\\\ufdd0]*)""")
 
 
+class Slots:
+    """The values of one email. Equal ones share a slot."""
+
+    __slots__ = ("_markers", "scope", "values")
+
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+        self.values: dict[str, str] = {}  # as HTML, by number
+        self._markers: dict[str, str] = {}  # by value
+
+    def escaped(self, value: str) -> str:
+        """What stands in the HTML for a value that has not been escaped yet."""
+        if _NEEDS_CARE.search(value):
+            return self.marked(escape(value))
+        return self._marker(value)
+
+    def marked(self, html: Markup) -> str:
+        """A marker, unless the value has tags or quotes: those shape the document."""
+        return html if _STRUCTURE.search(html) else self._marker(html)
+
+    def _marker(self, value: str) -> str:
+        if not (value := str(value)) or value.isspace():
+            return value
+        self.scope.spend(len(value))
+        if value not in self._markers:
+            number = str(len(self.values))
+            self.values[number], self._markers[value] = value, f"{OPEN}{number}{CLOSE}"
+        return self._markers[value]
+
+
 class SlottedOutput(Output):
-    def __init__(self, scope: Scope, slots: dict[str, str]) -> None:
-        super().__init__(scope)
-        self.slots = slots
+    def __init__(self, slots: Slots) -> None:
+        super().__init__(slots.scope)
+        self._slots = slots
 
     def write(self, text: str, /) -> int:
         # Liquid writes values as Markup, and the template's own text as str.
-        if type(text) is Markup and str.strip(text) and not _STRUCTURE.search(text):
-            self.scope.spend(len(text))
-            text = f"{OPEN}{self.slots.setdefault(str(text), str(len(self.slots)))}{CLOSE}"
-        return super().write(text)
+        return super().write(self._slots.marked(text) if type(text) is Markup else text)
 
 
 @dataclass(frozen=True, slots=True)
