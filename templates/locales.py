@@ -66,6 +66,12 @@ def formats_for(locale: str) -> Locale:
     return Locale.parse(next(filter(localedata.exists, names), "en"))
 
 
+@lru_cache(maxsize=1024)
+def direction_of(locale: str) -> str:
+    """`ltr` or `rtl`."""
+    return formats_for(locale).text_direction
+
+
 def _distance(wanted: str, offered: str) -> tuple[int, ...] | None:
     reader, text, inherited = _likely(_parts(wanted)), _likely(_parts(offered)), fallbacks(wanted)
     if len({_NORWEGIAN.get(one.language, one.language) for one in (reader, text)}) > 1:

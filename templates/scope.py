@@ -7,7 +7,7 @@ from datetime import UTC, datetime, tzinfo
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from templates.locales import formats_for
+from templates.locales import direction_of
 
 MAX_CHARACTERS = 1_000_000
 MAX_ITEMS = 10_000  # in a range, in a list that a filter makes, and in all loops together
@@ -89,7 +89,7 @@ class Scope(dict[str, Any]):
         elif name == "language":
             self[name] = self.written_in.partition("-")[0]
         elif name == "direction":
-            self[name] = formats_for(self.written_in).text_direction
+            self[name] = direction_of(self.written_in)
         elif name == "now":
             self[name] = datetime.now(UTC).astimezone(self.zone)
         elif name == "today":
