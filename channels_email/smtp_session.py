@@ -15,6 +15,7 @@ from notifyhub.providers.replies import clean
 PORTS = {"smtp+tls": 587, "smtps": 465, "smtp": 25}
 LOGINS = {"CRAM-MD5": "auth_cram_md5", "PLAIN": "auth_plain", "LOGIN": "auth_login"}
 STALE = {421, 451}  # how relays answer on a connection that sat idle too long
+TIMEOUT_SLACK = 0.05  # seconds by which a wait may run past its deadline
 UNREADABLE = -1  # smtplib's code for a reply that has none
 
 
@@ -229,5 +230,8 @@ class SmtpSession:
         """The connection, allowed only what is left of this message's time."""
         if self._smtp is None or self._smtp.sock is None:
             raise smtplib.SMTPServerDisconnected("The connection is closed.")
-        self._smtp.sock.settimeout(self._time_left())
+        left = self._time_left()
+        # Setting it is a system call, during which another thread takes over.
+        if not left <= (self._smtp.sock.gettimeout() or 0) <= left + TIMEOUT_SLACK:
+            self._smtp.sock.settimeout(left)
         return self._smtp

@@ -1,11 +1,13 @@
 """One provider's calls in a blocking protocol such as SMTP, run on a pool of threads."""
 
 import logging
+import threading
 import time
 from collections import deque
 from collections.abc import Hashable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from dataclasses import dataclass, field
+from queue import SimpleQueue
 from typing import Protocol, runtime_checkable
 
 from notifyhub.providers.calls import NOT_STARTED, Endpoint, Session, SessionCall
@@ -39,14 +41,20 @@ class _Job:
     start_by: float
     until: float | None = None  # set once it starts
     session: Session | None = None
-    future: Future[Outcome] = field(init=False)
+    outcome: Outcome | None = None
+    # Taken by the thread that starts it, or else by the pool when it gives the call up.
+    claim: threading.Lock = field(default_factory=threading.Lock)
 
 
 class SessionPool:
+    """It has no executor, whose futures cost half as much CPU as sending an email does."""
+
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
-        self._threads = ThreadPoolExecutor(endpoint.concurrency, "transport")
         self._jobs: list[_Job] = []
+        self._waiting: SimpleQueue[_Job | None] = SimpleQueue()  # None ends a thread
+        self._threads = 0
+        self._running_out = threading.Event()  # a job has ended, and none is waiting
         self._idle: deque[Session] = deque()  # last in, first out: light traffic uses one
 
     def __len__(self) -> int:
@@ -54,29 +62,43 @@ class SessionPool:
 
     def add(self, key: Hashable, call: SessionCall, deadline: float) -> None:
         job = _Job(key, call, deadline - self._endpoint.timeout)
-        job.future = self._threads.submit(self._run, job)
         self._jobs.append(job)
+        self._waiting.put(job)
+        # Even for light traffic, since a thread may be stuck in a call that was given up.
+        if self._threads < self._endpoint.concurrency:
+            threading.Thread(target=self._work, name="transport", daemon=True).start()
+            self._threads += 1
 
     def collect(self, until: float) -> list[tuple[Hashable, Outcome]]:
         finished = []
-        while self._jobs:
-            pause = min(max(until - time.monotonic(), 0), LONGEST_WAIT)
-            wait([job.future for job in self._jobs], pause)
+        while True:
+            self._running_out.clear()
             now = time.monotonic()
-            outcomes = [(job, _outcome(job, now)) for job in self._jobs]
+            outcomes = [(job, job.outcome or _given_up(job, now)) for job in self._jobs]
             finished += [(job.key, outcome) for job, outcome in outcomes if outcome]
             self._jobs = [job for job, outcome in outcomes if not outcome]
-            if now >= until:
-                break
-        return finished
+            if not self._jobs or now >= until:
+                return finished
+            self._running_out.wait(min(until - now, LONGEST_WAIT))
 
     def close(self) -> None:
-        self._threads.shutdown(wait=False, cancel_futures=True)
+        for job in self._jobs:
+            job.claim.acquire(blocking=False)
         for job in self._jobs:
             if isinstance(session := job.session, Watchable):
                 session.interrupt()
+        for _ in range(self._threads):
+            self._waiting.put(None)
         while self._idle:
             self._idle.pop().close()
+
+    def _work(self) -> None:
+        while job := self._waiting.get():
+            if job.claim.acquire(blocking=False):
+                job.outcome = self._run(job)
+            if self._waiting.empty():
+                self._running_out.set()
+            del job  # or an idle thread would keep the last message in memory
 
     def _run(self, job: _Job) -> Outcome:
         now = time.monotonic()
@@ -84,15 +106,13 @@ class SessionPool:
             return NOT_STARTED
         job.until = now + self._endpoint.timeout
         try:
-            session = self._idle.pop()
-        except IndexError:
-            session = job.call.new_session()
-        job.session = session
-        try:
+            job.session = session = self._session_for(job.call)
             outcome = session.send(job.call.payload, job.until)
         except Exception as error:  # every call gets an outcome
             logger.exception("A session failed unexpectedly")
-            session.close()
+            if job.session:
+                with suppress(Exception):
+                    job.session.close()
             return Outcome(Result.UNKNOWN, "internal_error", type(error).__name__)
         job.session = None
         if outcome.result is Result.THROTTLED:  # the relay may limit connections: use it last
@@ -101,12 +121,16 @@ class SessionPool:
             self._idle.append(session)
         return outcome
 
+    def _session_for(self, call: SessionCall) -> Session:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return call.new_session()
 
-def _outcome(job: _Job, now: float) -> Outcome | None:
-    if job.future.done():
-        return job.future.result()
+
+def _given_up(job: _Job, now: float) -> Outcome | None:
     if job.until is None:
-        return NOT_STARTED if now > job.start_by and job.future.cancel() else None
+        return NOT_STARTED if now > job.start_by and job.claim.acquire(blocking=False) else None
     return OVERDUE if now > job.until + GRACE and not _is_in_overtime(job, job.until, now) else None
 
 

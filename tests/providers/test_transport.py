@@ -18,6 +18,7 @@ from notifyhub.providers.outcomes import Outcome, Result
 from notifyhub.providers.transfer import LARGEST_REPLY
 from notifyhub.providers.transport import Transport
 from tests.providers.servers import private_authority, requests_on, response, serving
+from tests.support.waiting import wait_for
 
 ACCEPTED = Outcome(Result.ACCEPTED)
 
@@ -248,6 +249,28 @@ def test_a_stuck_session_is_answered_for_once_and_its_queue_never_starts(transpo
     assert codes == {"stuck": "timeout", "queued": "not_started"}
     assert carry(transport, SessionCall(endpoint, Runs, lambda: ACCEPTED)) == ACCEPTED
     assert not started
+
+
+def test_a_session_that_cannot_be_made_costs_the_pool_no_thread(transport):
+    endpoint = Endpoint(10, 1)
+    assert carry(transport, SessionCall(endpoint, lambda: 1 / 0, None)).code == "internal_error"
+    assert carry(transport, SessionCall(endpoint, Runs, lambda: ACCEPTED)) == ACCEPTED
+
+
+def test_closing_ends_the_threads_and_starts_no_queued_session(transport, release):
+    endpoint, threads = Endpoint(10, 1), []
+
+    def work():
+        threads.append(threading.current_thread())
+        return release.wait() and ACCEPTED
+
+    for key in range(2):
+        transport.start(key, SessionCall(endpoint, Runs, work), math.inf)
+    wait_for(lambda: threads)
+    transport.close()
+    release.set()
+    wait_for(lambda: not threads[0].is_alive())
+    assert len(threads) == 1
 
 
 def test_an_answer_wakes_the_transport_on_a_descriptor_past_1023(transport, release):
