@@ -5,7 +5,7 @@ import math
 import time
 from collections import deque
 from collections.abc import Hashable, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import pycurl
 
@@ -19,12 +19,14 @@ from notifyhub.providers.transfer import NO_STREAM, Transfer
 logger = logging.getLogger(__name__)
 
 LONGEST_WAIT = 0.05  # how late a queued call may learn that its time has passed
+WORTH_CORKING = 5  # requests begun together; for fewer, the system calls cost more than they save
 UNSENDABLE = Outcome(Result.BAD_MESSAGE, "unsendable", "The request cannot be written as HTTP.")
 
 Finished = tuple[Hashable, Outcome]
 
 
-class QueuedCall(NamedTuple):
+@dataclass(slots=True)
+class QueuedCall:
     key: Hashable
     call: HttpCall
     start_by: float
@@ -53,9 +55,10 @@ class HttpPool:
 
     def advance(self) -> list[Finished]:
         """Do what can be done without waiting."""
+        was_running = len(self._running)
         finished = self._admit()
         if self._running:
-            self.sockets.perform()
+            self._perform(begun=len(self._running) - was_running)
             _, answered, failed = self.multi.info_read()
             for failure in reversed(failed):  # so that calls rejoin the queue in their order
                 finished += self._finish(*failure)
@@ -76,6 +79,13 @@ class HttpPool:
         for transfer in self._idle:
             transfer.close()
         self.multi.close()
+
+    def _perform(self, begun: int) -> None:
+        if self._streams and begun >= WORTH_CORKING:
+            with self._streams.sockets.corked():
+                self.sockets.perform()
+        else:
+            self.sockets.perform()
 
     def _may_begin(self) -> bool:
         running, streams = len(self._running), self._streams
@@ -105,7 +115,7 @@ class HttpPool:
         # call would ever be sent.
         send_by = math.inf if opens else queued.start_by
         try:
-            transfer.load(queued.call.request, trace=self._endpoint.http2, send_by=send_by)
+            transfer.load(queued.call.request, send_by)
         except (ValueError, TypeError, pycurl.error):
             self._idle.append(transfer)
             return False

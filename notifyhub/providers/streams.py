@@ -28,7 +28,7 @@ class Streams:
         self._openers: set[Hashable] = set()
         self._connecting: set[Hashable] = set()
         self._reserved: dict[int, Hashable] = {}  # new connections, each with its opener
-        self._sockets = OpenSockets()
+        self.sockets = OpenSockets()
         self._failed_openers = 0
         self._multiplexed = True
 
@@ -53,7 +53,7 @@ class Streams:
     def may_connect(self, transfer: Hashable, descriptor: int) -> bool:
         if transfer not in self._openers:
             return not self._multiplexed
-        self._sockets.add(descriptor)
+        self.sockets.add(descriptor)
         self._connecting.add(transfer)
         return True
 
@@ -64,14 +64,14 @@ class Streams:
         sent.
         """
         reuses = transfer in self._openers and transfer not in self._connecting
-        if retires := reuses and self._sockets.has_hung_up(port):
-            self._sockets.stop_sending(port)
+        if retires := reuses and self.sockets.has_hung_up(port):
+            self.sockets.stop_sending(port)
         return retires
 
     def may_send(self, transfer: Hashable, port: int) -> bool:
         if transfer in self._connecting:
             self._connecting.remove(transfer)
-            self._sockets.refresh()
+            self.sockets.refresh()
             self._reserved[port] = transfer
             return True
         if transfer in self._openers:  # it found a free stream, so there may be more
@@ -81,7 +81,7 @@ class Streams:
             return True
         if not self._multiplexed:
             return True
-        return port not in self._reserved and not self._sockets.has_hung_up(port)
+        return port not in self._reserved and not self.sockets.has_hung_up(port)
 
     def opener_answered(self, transfer: Hashable, *, multiplexed: bool) -> None:
         """A server or proxy that chose HTTP/1.1 needs a connection for each request."""

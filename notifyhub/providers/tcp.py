@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import select
 import socket
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
 UNACKNOWLEDGED_MS = 20_000
 HUNG_UP = getattr(select, "POLLRDHUP", select.POLLHUP)
@@ -32,11 +33,9 @@ class OpenSockets:
     def refresh(self) -> None:
         """Call this after a socket connects, since only then does it have a port."""
         self._descriptors.clear()
-        for descriptor, inode in self._inodes.items():
-            with suppress(OSError):
-                if os.fstat(descriptor).st_ino == inode:
-                    with _borrowed(descriptor) as connection:
-                        self._descriptors[connection.getsockname()[1]] = descriptor
+        for descriptor in self._still_open():
+            with suppress(OSError), _borrowed(descriptor) as connection:
+                self._descriptors[connection.getsockname()[1]] = descriptor
         self._polls = {port: select.poll() for port in self._descriptors}
         for port, poll in self._polls.items():
             poll.register(self._descriptors[port], HUNG_UP)
@@ -48,6 +47,30 @@ class OpenSockets:
     def stop_sending(self, port: int) -> None:
         with suppress(OSError), _borrowed(self._descriptors[port]) as connection:
             connection.shutdown(socket.SHUT_WR)
+
+    @contextmanager
+    def corked(self) -> Iterator[None]:
+        """Send only full packets until the end. libcurl writes each request on its own."""
+        with ExitStack() as stack:
+            for descriptor in self._still_open() if hasattr(socket, "TCP_CORK") else ():
+                with suppress(OSError):
+                    connection = stack.enter_context(_borrowed(descriptor))
+                    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_CORK, True)
+                    stack.callback(
+                        connection.setsockopt, socket.IPPROTO_TCP, socket.TCP_CORK, False
+                    )
+            yield
+
+    def _still_open(self) -> list[int]:
+        self._inodes = {fd: inode for fd, inode in self._inodes.items() if _inode(fd) == inode}
+        return list(self._inodes)
+
+
+def _inode(descriptor: int) -> int | None:
+    try:
+        return os.fstat(descriptor).st_ino
+    except OSError:
+        return None
 
 
 def _borrowed(descriptor: int) -> socket.socket:

@@ -1,6 +1,7 @@
 """One libcurl handle, set up so that a request leaves at most once."""
 
 import math
+import re
 import time
 from contextlib import closing
 
@@ -20,7 +21,9 @@ LARGEST_REPLY = 1024 * 1024
 HTTP1_IDLE_SECONDS = 4
 HTTP2_IDLE_SECONDS = 3600
 
-STREAM_REFUSED = b" refused by server, try again on a new connection\n"
+STREAM_REFUSED = re.compile(
+    rb"HTTP/2 stream \d+ refused by server, try again on a new connection\n"
+)
 NO_STREAM = Outcome(Result.RETRY, "no_stream", "The server gave the request no HTTP/2 stream.")
 SOCKET_OK, SOCKET_ABORT = 0, 1
 
@@ -40,7 +43,8 @@ class Transfer:
         self._streams = streams
         self._header_lines: list[bytes] = []
         self._chunks: list[bytes] = []
-        self._was_sent = self._got_no_stream = False
+        self._trace: list[bytes] = []
+        self._was_sent = self._got_no_stream = self._waits_for_handshakes = False
         self._send_by = math.inf
         self._http2 = endpoint.http2
         self._is_new = True
@@ -59,12 +63,15 @@ class Transfer:
             (pycurl.HEADERFUNCTION, self._header_lines.append),
             (pycurl.WRITEFUNCTION, self._chunks.append),
             (pycurl.PREREQFUNCTION, self._about_to_send),
-            (pycurl.DEBUGFUNCTION, self._traced),
+            (pycurl.VERBOSE, streams is not None),
+            # It is called some 30 times a request with a number and a line, which `insert` takes
+            # without running any Python. The order of the lines does not matter.
+            (pycurl.DEBUGFUNCTION, self._trace.insert),
         ):
             self.curl.setopt(option, value)
 
-    def load(self, request: HttpRequest, *, trace: bool = False, send_by: float = math.inf) -> None:
-        self.curl.setopt(pycurl.VERBOSE, trace)
+    def load(self, request: HttpRequest, send_by: float = math.inf) -> None:
+        self._trace.clear()
         self._header_lines.clear()
         self._chunks.clear()
         self._was_sent = self._got_no_stream = False
@@ -81,7 +88,9 @@ class Transfer:
 
     def wait_for_handshakes(self, wait: bool) -> None:
         """Whether to wait for a connection that is being made, instead of making another."""
-        self.curl.setopt(pycurl.PIPEWAIT, wait)
+        if wait != self._waits_for_handshakes:
+            self.curl.setopt(pycurl.PIPEWAIT, wait)
+            self._waits_for_handshakes = wait
 
     @property
     def spoke_http2(self) -> bool:
@@ -93,7 +102,7 @@ class Transfer:
             return self._reply(b"".join(self._chunks))
         if error == pycurl.E_FILESIZE_EXCEEDED:
             return self._reply(b"")
-        if self._got_no_stream:
+        if self._got_no_stream or self._was_refused():
             return NO_STREAM
         if not self._was_sent:
             return Outcome(Result.RETRY, CONNECT_ERRORS.get(error, "connect"), clean(message))
@@ -139,11 +148,10 @@ class Transfer:
         self._was_sent, self._got_no_stream = True, False
         return pycurl.PREREQFUNC_OK
 
-    def _traced(self, kind: int, text: bytes) -> None:
+    def _was_refused(self) -> bool:
         # A stream that is refused, or is above a GOAWAY's last id, was certainly not acted on
         # (RFC 9113, 8.7). Only libcurl's trace tells that from a connection that died.
-        if kind == pycurl.INFOTYPE_TEXT and text.endswith(STREAM_REFUSED):
-            self._got_no_stream = True
+        return not self._header_lines and any(map(STREAM_REFUSED.fullmatch, self._trace))
 
 
 def fetch(request: HttpRequest) -> Reply | Outcome:
