@@ -25,7 +25,7 @@ class Mailbox:
     name: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Parties:
     to: Mailbox
     sender: Mailbox
@@ -33,7 +33,7 @@ class Parties:
 
 
 def one_line(text: str) -> str:
-    return CONTROLS.sub(" ", text).strip()
+    return (text if text.isprintable() else CONTROLS.sub(" ", text)).strip()
 
 
 @lru_cache(maxsize=4096)

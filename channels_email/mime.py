@@ -7,11 +7,13 @@ encoded words, and decode any that a user put in a subject.
 
 import re
 import secrets
+import time
 from base64 import encodebytes
 from binascii import b2a_qp
 from collections.abc import Mapping
 from email.header import Header
 from email.utils import encode_rfc2231, formataddr, formatdate, quote
+from functools import lru_cache
 
 from channels_email import attachments, headers
 from notifyhub.providers.messages import Attachment, Email
@@ -31,7 +33,7 @@ def compose(email: Email, parties: headers.Parties, message_id: str) -> bytes:
         "To": parties.to.address,
         **({"Reply-To": _mailbox(parties.reply_to)} if parties.reply_to else {}),
         "Subject": _words(headers.one_line(email.subject)),
-        "Date": formatdate(usegmt=True),
+        "Date": _date(int(time.time())),
         "Message-ID": message_id,
         **headers.unsubscribe_headers(email),
         "MIME-Version": "1.0",
@@ -40,7 +42,12 @@ def compose(email: Email, parties: headers.Parties, message_id: str) -> bytes:
 
 
 def _header(fields: Mapping[str, str]) -> bytes:
-    return "".join(f"{name}: {value}\n" for name, value in fields.items()).encode("ascii")
+    return "".join([f"{name}: {value}\n" for name, value in fields.items()]).encode("ascii")
+
+
+@lru_cache(maxsize=1)
+def _date(timestamp: int) -> str:
+    return formatdate(timestamp, usegmt=True)
 
 
 def _is_plain(text: str) -> bool:
@@ -51,6 +58,7 @@ def _words(text: str) -> str:
     return text if _is_plain(text) else Header(text, "utf-8", maxlinelen=66).encode()
 
 
+@lru_cache(maxsize=256)
 def _mailbox(mailbox: headers.Mailbox) -> str:
     if _is_plain(mailbox.name):
         return formataddr((mailbox.name, mailbox.address))

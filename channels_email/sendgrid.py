@@ -16,6 +16,7 @@ from sendgrid.helpers.eventwebhook import EventWebhook, EventWebhookHeader
 from channels_email import attachments, headers
 from notifyhub.providers.adapter import Adapter
 from notifyhub.providers.calls import Call, HttpCall, HttpRequest
+from notifyhub.providers.json_body import json_body
 from notifyhub.providers.messages import Attachment, Email
 from notifyhub.providers.options import BadOption, Secret
 from notifyhub.providers.outcomes import Outcome, Result
@@ -87,8 +88,7 @@ class SendGrid(Adapter):
             self.endpoint,
             f"{self.url}/v3/mail/send",
             (self._login, "content-type: application/json"),
-            # Half a surrogate pair would spoil the whole request.
-            json.dumps(_mail(message, parties), ensure_ascii=False).encode(errors="replace"),
+            json_body(_mail(message, parties)),
         )
         return HttpCall(request, partial(_read, own_sender=not message.sender))
 

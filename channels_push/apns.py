@@ -98,11 +98,11 @@ class Apns(Adapter):
             return Outcome(Result.DEAD_ADDRESS, "BadDeviceToken", "The token is not hexadecimal.")
         if not (message.collapse_id.isascii() and message.collapse_id.isprintable()):
             return Outcome(Result.BAD_MESSAGE, "BadCollapseId", "The collapse id is not ASCII.")
-        body = fit(message, partial(_payload, message))
+        apns_id = str(message.id)
+        body = fit(message, partial(_payload, message, apns_id))
         if body is None:
             return TOO_LARGE
         token = self._token.current()
-        apns_id = str(message.id)
         headers = [f"{name}: {value}" for name, value in apple_headers(message).items()]
         headers += (
             f"authorization: bearer {token}",
@@ -159,8 +159,8 @@ def _well_formed(token: str) -> bool:
     return len(token) >= SHORTEST_TOKEN and len(token) % 2 == 0
 
 
-def _payload(push: Push, title: str, body: str) -> dict[str, Any]:
-    payload = custom_data(push)
+def _payload(push: Push, delivery_id: str, title: str, body: str) -> dict[str, Any]:
+    payload = custom_data(push, delivery_id)
     aps = payload["aps"] = apple_options(push)
     if not push.data_only:
         aps["alert"] = apple_alert(title, body)

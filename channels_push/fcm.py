@@ -18,10 +18,10 @@ from channels_push.payload import (
     apple_options,
     custom_data,
     fit,
-    to_json,
 )
 from notifyhub.providers.adapter import Adapter
 from notifyhub.providers.calls import Call, HttpCall, HttpRequest
+from notifyhub.providers.json_body import json_body
 from notifyhub.providers.messages import Push
 from notifyhub.providers.options import Options
 from notifyhub.providers.outcomes import Outcome, Result
@@ -85,12 +85,13 @@ class Fcm(Adapter):
         return HttpCall(request, partial(self._read, token))
 
     def _payload(self, push: Push, title: str, body: str) -> dict[str, Any]:
-        data, aps = _string_data(push), apple_options(push)
+        delivery_id = str(push.id)
+        data, aps = _string_data(push, delivery_id), apple_options(push)
         apns = {"headers": apple_headers(push), "payload": {"aps": aps}}
         message = {
             "token": push.address,
             "data": data,
-            "android": self._android(push),
+            "android": self._android(push, delivery_id),
             "apns": apns,
         }
         if _is_shown_by_app(push):
@@ -103,7 +104,7 @@ class Fcm(Adapter):
             message["notification"] = {key: text for key, text in notification.items() if text}
         return {"message": message}
 
-    def _android(self, push: Push) -> dict[str, Any]:
+    def _android(self, push: Push, delivery_id: str) -> dict[str, Any]:
         android: dict[str, Any] = {"priority": "high" if push.urgent else "normal"}
         if push.expires_at:
             seconds = int(push.expires_at.timestamp() - time.time())
@@ -112,7 +113,7 @@ class Fcm(Adapter):
             return android
         # FCM keeps four collapse keys for an offline device, so giving every message its own key
         # would lose messages.
-        if push.collapse_id not in (str(push.id), push.id.hex):
+        if push.collapse_id != delivery_id and push.collapse_id != push.id.hex:
             android["collapse_key"] = push.collapse_id
         if push.data_only:
             return android
@@ -205,11 +206,11 @@ def _for_app_to_show(push: Push, title: str, body: str) -> dict[str, str]:
     return {key: text for key, text in shown.items() if text}
 
 
-def _string_data(push: Push) -> dict[str, str]:
+def _string_data(push: Push, delivery_id: str) -> dict[str, str]:
     """FCM takes only strings, and refuses the whole message for a key that it reserves."""
     return {
         f"data_{key}" if RESERVED_KEY.match(key) else key: (
-            value if isinstance(value, str) else to_json(value)
+            value if isinstance(value, str) else json_body(value).decode()
         )
-        for key, value in custom_data(push).items()
+        for key, value in custom_data(push, delivery_id).items()
     }

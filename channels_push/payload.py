@@ -1,10 +1,10 @@
 """What APNs and FCM payloads share: custom data, Apple's dictionary and the size limit."""
 
-import json
 from bisect import bisect_right
 from collections.abc import Callable
 from typing import Any
 
+from notifyhub.providers.json_body import json_body
 from notifyhub.providers.messages import Push
 from notifyhub.providers.outcomes import Outcome, Result
 
@@ -13,12 +13,9 @@ TOO_LARGE = Outcome(
     Result.BAD_MESSAGE, "too_large", f"The push is over {LIMIT:,} bytes even without its text."
 )
 
-# With \uXXXX escapes, Chinese would take twice the room and emoji three times.
-to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str).encode
 
-
-def custom_data(push: Push) -> dict[str, Any]:
-    data = {**push.data, "delivery_id": str(push.id), "receipt": push.receipt}
+def custom_data(push: Push, delivery_id: str) -> dict[str, Any]:
+    data = {**push.data, "delivery_id": delivery_id, "receipt": push.receipt}
     if push.link:
         data["link"] = push.link
     return data
@@ -60,21 +57,17 @@ def apple_headers(push: Push) -> dict[str, str]:
 
 def fit(push: Push, build: Callable[[str, str], object], limit: int = LIMIT) -> bytes | None:
     """Encode `build(title, body)` within the limit, shortening the body and then the title."""
-
-    def encode(title: str, body: str) -> bytes:
-        return to_json(build(title, body)).encode(errors="replace")
-
-    payload = encode(push.title, push.body)
+    payload = json_body(build(push.title, push.body))
     if len(payload) <= limit:
         return payload
-    return _shorten(push.body, lambda body: encode(push.title, body), limit) or _shorten(
-        push.title, lambda title: encode(title, ""), limit
+    return _shorten(push.body, lambda body: build(push.title, body), limit) or _shorten(
+        push.title, lambda title: build(title, ""), limit
     )
 
 
-def _shorten(text: str, encode: Callable[[str], bytes], limit: int) -> bytes | None:
+def _shorten(text: str, build: Callable[[str], object], limit: int) -> bytes | None:
     def cut(length: int) -> bytes:
-        return encode(text[:length] + "…")
+        return json_body(build(text[:length] + "…"))
 
     fitting = bisect_right(range(min(len(text), limit)), limit, key=lambda n: len(cut(n)))
     return cut(fitting - 1) if fitting else None

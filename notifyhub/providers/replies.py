@@ -51,7 +51,9 @@ def bounded_wait(seconds: float) -> float:
 def clean(value: object, limit: int = LONGEST_DETAIL) -> str:
     """A vendor's words as one short line that PostgreSQL can store: no NUL, no lone surrogate."""
     text = "" if value is None else str(value)[:limit]
-    return "".join(char if char.isprintable() else " " for char in text).strip()
+    if not text.isprintable():
+        text = "".join(char if char.isprintable() else " " for char in text)
+    return text.strip()
 
 
 def objects(value: object) -> list[dict[str, Any]]:

@@ -15,10 +15,9 @@ from notifyhub.delivery.send import links
 from notifyhub.delivery.send.jobs import Job
 from notifyhub.providers.messages import Attachment, Message
 from preferences.addresses import address_hash, text_hash
-from preferences.models import Channel, Kind
+from preferences.models import Channel, Kind, Recipient
 from templates.rendering import CompiledTemplate, Context, Rendered, RenderError
 
-USER_FIELDS = ("name", "email", "phone", "locale", "timezone", "attributes")
 LONGEST_COLLAPSE_ID = 64
 
 FurtherFields = Callable[[Job, Sequence[Attachment]], dict[str, Any]]
@@ -41,11 +40,21 @@ def shown_content(job: Job, rendered: Rendered) -> dict[str, Any] | None:
     return masked_content(job, job.type.template) if job.notification.secrets else rendered.content
 
 
+def user_variables(recipient: Recipient) -> dict[str, Any]:
+    """What a template sees as `user`."""
+    return {
+        "name": recipient.name,
+        "email": recipient.email,
+        "phone": recipient.phone,
+        "locale": recipient.locale,
+        "timezone": recipient.timezone,
+        "attributes": recipient.attributes,
+        "id": recipient.external_id,
+    }
+
+
 def context_for(job: Job, data: dict[str, Any]) -> Context:
-    user: dict[str, Any] = {}
-    if recipient := job.recipient:
-        user = {field: getattr(recipient, field) for field in USER_FIELDS}
-        user["id"] = recipient.external_id
+    user = user_variables(job.recipient) if job.recipient else {}
     return Context(
         data=data,
         user=user,

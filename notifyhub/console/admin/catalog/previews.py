@@ -12,7 +12,7 @@ from notifyhub.catalog.checks import SAMPLE_USER
 from notifyhub.catalog.snapshot import MessageType
 from notifyhub.console import audit
 from notifyhub.console.admin.support.notifications import FRAME_PRELUDE
-from notifyhub.delivery.send.compose import USER_FIELDS
+from notifyhub.delivery.send.compose import user_variables
 from preferences.models import Channel, Kind, Recipient
 from templates.rendering import CompiledTemplate, Context, RenderError
 from templates.sms import SmsSize, count_parts
@@ -87,7 +87,7 @@ def reader(request: HttpRequest, person: Recipient) -> dict[str, Any]:
     if person.pk not in logged:
         audit.record(request, "previewed a template for a user", person)
         request.session["previewed"] = [*logged[-REMEMBERED:], person.pk]
-    user = {name: getattr(person, name) for name in USER_FIELDS} | {"id": person.external_id}
+    user = user_variables(person)
     if not request.user.has_perm("preferences.view_recipient"):
         user |= {name: user[name] and SAMPLE_USER[name] for name in ("email", "phone")}
     return user
