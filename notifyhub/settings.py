@@ -118,10 +118,10 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 10 * 1024 * 1024
 MIDDLEWARE = [
     "notifyhub.core.telemetry.web.traced",
     "django.middleware.security.SecurityMiddleware",
-    "whitenoise.middleware.WhiteNoiseMiddleware",
     "corsheaders.middleware.CorsMiddleware",
+    "notifyhub.api.middleware.answer_api",  # the API's requests go no further
+    "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
-    "notifyhub.api.transport.optional_trailing_slash",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -167,6 +167,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PERMISSION_CLASSES": ["notifyhub.api.access.KeyMayCall"],
     "DEFAULT_PARSER_CLASSES": ["notifyhub.api.transport.JsonParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "notifyhub.api.transport.Negotiation",
     "DEFAULT_SCHEMA_CLASS": "notifyhub.api.schema.Schema",
     "EXCEPTION_HANDLER": "notifyhub.api.problems.handle",
     "UNAUTHENTICATED_USER": None,

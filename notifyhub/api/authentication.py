@@ -24,7 +24,7 @@ class Bearer(BaseAuthentication):
     """Refuses a request with no credentials, so a view that uses it needs no permission class."""
 
     def authenticate(self, request: Request) -> tuple[None, object]:
-        scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+        scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
         if scheme.lower() != "bearer":
             raise NotAuthenticated("Send the header `Authorization: Bearer KEY`.")
         return None, self.identify(secret.strip())

@@ -1,18 +1,19 @@
-"""What happens to a request before a view sees it: its path, its length and its JSON."""
+"""What happens to a request before a view sees it: its media types, its length and its JSON."""
 
 import gc
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import IO, Any
 
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig
-from django.http import HttpRequest, HttpResponse
+from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.parsers import BaseParser
+from rest_framework.renderers import BaseRenderer
+from rest_framework.request import Request
 
 from notifyhub.api.problems import Problem
 
-View = Callable[[HttpRequest], HttpResponse]
 LARGEST_BODY: int = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
 
 
@@ -40,12 +41,18 @@ class JsonParser(BaseParser):
         raise Problem(400, "malformed_json", errors={"body": message})
 
 
-def optional_trailing_slash(get_response: View) -> View:
-    """Strip an API path's trailing slash. Many clients would follow a redirect with a GET."""
+class Negotiation(DefaultContentNegotiation):
+    """Answers the usual requests without parsing their media types, which is slow."""
 
-    def middleware(request: HttpRequest) -> HttpResponse:
-        if request.path_info.startswith("/api/"):
-            request.path_info = request.path_info.removesuffix("/")
-        return get_response(request)
+    def select_parser(self, request: Request, parsers: Iterable[BaseParser]) -> BaseParser | None:
+        exact = (parser for parser in parsers if parser.media_type == request.content_type)
+        return next(exact, None) or super().select_parser(request, parsers)
 
-    return middleware
+    def select_renderer(
+        self, request: Request, renderers: Iterable[BaseRenderer], format_suffix: str | None = None
+    ) -> tuple[BaseRenderer, str]:
+        first, headers = next(iter(renderers)), request._request.META
+        is_usual = headers.get("HTTP_ACCEPT", "*/*") in ("*/*", first.media_type)
+        if is_usual and not (format_suffix or headers.get("QUERY_STRING")):
+            return first, first.media_type
+        return super().select_renderer(request, renderers, format_suffix)

@@ -2,7 +2,7 @@
 
 import base64
 from collections.abc import Callable, Mapping
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timezone
 from functools import cache
 from itertools import islice
 from typing import Any
@@ -84,6 +84,9 @@ class Moment(serializers.DateTimeField):
         if not 1970 <= moment.year <= 2200:
             raise ValidationError("The year must be between 1970 and 2200.")
         return moment.astimezone(UTC)
+
+    def default_timezone(self) -> timezone:
+        return UTC  # the only zone that the API uses, and looking up the active one is slow
 
 
 @extend_schema_field({"type": "object", "additionalProperties": {}})

@@ -9,8 +9,8 @@ from notifyhub.api.server.pool import FairPool
 from notifyhub.database import groups
 
 LARGEST = 64  # calls
-# Seconds. After this a group may be waiting for a lock, so the next starts on another thread.
-OVERDUE = 0.025
+# Seconds. After these a group may be waiting for a lock, so the next starts on another thread.
+OVERDUE, FOR_EACH_CALL = 0.025, 0.003
 
 
 @dataclass(slots=True)
@@ -48,10 +48,11 @@ class Groups:
     async def _start_groups(self) -> None:
         while self._waiting:
             await self._pool.take_turn(self)
-            group = asyncio.create_task(self._run_group(self._take()))
+            calls = self._take()
+            group = asyncio.create_task(self._run_group(calls))
             self._running.add(group)
             group.add_done_callback(self._running.discard)
-            await asyncio.wait([group], timeout=OVERDUE)
+            await asyncio.wait([group], timeout=OVERDUE + FOR_EACH_CALL * len(calls))
 
     def _take(self) -> list[_Call]:
         """One from each queue in turn, so that one caller's backlog delays no other."""

@@ -167,7 +167,7 @@ def _within_reach(key: ApiKey, id: UUID, wider: Collection[str] = READING_ALL) -
 
 def _keyed(request: Request) -> Any:
     """The body, with the header's idempotency key in it."""
-    body, header = request.data, request.headers.get("Idempotency-Key")
+    body, header = request.data, request.META.get("HTTP_IDEMPOTENCY_KEY")
     if not header or not isinstance(body, dict):
         return body
     if body.get("idempotency_key") is not None and str(body["idempotency_key"]) != header:

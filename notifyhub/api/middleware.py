@@ -1,0 +1,51 @@
+"""The API's way through Django. It has no sessions or pages, so it skips their middleware."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+from csp.constants import HEADER
+from csp.utils import build_policy
+from django.core.handlers.exception import convert_exception_to_response
+from django.http import HttpRequest, HttpResponse
+from django.middleware.clickjacking import XFrameOptionsMiddleware
+from django.middleware.common import CommonMiddleware
+from django.template.response import SimpleTemplateResponse
+from django.urls import ResolverMatch, resolve
+
+View = Callable[[HttpRequest], HttpResponse]
+PREFIX = "/api/v1/"
+# Other paths may hold ids and tokens, which should not stay in memory.
+FREQUENT = f"{PREFIX}notifications"
+
+
+def answer_api(get_response: View) -> View:
+    """Answers the API's requests itself, so the middleware after this one sees only the others."""
+    api: Any = _call_view
+    for wrap in (CommonMiddleware, XFrameOptionsMiddleware):
+        api = wrap(convert_exception_to_response(api))
+    policy = build_policy()
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if request.path_info.startswith("/api/"):
+            # Many clients would follow a redirect with a GET.
+            request.path_info = request.path_info.removesuffix("/")
+        if not request.path_info.startswith(PREFIX):
+            return get_response(request)
+        response: HttpResponse = api(request)
+        response[HEADER] = policy
+        return response
+
+    return middleware
+
+
+def _call_view(request: HttpRequest) -> HttpResponse:
+    path = request.path_info
+    match = request.resolver_match = _resolve_once(path) if path == FREQUENT else resolve(path)
+    response: HttpResponse = match.func(request, *match.args, **match.kwargs)
+    return response.render() if isinstance(response, SimpleTemplateResponse) else response
+
+
+@lru_cache(maxsize=1)
+def _resolve_once(path: str) -> ResolverMatch:
+    return resolve(path)
