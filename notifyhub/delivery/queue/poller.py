@@ -20,15 +20,22 @@ REGISTER = """
 UNREGISTER = (
     "if redis.call('HGET', KEYS[1], 'holder') == ARGV[1] then redis.call('DEL', KEYS[1]) end"
 )
+WILL_FIND = """
+    local poller = redis.call('HMGET', KEYS[1], 'until', 'holder')
+    if not poller[1] or tonumber(poller[1]) < tonumber(ARGV[1]) then return 0 end
+    if ARGV[2] == '1' then redis.call('PUBLISH', KEYS[1] .. ':' .. poller[2], '') end
+    return 1
+"""
 
 
-def will_find(queue: str, due_at: datetime) -> bool:
+def will_find(queue: str, due_at: datetime, *, signal: bool = False) -> bool:
     """Whether the queue's poller will claim a committed delivery that is due at `due_at`.
 
-    False if that time is after the poller's registration ends, by the poller's own clock.
+    False if that time is after the poller's registration ends, by the poller's own clock. With
+    `signal`, the poller is told to claim now.
     """
     with suppress(broker.BrokerAway), broker.redis_client() as redis:
-        return due_at.timestamp() <= float(redis.hget(_key(queue), "until") or 0)
+        return bool(redis.eval(WILL_FIND, 1, _key(queue), due_at.timestamp(), int(signal)))
     return False
 
 
@@ -49,6 +56,7 @@ class Poller:
         self.until = 0.0  # monotonic
         self.held_by_other = False
         self._key, self._token = _key(queue), uuid4().hex
+        self.channel = f"{self._key}:{self._token}"  # on which it is sent signals
 
     def register(self, next_poll_in: float) -> None:
         term = next_poll_in + GRACE

@@ -8,10 +8,11 @@ from django.db import transaction
 from django.utils import timezone
 
 from notifyhub.core import broker
-from notifyhub.core.queues import CONTROL
+from notifyhub.core.queues import CONTROL, HIGH
 from notifyhub.delivery import sql
 from notifyhub.delivery.models import Delivery
 from notifyhub.delivery.queue import poller
+from notifyhub.delivery.queue.signals import Traffic
 from notifyhub.delivery.statuses import Status
 
 SEND_TASK = "notifyhub.delivery.tasks.send"
@@ -19,6 +20,8 @@ PACE_TASK = "notifyhub.campaigns.tasks.pace"
 MOST_IDS = 500
 LOOK_AHEAD = timedelta(seconds=2)  # two ticks, so that one may be late
 SLICE = timedelta(milliseconds=200)
+
+_traffic = Traffic()
 
 
 def wake(queue: str, ids: Iterable[object] = ()) -> None:
@@ -39,8 +42,10 @@ def _wake_for(deliveries: Iterable[Delivery]) -> None:
     for delivery in deliveries:
         if delivery.status == Status.QUEUED:
             by_queue[delivery.queue].append(delivery)
+    _traffic.add(sum(map(len, by_queue.values())))
     for queue, queued in by_queue.items():
-        if not poller.will_find(queue, max(delivery.due_at for delivery in queued)):
+        signal = queue in HIGH and _traffic.is_light
+        if not poller.will_find(queue, max(each.due_at for each in queued), signal=signal):
             wake(queue, [delivery.id for delivery in queued[:MOST_IDS]])
 
 

@@ -113,6 +113,7 @@ def test_a_host_whose_clock_is_ahead_of_the_pollers_still_names_its_messages(hub
 
 def test_a_poller_wakes_another_sender_each_time_that_its_window_fills(hub, monkeypatch):
     monkeypatch.setattr("channels_email.sendgrid.SendGrid.window", 2)
+    monkeypatch.setattr("notifyhub.delivery.queue.signals.LIGHT", 0)  # so that every step claims
     user, sender, woken = hub.user(), Sender(QUEUE), []
     monkeypatch.setattr("notifyhub.delivery.send.sender.wake", woken.append)
     for count in (1, 1, 2, 1, 2):
