@@ -81,7 +81,8 @@ def _write(run: Run, expansion: Expansion, people: list[Person]) -> None:
     groups = defaultdict(list)
     for id, zone, region in people:
         groups[due(zone), region if region in rated else ""].append(id)
-    now, chunks = timezone.now(), []
+    now = timezone.now()
+    chunks: list[dict[str, object]] = []
     counts: Counter[str] = Counter()
     for (due_at, region), ids in groups.items():
         status, reason = (Status.SCHEDULED, Reason.SEND_AT) if due_at > now else (Status.QUEUED, "")

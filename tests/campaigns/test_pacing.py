@@ -10,8 +10,11 @@ from django.utils import timezone
 from notifyhub.campaigns import background, tasks
 from notifyhub.campaigns.models import Pacer
 from notifyhub.campaigns.pacing import pacer
-from notifyhub.delivery.models import Delivery, Lane
-from notifyhub.delivery.queue import leases, tick
+from notifyhub.delivery.models import Chunk, ChunkState
+from notifyhub.delivery.queue import tick
+from notifyhub.delivery.queue.claims import Claims
+from notifyhub.providers.capacity import Capacity
+from preferences.models import Device
 
 
 @pytest.fixture
@@ -56,14 +59,35 @@ def test_a_region_with_a_rate_does_not_hold_up_the_rest(desk, pace_for, settings
     assert len(desk.received()) == 20 + 8
 
 
-def test_a_bulk_message_from_the_api_does_not_wait_for_a_campaign(desk, hub):
+def test_a_rate_counts_each_device_and_nobody_who_has_none(desk, hub, pace_for):
+    Device.objects.filter(recipient__in=desk.people(40)).delete()
+    for person in range(10):
+        tokens = (f"{person}{device}".ljust(64, "d") for device in range(3))
+        hub.user(devices=[{"platform": "apns", "token": token} for token in tokens])
+    campaign = desk.launch(rate="6/s")
+    pace_for(2)
+    assert desk.counts(campaign) == {"skipped": 40, "sent": 12, "queued": 6}
+
+
+def test_a_rate_that_is_added_applies_to_what_was_released_without_one(desk, pace_for):
+    desk.people(60)
+    campaign = desk.launch()
+    desk.release()
+    desk.patch(campaign, rate="4/s")
+    pace_for(2)
+    assert desk.counts(campaign)["sent"] == 8
+
+
+def test_bulk_messages_from_the_api_and_a_campaign_take_turns(desk, hub):
     desk.people(60)
     desk.launch()
-    desk.step()
-    notification = hub.post("news", hub.user())
     desk.release()
-    [first] = leases.claim("push.bulk", [], 1, timezone.now())
-    assert str(first.notification_id) == notification["id"]
+    for _ in range(3):
+        hub.post("news", hub.user())
+    claims, now = Claims("push.bulk"), timezone.now()
+    capacity = Capacity("push", {}, 1, now, urgent=False)
+    of_campaign = [bool(claims.next(capacity, now)[0].run_id) for _ in range(8)]
+    assert of_campaign == [False, True, False, True, False, True, True, True]
 
 
 def test_a_second_pacer_stands_back_until_the_first_ones_lease_ends(desk):
@@ -72,11 +96,11 @@ def test_a_second_pacer_stands_back_until_the_first_ones_lease_ends(desk):
     background.advance()
     Pacer.objects.update(held_until=timezone.now() + timedelta(minutes=1))
     pacer.pace()
-    assert Delivery.objects.filter(lane=Lane.PACED).count() == 3
+    assert Chunk.objects.get().state == ChunkState.WAITING
 
     Pacer.objects.update(held_until=timezone.now())
     pacer.pace()
-    assert Delivery.objects.filter(lane=Lane.ORDINARY).count() == 3
+    assert Chunk.objects.get().state == ChunkState.RELEASED
     assert not pacer.step(desk.holder)
 
 

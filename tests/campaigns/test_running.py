@@ -1,4 +1,3 @@
-import re
 from datetime import timedelta
 
 import pytest
@@ -12,17 +11,30 @@ from notifyhub.campaigns import background, expansion, skip_unsent
 from notifyhub.campaigns.lists import add_to_list
 from notifyhub.campaigns.models import Expansion, RecipientList
 from notifyhub.campaigns.pacing import pacer
+from notifyhub.delivery.chunks import extraction
+from notifyhub.delivery.chunks import leases as chunk_leases
+from notifyhub.delivery.history.loading import load
 from notifyhub.delivery.history.lookups import content_of
-from notifyhub.delivery.models import Delivery, Lane, Notification, Run, Tally
-from notifyhub.delivery.queue import leases
+from notifyhub.delivery.models import Chunk, Delivery, Lane, Notification, Run, Tally
+from notifyhub.delivery.queue import leases, tick
+from notifyhub.delivery.queue.change import Change
+from notifyhub.delivery.queue.claims import Claims
 from notifyhub.delivery.queue.poller import Poller
+from notifyhub.delivery.send.prepare import prepare
+from notifyhub.delivery.send.record import record
 from notifyhub.delivery.send.sender import Sender
+from notifyhub.providers.capacity import Capacity
 from tests.campaigns.desk import errors, quiet_now
 from tests.support.hub import everywhere
+from tests.support.races import at_once
 
 
 def counted_from_rows():
-    return dict(Delivery.objects.exclude(run=None).values_list("status").annotate(Count("id")))
+    return dict(Delivery.history.exclude(run=None).values_list("status").annotate(Count("id")))
+
+
+def in_chunks():
+    return sorted(id for chunk in Chunk.objects.all() for id in chunk.recipients)
 
 
 def test_a_campaign_reaches_each_address_once_and_finishes(desk, hub):
@@ -48,7 +60,7 @@ def test_it_goes_on_the_bulk_queues_whatever_the_types_priority(desk, hub):
     hub.user()
     desk.launch(type="order")
     desk.work()
-    assert set(Delivery.objects.values_list("queue", "status")) == {
+    assert set(Delivery.history.values_list("queue", "status")) == {
         (f"{channel}.bulk", "sent") for channel in ("push", "email", "sms")
     }
 
@@ -74,8 +86,8 @@ def test_push_reaches_only_the_types_apps(desk, hub):
     apps = {"a" * 64: "rider", "b" * 64: "driver"}
     hub.user(devices=[{"platform": "apns", "token": t, "app": app} for t, app in apps.items()])
     desk.launch()
-    desk.release()
-    assert list(Delivery.objects.values_list("address", flat=True)) == ["a" * 64]
+    desk.work()
+    assert list(Delivery.history.values_list("address", flat=True)) == ["a" * 64]
 
 
 def test_each_reader_gets_the_data_of_their_locale_and_the_trace_shows_it(desk):
@@ -86,16 +98,21 @@ def test_each_reader_gets_the_data_of_their_locale_and_the_trace_shows_it(desk):
     subjects = {message.to: message.subject for message in desk.hub.sandbox.messages()}
     expected = {"pt-BR": "About oi", "pt-PT": "About olá", "fr": "About hi", "": "About hi"}
     assert {name: subjects[person.email] for name, person in people.items()} == expected
-    delivery = Delivery.objects.get(address=people["pt-BR"].email)
+    [traced] = load([Delivery.history.get(address=people["pt-BR"].email).notification_id])
+    [delivery] = traced.deliveries.all()
     assert content_of(delivery).fields["subject"] == "About oi"
-    assert not Notification.objects.exclude(data={}).exists()
+    assert not Notification.history.exclude(data={}).exists()
 
 
 def test_no_worker_can_claim_what_the_pacer_has_not_released(desk, hub):
     desk.people(3)
     campaign = desk.launch()
     expansion.expand(Run.objects.get())
+    extraction.extract_all([Chunk.objects.get().pk], timezone.now())
+    desk.launch()
+    expansion.expand(Run.objects.last())
     ids = [str(id) for id in Delivery.objects.values_list("id", flat=True)]
+    assert len(ids) == len(in_chunks()) == 3
 
     Sender("push.bulk").run(ids)
 
@@ -108,19 +125,25 @@ def test_what_was_already_released_is_stopped_too(desk, hub, action, monkeypatch
     desk.people(5)
     campaign = desk.launch()
     desk.release()
+    extraction.extract_all([Chunk.objects.get().pk], timezone.now())
+    desk.people(5)
+    others = desk.launch()
+    desk.release()
     monkeypatch.setattr(skip_unsent, "sweep", lambda run, now: False)
 
+    desk.do(others, action)
     desk.do(campaign, action)
     hub.drain()
 
     assert not desk.received()
     reason = {"pause": "paused", "cancel": "cancelled"}[action]
     assert set(Delivery.objects.values_list("reason", flat=True)) == {reason}
+    assert len(in_chunks()) == 10
 
 
 def test_resuming_twice_sends_to_exactly_those_who_are_left(desk):
     desk.people(100)
-    campaign = desk.launch()
+    campaign = desk.launch(rate="200/s")
     desk.step()
     desk.release()
     desk.do(campaign, "pause")
@@ -128,7 +151,8 @@ def test_resuming_twice_sends_to_exactly_those_who_are_left(desk):
     before = sum(desk.received().values())
     assert 0 < before < 100
     assert desk.get(campaign)["status"] == "paused"
-    assert desk.counts(campaign) == counted_from_rows()
+    assert desk.counts(campaign) == counted_from_rows() | {"queued": len(in_chunks())}
+    desk.patch(campaign, rate=None)
 
     assert [desk.do(campaign, "resume")["status"] for _ in range(2)] == ["running"] * 2
     desk.work()
@@ -153,7 +177,7 @@ def test_a_message_held_by_quiet_hours_keeps_the_run_open_and_obeys_a_pause(desk
 
 
 def test_cancelling_skips_held_messages_at_once_and_the_rest_in_the_background(desk, monkeypatch):
-    monkeypatch.setattr(skip_unsent, "CHUNK", 4)
+    monkeypatch.setattr(skip_unsent, "BATCH", 4)
     desk.people(11, **quiet_now())
     campaign = desk.launch()
     desk.work()
@@ -185,7 +209,7 @@ def test_what_a_slow_rate_leaves_expires_together(desk):
     with time_machine.travel(timezone.now() + timedelta(hours=2)):
         desk.work()
     assert desk.counts(campaign) == {"sent": 1, "skipped": 29}
-    assert Delivery.objects.filter(reason="expired").count() == 29
+    assert Delivery.history.filter(reason="expired").count() == 29
     assert desk.get(campaign)["status"] == "finished"
 
 
@@ -235,11 +259,12 @@ def test_counts_follow_a_claim_and_a_lost_lease(desk, hub):
     desk.people(3)
     campaign = desk.launch()
     desk.release()
-    leases.claim("push.bulk", [], 2, timezone.now())
+    chunk_leases.claim("push.bulk", 2, timezone.now(), {})
     assert desk.counts(campaign) == {"sending": 2, "queued": 1}
     hub.hurry()
-    leases.recover(timezone.now())
+    tick.tick()
     assert desk.counts(campaign) == {"queued": 3}
+    assert list(Delivery.objects.values_list("lost_leases", flat=True)) == [1, 1]
     desk.work()
     assert desk.counts(campaign) == {"sent": 3}
     assert not Tally.objects.exists()
@@ -249,6 +274,7 @@ def test_a_push_whose_workers_keep_dying_still_passes_through_the_pacer(desk, hu
     desk.people(1)
     campaign = desk.launch()
     desk.release()
+    extraction.extract_all([Chunk.objects.get().pk], timezone.now())
     leases.claim("push.bulk", [], 1, timezone.now())
     Delivery.objects.update(lost_leases=1, started_at=timezone.now(), provider="apns")
     hub.hurry()
@@ -271,7 +297,7 @@ def test_a_cap_is_shared_between_a_campaign_and_the_api(desk, hub):
     desk.work()
 
     assert desk.counts(campaign) == {"sent": 1, "skipped": 1}
-    assert Delivery.objects.get(reason="frequency_cap").address == busy["devices"][0]["token"]
+    assert Delivery.history.get(reason="frequency_cap").address == busy["devices"][0]["token"]
     assert [hub.send("news", fresh)["reason"] for _ in range(2)] == [None, "frequency_cap"]
     assert hub.send("alert", busy, "push")["status"] == "sent"
 
@@ -288,7 +314,7 @@ def test_an_opt_out_or_erasure_after_expansion_holds(desk, hub):
     assert (desk.get(campaign)["status"], desk.counts(campaign)) == ("finished", {"skipped": 2})
 
 
-def test_a_chunk_that_fails_leaves_nothing_and_is_written_again(desk, monkeypatch):
+def test_a_stretch_that_fails_leaves_nothing_and_is_written_again(desk, monkeypatch):
     people = desk.people(7)
     desk.launch()
     run = Run.objects.get()
@@ -301,18 +327,22 @@ def test_a_chunk_that_fails_leaves_nothing_and_is_written_again(desk, monkeypatc
     while expansion.expand(run, 3):
         pass
 
-    written = Notification.objects.order_by("id")
-    assert [n.recipient_id for n in written] == [person.pk for person in people]
-    assert {row.id.version for row in (*written, *Delivery.objects.all())} == {7}
+    assert in_chunks() == [person.pk for person in people]
 
 
-def test_the_database_refuses_a_recipient_twice_in_one_run(desk):
-    desk.people(2)
+def test_two_workers_that_expand_at_once_write_each_person_once(desk):
+    people = desk.people(40)
     desk.launch()
-    expansion.expand(Run.objects.get())
-    Expansion.objects.update(cursor=0)
-    with pytest.raises(Exception, match="notification_once"):
-        expansion.expand(Run.objects.get())
+    run = Run.objects.get()
+
+    def expand():
+        for _ in range(20):
+            expansion.expand(run, 2)
+
+    at_once(expand, expand)
+    expand()
+
+    assert in_chunks() == [person.pk for person in people]
 
 
 def test_a_sparse_audience_is_found_across_empty_stretches(desk, monkeypatch):
@@ -362,18 +392,22 @@ def test_cancelling_makes_no_query_for_each_message(desk):
     assert queries(2) >= queries(30)
 
 
-def test_a_batch_reads_its_runs_in_one_query(desk):
-    def queries():
-        desk.release()
-        with CaptureQueriesContext(connection) as captured:
-            Sender("push.bulk").run()
-        return [q["sql"] for q in captured if re.search(r"\bdelivery_run\b", q["sql"])]
-
-    desk.people(8)
-    for _ in range(3):
+def test_sending_a_chunk_makes_no_query_for_each_person(desk):
+    def queries(people):
+        desk.people(people)
         desk.launch()
-    assert len(queries()) == 1
-    assert sum(desk.received().values()) == 24
+        desk.release()
+        now = timezone.now()
+        with CaptureQueriesContext(connection) as captured:
+            capacity = Capacity("push", {}, 500, now, urgent=False)
+            claimed = Claims("push.bulk").next(capacity, now)
+            attempts = prepare(claimed, capacity, 1, now).attempts
+            chunk_leases.start(claimed[0].plan, attempts, [], (), now)
+            record([Change(attempt.job.delivery, "sent") for attempt in attempts], now)
+        assert len(attempts) >= people
+        return len(captured)
+
+    assert queries(2) >= queries(30)
 
 
 def test_notifications_are_listed_and_cancelled_by_campaign(desk, hub):
@@ -393,14 +427,13 @@ def test_notifications_are_listed_and_cancelled_by_campaign(desk, hub):
 
 
 @pytest.mark.parametrize(("urgent_flow", "sizes"), [(False, [5]), (True, [2, 2, 1])])
-def test_expansion_takes_small_chunks_while_urgent_messages_flow(
+def test_expansion_takes_small_stretches_while_urgent_messages_flow(
     desk, monkeypatch, urgent_flow, sizes
 ):
-    monkeypatch.setattr(expansion, "SMALL_CHUNK", 2)
+    monkeypatch.setattr(expansion, "SMALL_STRETCH", 2)
     desk.people(5)
     desk.launch()
     if urgent_flow:
         Poller("sms.high").register(next_poll_in=60)
     background.advance()
-    chunks = Notification.objects.values_list("created_at").annotate(Count("id"))
-    assert [size for _, size in chunks.order_by("created_at")] == sizes
+    assert list(Chunk.objects.order_by("id").values_list("size", flat=True)) == sizes

@@ -78,7 +78,7 @@ def test_a_local_time_is_met_in_each_recipients_zone(desk, clock):
         reached.append(person.email)
         assert list(desk.received()) == reached
     assert (desk.get(campaign)["status"], desk.counts(campaign)) == ("finished", {"sent": 3})
-    assert Delivery.objects.get(address=york.email).expires_at == utc("2027-03-02T14:00")
+    assert Delivery.history.get(address=york.email).expires_at == utc("2027-03-02T14:00")
 
 
 def test_a_local_time_starts_sooner_for_an_audience_further_east(desk, clock):

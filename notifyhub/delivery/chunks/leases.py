@@ -76,31 +76,33 @@ def start(
 
 
 def finish(changes: Sequence[Change], now: datetime) -> list[Change]:
-    """Write the outcomes that their chunks still await, in the caller's transaction.
+    """Write the changes that their chunks still await, in the caller's transaction.
 
-    Returns the others: their deliveries have been given rows since, or are already recorded.
+    Returns those whose deliveries have rows, or may have been given them since they started.
     """
-    by_chunk, rest, ours = defaultdict(list), [], []
+    by_chunk = defaultdict(list)
     for change in changes:
-        plan = change.delivery.plan
-        (by_chunk[plan.chunk.pk] if plan else rest).append(change)
-    held = sql.run_prepared("lock_chunks", ids=sql.array(by_chunk)) if by_chunk else []
-    for id, has_started, recorded in held:
+        if plan := change.delivery.plan:
+            by_chunk[plan.chunk.pk].append(change)
+    if not by_chunk:
+        return list(changes)
+    awaited: list[Change] = []
+    for id, has_started, recorded in sql.run_prepared("lock_chunks", ids=sql.array(by_chunk)):
         if not has_started:  # the worker could not commit its start
             extraction.revoke_lease(id)
-            del by_chunk[id]
             continue
-        done, serials = set(recorded), []
-        for change in by_chunk.pop(id):
-            serial = ids.serial_of(change.delivery.id)
-            if change.delivery.started_at and serial not in done:
-                ours.append(change)
-                serials.append(serial)
-            else:
-                rest.append(change)
-        extraction.mark_recorded(id, serials)
-    settling.settle(ours, now)
-    return [*rest, *(change for lost in by_chunk.values() for change in lost)]
+        started = {ids.serial_of(c.delivery.id): c for c in by_chunk[id] if c.delivery.started_at}
+        for serial in recorded:
+            started.pop(serial, None)
+        extraction.mark_recorded(id, list(started))
+        awaited += started.values()
+    settling.settle(awaited, now)
+    if len(awaited) == len(changes):
+        return []
+    # With no attempt the start was not confirmed, so a row with this lease may be another worker's.
+    written = {change.id for change in awaited}
+    others = (change for change in changes if change.id not in written)
+    return [change for change in others if change.delivery.attempts or not change.delivery.plan]
 
 
 def _needs_rows(chunk: Chunk) -> bool:

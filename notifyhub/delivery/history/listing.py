@@ -73,7 +73,9 @@ class Listing:
         if not self.status:
             return rows
         # A notification's deliveries are in the partition of its own day, so no other is read.
-        deliveries = Delivery.history.alias(end=Delivery.history.column("ended_at", DateTimeField()))
+        deliveries = Delivery.history.alias(
+            end=Delivery.history.column("ended_at", DateTimeField())
+        )
         own = deliveries.filter(notification=OuterRef("id"), end=OuterRef("end"))
         rows = rows.alias(end=rows.column("ended_at", DateTimeField()))
         return rows.filter(Exists(own.filter(status=self.status)))

@@ -3,7 +3,7 @@
 `Model.objects` reads and writes only the queue.
 """
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from datetime import datetime
 from typing import Any, NoReturn, Self, TypeVar
 from uuid import UUID
@@ -42,7 +42,8 @@ class _Query(Query):
     def get_compiler(
         self, using: str | None = None, connection: Any = None, elide_empty: bool = True
     ) -> SQLCompiler:
-        return _Compiler(self, connections[using] if using else connection, using, elide_empty)
+        make: Callable[..., SQLCompiler] = _Compiler  # the stubs lack its last argument
+        return make(self, connections[using] if using else connection, using, elide_empty)
 
 
 class HistoryQuerySet(models.QuerySet[M]):

@@ -50,8 +50,8 @@ def revise(deliveries: Collection[Delivery], now: datetime) -> list[FollowUp]:
             digest.carriers = kept
             stale.append(digest)
     if stale:
-        events = Notification.history.filter(digest__in=stale).values_list("id", flat=True)
-        retrieve(list(events))  # one of them may have to step in
+        members = Notification.history.filter(digest__in=stale).values_list("id", flat=True)
+        retrieve(list(members))  # one of them may have to step in
         Digest.objects.bulk_update(stale, ["carriers"])
         _count([digest.id for digest in stale], now)
         carrying = _carrying(Digest.objects.filter(id__in=[digest.id for digest in closed]))

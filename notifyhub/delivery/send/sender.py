@@ -166,7 +166,8 @@ class Sender:
     ) -> set[str]:
         """Commit that the attempts have started. Returns the ids of those that may be sent."""
         attempts, changes = prepared.attempts, prepared.changes
-        stalls.note(plan and plan.chunk, changes, capacity.rooms, now, any_went=bool(attempts))
+        chunk = plan.chunk if plan else None
+        stalls.note(chunk, changes, capacity.rooms, now, any_went=bool(attempts))
         if plan is None:
             started = leases.start([attempt.row for attempt in attempts], now)
             self._unrecorded += changes

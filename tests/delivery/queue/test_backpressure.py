@@ -57,5 +57,5 @@ def test_bulk_work_that_has_backed_off_goes_on_in_small_batches(hub, monkeypatch
     Sender("push.high").run()
 
     assert desk.counts(campaign) == {"sent": 30}
-    assert max(chunks) <= 15
+    assert max(chunks) <= 0.03 * expansion.SMALL_STRETCH
     assert (max(claims[:-1]) <= 15, claims[-1] >= 50) == (True, True)

@@ -237,7 +237,8 @@ def test_the_tick_reads_one_of_many_waiting_steps_though_statistics_know_of_none
     for node in nodes:
         nodes += node.get("Plans", [])
     reads = [node for node in nodes if node.get("Relation Name") == "queue_delivery"]
-    assert [node["Actual Rows"] + node.get("Rows Removed by Filter", 0) for node in reads] == [1, 1]
+    read = [node["Actual Rows"] + node.get("Rows Removed by Filter", 0) for node in reads]
+    assert read == [0, 0, 1]  # leases, waits for receipts, steps
 
 
 def test_a_large_batch_is_not_started_under_a_plan_made_for_an_empty_table(hub):
