@@ -47,7 +47,7 @@ def returned(model: type[M], query: str, /, **parameters: Any) -> list[M]:
         cursor.execute(prepared(query), parameters)
         names, rows = [column.name for column in cursor.description], cursor.fetchall()
     instances = []
-    json_columns = _json_columns(model)
+    json_columns = [column for column in _json_columns(model) if column in names]
     for row in rows:
         instance, state = model.__new__(model), ModelState()
         state.adding, state.db, state.fields_cache = False, DEFAULT_DB_ALIAS, {}

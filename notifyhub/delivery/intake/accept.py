@@ -17,6 +17,8 @@ from notifyhub.core.telemetry import traces
 from notifyhub.database import groups, instances
 from notifyhub.delivery.history import searchable
 from notifyhub.delivery.history.status_events import Move, publish_final_statuses
+from notifyhub.delivery.intake import addressees
+from notifyhub.delivery.intake.addressees import Addressee
 from notifyhub.delivery.intake.repeats import Key, earlier_notifications, fingerprint, repeats
 from notifyhub.delivery.intake.submissions import Refused, Submission, plan, refusal, unknown_user
 from notifyhub.delivery.models import Attachment, Delivery, Event, EventKind, Notification
@@ -27,7 +29,6 @@ from notifyhub.delivery.statuses import Reason, Status
 from notifyhub.producers.models import Producer
 from preferences.addresses import text_hash
 from preferences.consent import Origin
-from preferences.models import Device, Recipient
 from preferences.recipients import save_recipients
 
 KEY_REUSED = Refused(
@@ -94,13 +95,12 @@ def _store(
 
     Returns None if the transaction must be rolled back and tried again.
     """
-    user_ids = {item.submission.user_id for item in items} - {None}
-    found = instances.matching(Recipient, "external_id", user_ids)
-    recipients = {str(recipient.external_id): recipient for recipient in found}
+    user_ids = {item.submission.user_id for item in items if item.submission.user_id}
+    people = addressees.load(user_ids)
 
     refused: dict[int, Refused] = {}
     new: dict[Key, _Item] = {}
-    users = {None, *recipients}
+    users = {*people}
     for position, item in enumerate(items):
         submission = item.submission
         if item.key in known or item.key in new:
@@ -115,7 +115,9 @@ def _store(
             new[item.key] = item
             users.add(submission.user_id)
 
-    planned = _plan(new, recipients | _save_users(new), catalog, now)
+    if _save_users(new):
+        people |= addressees.load(user_ids)
+    planned = _plan(new, people, catalog, now)
     # In key order, so that two batches that share keys wait for each other and cannot deadlock.
     notifications = [planned[key].notification for key in sorted(planned)]
     inserted = {each.id for each in instances.insert_new(notifications, "key_hash, producer_id")}
@@ -143,33 +145,30 @@ def _store(
     return results
 
 
-def _save_users(items: Mapping[Key, _Item]) -> dict[str, Recipient]:
+def _save_users(items: Mapping[Key, _Item]) -> bool:
+    """Apply each submission's `user`. Returns whether any has one."""
     patches = defaultdict(list)
     for item in items.values():
         if item.submission.user_id and item.submission.user is not None:
             patches[item.producer.name].append((item.submission.user_id, item.submission.user))
-    saved: dict[str, Recipient] = {}
     for name, own in patches.items():
-        saved |= save_recipients(own, Origin(f"producer:{name}", "api"))
-    return saved
+        save_recipients(own, Origin(f"producer:{name}", "api"))
+    return bool(patches)
 
 
 def _plan(
-    items: Mapping[Key, _Item], recipients: Mapping[str, Recipient], catalog: Catalog, now: datetime
+    items: Mapping[Key, _Item],
+    people: Mapping[str | None, Addressee],
+    catalog: Catalog,
+    now: datetime,
 ) -> dict[Key, Accepted]:
-    devices = defaultdict(list)
-    owners = [recipient.pk for recipient in recipients.values()] if items else []
-    for device in sorted(instances.matching(Device, "recipient_id", owners), key=lambda d: d.pk):
-        if device.active:
-            devices[device.recipient_id].append(device)
     planned = {}
     for key, item in items.items():
         submission = item.submission
-        recipient = recipients.get(submission.user_id or "")
-        owned = devices[recipient.pk] if recipient else []
+        recipient, devices = people[submission.user_id]
         message_type = catalog.types[submission.type]
         notification, deliveries = plan(
-            submission, message_type, recipient, owned, now, key.producer_id
+            submission, message_type, recipient, devices, now, key.producer_id
         )
         notification.producer_id, notification.key_hash = key
         instances.attach(notification, "producer", item.producer)

@@ -11,6 +11,7 @@ from uuid import uuid4
 from notifyhub.core import broker
 
 GRACE = 0.12  # seconds after its next poll is due for which a poller is still relied on
+RENEW_EVERY = 0.1  # seconds
 REGISTER = """
     local holder = redis.call('HGET', KEYS[1], 'holder')
     if holder and holder ~= ARGV[1] then return 0 end
@@ -59,7 +60,9 @@ class Poller:
         self.channel = f"{self._key}:{self._token}"  # on which it is sent signals
 
     def register(self, next_poll_in: float) -> None:
-        term = next_poll_in + GRACE
+        if time.monotonic() + next_poll_in + GRACE < self.until:
+            return
+        term = next_poll_in + GRACE + RENEW_EVERY
         with suppress(broker.BrokerAway), broker.redis_client() as redis:
             note = (self._token, time.time() + term, int(term * 1000))
             self.held_by_other = not redis.eval(REGISTER, 1, self._key, *note)
