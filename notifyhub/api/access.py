@@ -67,13 +67,10 @@ def submission_problem(key: ApiKey, submission: Submission) -> Problem | None:
     return type_problem(key, submission.type)
 
 
-def within_reach(key: ApiKey, wider: Collection[str] = READING_ALL, *, via: str = "") -> Q:
-    """A filter for the key's own notifications or campaigns, or all of them with a `wider` scope.
-
-    `via` is the lookup prefix that leads to them from another model.
-    """
-    reach = Q() if key.has_any(*wider) else Q(**{f"{via}producer": key.producer_id})
-    return reach & Q(**{f"{via}type__in": key.types}) if key.types else reach
+def within_reach(key: ApiKey, wider: Collection[str] = READING_ALL) -> Q:
+    """A filter for the key's own notifications or campaigns, or all with a `wider` scope."""
+    reach = Q() if key.has_any(*wider) else Q(producer=key.producer_id)
+    return reach & Q(type__in=key.types) if key.types else reach
 
 
 def reaches(key: ApiKey, notification: Notification, wider: Collection[str]) -> bool:

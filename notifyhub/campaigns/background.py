@@ -7,6 +7,7 @@ from django.utils import timezone
 from notifyhub.campaigns import expansion, runs, skip_unsent
 from notifyhub.core import broker, queues, time_slices
 from notifyhub.delivery.models import Run
+from notifyhub.delivery.operations import cancel_runs
 from notifyhub.delivery.queue import backpressure, poller
 from notifyhub.delivery.queue.wakeups import with_due_work
 
@@ -39,4 +40,5 @@ def _advance(run: Run, size: int) -> bool:
     now = timezone.now()
     if runs.is_over(run, now):
         return skip_unsent.sweep(run, now)
-    return not run.expansion.done and expansion.expand(run, size)
+    expanding = not run.expansion.done and expansion.expand(run, size)
+    return cancel_runs.sweep(run, now) or expanding

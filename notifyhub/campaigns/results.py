@@ -5,14 +5,20 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from uuid import UUID
 
+from django.db.models import Q
+
 from notifyhub.campaigns.delivery_counts import REPORTS
 from notifyhub.campaigns.models import Campaign
+from notifyhub.core.ids import time_of
 from notifyhub.core.spreadsheets import csv_lines
 from notifyhub.database import replica
+from notifyhub.delivery.chunks import ids
+from notifyhub.delivery.history.loading import ids_in_chunks, with_pending
 from notifyhub.delivery.intake.submissions import DEVICE_CHANNELS
 from notifyhub.delivery.models import Delivery, Event, Notification, Run
 from notifyhub.providers.outcomes import Result
 from notifyhub.providers.receipts import Report
+from preferences.models import Recipient
 from preferences.tables import any_of
 
 COLUMNS = (
@@ -20,6 +26,7 @@ COLUMNS = (
     *("updated_at", *REPORTS, "delivery_id"),
 )
 PAGE = 1000
+Page = tuple[dict[UUID, int | None], list[Delivery]]  # with the recipient of each notification
 
 
 def results_csv(campaign: Campaign) -> Iterator[str]:
@@ -28,29 +35,56 @@ def results_csv(campaign: Campaign) -> Iterator[str]:
 
 def _pieces(campaign: Campaign) -> Iterator[str]:
     """A page at a time, so neither memory nor a transaction grows with the campaign."""
-    runs = campaign.runs.only("occurrence").order_by("id")
+    runs = campaign.runs.only("occurrence", "first_id", "started_at").order_by("id")
     lines = csv_lines(chain([COLUMNS], *map(_rows, runs)))
     while piece := "".join(islice(lines, PAGE)):
         yield piece
 
 
 def _rows(run: Run) -> Iterator[list[str]]:
-    people = Notification.objects.filter(run=run).order_by("id")
-    rows = people.values_list("id", "recipient__external_id", "recipient__name")
-    page = list(rows[:PAGE])
-    while page:
-        yield from _page(run, {id: [user_id or "", name or ""] for id, user_id, name in page})
-        page = list(rows.filter(id__gt=page[-1][0])[:PAGE])
+    for people, deliveries in chain(_with_own_ids(run), _with_derived_ids(run)):
+        yield from _page(run, people, deliveries)
 
 
-def _page(run: Run, people: dict[UUID, list[str]]) -> Iterator[list[str]]:
-    found = Delivery.objects.filter(notification__in=any_of(map(str, people), "uuid"))
-    deliveries = list(found.order_by("notification_id", "id"))
-    events = Event.objects.filter(delivery__in=any_of((str(d.id) for d in deliveries), "uuid"))
+def _with_own_ids(run: Run) -> Iterator[Page]:
+    """The messages that version 0.1.0 made. Their ids lie on either side of the derived ones."""
+    stored = Notification.history.since(run.started_at).filter(run=run).order_by("id")
+    for side in (Q(id__lt=run.first_id), Q(id__gt=ids.last_id(run.first_id))):
+        rows = stored.filter(side).values_list("id", "recipient")
+        page = dict(rows[:PAGE])
+        while page:
+            yield page, list(Delivery.history.among("notification", page))
+            page = dict(rows.filter(id__gt=max(page))[:PAGE])
+
+
+def _with_derived_ids(run: Run) -> Iterator[Page]:
+    """Each page is a range of ids, so a person who leaves a chunk meanwhile is on it once."""
+    start, last = run.first_id, ids.last_id(run.first_id)
+    stored = Delivery.history.since(time_of(start)).defer("content")
+    while start < last:
+        rest = stored.filter(notification__gt=start, notification__lt=last)
+        ahead = rest.order_by("notification_id").values_list("notification", flat=True)
+        end = next(iter(ahead[PAGE : PAGE + 1]), last)
+        pending = ids_in_chunks(run, start, end, PAGE)
+        end = pending[-1] if len(pending) == PAGE else end
+        found = with_pending(rest.filter(notification__lte=end), [*pending, end])
+        yield {d.notification_id: ids.recipient_of(d.id) for d in found}, found
+        start = end
+
+
+def _page(
+    run: Run, people: dict[UUID, int | None], deliveries: list[Delivery]
+) -> Iterator[list[str]]:
+    users = Recipient.objects.filter(
+        id__in=any_of(map(str, filter(None, people.values())), "bigint")
+    )
+    names = {id: rest for id, *rest in users.values_list("id", "external_id", "name")}
+    events = Event.history.among("delivery", [delivery.id for delivery in deliveries])
     results = defaultdict(set)
     for delivery_id, result in events.order_by().values_list("delivery", "result"):
         results[delivery_id].add(result)
-    for delivery in deliveries:
+    for delivery in sorted(deliveries, key=lambda each: (each.notification_id, each.id)):
+        user_id, name = names.get(people[delivery.notification_id] or 0, ("", ""))
         reports, address = results[delivery.id], delivery.address
         if delivery.channel in DEVICE_CHANNELS:
             address = address and f"…{address[-8:]}"  # enough to tell devices apart
@@ -58,7 +92,7 @@ def _page(run: Run, people: dict[UUID, list[str]]) -> Iterator[list[str]]:
             reports.add(Report.BOUNCED)
         yield [
             run.occurrence.isoformat(timespec="seconds"),
-            *people[delivery.notification_id],
+            *(user_id or "", name),
             *(delivery.channel, address, delivery.status, delivery.reason),
             *(str(delivery.attempts), delivery.provider),
             delivery.updated_at.isoformat(timespec="seconds"),

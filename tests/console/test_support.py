@@ -5,10 +5,10 @@ from uuid import uuid4
 import pytest
 import time_machine
 
-from notifyhub.console.admin.support import notifications, users
+from notifyhub.console.admin.support import listed, users
 from notifyhub.console.models import AuditEntry
 from notifyhub.delivery.history import sensitive
-from notifyhub.delivery.models import Notification
+from notifyhub.delivery.models import Delivery, Notification
 from preferences.models import Recipient
 from tests.campaigns.desk import Desk
 from tests.console.conftest import words
@@ -87,7 +87,7 @@ def test_the_timeline_says_why_on_the_persons_own_clock(hub, support):
 
 def test_the_timeline_and_a_filter_read_a_bounded_stretch(hub, support, monkeypatch):
     monkeypatch.setattr(users, "TIMELINE_PAGE", 2)
-    monkeypatch.setattr(notifications, "FILTERED", 2)
+    monkeypatch.setattr(listed, "FILTERED", 2)
     user = hub.user()
     ids = [hub.post(type, user)["id"] for type in ("order", "offer", "order")]
 
@@ -145,7 +145,7 @@ def test_a_campaigns_message_is_resent_with_the_campaigns_data(hub, support):
     desk.people(1)
     desk.launch(type="letter", data={"text": "spring"})
     desk.work()
-    original = {"id": Notification.objects.get().id}
+    original = {"id": Delivery.history.get().notification_id}
 
     assert "Campaign Spring" in support.text(f"{LIST}{original['id']}/change/")
     resend(support, original, "email")

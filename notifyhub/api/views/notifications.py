@@ -18,14 +18,14 @@ from notifyhub.api.serializers.submissions import (
 )
 from notifyhub.api.views.base import Pages, ProducerView, batch_response
 from notifyhub.delivery.history.listing import Listing
-from notifyhub.delivery.history.loading import load
+from notifyhub.delivery.history.loading import load_one
 from notifyhub.delivery.intake import overload
 from notifyhub.delivery.intake.accept import accept
 from notifyhub.delivery.intake.preview import preview
 from notifyhub.delivery.intake.submissions import Refused, Submission
 from notifyhub.delivery.models import Notification
-from notifyhub.delivery.operations.cancel import cancel, cancel_notification
-from notifyhub.delivery.operations.filters import matching
+from notifyhub.delivery.operations.cancel import cancel_notification
+from notifyhub.delivery.operations.cancel_matching import cancel_matching
 from notifyhub.producers.models import ApiKey, KeyScope
 from preferences.models import Recipient
 
@@ -52,7 +52,7 @@ class Notifications(ProducerView):
             raise Problem.refused(result)
         if not result.replayed:
             return Response(shapes.just_accepted(result.notification, result.deliveries), 202)
-        first = load([result.notification.id])[0]
+        first = load_one(result.notification.id)
         headers = {"Idempotent-Replayed": "true"}
         return Response(shapes.NotificationSerializer(first).data, 202, headers=headers)
 
@@ -132,7 +132,7 @@ class NotificationCancel(ProducerView):
         """Stop whatever of this notification has not left, and withdraw it from the inbox."""
         _within_reach(self.key, id, [KeyScope.OPERATE])
         cancel_notification(id, self.origin.actor)
-        return Response(_shape_for(self.key)(load([id])[0]).data)
+        return Response(_shape_for(self.key)(load_one(id)).data)
 
 
 class NotificationsCancel(ProducerView):
@@ -143,11 +143,11 @@ class NotificationsCancel(ProducerView):
     def post(self, request: Request) -> Response:
         """Stop every matching delivery that has not left."""
         conditions = self.read(shapes.CancelSerializer)["filter"]
-        reach = within_reach(self.key, [KeyScope.OPERATE], via="notification__")
-        chosen = matching(conditions).filter(reach)
-        # A filter by type or producer must not also withdraw past messages from inboxes.
-        reaches_back = conditions.keys().isdisjoint({"ids", "campaign", "since"})
-        return Response({"cancelled": cancel(chosen, self.origin.actor, keep_history=reaches_back)})
+        if not self.key.has_any(KeyScope.OPERATE):
+            conditions["producer_id"] = self.key.producer_id
+        if self.key.types:
+            conditions["types"] = self.key.types
+        return Response({"cancelled": cancel_matching(conditions, self.origin.actor)})
 
 
 def _shape_for(key: ApiKey) -> type[shapes.TracedNotificationSerializer]:
@@ -159,10 +159,10 @@ def _shape_for(key: ApiKey) -> type[shapes.TracedNotificationSerializer]:
 
 
 def _within_reach(key: ApiKey, id: UUID, wider: Collection[str] = READING_ALL) -> Notification:
-    for notification in load([id]):
-        if reaches(key, notification, wider):
-            return notification
-    raise Notification.DoesNotExist
+    notification = load_one(id)
+    if not reaches(key, notification, wider):
+        raise Notification.DoesNotExist
+    return notification
 
 
 def _keyed(request: Request) -> Any:

@@ -19,6 +19,7 @@ from notifyhub.campaigns.pacing.releasing import Released, release
 from notifyhub.campaigns.pacing.sharing import STEP, Memory
 from notifyhub.core.ids import new_id
 from notifyhub.delivery.models import Run, RunState
+from notifyhub.delivery.operations import cancel_runs
 from notifyhub.delivery.queue import backpressure
 from notifyhub.delivery.queue.wakeups import wake, wake_pacer
 
@@ -57,7 +58,7 @@ def review_runs(now: datetime) -> None:
         # priority.
         starting = run.state == RunState.RUNNING and not over and not run.expansion.cursor
         expanding = not (run.expansion.done or starting or over)
-        if (over and skip_unsent.sweep(run, now)) or expanding:
+        if (over and skip_unsent.sweep(run, now)) or expanding or cancel_runs.sweep(run, now):
             background.wake()
         runs.review(run, now)
 

@@ -8,9 +8,8 @@ from uuid import UUID
 from django.db.models import DateTimeField, Exists, OuterRef, Q, QuerySet
 
 from notifyhub.core.ids import time_of
-from notifyhub.delivery import sql
 from notifyhub.delivery.chunks import ids
-from notifyhub.delivery.history.loading import campaign_ids_of, load
+from notifyhub.delivery.history.loading import campaign_ids_of, ids_in_chunks, load
 from notifyhub.delivery.intake.repeats import ids_with_keys
 from notifyhub.delivery.models import Delivery, Notification, Run
 from notifyhub.delivery.send.run_content import run_ids
@@ -23,20 +22,25 @@ END = UUID(int=2**128 - 1)
 @dataclass(frozen=True, slots=True)
 class Listing:
     common: Q = field(default_factory=Q)  # on `type` and `producer`, which runs have too
-    people: Collection[int] | None = None
+    people: Collection[int] | None = None  # one, or none
     campaign: UUID | None = None
     idempotency_key: str = ""
     status: str = ""  # of any delivery
     since: datetime | None = None
+    digest: UUID | None = None
+    among: Collection[UUID] | None = None
+    oldest_row: UUID | None = None  # ends a scan for something rare
 
     def newest(self, most: int, before: UUID | None = None) -> list[UUID]:
         before = before or END
         rows = self._rows().filter(id__lt=before).order_by("-id")
+        if self.people is not None:  # only their index gives this order, so no other is walked
+            rows = rows.order_by("-recipient_id", "-id")
         found = list(rows.values_list("id", flat=True)[:most])
-        if self.idempotency_key:  # a campaign's messages have none
+        if self.idempotency_key or self.digest:  # a message with no row has neither
             return found
-        if self.people is not None:
-            return _newest({*found, *self._of_people(self.people, before)}, most)
+        if (few := self._few()) is not None:
+            return _newest({*found, *self._of_campaigns(few, before)}, most)
         for run in self._runs().filter(first_id__lt=before).order_by("-first_id"):
             if len(found) == most and found[-1] > ids.last_id(run.first_id):
                 break
@@ -62,6 +66,12 @@ class Listing:
             rows = rows.filter(created_at__gte=self.since)
         if self.people is not None:
             rows = rows.filter(recipient__in=self.people)
+        if self.digest:
+            rows = rows.filter(digest=self.digest)
+        if self.among is not None:
+            rows = rows.filter(id__in=self.among)
+        if self.oldest_row:
+            rows = rows.filter(id__gte=self.oldest_row)
         if self.campaign:
             rows = rows.filter(run__in=run_ids(self.campaign))
         if self.idempotency_key:
@@ -85,8 +95,15 @@ class Listing:
         runs = runs.filter(campaign_id=self.campaign) if self.campaign else runs
         return runs.filter(started_at__gte=self.since) if self.since else runs
 
-    def _of_people(self, people: Collection[int], before: UUID) -> list[UUID]:
-        theirs = [id for id in campaign_ids_of(people) if id < before]
+    def _few(self) -> Collection[UUID] | None:
+        """Ids that include every match with no row, unless only reading the runs can find them."""
+        if self.people is None:
+            return self.among
+        theirs = campaign_ids_of(self.people)
+        return theirs if self.among is None else theirs.intersection(self.among)
+
+    def _of_campaigns(self, few: Collection[UUID], before: UUID) -> list[UUID]:
+        theirs = [id for id in few if id < before and ids.is_derived(id)]
         runs = self._runs().filter(first_id__in={ids.first_id_of(id) for id in theirs})
         wanted = {run.first_id for run in runs}
         theirs = [id for id in theirs if ids.first_id_of(id) in wanted]
@@ -96,11 +113,9 @@ class Listing:
         """Chunks first: a person who leaves one meanwhile is then found twice, and never missed."""
         before = min(before, ids.last_id(run.first_id))
         if not self.status or self.status in OPEN:
-            below = ids.recipient_of(before)
-            people = sql.run(
-                "people_in_chunks", run=run.pk, status=self.status, below=below, most=most
+            yield from ids_in_chunks(
+                run, run.first_id, before, most, newest_first=True, status=self.status
             )
-            yield from (ids.notification_id(run.first_id, person) for (person,) in people)
         if not self.status or self.status in ENDED:
             stored = Delivery.history.since(time_of(run.first_id))
             stored = stored.filter(notification__gt=run.first_id, notification__lt=before)

@@ -5,30 +5,30 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Model, prefetch_related_objects
+from django.db.models import Model, QuerySet, prefetch_related_objects
 
 from notifyhub.database import instances
+from notifyhub.delivery import sql
 from notifyhub.delivery.chunks import finding, ids, planning
 from notifyhub.delivery.models import Chunk, Delivery, Event, EventKind, Notification, Run
 from notifyhub.delivery.send.run_content import attach_runs
-from notifyhub.delivery.statuses import Reason, Status
+from notifyhub.delivery.statuses import PausedBy, Reason, Status
 
 
 def load(notification_ids: Sequence[UUID]) -> list[Notification]:
     """In the order given, with their deliveries and events. Unknown ids are left out."""
-    # Chunks first: a delivery that leaves one meanwhile is then found twice, and never missed.
-    pending = _in_chunks(notification_ids)
     found = Delivery.history.among("notification", notification_ids)
-    stored = list(found.select_related("template_version").defer("template_version__content"))
+    found = found.select_related("template_version").defer("template_version__content")
+    everything = with_pending(found, notification_ids)
     known = Notification.history.among("id", notification_ids)
     by_id = {each.id: each for each in known.select_related("recipient", "producer", "digest")}
-    by_id |= _implied([*stored, *pending], by_id.keys())
+    by_id |= _implied(everything, by_id.keys())
 
     deliveries = defaultdict(list)
-    for delivery in sorted(_merged(stored, pending), key=lambda each: each.id):
+    for delivery in everything:
         deliveries[delivery.notification_id].append(delivery)
     events = defaultdict(list)
-    for event in Event.history.among("delivery", [delivery.id for delivery in stored]):
+    for event in Event.history.among("delivery", [delivery.id for delivery in everything]):
         events[event.delivery_id].append(event)
     for notification in by_id.values():
         _attach_many(notification, "deliveries", deliveries[notification.id])
@@ -38,6 +38,38 @@ def load(notification_ids: Sequence[UUID]) -> list[Notification]:
     prefetch_related_objects(list(by_id.values()), "producer")
     attach_runs(by_id.values())
     return [by_id[id] for id in notification_ids if id in by_id]
+
+
+def load_one(id: UUID) -> Notification:
+    for notification in load([id]):
+        return notification
+    raise Notification.DoesNotExist
+
+
+def with_pending(stored: QuerySet[Delivery], notification_ids: Collection[UUID]) -> list[Delivery]:
+    """These deliveries, and those that these notifications have in chunks, in order of id."""
+    # Chunks first: a delivery that leaves one meanwhile is then found twice, and never missed.
+    pending = _in_chunks(notification_ids)
+    for delivery in pending:
+        if delivery.reason == Reason.PAUSED:
+            delivery.paused_by = delivery.blocked_by or PausedBy.CAMPAIGN
+    return sorted(_merged(list(stored), pending), key=lambda each: each.id)
+
+
+def ids_in_chunks(
+    run: Run, after: UUID, before: UUID, most: int, *, newest_first: bool = False, status: str = ""
+) -> list[UUID]:
+    """A run's notifications that are in chunks, between two of its ids."""
+    people = sql.run(
+        "people_in_chunks",
+        run=run.pk,
+        low=ids.recipient_of(after) + 1,
+        high=ids.recipient_of(before),
+        sign=-1 if newest_first else 1,
+        status=status,
+        most=most,
+    )
+    return [ids.notification_id(run.first_id, person) for (person,) in people]
 
 
 def campaign_ids_of(recipient_ids: Collection[int]) -> set[UUID]:

@@ -12,6 +12,7 @@ from django.db.models import Prefetch, QuerySet
 from django.utils import timezone
 
 from notifyhub.catalog.current import current_catalog, template_version
+from notifyhub.delivery.history.loading import load_one
 from notifyhub.delivery.history.search import as_addresses as as_addresses
 from notifyhub.delivery.history.search import find_users as find_users
 from notifyhub.delivery.history.search import identified as identified
@@ -90,12 +91,12 @@ def await_outcome(notification_id: UUID, timeout: timedelta) -> set[str]:
 
 
 def _deciding(notification_id: UUID) -> list[Delivery]:
-    deliveries = Delivery.objects.defer("content")
-    own = list(deliveries.filter(notification=notification_id))
-    if digested := {d.channel for d in own if d.reason == Reason.DIGESTED}:
-        for channel, carrier in carriers_of(own[0].notification).items():
-            if channel in digested:
-                own += deliveries.filter(notification=carrier, channel=channel)
+    notification = load_one(notification_id)
+    own = list(notification.deliveries.all())
+    digested = {d.channel for d in own if d.reason == Reason.DIGESTED}
+    for channel, carrier in carriers_of(notification).items():
+        if channel in digested:
+            own += Delivery.history.among("notification", [carrier]).filter(channel=channel)
     return own
 
 

@@ -3,7 +3,7 @@
 Each kind of match is looked up on its own index: one query with ORs would read the whole table.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import TypeVar
@@ -14,9 +14,12 @@ from django.db.models.functions import Cast, Lower
 
 from notifyhub.database.planning import reads_by_index
 from notifyhub.delivery import sql
+from notifyhub.delivery.chunks import ids
 from notifyhub.delivery.history import search_text
+from notifyhub.delivery.history.loading import campaign_ids_of, load
 from notifyhub.delivery.history.search_text import Clues
 from notifyhub.delivery.history.searchable import term_hash
+from notifyhub.delivery.intake.repeats import ids_with_keys
 from notifyhub.delivery.intake.submissions import CONTACT_CHANNELS
 from notifyhub.delivery.models import Delivery, Notification
 from preferences.addresses import text_hash
@@ -54,9 +57,6 @@ class Found:
     def how(self, notification: Notification) -> Match:
         return self.named.get(notification.id) or self.related[notification.id]
 
-    def notifications(self) -> QuerySet[Notification]:
-        return newest_first([*self.named, *self.related])
-
 
 def find(text: str) -> Found:
     clues = search_text.read(text)
@@ -67,12 +67,13 @@ def find(text: str) -> Found:
     return Found(clues, users, named, {id: how for id, how in related.items() if id not in named})
 
 
-def search(text: str) -> QuerySet[Notification]:
+def search(text: str) -> list[UUID]:
     """Notifications found by anything that names a notification, a user or an address."""
-    return find(text).notifications()
+    found = find(text)
+    return newest_first([*found.named, *found.related])
 
 
-def identified(text: str) -> QuerySet[Notification]:
+def identified(text: str) -> list[UUID]:
     """Match only a notification's own identifiers: an order number may equal some user's id."""
     return newest_first(_named(search_text.read(text)))
 
@@ -87,9 +88,8 @@ def as_addresses(text: str) -> list[str]:
     return sorted(clues.addresses) or [clues.text.lower()]
 
 
-def newest_first(ids: Iterable[UUID]) -> QuerySet[Notification]:
-    newest = sorted(set(ids), reverse=True)[:MOST_MATCHES]
-    return Notification.objects.filter(id__in=newest).order_by("-id")
+def newest_first(found: Iterable[UUID]) -> list[UUID]:
+    return sorted(set(found), reverse=True)[:MOST_MATCHES]
 
 
 def _guess(clues: Clues) -> Found:
@@ -115,16 +115,27 @@ def _users(clues: Clues) -> dict[int, Match]:
 
 @reads_by_index()
 def _named(clues: Clues) -> dict[UUID, Match]:
-    notifications = Notification.objects.values_list("id", flat=True)
-    owners = Delivery.objects.values_list("notification", flat=True)
-    sent = owners.filter(message_id__in=clues.vendor_ids).exclude(message_id="")
+    keyed = ids_with_keys([text_hash(name) for name in clues.names])
+    sent = Delivery.history.with_vendor_ids(clues.vendor_ids).values_list("notification", flat=True)
     return _first_wins(
-        (Match.ID, notifications.filter(id__in=clues.ids)),
-        (Match.ID, owners.filter(id__in=clues.ids)),
-        (Match.KEY, notifications.filter(key_hash__in=map(text_hash, clues.names))),
+        (Match.ID, _with_ids(clues.ids)),
+        (Match.KEY, _stored(keyed)),
         (Match.VENDOR_ID, sent[:MOST_MATCHES]),
         (Match.FIELD, _with_values(clues.names | clues.addresses)),
     )
+
+
+def _with_ids(given: Collection[UUID]) -> list[UUID]:
+    """The notifications that have these ids, or whose deliveries have."""
+    derived = {id for id in given if ids.is_derived(id)}
+    others = {*given} - derived
+    owners = Delivery.history.among("id", others).values_list("notification", flat=True)
+    of_campaigns = load([ids.notification_of(id) for id in derived])
+    return [*_stored(others), *owners, *(notification.id for notification in of_campaigns)]
+
+
+def _stored(wanted: Collection[UUID]) -> Iterable[UUID]:
+    return Notification.history.among("id", wanted).values_list("id", flat=True)
 
 
 def _with_values(values: Iterable[str]) -> list[UUID]:
@@ -132,21 +143,23 @@ def _with_values(values: Iterable[str]) -> list[UUID]:
     return [id for (id,) in sql.run("with_terms", hashes=hashes, most=MOST_MATCHES)]
 
 
+@reads_by_index()
 def _of_users(users: dict[int, Match]) -> dict[UUID, Match]:
-    theirs = Notification.objects.filter(recipient__in=users).values_list("id", "recipient")
+    theirs = Notification.history.filter(recipient__in=users).values_list("id", "recipient")
     # Ids sort by time. As text they have no index, so the planner cannot choose to walk one.
     newest = theirs.order_by(Cast("id", TextField()).desc())[:MOST_MATCHES]
-    return {id: users[user] for id, user in newest}
+    owners = {id: ids.recipient_of(id) for id in campaign_ids_of(users)} | dict(newest)
+    return {id: users[owners[id]] for id in newest_first(owners)}
 
 
+@reads_by_index()
 def _addressed(clues: Clues) -> list[UUID]:
-    sent = Delivery.objects.filter(channel__in=CONTACT_CHANNELS)
-    sent = sent.annotate(to=Lower("address")).order_by("-updated_at")
+    if not clues.addresses:
+        return []
     used = sql.run("addresses_used", addresses=list(clues.addresses), channels=CONTACT_CHANNELS)
+    sent = (Delivery.history.sent_to(address).order_by("-updated_at") for address in used)
     return [
-        id
-        for (address,) in used
-        for id in sent.filter(to=address).values_list("notification", flat=True)[:MOST_MATCHES]
+        id for each in sent for id in each.values_list("notification", flat=True)[:MOST_MATCHES]
     ]
 
 

@@ -192,7 +192,7 @@ class Timeline(Part):
 
     @classmethod
     def of(cls, notification: Notification) -> Self:
-        """Load the notification through `lookups.with_events`, or each delivery costs a query."""
+        """Load the notification through `loading.load`, or each delivery costs a query."""
         paused = notification.run is not None and notification.run.state == RunState.PAUSED
         return cls(
             id=notification.id,

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from notifyhub.catalog.current import current_catalog
-from notifyhub.delivery.history.lookups import with_events
+from notifyhub.delivery.history.loading import load
 from notifyhub.delivery.history.sensitive import secrets_erased
 from notifyhub.delivery.intake.accept import Accepted, accept
 from notifyhub.delivery.intake.preview import Preview, preview
@@ -16,7 +16,8 @@ from notifyhub.delivery.intake.submissions import Refused, Submission
 from notifyhub.delivery.intake.test_sends import PRODUCER
 from notifyhub.delivery.models import Delivery, Event, EventKind, Notification
 from notifyhub.delivery.operations.cancel import cancel
-from notifyhub.delivery.queue.transitions import Change, write
+from notifyhub.delivery.queue.reopening import reopen
+from notifyhub.delivery.queue.transitions import Change, locked, write
 from notifyhub.delivery.send.run_content import attach_runs
 from notifyhub.delivery.statuses import OPEN, Reason, Status
 from notifyhub.producers.models import Producer
@@ -70,6 +71,7 @@ def resend(
         earlier = [d for n in (first, *copies) for d in n.deliveries.all() if d.channel in channels]
         if any(map(is_under_way, earlier)):
             return Refused("cannot_resend", {"channels": "It is still on its way by that channel."})
+        reopen([first.id])  # for its note
         result = accept(producer, [_submission(original, channels, key)])[0]
         if isinstance(result, Refused):
             return result
@@ -88,11 +90,11 @@ def is_under_way(delivery: Delivery) -> bool:
 
 
 def with_copies(notification: Notification) -> list[Notification]:
-    """The original notification, then each resend of it, loaded through `with_events`."""
+    """The original notification, then each resend of it, loaded through `loading.load`."""
     first = original_of(notification) or notification.id
-    notes = Event.objects.filter(delivery__notification=first)
-    ids = {first, notification.id, *copies_in(notes)}
-    return list(with_events(Notification.objects.filter(id__in=ids)).order_by("id"))
+    deliveries = (delivery for each in load([first]) for delivery in each.deliveries.all())
+    notes = (event for delivery in deliveries for event in delivery.events.all())
+    return load(sorted({first, notification.id, *copies_in(notes)}))
 
 
 def copies_in(events: Iterable[Event]) -> list[UUID]:
@@ -127,7 +129,7 @@ def _submission(original: Notification, channels: Sequence[str], key: str) -> Su
 
 def _note(first: Notification, copy: Notification, channels: Sequence[str], actor: str) -> None:
     """Log the resend on the deliveries that it repeats or, for a new channel, on the first."""
-    deliveries = list(first.deliveries.all())
+    deliveries = list(locked(Delivery.objects.filter(notification=first.id)))
     repeated = [d for d in deliveries if d.channel in channels] or deliveries[:1]
     detail = f"Resent by {actor}, as notification {copy.id}."
     notes = [Change(d, detail=detail, code=RESENT, message_id=str(copy.id)) for d in repeated]

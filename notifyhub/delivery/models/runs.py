@@ -28,6 +28,8 @@ class Run(models.Model):
     state = models.CharField(max_length=10, choices=RunState.choices, default=RunState.RUNNING)
     started_at = models.DateTimeField(default=timezone.now)
     finished_at = models.DateTimeField(null=True)  # set while every delivery is final
+    # The channels that a cancel by filter has stopped, each with who asked.
+    cancelled_channels = models.JSONField(default=dict, db_default={})
 
     # Fixed when it starts:
     first_id = models.UUIDField(default=new_first_id, unique=True)  # its messages' ids begin so

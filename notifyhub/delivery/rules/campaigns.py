@@ -10,6 +10,8 @@ CANCELLED = skip(Reason.CANCELLED, "The campaign was cancelled.")
 
 def stopped(job: Job) -> Decision | None:
     run = job.notification.run
+    if run and (actor := run.cancelled_channels.get(job.delivery.channel)):
+        return skip(Reason.CANCELLED, f"By {actor}.")
     if run is None or run.state == RunState.RUNNING:
         return None
     if run.state == RunState.CANCELLED:

@@ -2,10 +2,12 @@
 -- index of addresses, for which it has no statistics.
 SELECT DISTINCT sent.notification_id
 FROM unnest(%(addresses)s::text[]) AS given (address), LATERAL (
-    SELECT notification_id, run_id FROM queue_delivery
-    WHERE channel = ANY(%(channels)s::text[]) AND lower(address) = given.address
+    SELECT notification_id, run_id, ended_at FROM history_delivery
+    WHERE is_contact AND lower(address) = given.address
     OFFSET 0
 ) AS sent
-WHERE sent.run_id IS NULL AND sent.notification_id < %(before)s
-    AND (SELECT "to" IS NOT NULL FROM queue_notification WHERE id = sent.notification_id)
+WHERE sent.run_id IS NULL AND sent.notification_id < %(before)s AND (
+    SELECT "to" IS NOT NULL FROM history_notification
+    WHERE id = sent.notification_id AND ended_at = sent.ended_at
+)
 ORDER BY sent.notification_id DESC LIMIT %(most)s

@@ -94,14 +94,18 @@ def _is_calm() -> bool:
     """Nothing is on its way to a sample user, and SendGrid's receipts are in."""
     ours = Delivery.objects.filter(notification__recipient__external_id__startswith="sample-")
     moving = Q(status__in=OPEN) & ~Q(reason=Reason.QUIET_HOURS)
-    unconfirmed = Q(status=Status.SENT, provider="sendgrid")
+    emails = Delivery.history.sent_to([person.email for person in people.EVERYONE if person.email])
+    unconfirmed = emails.filter(status=Status.SENT, provider="sendgrid")
     slow = Campaign.objects.exclude(rate="").values("id")  # launched by a run that was interrupted
-    return not ours.filter(moving | unconfirmed).exclude(run__campaign_id__in=slow).exists()
+    return not any(
+        each.exclude(run__campaign_id__in=slow).exists()
+        for each in (ours.filter(moving), unconfirmed)
+    )
 
 
 def _tap_pushes(phone: Api, sandbox: SandboxClient) -> None:
     """No vendor reports on a push: the app does. Here it does so for the campaigns' pushes."""
-    sent = Delivery.objects.filter(run__isnull=False, channel=Channel.PUSH, status=Status.SENT)
+    sent = Delivery.history.filter(run__isnull=False, channel=Channel.PUSH, status=Status.SENT)
     ours = sent.filter(address__in=[person.token for person in people.EVERYONE])
     ids = {str(pk) for pk in ours.values_list("id", flat=True)}
     for number, push in enumerate(m for m in sandbox.messages() if m.delivery_id in ids):

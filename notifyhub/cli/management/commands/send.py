@@ -11,11 +11,11 @@ from notifyhub.cli.output import Output, plain
 from notifyhub.cli.traces import print_timeline
 from notifyhub.core.durations import format_duration
 from notifyhub.delivery.history import lookups
+from notifyhub.delivery.history.loading import load_one
 from notifyhub.delivery.history.timeline import Timeline
 from notifyhub.delivery.intake.accept import accept
 from notifyhub.delivery.intake.payloads import check_json
 from notifyhub.delivery.intake.submissions import Refused, Submission
-from notifyhub.delivery.models import Notification
 from notifyhub.delivery.queue.transitions import storable
 from notifyhub.delivery.statuses import ARRIVED, OPEN, Status
 from notifyhub.producers.models import Producer
@@ -74,7 +74,7 @@ def _follow(notification_id: UUID, timeout: timedelta, output: Output) -> None:
     try:
         statuses = lookups.await_outcome(notification_id, timeout)
     finally:  # after Ctrl-C too, since the notification goes on
-        notification = lookups.with_events(Notification.objects.all()).get(id=notification_id)
+        notification = load_one(notification_id)
         print_timeline(output, Timeline.of(notification))
     if statuses.intersection(ARRIVED):
         return

@@ -5,7 +5,8 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from notifyhub.cli import arguments
 from notifyhub.cli.output import Output, moment, plain
 from notifyhub.cli.traces import print_timeline
-from notifyhub.delivery.history import lookups, search
+from notifyhub.delivery.history import search
+from notifyhub.delivery.history.loading import load
 from notifyhub.delivery.history.timeline import Timeline
 from notifyhub.delivery.models import Notification
 
@@ -34,8 +35,7 @@ class Command(BaseCommand):
     def handle(self, *args: str, text: str, limit: int, **options: Any) -> None:
         found, output = search.find(text), Output(self, options)
         named, related = (
-            list(lookups.with_events(search.newest_first(ids))[:limit])
-            for ids in (found.named, found.related)
+            load(search.newest_first(ids)[:limit]) for ids in (found.named, found.related)
         )
         listed = named + related
         if not listed:

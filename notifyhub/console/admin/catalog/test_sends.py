@@ -2,13 +2,14 @@
 
 from datetime import datetime, timedelta
 from typing import Any
+from uuid import UUID
 
 from django.core import signing
 from django.http import Http404, HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.utils import timezone
 
-from notifyhub.delivery.history.lookups import with_events
+from notifyhub.delivery.history.loading import load
 from notifyhub.delivery.history.timeline import DeliveryTimeline, Timeline
 from notifyhub.delivery.models import EventKind, Notification
 from notifyhub.delivery.statuses import OPEN, Status
@@ -38,7 +39,7 @@ def outcome(request: HttpRequest, token: str) -> dict[str, Any] | None:
         id, what = signing.loads(token, salt=_salt(request))
     except signing.BadSignature:
         return None
-    if (sent := with_events(Notification.objects.filter(id=id)).first()) is None:
+    if (sent := next(iter(load([UUID(id)])), None)) is None:
         return None
     deliveries = Timeline.of(sent).deliveries
     return {

@@ -17,6 +17,7 @@ from notifyhub.console.admin.ops.causes import causes_of
 from notifyhub.console.admin.ops.selections import CHOICES, Selection, narrowing
 from notifyhub.console.admin.support import timeline
 from notifyhub.delivery.history import lookups
+from notifyhub.delivery.history.loading import load
 from notifyhub.delivery.models import Delivery, Notification
 from notifyhub.delivery.operations import dead_letters
 from notifyhub.delivery.statuses import Reason
@@ -60,7 +61,7 @@ class DeadLetterAdmin(HugeTableAdmin):
         """Redirect to the notification, or show only this delivery if the user may not read it."""
         if not self.has_view_permission(request):
             raise PermissionDenied
-        found = lookups.with_events(lookups.identified(object_id)).first()
+        found = next(iter(load(lookups.identified(object_id)[:1])), None)
         if found and request.user.has_perm("delivery.view_notification"):
             page = reverse("admin:delivery_notification_change", args=[found.pk])
             return redirect(f"{page}#{object_id}")

@@ -18,8 +18,8 @@ class CancelState:
 
     @classmethod
     def of(cls, notification: Notification) -> "CancelState":
-        rows = Delivery.objects.filter(notification=notification).defer("content").order_by("id")
-        deliveries = [delivery for delivery in rows if delivery.address]
+        """For a notification from `loading.load`."""
+        deliveries = [delivery for delivery in notification.deliveries.all() if delivery.address]
         kept = Message.objects.filter(id__in=[each.id for each in deliveries], withdrawn=False)
         return cls(deliveries, set(kept.values_list("id", flat=True)))
 

@@ -2,9 +2,11 @@
 
 import json
 from typing import Any
+from uuid import UUID
 
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
+from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -17,17 +19,15 @@ from notifyhub.campaigns.models import Campaign
 from notifyhub.catalog.current import current_catalog
 from notifyhub.console import audit
 from notifyhub.console.admin.base import HugeTableAdmin, answer, choice_filter, origin
-from notifyhub.console.admin.support import search_box, timeline
+from notifyhub.console.admin.support import listed, search_box, timeline
 from notifyhub.console.admin.support.cancels import CancelState
 from notifyhub.console.admin.support.resends import ResendForm
 from notifyhub.delivery.history import lookups, search
+from notifyhub.delivery.history.loading import load, load_one
 from notifyhub.delivery.intake import resend
 from notifyhub.delivery.intake.submissions import Refused
-from notifyhub.delivery.models import Delivery, Notification
-from notifyhub.delivery.operations.cancel import cancel
-from notifyhub.delivery.send.run_content import attach_runs
-
-FILTERED = 50_000  # a type filter reads only this many of the newest rows, since type has no index
+from notifyhub.delivery.models import Notification
+from notifyhub.delivery.operations.cancel import cancel_notification
 
 # The frame's sandbox stops scripts, forms and new windows. This adds that no image is fetched,
 # which would count as the recipient opening the email, and that links lead to a new window.
@@ -55,21 +55,29 @@ class NotificationAdmin(HugeTableAdmin):
         return [path("search/", view, name="delivery_notification_search"), *super().get_urls()]
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        context = {"reach": FILTERED} if _filters_unaided(request) else {}
+        context = {"reach": listed.FILTERED} if listed.filters_unaided(request.GET) else {}
         page: HttpResponse = super().changelist_view(request, context)
         return page
-
-    def get_queryset(self, request: HttpRequest) -> QuerySet[Notification]:
-        return lookups.with_deliveries(super().get_queryset(request))
 
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Notification], search_term: str
     ) -> tuple[QuerySet[Notification], bool]:
-        if _filters_unaided(request):
-            ids = Notification.objects.order_by("-id").values_list("id", flat=True)
-            for oldest in ids[FILTERED - 1 : FILTERED]:
-                queryset = queryset.filter(id__gte=oldest)
-        return queryset & search.search(search_term) if search_term else queryset, False
+        return queryset, False  # the paginator finds the rows
+
+    def get_paginator(
+        self, request: HttpRequest, queryset: object, per_page: int
+    ) -> Paginator[Any]:
+        """No one query gives the list, since many campaign messages have no row."""
+        paginator: Paginator[Any] = self.paginator(listed.Listed(request.GET), per_page)
+        return paginator
+
+    def get_object(
+        self, request: HttpRequest, object_id: str, from_field: str | None = None
+    ) -> Notification | None:
+        try:
+            return load_one(UUID(object_id))
+        except (ValueError, Notification.DoesNotExist):
+            return None
 
     @admin.display(description="Accepted (UTC)")
     def accepted(self, notification: Notification) -> str:
@@ -82,9 +90,7 @@ class NotificationAdmin(HugeTableAdmin):
     def outcome(self, notification: Notification) -> str:
         return render_to_string("console/outcome.html", {"notification": notification})
 
-    def page_context(self, request: HttpRequest, obj: Notification) -> dict[str, Any]:
-        notification = lookups.with_events(Notification.objects.all()).get(pk=obj.pk)
-        attach_runs([notification])
+    def page_context(self, request: HttpRequest, notification: Notification) -> dict[str, Any]:
         lines = timeline.lines_of(notification, timezone.now())
         carriers, run = lookups.carriers_of(notification), notification.run
         return {
@@ -100,7 +106,7 @@ class NotificationAdmin(HugeTableAdmin):
             "resent": resend.original_of(notification),
             "no_resend": resend.refusal_reason(notification),
             "stoppable": CancelState.of(notification).stoppable,
-            "copies": lookups.with_deliveries(search.newest_first(timeline.copies_of(lines))),
+            "copies": load(search.newest_first(timeline.copies_of(lines))),
         }
 
     def search_view(self, request: HttpRequest) -> HttpResponse:
@@ -152,16 +158,12 @@ class NotificationAdmin(HugeTableAdmin):
             question, named = f"Cancel {notification.type}?", before.effects()
             consequence = "This cannot be undone."
             return self.ask(request, notification, question, "Cancel it", consequence, named=named)
-        stopped = cancel(Delivery.objects.filter(notification=notification), origin(request).actor)
+        stopped = cancel_notification(notification.id, origin(request).actor)
         detail = f"Stopped {stopped} deliver{pluralize(stopped, 'y,ies')}."
         audit.record(request, "cancelled notification", notification, detail)
-        in_time, words = CancelState.of(notification).since(before)
+        in_time, words = CancelState.of(load_one(notification.id)).since(before)
         self.message_user(request, words, messages.SUCCESS if in_time else messages.WARNING)
         return redirect(self.page_of(notification))
-
-
-def _filters_unaided(request: HttpRequest) -> bool:
-    return "type" in request.GET and not any(map(request.GET.get, ("q", "recipient", "digest")))
 
 
 def _message(content: lookups.Content | None) -> dict[str, Any]:

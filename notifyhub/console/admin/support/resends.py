@@ -14,6 +14,7 @@ from django.utils import timezone
 from notifyhub.console.admin.support import timeline
 from notifyhub.console.admin.support.summaries import subject_in
 from notifyhub.delivery.history import lookups
+from notifyhub.delivery.history.loading import load_one
 from notifyhub.delivery.history.timeline import shown_address
 from notifyhub.delivery.intake import resend
 from notifyhub.delivery.intake.preview import Preview
@@ -88,7 +89,7 @@ class ResendForm(forms.Form):
         forecast.
         """
         lookups.await_outcome(copy.id, OUTCOME_WAIT)
-        copy = lookups.with_events(Notification.objects.all()).get(pk=copy.pk)
+        copy = load_one(copy.id)
         options, told, hopes = {option.channel: option for option in self.options}, [], []
         for line in timeline.lines_of(copy, timezone.now()):
             option, status = options[line.row.channel], line.history.status

@@ -9,7 +9,8 @@ from django.urls import reverse
 
 from notifyhub.console.admin.support.summaries import Summary, summarise
 from notifyhub.database import replica
-from notifyhub.delivery.history import lookups, search
+from notifyhub.delivery.history import search
+from notifyhub.delivery.history.loading import load
 from notifyhub.delivery.history.search import Found, Match
 from preferences.models import Recipient, Suppression
 from preferences.suppressions import spelt_out
@@ -49,8 +50,7 @@ def results(request: HttpRequest, text: str) -> Results:
     people = Recipient.objects.filter(pk__in=found.users).order_by("-id")
     entries = spelt_out(found.clues.addresses)
     named, related = (
-        summarise(list(lookups.with_deliveries(search.newest_first(ids))[:SHOWN]))
-        for ids in (found.named, found.related)
+        summarise(load(search.newest_first(ids)[:SHOWN])) for ids in (found.named, found.related)
     )
     return Results(
         found,

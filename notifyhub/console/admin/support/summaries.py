@@ -11,7 +11,6 @@ from notifyhub.delivery.history import lookups, searchable
 from notifyhub.delivery.history.sensitive import secrets_erased
 from notifyhub.delivery.intake import resend
 from notifyhub.delivery.models import Notification
-from notifyhub.delivery.send.run_content import attach_runs
 from templates.rendering import CompiledTemplate
 
 HEADINGS = ("subject", "title", "body")
@@ -34,8 +33,7 @@ class Summary:
 
 
 def summarise(notifications: Sequence[Notification]) -> list[Summary]:
-    """Summarise notifications that were loaded through `lookups.with_deliveries`."""
-    attach_runs(notifications)
+    """Summarise notifications that were loaded through `loading.load`."""
     versions = cache(template_version)  # for this list only
     return [Summary(each, _subject(each, versions), _fields(each)) for each in notifications]
 

@@ -12,10 +12,11 @@ from django.utils import timezone
 from notifyhub.catalog.current import current_catalog
 from notifyhub.console.admin.support.summaries import summarise
 from notifyhub.delivery import sql
-from notifyhub.delivery.history import lookups, search
+from notifyhub.delivery.history import search
+from notifyhub.delivery.history.listing import END, Listing
+from notifyhub.delivery.history.loading import load
 from notifyhub.delivery.history.timeline import DeliveryTimeline, Timeline
 from notifyhub.delivery.intake import resend
-from notifyhub.delivery.intake.submissions import CONTACT_CHANNELS
 from notifyhub.delivery.models import Delivery, EventKind, Notification
 from notifyhub.delivery.statuses import ARRIVED, OPEN, Reason, Status
 from notifyhub.providers.receipts import Report
@@ -28,7 +29,6 @@ REACTIONS = {
     Report.COMPLAINED: "Reported as spam",
     Report.UNSUBSCRIBED: "Unsubscribed",
 }
-LAST_ID = UUID(int=2**128 - 1)
 SAME_DAY = timedelta(hours=18)  # within this, a time of day needs no date
 
 
@@ -54,27 +54,24 @@ def page_of(person: Recipient, before: str, size: int) -> dict[str, Any]:
     try:
         end = UUID(before)
     except ValueError:
-        end = LAST_ID
-    # An order that only the index on both columns gives, so the primary key is never walked.
-    own = person.notifications.filter(id__lt=end).order_by("-recipient_id", "-id")
+        end = END
+    ids = Listing(people=[person.pk]).newest(size + 1, end)
     addresses = [address.lower() for address in (person.email, person.phone) if address]
-    ids = list(own.values_list("id", flat=True)[: size + 1])
-    terms = {"addresses": addresses, "channels": CONTACT_CHANNELS, "before": end, "most": size + 1}
-    ids += (id for (id,) in sql.run("sent_with_to", **terms))
-    page = list(lookups.with_events(search.newest_first(ids))[: size + 1])
+    ids += (id for (id,) in sql.run("sent_with_to", addresses=addresses, before=end, most=size + 1))
+    ids = search.newest_first(ids)
     zone, now = zone_of(person), timezone.now()
     return {
         "timeline": [
-            (row, lines_of(row.notification, now, zone)) for row in summarise(page[:size])
+            (row, lines_of(row.notification, now, zone)) for row in summarise(load(ids[:size]))
         ],
-        "older": page[size - 1].id if len(page) > size else None,
+        "older": ids[size - 1] if len(ids) > size else None,
         "zone": zone,
         "zone_name": zone_name(zone),
     }
 
 
 def lines_of(notification: Notification, now: datetime, zone: ZoneInfo | None = None) -> list[Line]:
-    """Describe a notification from `lookups.with_events`, by default in its user's time zone."""
+    """Describe a notification from `loading.load`, by default in its user's time zone."""
     zone = zone or zone_of(notification.recipient)
     pairs = zip(notification.deliveries.all(), Timeline.of(notification).deliveries, strict=True)
     return [

@@ -1,0 +1,46 @@
+"""The rows of the console's list of notifications."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db.models import Q
+from django.http import QueryDict
+
+from notifyhub.delivery.history import search
+from notifyhub.delivery.history.listing import Listing
+from notifyhub.delivery.history.loading import load
+from notifyhub.delivery.models import Notification
+
+FILTERED = 50_000  # a type filter reads only this many of the newest rows, since type has no index
+DEEPEST = 50_000  # rows that paging reaches
+
+
+@dataclass(frozen=True, slots=True)
+class Listed:
+    """What a paginator slices. The admin has checked the parameters by then."""
+
+    parameters: QueryDict
+
+    def __getitem__(self, page: slice) -> list[Notification]:
+        if page.stop > DEEPEST or "\0" in self.parameters.get("type", ""):
+            return []
+        return load(self._listing().newest(page.stop)[page])
+
+    def _listing(self) -> Listing:
+        given = self.parameters.dict()
+        return Listing(
+            Q(type=given["type"]) if "type" in given else Q(),
+            people=[int(given["recipient"])] if "recipient" in given else None,
+            digest=UUID(given["digest"]) if "digest" in given else None,
+            among=search.search(given["q"]) if given.get("q") else None,
+            oldest_row=_oldest_filtered() if filters_unaided(self.parameters) else None,
+        )
+
+
+def filters_unaided(parameters: QueryDict) -> bool:
+    return "type" in parameters and not any(map(parameters.get, ("q", "recipient", "digest")))
+
+
+def _oldest_filtered() -> UUID | None:
+    ids = Notification.history.order_by("-id").values_list("id", flat=True)
+    return next(iter(ids[FILTERED - 1 : FILTERED]), None)

@@ -1,0 +1,95 @@
+"""Cancelling by a filter: in chunks, in the queue, and what it can still affect in the log."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import DateTimeField, Q
+from django.utils import timezone
+
+from notifyhub.core.ids import first_id_at
+from notifyhub.delivery.log.retrieval import retrieve
+from notifyhub.delivery.models import Delivery, Notification
+from notifyhub.delivery.operations import cancel_runs
+from notifyhub.delivery.operations.cancel import (
+    CHUNK,
+    CONFIRMED_BY_VENDOR,
+    RECEIPTS_COME_FOR,
+    cancel,
+)
+from notifyhub.delivery.operations.filters import Filter, condition_of, matching, matching_runs
+from notifyhub.delivery.statuses import Status
+from notifyhub.inbox.models import Message
+from notifyhub.providers.config import configured_providers
+from preferences.models import Channel
+
+CLOCKS_DIFFER_BY = timedelta(minutes=1)
+# Version 0.1.0's table has no partitions, so only its ids can bound a search.
+LEGACY_REACH = timedelta(days=35)
+
+
+def cancel_matching(conditions: Filter, actor: str) -> int:
+    """Returns how many deliveries were stopped."""
+    # A filter by type or producer must not also withdraw past messages from inboxes.
+    keep_history = conditions.keys().isdisjoint({"ids", "campaign", "since"})
+    chosen, now = matching(conditions), timezone.now()
+    stopped = cancel_runs.cancel_pending(conditions, actor)
+    stopped += cancel(chosen, actor, keep_history=keep_history)
+    for found in (_in_inboxes(conditions, now, keep_history), _unconfirmed(conditions, now)):
+        for ids in found:
+            with transaction.atomic():
+                reopened = chosen.filter(notification__in=retrieve(_with_digests(ids)))
+                stopped += cancel(reopened, actor, keep_history=keep_history)
+    return stopped
+
+
+def _in_inboxes(conditions: Filter, now: datetime, keep_history: bool) -> Iterator[list[UUID]]:
+    if conditions.get("channel", Channel.IN_APP) != Channel.IN_APP:
+        return
+    shown = Message.objects.filter(withdrawn=False).order_by("id")
+    if keep_history:
+        shown = shown.filter(expires_at__gt=now)
+    if "type" in conditions:
+        shown = shown.filter(type=conditions["type"])
+    if "since" in conditions:
+        oldest = max(conditions["since"].timestamp() - CLOCKS_DIFFER_BY.total_seconds(), 0)
+        shown = shown.filter(id__gte=first_id_at(datetime.fromtimestamp(oldest, now.tzinfo)))
+    if "campaign" in conditions:
+        shown = shown.filter(
+            run_id__in=list(matching_runs(conditions).values_list("id", flat=True))
+        )
+    ids = shown.values_list("id", flat=True)
+    page = list(ids[:CHUNK])
+    while page:
+        theirs = Delivery.history.among("id", page).filter(condition_of(conditions))
+        yield list(theirs.values_list("notification", flat=True))
+        page = list(ids.filter(id__gt=page[-1])[:CHUNK]) if len(page) == CHUNK else []
+
+
+def _unconfirmed(conditions: Filter, now: datetime) -> Iterator[list[UUID]]:
+    """Those that a receipt could still turn into a retry. A compact record is left to its run."""
+    since = now - RECEIPTS_COME_FOR
+    reporting = [provider.name for provider in configured_providers() if provider.has_receipts]
+    recent = Delivery.history.since(since)
+    recent = recent.alias(end=recent.column("ended_at", DateTimeField()))
+    sent = recent.filter(
+        condition_of(conditions),
+        Q(end__lte=now + LEGACY_REACH) | Q(id__gte=first_id_at(now - LEGACY_REACH)),
+        notification__type__isnull=False,
+        status=Status.SENT,
+        updated_at__gt=since,
+        channel__in=CONFIRMED_BY_VENDOR,
+        provider__in=reporting,
+        cancelled=False,
+    )
+    ids = sorted({*sent.values_list("notification", flat=True)})
+    for start in range(0, len(ids), CHUNK):
+        yield ids[start : start + CHUNK]
+
+
+def _with_digests(ids: Sequence[UUID]) -> set[UUID]:
+    """A digest's other events too, or one that the filter matches could step in as its carrier."""
+    events = Notification.history.among("id", ids).filter(digest__isnull=False)
+    digests = set(events.values_list("digest", flat=True))
+    return {*ids, *Notification.history.filter(digest__in=digests).values_list("id", flat=True)}
