@@ -37,7 +37,7 @@ services:
   postgres:
     image: postgres:17
     user: postgres
-    command: [postgres, --max_connections=150]
+    command: [postgres, --max_connections=150, --max_locks_per_transaction=512]
     restart: unless-stopped
     shm_size: 256mb
     environment:

@@ -42,6 +42,7 @@ class Postgres:
             "port": self.port,
             "unix_socket_directories": "",  # a socket's path is limited to about 100 bytes
             "max_connections": 150,
+            "max_locks_per_transaction": 512,  # a search locks every partition of the log
             "fsync": "on" if self.durable else "off",
         }
         launch = self._launch(

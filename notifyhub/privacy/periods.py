@@ -1,7 +1,8 @@
 """How long each kind of data is kept, from the NOTIFYHUB_KEEP_* variables."""
 
 import os
-from datetime import timedelta
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 from django.core.exceptions import ImproperlyConfigured
 
@@ -18,6 +19,29 @@ DEFAULTS = {
 }
 KEY_WINDOW = timedelta(days=7)  # how long a producer may repeat a request
 SHORTEST = timedelta(hours=1)
+
+
+@dataclass(frozen=True, slots=True)
+class Period:
+    now: datetime
+    length: timedelta
+
+    @property
+    def start(self) -> datetime:
+        return self.now - self.length
+
+    @property
+    def slack(self) -> timedelta:
+        """The tolerance on the period's end, and the time between repeated scans."""
+        return min(self.length / 10, timedelta(days=1))
+
+
+def periods_at(now: datetime) -> dict[str, Period]:
+    """Content is kept no longer than the log."""
+    lengths = read_periods()
+    if log := lengths.get("log"):
+        lengths["content"] = min(lengths.get("content", log), log)
+    return {kind: Period(now, length) for kind, length in lengths.items()}
 
 
 def read_periods() -> dict[str, timedelta]:

@@ -1,66 +1,52 @@
-"""Retention's steps for old notifications: clear their content, and later delete their log."""
+"""Retention's steps for rows that no partition takes with it, a batch at a time."""
 
 from collections.abc import Collection
-from datetime import datetime
+from datetime import UTC, datetime
+from typing import Any, Literal
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef
 from django.db.models.expressions import RawSQL
 
-from notifyhub.delivery.models import (
-    Attachment,
-    CapUse,
-    Delivery,
-    Digest,
-    Event,
-    Notification,
-    SearchTerm,
-)
-from notifyhub.delivery.queue.transitions import locked
+from notifyhub.delivery.models import Attachment, Delivery, Digest, Notification, SearchTerm
 from notifyhub.delivery.statuses import ARRIVED, OPEN, Status
+from notifyhub.privacy import sql
 from notifyhub.privacy.models import DeferredPurge
 from preferences.tables import any_of
 
 UNSETTLED = (*OPEN, Status.DEAD)  # a dead letter may still be replayed
+END_OF_TIME = datetime.max.replace(tzinfo=UTC)
+
+Store = Literal["queue", "legacy"]
 
 
-def clear_content(ids: Collection[UUID], quiet_since: datetime) -> None:
-    """Clear the content of settled notifications, and record the others to be tried again.
-
-    A campaign's notifications are skipped, since they store no content.
-    """
-    own = Notification.objects.filter(id__in=_any(ids), run=None).values_list("id", flat=True)
-    candidates = set(own)
-    due, _ = _settled(candidates, quiet_since)
-    DeferredPurge.objects.filter(pk__in=_any(set(ids) - (candidates - due))).delete()
-    DeferredPurge.objects.bulk_create(
-        [DeferredPurge(pk=id) for id in candidates - due], ignore_conflicts=True
-    )
-    # Empty, not null: null content would be rendered again from data that is gone.
-    sent = Delivery.objects.filter(notification__in=_any(due)).exclude(template_version=None)
-    sent.update(content={}, body_hash=None)
-    Attachment.objects.filter(notification__in=_any(due)).delete()
-    SearchTerm.objects.filter(notification__in=_any(due)).delete()
-    Notification.objects.filter(id__in=_any(due)).update(
-        data={}, secrets={}, secrets_check_at=None, attachment_bytes=None
-    )
+def clear_content(store: Store, ids: Collection[UUID], quiet_since: datetime) -> set[UUID]:
+    """Clear the content of settled notifications. Returns those that still need theirs."""
+    candidates = {id for (id,) in _run("with_content", store, ids)}
+    if due := _lock_settled(store, candidates, quiet_since, END_OF_TIME):
+        _run("clear_content", store, due)
+        _delete_terms_and_files(due)
+    return candidates - due
 
 
-def delete_log(
-    ids: Collection[UUID], before: datetime, quiet_since: datetime, cooled_since: datetime
+def clear_legacy_content(ids: Collection[UUID], quiet_since: datetime) -> None:
+    """Emptied rows stay, so a rescan would read weeks of them. Skipped rows are listed instead."""
+    kept = clear_content("legacy", ids, quiet_since)
+    DeferredPurge.objects.filter(pk__in=_any({*ids} - kept)).delete()
+    DeferredPurge.objects.bulk_create([DeferredPurge(pk=id) for id in kept], ignore_conflicts=True)
+
+
+def delete_messages(
+    store: Store, ids: Collection[UUID], quiet_since: datetime, cooled_since: datetime
 ) -> None:
-    old = Notification.objects.filter(id__in=_any(ids), created_at__lt=before)
-    # Keep a notification for as long as a cooldown may depend on it.
-    old = old.filter(Q(cleared_at=None) | Q(cleared_at__lt=cooled_since))
-    due, deliveries = _settled(set(old.values_list("id", flat=True)), quiet_since)
-    # A CapUse with no delivery counts against the cap, so delete those of unsent deliveries.
-    unsent = [id for id, status in deliveries.items() if status not in ARRIVED]
-    CapUse.objects.filter(delivery__in=_any(unsent)).delete()
-    Event.objects.filter(delivery__in=_any(deliveries)).delete()
-    Delivery.objects.filter(id__in=_any(deliveries)).delete()
-    Attachment.objects.filter(notification__in=_any(due)).delete()
-    SearchTerm.objects.filter(notification__in=_any(due)).delete()
-    Notification.objects.filter(id__in=_any(due)).delete()
+    """A notification stays for as long as a cooldown may depend on it."""
+    if due := _lock_settled(store, ids, quiet_since, cooled_since):
+        _run("delete_messages", store, due, arrived=list(ARRIVED))
+        _delete_terms_and_files(due)
+
+
+def follow_dropped_content(ids: Collection[UUID]) -> None:
+    _delete_terms_and_files([id for (id,) in sql.run("without_content", ids=sql.array(ids))])
 
 
 def clear_digests(ids: Collection[UUID], before: datetime) -> None:
@@ -70,19 +56,25 @@ def clear_digests(ids: Collection[UUID], before: datetime) -> None:
 
 
 def delete_digests(ids: Collection[UUID], before: datetime) -> None:
-    members = Notification.objects.filter(digest=OuterRef("pk"))
-    Digest.objects.filter(~Exists(members), id__in=ids, closes_at__lt=before).delete()
+    members = Notification.history.filter(digest__in=ids)
+    unused = {*ids} - {*members.values_list("digest", flat=True).distinct()}
+    Digest.objects.filter(id__in=unused, closes_at__lt=before).delete()
 
 
-def _settled(ids: set[UUID], quiet_since: datetime) -> tuple[set[UUID], dict[UUID, str]]:
-    """The notifications that settled long enough ago, and the statuses of their deliveries.
+def _lock_settled(
+    store: Store, ids: Collection[UUID], quiet_since: datetime, cooled_since: datetime
+) -> set[UUID]:
+    times = {"quiet_since": quiet_since, "cooled_since": cooled_since}
+    return {id for (id,) in _run("lock_settled", store, ids, unsettled=list(UNSETTLED), **times)}
 
-    The deliveries stay locked, so that no receipt or replay reopens one meanwhile.
-    """
-    found = locked(Delivery.objects.filter(notification__in=_any(ids)))
-    rows = list(found.values_list("id", "notification_id", "status", "updated_at"))
-    due = ids - {of for _, of, status, at in rows if status in UNSETTLED or at > quiet_since}
-    return due, {id: status for id, of, status, _ in rows if of in due}
+
+def _delete_terms_and_files(ids: Collection[UUID]) -> None:
+    Attachment.objects.filter(notification__in=_any(ids)).delete()
+    SearchTerm.objects.filter(notification__in=_any(ids)).delete()
+
+
+def _run(name: str, store: Store, ids: Collection[UUID], **more: object) -> list[tuple[Any, ...]]:
+    return sql.run_text(sql.statement(name).format(store=store), {"ids": sql.array(ids), **more})
 
 
 def _any(ids: Collection[UUID]) -> RawSQL:

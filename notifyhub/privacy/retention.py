@@ -1,14 +1,13 @@
 """Deleting data past its retention period. Consent, opt-outs and suppressions never expire.
 
-Ids begin with their time, so the old rows of a table are a range of its primary key, and the
-tables that take every message's writes need no index for this.
+The log goes by whole partitions. Elsewhere ids begin with their time, so the old rows of a table
+are a range of its primary key, and need no index of their own.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any
-from uuid import UUID
 
 from django.db.models import Model, QuerySet
 
@@ -16,12 +15,13 @@ from notifyhub.campaigns.models import Location, LocationKind
 from notifyhub.catalog.current import current_catalog
 from notifyhub.core import time_slices
 from notifyhub.core.ids import first_id_at
-from notifyhub.delivery.models import CapUse, Digest, Notification
+from notifyhub.delivery.log.partitions import CONTENT, MESSAGES
+from notifyhub.delivery.models import Attachment, CapUse, Digest, SearchTerm
 from notifyhub.inbox.models import Message
-from notifyhub.privacy import purge
+from notifyhub.privacy import log_retention, purge
 from notifyhub.privacy.models import DeferredPurge
-from notifyhub.privacy.periods import read_periods
-from notifyhub.privacy.table_scans import TableScan, take_turns
+from notifyhub.privacy.periods import Period, periods_at
+from notifyhub.privacy.table_scans import TableScan, ids_in, keys_of, take_turns
 from notifyhub.warehouse import journal, totals
 from notifyhub.warehouse.models import Journal, JournalEntry
 from preferences.devices import disable_tokens
@@ -31,73 +31,83 @@ WORK_FOR = 40.0  # seconds in each minute, half of them spent sleeping
 COUNTED_WITHIN = timedelta(days=1)
 
 
-@dataclass(frozen=True, slots=True)
-class Period:
-    now: datetime
-    length: timedelta
-
-    @property
-    def start(self) -> datetime:
-        return self.now - self.length
-
-    @property
-    def slack(self) -> timedelta:
-        """The tolerance on the period's end, and the time between repeated scans."""
-        return min(self.length / 10, timedelta(days=1))
-
-    def older(self, model: type[Model]) -> QuerySet[Any]:
-        return model._default_manager.filter(pk__lt=first_id_at(self.start))
-
-
 def apply(now: datetime, seconds: float = WORK_FOR) -> bool:
     """Safe to stop at any point, and to run twice at once. Returns whether more is left."""
-    periods = {kind: Period(now, length) for kind, length in read_periods().items()}
+    periods = periods_at(now)
+    log_retention.make_partitions(periods, now)
+    drop_expired(now)
     scans = [scan for kind in periods for scan in SCANS[kind](periods[kind])]
     return take_turns(scans, now, seconds)
 
 
-def _content(period: Period) -> Iterator[TableScan]:
-    def clear(ids: list[UUID]) -> None:
-        purge.clear_content(ids, period.start + period.slack)
+def drop_expired(now: datetime) -> list[str]:
+    """Drop the log's partitions that are past their period, and return their names.
 
-    # Emptied rows stay, so a rescan would read weeks of them. Skipped rows are listed instead.
-    yield TableScan("content", period.older(Notification), clear, rescan_after=None)
-    yield TableScan("holdovers", period.older(DeferredPurge), clear, period.slack)
-    yield TableScan(
-        "digest samples",
-        period.older(Digest),
-        lambda ids: purge.clear_digests(ids, period.start),
-        period.slack,
+    Any that a long transaction or the journal's readers hold back is left for a later call.
+    """
+    periods, dropped = periods_at(now), []
+    if content := periods.get("content"):
+        dropped += log_retention.drop_content(content)
+    if log := periods.get("log"):
+        if not totals.have_passed(now - COUNTED_WITHIN):
+            totals.catch_up(time_slices.SLICE)
+        if _is_counted(log):
+            dropped += log_retention.drop_messages(log, _cooled_since(now))
+    return dropped
+
+
+def _is_counted(period: Period) -> bool:
+    """Whether the daily totals and the metrics have read the events that are to go."""
+    summed = Journal.objects.values_list("summed", flat=True).first()
+    return totals.have_passed(period.now - COUNTED_WITHIN) and (
+        summed is None or journal.has_passed(summed, period.start + period.slack)
     )
+
+
+def _cooled_since(now: datetime) -> datetime:
+    types = current_catalog(fresh=True).types.values()
+    return now - max((each.cooldown for each in types if each.cooldown), default=timedelta())
+
+
+def _content(period: Period) -> Iterator[TableScan]:
+    start, slack = period.start, period.slack
+    in_queue = partial(purge.clear_content, "queue", quiet_since=start + slack)
+    yield TableScan("queue content", ids_in("queue_notification", start), in_queue, slack)
+    in_legacy = partial(purge.clear_legacy_content, quiet_since=start + slack)
+    yield TableScan("content", ids_in("legacy_notification", start), in_legacy, rescan_after=None)
+    yield TableScan("holdovers", keys_of(_older(DeferredPurge, start)), in_legacy, slack)
+    yield from log_retention.row_scans(CONTENT, period, period.now)
+
+    gone_before = log_retention.gone_before(CONTENT, period)
+    for name, model in (("attachments", Attachment), ("search terms", SearchTerm)):
+        rows = model._default_manager.filter(notification__lt=first_id_at(gone_before))
+        yield TableScan(name, keys_of(rows, "notification_id"), purge.follow_dropped_content, slack)
+    clear_samples = partial(purge.clear_digests, before=gone_before)
+    yield TableScan("digest samples", keys_of(_older(Digest, gone_before)), clear_samples, slack)
 
 
 def _log(period: Period) -> Iterator[TableScan]:
-    if not totals.have_passed(period.now - COUNTED_WITHIN):  # count events before deleting
-        totals.catch_up(time_slices.SLICE)
-        if not totals.have_passed(period.now - COUNTED_WITHIN):
-            return
-    summed = Journal.objects.values_list("summed", flat=True).first()
-    if summed is not None and not journal.has_passed(summed, period.start + period.slack):
-        return  # the metrics have yet to count events that would be deleted
-    catalog, start, rescan_after = current_catalog(fresh=True), period.start, period.slack
-    cooldown = max((t.cooldown for t in catalog.types.values() if t.cooldown), default=timedelta())
-    capped = Period(period.now, max([period.length, *(cap.per for cap in catalog.caps)]))
-    yield TableScan(
-        "log",
-        period.older(Notification),
-        lambda ids: purge.delete_log(ids, start, start + rescan_after, period.now - cooldown),
-        rescan_after,
-    )
-    yield TableScan(
-        "digests", period.older(Digest), lambda ids: purge.delete_digests(ids, start), rescan_after
-    )
-    yield _deleting("caps", capped.older(CapUse), rescan_after, at__lt=capped.start)
-    entries = JournalEntry.objects.filter(position__lt=journal.first_position_at(start))
-    yield TableScan("journal", entries, journal.forget, rescan_after, key="position", batch=100)
+    if not _is_counted(period):
+        return
+    start, slack, cooled_since = period.start, period.slack, _cooled_since(period.now)
+    delete = partial(purge.delete_messages, quiet_since=start + slack, cooled_since=cooled_since)
+    yield TableScan("queue", ids_in("queue_notification", start), partial(delete, "queue"), slack)
+    yield TableScan("log", ids_in("legacy_notification", start), partial(delete, "legacy"), slack)
+    yield from log_retention.row_scans(MESSAGES, period, cooled_since)
+
+    delete_digests = partial(purge.delete_digests, before=start)
+    yield TableScan("digests", keys_of(_older(Digest, start)), delete_digests, slack)
+    capped_since = min([start, *(period.now - cap.per for cap in current_catalog().caps)])
+    yield _deleting("caps", _older(CapUse, capped_since), slack, at__lt=capped_since)
+    first_kept = journal.first_position_at(log_retention.gone_before(MESSAGES, period))
+    entries = JournalEntry.objects.filter(position__lt=first_kept)
+    yield TableScan("journal", keys_of(entries, "position"), journal.forget, slack, batch=100)
 
 
 def _inbox(period: Period) -> Iterator[TableScan]:
-    yield _deleting("inbox", period.older(Message), period.slack, created_at__lt=period.start)
+    yield _deleting(
+        "inbox", _older(Message, period.start), period.slack, created_at__lt=period.start
+    )
 
 
 def _locations(period: Period) -> Iterator[TableScan]:
@@ -115,7 +125,7 @@ def _devices(period: Period) -> Iterator[TableScan]:
         unseen = Device.objects.filter(id__in=ids, active=True, last_seen_at__lt=period.start)
         disable_tokens(dict.fromkeys(unseen.values_list("token", flat=True), period.start))
 
-    yield TableScan("devices", Device.objects.all(), retire, period.slack)
+    yield TableScan("devices", keys_of(Device.objects.all()), retire, period.slack)
 
 
 def _deleting(name: str, rows: QuerySet[Any], rescan_after: timedelta, **due: object) -> TableScan:
@@ -124,7 +134,11 @@ def _deleting(name: str, rows: QuerySet[Any], rescan_after: timedelta, **due: ob
         free = rows.filter(pk__in=keys, **due).select_for_update(skip_locked=True)
         rows.filter(pk__in=list(free.values_list("pk", flat=True))).delete()
 
-    return TableScan(name, rows, delete, rescan_after)
+    return TableScan(name, keys_of(rows), delete, rescan_after)
+
+
+def _older(model: type[Model], moment: datetime) -> QuerySet[Any]:
+    return model._default_manager.filter(pk__lt=first_id_at(moment))
 
 
 SCANS = {

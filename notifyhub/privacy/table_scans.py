@@ -5,25 +5,55 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
+from uuid import UUID
 
 from django.db import transaction
 from django.db.models import QuerySet
 
+from notifyhub.core.ids import first_id_at
+from notifyhub.delivery.log.partitions import Span
+from notifyhub.privacy import sql
 from notifyhub.privacy.models import ScanCursor
 
 BATCH = 500
+
+# Up to so many keys, in order, after a given one or, if that is empty, from the first.
+Keys = Callable[[str, int], list[Any]]
 
 
 @dataclass(frozen=True, slots=True)
 class TableScan:
     name: str
-    rows: QuerySet[Any]  # filtered by the key alone, so that a batch reads no more than its size
+    keys: Keys
     act: Callable[[list[Any]], object]  # takes a batch of keys, and handles those that are due
-    rescan_after: (
-        timedelta | None
-    )  # how often the scan restarts, for rows it skipped; None for never
-    key: str = "pk"
+    # how often the scan restarts, for rows it skipped; None for never
+    rescan_after: timedelta | None
     batch: int = BATCH
+
+
+def keys_of(rows: QuerySet[Any], key: str = "pk") -> Keys:
+    """Filter the rows by the key alone, so that a batch reads no more than its size."""
+
+    def keys(after: str, limit: int) -> list[Any]:
+        rest = rows.filter(**{f"{key}__gt": after}) if after else rows
+        return list(rest.order_by(key).values_list(key, flat=True)[:limit])
+
+    return keys
+
+
+def ids_in(table: str, before: datetime, span: Span | None = None) -> Keys:
+    """The ids that were made before this time, in a table or in one of its partitions."""
+    within = f"AND ended_at >= '{span.start}' AND ended_at < '{span.end}'" if span else ""
+    query = (
+        f"SELECT id FROM {table} WHERE id > %(after)s AND id < %(before)s {within}"
+        " ORDER BY id LIMIT %(limit)s"
+    )
+
+    def keys(after: str, limit: int) -> list[UUID]:
+        bounds = {"after": after or UUID(int=0), "before": first_id_at(before), "limit": limit}
+        return [id for (id,) in sql.run_text(query, bounds)]
+
+    return keys
 
 
 def take_turns(scans: Iterable[TableScan], now: datetime, seconds: float) -> bool:
@@ -44,8 +74,7 @@ def _step(scan: TableScan, now: datetime) -> bool:
     """Returns whether there is more to do."""
     cursors = ScanCursor.objects.select_for_update()
     cursor, _ = cursors.get_or_create(name=scan.name, defaults={"lap_began_at": now})
-    rows = scan.rows.filter(**{f"{scan.key}__gt": cursor.key}) if cursor.key else scan.rows
-    if keys := list(rows.order_by(scan.key).values_list(scan.key, flat=True)[: scan.batch]):
+    if keys := scan.keys(cursor.key, scan.batch):
         scan.act(keys)
         cursor.key = str(keys[-1])
     more = len(keys) == scan.batch

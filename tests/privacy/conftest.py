@@ -3,11 +3,13 @@ from datetime import timedelta
 
 import pytest
 import time_machine
-from django.db import connection
+from django.db import connection, transaction
 from django.utils import timezone
 
 from notifyhub.campaigns.lists import add_to_list
 from notifyhub.campaigns.locations import LocationReport, record_locations
+from notifyhub.delivery.log.retrieval import retrieve
+from notifyhub.delivery.models import Delivery, Notification
 from notifyhub.privacy.tasks import sweep_erasures
 from preferences.consent import Origin
 from preferences.models import Recipient
@@ -19,13 +21,44 @@ EMAIL, FORMER_EMAIL = "Quokka@example.com", "quokka.former@example.com"
 PHONE, TOKEN = "+12025550177", "feedface" * 8
 TRACES = ("quokka", PHONE[1:], TOKEN)
 
+IN_EACH_STORE = pytest.mark.parametrize("store", ["queue", "log", "legacy"])
+# How a row of each table names its notification, in the order in which they can be moved.
+OWNERS = {
+    "event": "(SELECT notification_id FROM queue_delivery WHERE id = delivery_id)",
+    "delivery": "notification_id",
+    "notification": "id",
+}
+
+
+def move_to(store, hub):
+    """Put the settled messages in the log, or in the tables of version 0.1.0."""
+    if store != "queue":
+        Delivery.objects.filter(status="sent").update(check_at=None)  # no look-up is awaited
+        hub.archive()
+    if store == "legacy":
+        _move_to_legacy({*Notification.history.all()} - {*Notification.objects.all()})
+
+
+@transaction.atomic
+def _move_to_legacy(notifications):
+    ids = list(retrieve([notification.id for notification in notifications]))
+    with connection.cursor() as cursor:
+        for name, owner in OWNERS.items():
+            cursor.execute(
+                f"WITH moved AS (DELETE FROM queue_{name} WHERE {owner} = ANY(%s) RETURNING *)"
+                f" INSERT INTO legacy_{name} SELECT old.* FROM moved,"
+                f" jsonb_populate_record(NULL::legacy_{name}, to_jsonb(moved)) AS old",
+                [ids],
+            )
+
 
 def traces():
-    """The columns, of any table, that hold a planted value."""
+    """The columns, of any table, that hold a planted value. A table includes its partitions."""
     found = set()
     with connection.cursor() as cursor:
         cursor.execute(
             "SELECT table_name, column_name, data_type FROM information_schema.columns"
+            " JOIN pg_class ON relname = table_name AND relkind <> 'v' AND NOT relispartition"
             " WHERE table_schema = 'public'"
             " AND data_type ~ 'char|text|json|bytea|ARRAY'"
         )

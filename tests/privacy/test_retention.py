@@ -1,4 +1,5 @@
 import base64
+from copy import copy
 from datetime import timedelta
 
 import pytest
@@ -10,17 +11,18 @@ from django.utils import timezone
 
 from notifyhub.campaigns.locations import LocationReport, record_locations
 from notifyhub.campaigns.models import Location
+from notifyhub.core.ids import new_id
 from notifyhub.delivery.history.lookups import content_of
+from notifyhub.delivery.history.sensitive import secrets_erased
 from notifyhub.delivery.models import Attachment, CapUse, Delivery, Digest, Event, Notification
 from notifyhub.monitoring import aggregation, rollups
 from notifyhub.privacy import retention
 from notifyhub.privacy.models import DeferredPurge
 from notifyhub.privacy.periods import read_periods
-from notifyhub.privacy.tasks import apply_retention
 from notifyhub.warehouse.models import DailyTotal, JournalEntry
 from preferences.models import ConsentChange, Device, Recipient, Suppression
 from tests.campaigns.desk import Desk
-from tests.privacy.conftest import traces
+from tests.privacy.conftest import IN_EACH_STORE, move_to, traces
 from tests.support.hub import everywhere
 
 
@@ -30,31 +32,35 @@ def after(days):
 
 def retain(days):
     with after(days):
-        apply_retention()
+        assert not retention.apply(timezone.now())
 
 
 def data_of(notification):
-    return Notification.objects.get(id=notification["id"]).data
+    return Notification.history.get(id=notification["id"]).data
 
 
-def test_content_goes_first_and_the_log_later(hub):
+@IN_EACH_STORE
+def test_content_goes_first_and_the_log_later(hub, store):
     file = {"filename": "a.txt", "content_type": "text/plain"}
     file["content"] = base64.b64encode(b"quokka").decode()
     user, data = hub.user(), {"text": "quokka"}
     order = hub.post("order", user, "email", data=data, attachments=[file])
     hub.send("offer", user, "email", data=data)
+    move_to(store, hub)
 
     retain(29)
-    assert len(traces()) == 3
+    assert len(traces()) == (2 if store == "log" else 3)  # log_content has data and content
     retain(31)
     assert traces() == set()
-    assert [content_of(delivery) for delivery in Delivery.objects.all()] == [None, None]
+    assert [content_of(delivery) for delivery in Delivery.history.all()] == [None, None]
+    assert all(map(secrets_erased, Notification.history.all()))  # so none can be sent again
     retain(89)
     assert hub.standing(order) == [("sent", None)]
     retain(91)
     assert hub.api("GET", f"/notifications/{order['id']}").status_code == 404
     assert not any(
-        m.objects.exists() for m in (Notification, Delivery, Event, Attachment, JournalEntry)
+        m._default_manager.exists()
+        for m in (Notification, Delivery, Event, Attachment, JournalEntry)
     )
     assert {(t.type, t.outcome, t.count) for t in DailyTotal.objects.all()} == {
         ("order", "sent", 1),
@@ -62,19 +68,21 @@ def test_content_goes_first_and_the_log_later(hub):
     }
 
 
-def test_the_log_and_its_journal_wait_for_metrics_that_have_fallen_behind(hub):
+@IN_EACH_STORE
+def test_the_log_and_its_journal_wait_for_metrics_that_have_fallen_behind(hub, store):
     aggregation.sum_up(timezone.now())
     hub.send("order", hub.user(), "sms")
+    move_to(store, hub)
 
     retain(91)
-    assert Event.objects.exists()
+    assert Event.history.exists()
     assert JournalEntry.objects.exists()
 
     with after(91):
         aggregation.sum_up(timezone.now())
     assert rollups.totals(rollups.Name.ATTEMPTS).total() == 1
     retain(91)
-    assert not Event.objects.exists()
+    assert not Event.history.exists()
     assert not JournalEntry.objects.exists()
 
 
@@ -93,7 +101,7 @@ def test_a_waiting_delivery_is_whole_when_its_time_comes_and_ages_from_then(hub)
     assert data_of(waiting) == {}
     assert not DeferredPurge.objects.exists()
     retain(291)
-    assert not Notification.objects.exists()
+    assert not Notification.history.exists()
 
 
 @pytest.mark.parametrize("status", ["queued", "sending", "unknown", "dead"])
@@ -107,12 +115,14 @@ def test_one_unsettled_delivery_keeps_its_whole_notification(hub, status):
     assert len(hub.deliveries(order)) == 3
 
 
-def test_a_key_holds_for_its_window_even_without_its_content(hub, monkeypatch):
+@IN_EACH_STORE
+def test_a_key_holds_for_its_window_even_without_its_content(hub, store, monkeypatch):
     monkeypatch.setenv("NOTIFYHUB_KEEP_CONTENT", "1h")
     monkeypatch.setenv("NOTIFYHUB_KEEP_LOG", "7d")
     user = hub.user()
     first = hub.post("order", user, "sms", idempotency_key="once")
     hub.drain()
+    move_to(store, hub)
     retain(6.99)
 
     assert data_of(first) == {}
@@ -131,29 +141,33 @@ def test_opt_outs_outlast_everything(hub):
     assert hub.send("order", user, "sms")["reason"] == "suppressed"
 
 
-def test_a_cap_and_a_cooldown_that_are_longer_than_the_log_still_hold(hub):
+@IN_EACH_STORE
+def test_a_cap_and_a_cooldown_that_are_longer_than_the_log_still_hold(hub, store):
     caps = [{"type": "offer", "limit": 2, "per": "365d"}]
     hub.catalog({"caps": caps}, once=everywhere("orders", channels=["sms"], cooldown="200d"))
     user = hub.user()
     hub.sandbox.fail("sendgrid", error="invalid_email")
     assert [hub.send("offer", user, "email")["status"] for _ in "ab"] == ["failed", "sent"]
     hub.send("once", user, collapse_key="k")
+    move_to(store, hub)
     retain(100)
 
-    assert [n.type for n in Notification.objects.all()] == ["once"]
+    assert [n.type for n in Notification.history.all()] == ["once"]
     with after(100):
         assert [hub.send("offer", user, "email")["reason"] for _ in "ab"] == [None, "frequency_cap"]
         assert hub.send("once", user, collapse_key="k")["reason"] == "cooldown"
     retain(500)
     assert not CapUse.objects.exists()
-    assert not Notification.objects.exists()
+    assert not Notification.history.exists()
 
 
-def test_a_digests_sample_is_content(hub):
+@IN_EACH_STORE
+def test_a_digests_sample_is_content(hub, store):
     hub.catalog(like=everywhere("orders", channels=["push"], digest={"window": "1s"}))
     hub.send("like", hub.user(), data={"text": "quokka"})
     with after(0.001):
         hub.drain()
+    move_to(store, hub)
     assert "delivery_digest.sample" in traces()
     retain(31)
     assert traces() == set()
@@ -168,7 +182,7 @@ def test_a_campaign_keeps_its_counts(hub):
     desk.work()
     retain(91)
 
-    assert not Delivery.objects.exists()
+    assert not Delivery.history.exists()
     assert desk.counts(campaign) == {"sent": 3}
 
 
@@ -181,7 +195,7 @@ def test_the_inbox_has_a_period_of_its_own(hub, monkeypatch):
     [message] = hub.inbox(user)["results"]
     read = hub.api("POST", f"/me/inbox/{message['id']}/read", key=hub.token(user)["token"])
 
-    assert not Delivery.objects.exists()
+    assert not Delivery.history.exists()
     assert (message["body"], read.status_code < 300) == ("hi", True)
     retain(121)
     assert hub.bodies(user) == []
@@ -223,25 +237,29 @@ def test_forever_keeps_everything(hub, monkeypatch):
 
 
 def test_it_works_in_batches_and_goes_on_from_where_a_crash_left_it(hub, monkeypatch):
-    desk = Desk(hub)
-    desk.people(1100)
-    desk.launch(type="order", schedule=None, audience={"all": True})
-    desk.release()
-    Delivery.objects.update(status="sent")
-    delete_log, batches = retention.purge.delete_log, []
+    order = Notification.objects.get(id=hub.post("order", hub.user(), "sms")["id"])
+    hub.drain()
+    delivery, copies = Delivery.objects.get(), []
+    for _ in range(1099):
+        order, delivery = copy(order), copy(delivery)
+        order.id = order.key_hash = delivery.id = delivery.notification_id = new_id()
+        copies.append((order, delivery))
+    for model, rows in zip((Notification, Delivery), zip(*copies, strict=True), strict=True):
+        model.objects.bulk_create(rows)
+    delete_messages, batches = retention.purge.delete_messages, []
 
-    def crash_on_second(ids, *times):
+    def crash_on_second(store, ids, **times):
         batches.append(len(ids))
-        delete_log(ids, *times)
+        delete_messages(store, ids, **times)
         if len(batches) == 2:
             raise ConnectionError
 
-    monkeypatch.setattr(retention.purge, "delete_log", crash_on_second)
-    with pytest.raises(ConnectionError):
-        retain(91)
+    monkeypatch.setattr(retention.purge, "delete_messages", crash_on_second)
+    with after(91), pytest.raises(ConnectionError):
+        retention.apply(timezone.now())
     assert Notification.objects.count() == 600
-    with CaptureQueriesContext(connection) as queries:
-        retain(91)
+    with after(91), CaptureQueriesContext(connection) as queries:
+        retention.apply(timezone.now())
 
     assert batches == [500, 500, 500, 100]
     assert not Delivery.objects.exists()

@@ -1,5 +1,6 @@
 """Checks of PostgreSQL, its migrations, the catalog and beat's heartbeat."""
 
+import math
 from collections.abc import Iterator
 from datetime import timedelta
 
@@ -12,10 +13,15 @@ from notifyhub.cli.doctor.findings import Finding, Level, failed, first_line, ok
 from notifyhub.delivery.queue import session_settings
 from notifyhub.monitoring.models import Heartbeat
 from notifyhub.monitoring.readiness import is_disk_full
+from notifyhub.privacy.log_retention import locks_to_read_all
+from notifyhub.privacy.periods import periods_at
 
 OLDEST_VERSION = 15
 MOST_SKEW = timedelta(seconds=2)
 BEAT_LATE_AFTER = timedelta(seconds=30)  # six of its heartbeats
+# The lock table is shared. It should let one connection in so many read the whole log at once.
+CONNECTIONS_PER_READER = 5
+LOCKS = "max_locks_per_transaction"
 SERVER = """
     SELECT current_setting('server_version_num')::int / 10000, current_setting('server_encoding'),
         pg_is_in_recovery() OR current_setting('transaction_read_only')::bool, clock_timestamp()
@@ -28,6 +34,7 @@ def check_database() -> Iterator[Finding]:
         yield (migrations := _migrations())
         if migrations.level != Level.FAILED:
             yield from _settings()
+            yield from _locks()
             yield _catalog()
             yield _beat()
     except Error as error:
@@ -83,6 +90,18 @@ def _settings() -> Iterator[Finding]:
             detail = f"{name} is {unset}, and should be {session_settings.SETTINGS[name]}."
             fix = "Run `notifyhub migrate` as this role, then restart its processes and PgBouncer."
             yield warning("database", detail, fix)
+
+
+def _locks() -> Iterator[Finding]:
+    locks, allowed = locks_to_read_all(periods_at(timezone.now())), _shown(LOCKS)
+    if int(allowed) * CONNECTIONS_PER_READER < locks:
+        enough = 2 ** math.ceil(math.log2(locks / CONNECTIONS_PER_READER))
+        detail = (
+            f"{LOCKS} is {allowed}. With these retention periods a search of the whole log takes "
+            f"{locks:,} locks, so a few at once can fail with 'out of shared memory'."
+        )
+        fix = f"Set {LOCKS} = {enough} and restart PostgreSQL, any replica first."
+        yield warning("database locks", detail, fix)
 
 
 def _shown(name: str) -> str:

@@ -2,6 +2,7 @@
 
 import time
 from datetime import datetime, timedelta
+from itertools import compress
 
 from django.db import transaction
 from django.utils import timezone
@@ -43,9 +44,11 @@ def archive(now: datetime) -> int:
         reports_in=RECEIPT_EXPECTED_FOR,
     )
     if settled:
-        ends = [ended_at for _, ended_at in settled]
-        for group in (partitions.MESSAGES, partitions.CONTENT, partitions.KEYS):
-            partitions.cover(group, ends)
+        ids, ends, have_content = zip(*settled, strict=True)
+        partitions.cover(partitions.MESSAGES, ends)
+        partitions.cover(partitions.KEYS, ends)
+        # An old message that comes back empty must not bring back a partition that was dropped.
+        partitions.cover(partitions.CONTENT, compress(ends, have_content))
         with moving():
-            sql.run("archive", ids=sql.array(id for id, _ in settled), ends=sql.array(ends))
+            sql.run("archive", ids=sql.array(ids), ends=sql.array(ends))
     return len(due)

@@ -117,6 +117,21 @@ BEGIN
     RETURN (SELECT value FROM log_content WHERE id = wanted AND ended_at = at);
 END $$;
 
+-- What a delivery shows as its content. Once retention has dropped its own or its notification's,
+-- that is empty and not null, since null content would be rendered again from data that is gone.
+CREATE FUNCTION logged_delivery_content(wanted uuid, of_notification uuid, at timestamptz, is_kept bool)
+RETURNS jsonb LANGUAGE plpgsql STABLE PARALLEL SAFE COST 10000 AS $$
+BEGIN
+    IF is_kept THEN
+        RETURN coalesce(logged_content(wanted, at), '{}');
+    END IF;
+    RETURN (
+        SELECT '{}'::jsonb FROM log_notification
+        WHERE id = of_notification AND ended_at = at AND has_data
+            AND logged_content(of_notification, at) IS NULL
+    );
+END $$;
+
 -- The queue and the log as one, with the columns of the queue's tables. No branch has a condition
 -- or a join, or PostgreSQL could not use the indexes of its table for a join with the view.
 CREATE VIEW history_notification AS
@@ -129,7 +144,9 @@ FROM queue_notification
 UNION ALL
 SELECT id, producer_id, idempotency_key, key_hash, fingerprint, type, recipient_id,
     "to", coalesce(CASE WHEN has_data THEN logged_content(id, ended_at) END, '{}'),
-    CASE WHEN secrets_erased THEN '{}'::jsonb END, NULL::timestamptz, locale, collapse_key,
+    CASE WHEN secrets_erased OR has_data AND logged_content(id, ended_at) IS NULL
+        THEN '{}'::jsonb END,
+    NULL::timestamptz, locale, collapse_key,
     collapse_scope, attachment_bytes, digest_id, run_id, tested_version_id, for_tester, occurred_at,
     cleared_at, stale_at, created_at, traceparent, ended_at, ended_at, true
 FROM log_notification
@@ -157,7 +174,9 @@ SELECT id, notification_id, channel, address,
     ''::varchar, NULL::timestamptz, due_at, expires_at, NULL::timestamptz, cancelled, updated_at,
     step, step_after, offline, lease, 0::smallint, attempts, started_at, provider,
     coalesce(message_id, id::varchar), template_version_id, locale,
-    CASE WHEN has_content THEN logged_content(id, ended_at) END, body_hash,
+    CASE WHEN has_content OR run_id IS NULL AND template_version_id IS NOT NULL
+        THEN logged_delivery_content(id, notification_id, ended_at, has_content) END,
+    body_hash,
     ended_at, true, recipient_id, message_id, channel NOT IN ('push', 'in_app')
 FROM log_delivery
 UNION ALL

@@ -9,7 +9,9 @@ WITH given AS MATERIALIZED (
     DELETE FROM queue_event WHERE delivery_id = ANY(ARRAY(SELECT id FROM old_deliveries))
     RETURNING *
 ), notification AS MATERIALIZED (
-    SELECT * FROM old_notifications FULL JOIN given USING (id)
+    -- Attachments stay for as long as their notification has a row in log_content.
+    SELECT *, data <> '{}' OR attachment_bytes IS NOT NULL AND secrets IS NULL AS has_data
+    FROM old_notifications FULL JOIN given USING (id)
 ), delivery AS MATERIALIZED (
     -- A FULL JOIN is never a nested loop, however few rows the planner expects.
     SELECT old.*, given.ended_at FROM old_deliveries AS old
@@ -37,7 +39,7 @@ WITH given AS MATERIALIZED (
     )
     SELECT ended_at, occurred_at, created_at, cleared_at, stale_at, producer_id, recipient_id,
         run_id, tested_version_id, id, key_hash, fingerprint, digest_id, attachment_bytes,
-        for_tester, secrets IS NOT NULL, data <> '{}', type, idempotency_key, locale, collapse_key,
+        for_tester, secrets IS NOT NULL, has_data, type, idempotency_key, locale, collapse_key,
         collapse_scope, traceparent, "to"
     FROM notification ORDER BY id
 ), keys AS (
@@ -45,8 +47,8 @@ WITH given AS MATERIALIZED (
     SELECT ended_at, key_hash, id FROM notification WHERE run_id IS NULL
 ), content AS (
     INSERT INTO log_content (ended_at, id, value)
-    SELECT ended_at, id, data FROM notification WHERE data <> '{}'
-    UNION ALL SELECT ended_at, id, content FROM delivery WHERE content IS NOT NULL
+    SELECT ended_at, id, data FROM notification WHERE has_data
+    UNION ALL SELECT ended_at, id, content FROM delivery WHERE content <> '{}'
     ORDER BY 2
 ), deliveries AS (
     INSERT INTO log_delivery (

@@ -1,5 +1,6 @@
 -- Of these locked notifications, return those that can move to the log, each with the time that
--- chooses its partition, and lock their deliveries. Say when to look at the others again.
+-- chooses its partition and whether it has content, and lock their deliveries. Say when to look at
+-- the others again.
 WITH resting AS MATERIALIZED (
     SELECT id FROM queue_delivery
     WHERE notification_id = ANY(%(ids)s::uuid[]) AND CASE
@@ -22,6 +23,7 @@ WITH resting AS MATERIALIZED (
         )
 ), verdict AS MATERIALIZED (
     SELECT id, created_at, due_at,
+        secrets IS NULL OR data <> '{}' OR any_content AS may_have_content,
         coalesce(all_resting, true) AND secrets_check_at IS NULL
             AND coalesce(digest_id NOT IN (SELECT id FROM busy_digest), true) AS is_settled,
         -- No id and no time in a partition is later than its end, which bounds every search.
@@ -29,6 +31,7 @@ WITH resting AS MATERIALIZED (
     FROM queue_notification AS notification, LATERAL (
         SELECT bool_and(id IN (SELECT id FROM resting)) AS all_resting,
             max(greatest(updated_at, time_of(id))) AS last_change,
+            coalesce(bool_or(content <> '{}'), false) AS any_content,
             min(due_at) FILTER (WHERE status = 'scheduled') AS due_at
         FROM queue_delivery WHERE notification_id = notification.id
     ) AS deliveries
@@ -44,4 +47,4 @@ WITH resting AS MATERIALIZED (
     WHERE notification.id = verdict.id AND NOT is_settled
         AND notification.id = ANY(%(ids)s::uuid[])
 )
-SELECT id, ended_at FROM verdict WHERE is_settled
+SELECT id, ended_at, may_have_content FROM verdict WHERE is_settled

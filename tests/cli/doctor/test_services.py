@@ -6,6 +6,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
+from notifyhub.cli.doctor import database
 from notifyhub.core import queues
 from notifyhub.local.ports import free_port
 from notifyhub.monitoring.models import Heartbeat
@@ -60,6 +61,16 @@ def test_a_session_without_our_settings_is_found(db, doctor):
     with connection.cursor() as cursor:
         cursor.execute("SET LOCAL jit = on")
     assert "jit is on" in troubles(doctor("database"))["database"]
+
+
+def test_too_few_locks_for_the_logs_partitions_are_found(db, doctor, monkeypatch):
+    shown, setting = database._shown, {database.LOCKS: "64"}  # it changes only at a restart
+    assert "database locks" not in troubles(doctor("database"))
+
+    monkeypatch.setattr(database, "_shown", lambda name: setting.get(name) or shown(name))
+    assert "max_locks_per_transaction = 512" in troubles(doctor("database"))["database locks"]
+    monkeypatch.setenv("NOTIFYHUB_KEEP_LOG", "7d")
+    assert "database locks" not in troubles(doctor("database"))
 
 
 def test_servers_that_are_down_are_findings_without_their_passwords(tmp_path):

@@ -1,0 +1,11 @@
+"""The statements that find and remove messages. `{store}` stands for `queue` or `legacy`."""
+
+from notifyhub.database.planning import BY_INDEX
+from notifyhub.database.statements import Statements, array
+
+__all__ = ["array", "run", "run_text", "statement"]
+
+_statements = Statements(__name__, BY_INDEX)
+statement = _statements.text
+run = _statements.run
+run_text = _statements.run_text
