@@ -6,18 +6,33 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from notifyhub.campaigns import results
-from notifyhub.delivery.models import Delivery
+from notifyhub.campaigns import expansion, results
+from notifyhub.campaigns.pacing import releasing
+from notifyhub.delivery.models import Delivery, Notification, Run
 from notifyhub.delivery.receipts.store import store_receipts
 from notifyhub.providers.receipts import Receipt, Report
 from notifyhub.providers.routing import provider_named
 from tests.campaigns.desk import quiet_now
+from tests.support.places import move_to_legacy
 
 
 def report(what, people, key=""):
-    deliveries = Delivery.objects.filter(address__in=[person.email for person in people])
+    deliveries = Delivery.history.sent_to([person.email for person in people])
     receipts = [Receipt(report=Report(what), key=what + key, delivery_id=d.id) for d in deliveries]
     store_receipts(provider_named("sendgrid"), receipts)
+
+
+@pytest.fixture
+def in_small_steps(monkeypatch):
+    """Each step of the pacer reaches 25 people."""
+    monkeypatch.setattr(expansion, "CHUNK", 25)
+    monkeypatch.setattr(releasing, "CHUNKS_AHEAD", 1)
+
+
+def table(hub, campaign):
+    response = hub.api("GET", f"/campaigns/{campaign['id']}/results", Accept="text/csv")
+    assert response["Content-Type"] == "text/csv; charset=utf-8"
+    return list(csv.DictReader(io.StringIO(response.getvalue().decode("utf-8-sig"))))
 
 
 def test_opens_bounces_and_unsubscribes_count_once_a_message(desk, hub):
@@ -41,7 +56,7 @@ def test_opens_bounces_and_unsubscribes_count_once_a_message(desk, hub):
 
 
 @pytest.mark.parametrize("what", ["unsubscribed", "complained", "bounced"])
-def test_the_guard_pauses_a_campaign_past_a_threshold(desk, what):
+def test_the_guard_pauses_a_campaign_past_a_threshold(desk, in_small_steps, what):
     people = desk.people(60)
     campaign = desk.launch(type="letter", guard={what: 0.1, "min_sent": 20})
     desk.step()
@@ -74,7 +89,7 @@ def test_after_a_resume_the_guard_waits_for_the_share_to_double(desk):
 
 
 @pytest.mark.parametrize("guard", [{}, {"min_sent": 1, "bounced": None}])
-def test_the_guard_ignores_a_handful_and_a_measure_that_is_turned_off(desk, guard):
+def test_the_guard_ignores_a_handful_and_a_measure_that_is_turned_off(desk, in_small_steps, guard):
     people = desk.people(30)
     campaign = desk.launch(type="letter", guard=guard)
     desk.step()
@@ -91,13 +106,34 @@ def test_results_have_a_row_for_each_delivery_and_text_stays_text(desk, hub, mon
     desk.work()
     report("opened", [sly])
 
-    response = hub.api("GET", f"/campaigns/{campaign['id']}/results", Accept="text/csv")
+    rows = table(hub, campaign)
 
-    assert response["Content-Type"] == "text/csv; charset=utf-8"
-    rows = list(csv.DictReader(io.StringIO(response.getvalue().decode("utf-8-sig"))))
     assert len({row["delivery_id"] for row in rows}) == len(rows) == 15
     own = {row["channel"]: row for row in rows if row["user_id"] == "'@me"}
     assert own["email"]["name"] == f"'{sly.name}"
     assert (own["email"]["status"], own["email"]["opened"]) == ("delivered", "yes")
     assert (own["sms"]["reason"], own["sms"]["opened"]) == ("no_address", "")
     assert own["push"]["address"] == f"…{sly.devices.get().token[-8:]}"
+
+
+def test_results_have_legacy_compact_held_and_pending_messages_once_each(
+    desk, hub, in_small_steps, monkeypatch
+):
+    monkeypatch.setattr(results, "PAGE", 7)
+    people = [*desk.people(1, **quiet_now()), *desk.people(39)]
+    campaign = desk.launch()
+    hub.send("order", hub.user("earlier"), "push")
+    Notification.objects.update(run=Run.objects.get())
+    move_to_legacy()
+    desk.step()
+    hub.archive()
+
+    rows = table(hub, campaign)
+
+    assert [row["user_id"] for row in rows] == ["earlier", *(each.external_id for each in people)]
+    assert [row["status"] for row in rows] == [
+        "sent",
+        "scheduled",
+        *["sent"] * 24,
+        *["queued"] * 15,
+    ]

@@ -24,7 +24,7 @@ def test_it_adds_no_query_and_a_type_without_it_stores_nothing(hub):
     def queries(type):
         with CaptureQueriesContext(connection) as made:
             hub.post(type, user, data={"order_id": 5502})
-        return [q["sql"] for q in made if "delivery_" in q["sql"]]
+        return [q["sql"] for q in made if "queue_" in q["sql"] or "delivery_" in q["sql"]]
 
     queries("order")
     plain = queries("order")
