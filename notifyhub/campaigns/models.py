@@ -1,3 +1,5 @@
+from typing import TYPE_CHECKING
+
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -7,6 +9,9 @@ from notifyhub.core.ids import new_id
 from notifyhub.delivery.models import Run
 from notifyhub.producers.models import Producer
 from preferences.models import Recipient
+
+if TYPE_CHECKING:
+    from notifyhub.campaigns.holdups import Holdup
 
 LONGEST_LIST_NAME = 100
 
@@ -111,6 +116,7 @@ class Campaign(models.Model):
     launched_at = models.DateTimeField(null=True, blank=True)
 
     counts: Counts  # once `with_counts` has read them
+    holdups: "list[Holdup]"  # once `with_holdups` has read them
 
     class Meta:
         indexes = [

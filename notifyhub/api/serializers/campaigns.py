@@ -22,6 +22,7 @@ from notifyhub.campaigns import auto_pause
 from notifyhub.campaigns.forecast import Forecast
 from notifyhub.campaigns.models import Campaign, CampaignStatus
 from notifyhub.core.durations import format_duration
+from notifyhub.delivery.statuses import Reason
 from templates.locales import normalise_locale
 
 MOST_TEST_USERS = 50
@@ -81,14 +82,24 @@ class CampaignFieldsSerializer(Strict):
         return rate or ""
 
 
+class HoldupSerializer(Strict):
+    channel = Text()
+    reason = Text(
+        help_text=f"`{Reason.PROVIDER_DOWN}`, `{Reason.RATE_LIMIT}` or `{Reason.PAUSED}`."
+    )
+    waits_for = Text(help_text="A provider's name, or an operator's pause such as `type:promo`.")
+    since = Moment()
+
+
 class CampaignSerializer(CampaignFieldsSerializer):
-    """Shows campaigns to which `with_counts` has given their counts."""
+    """Shows campaigns that have been through `with_counts` and `with_holdups`."""
 
     id = serializers.UUIDField()
     status = choice(*CampaignStatus.values)
     status_detail = Text(
         allow_null=True, max_length=None, help_text="Why it paused itself, or missed a run."
     )
+    holdups = HoldupSerializer(many=True, help_text="What keeps a running campaign from sending.")
     counts = serializers.DictField(
         source="counts.statuses", child=serializers.IntegerField(), help_text="By delivery status."
     )

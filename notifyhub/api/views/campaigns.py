@@ -15,6 +15,7 @@ from notifyhub.api.views.base import Pages, ProducerView
 from notifyhub.campaigns import editing, lifecycle
 from notifyhub.campaigns.counts import with_counts
 from notifyhub.campaigns.forecast import forecast
+from notifyhub.campaigns.holdups import with_holdups
 from notifyhub.campaigns.models import Campaign
 from notifyhub.campaigns.results import results_csv
 from notifyhub.campaigns.test_sends import send_test
@@ -59,7 +60,7 @@ class Campaigns(CampaignView):
         found = Campaign.objects.filter(
             within_reach(self.key), **self.query(shapes.CampaignQuerySerializer)
         )
-        return self.page(found, shapes.CampaignSerializer, complete=with_counts)
+        return self.page(found, shapes.CampaignSerializer, complete=_completed)
 
 
 class CampaignDetail(CampaignView):
@@ -150,4 +151,8 @@ class CampaignResults(CampaignView):
 
 
 def _shown(campaign: Campaign, status: int = 200) -> Response:
-    return Response(shapes.CampaignSerializer(*with_counts([campaign])).data, status)
+    return Response(shapes.CampaignSerializer(*_completed([campaign])).data, status)
+
+
+def _completed(campaigns: Sequence[Campaign]) -> Sequence[Campaign]:
+    return with_holdups(with_counts(campaigns))

@@ -50,4 +50,4 @@ def note(
         for key, n in streaks.items()
     ]
     if rows:
-        sql.run("stall", rows=sql.rows(rows), least=PROBE, until=now + REST)
+        sql.run("stall", rows=sql.rows(rows), least=PROBE, now=now, until=now + REST)

@@ -4,6 +4,7 @@ from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import GistIndex
 from django.db import models
 from django.db.models import F, Func, Q
+from django.utils import timezone
 
 from notifyhub.delivery.models.relations import UNCHECKED
 from notifyhub.delivery.models.runs import Run
@@ -74,6 +75,7 @@ class Stall(models.Model):
     blocked_by = models.CharField(max_length=120, blank=True)
     reason = models.CharField(max_length=20, choices=Reason.choices)
     streak = models.BigIntegerField()  # deliveries that were blocked since one last went
+    since = models.DateTimeField(default=timezone.now)
     until = models.DateTimeField(null=True)  # null while the streak may be chance
 
     class Meta:

@@ -1,5 +1,5 @@
-INSERT INTO queue_stall AS stall (run_id, queue, blocked_by, reason, streak, until)
-SELECT *, CASE WHEN blocked_by <> '' OR streak >= %(least)s THEN %(until)s END
+INSERT INTO queue_stall AS stall (run_id, queue, blocked_by, reason, streak, since, until)
+SELECT *, %(now)s, CASE WHEN blocked_by <> '' OR streak >= %(least)s THEN %(until)s END
 FROM jsonb_to_recordset(%(rows)s) AS given (
     run_id bigint, queue text, blocked_by text, reason text, streak bigint
 )

@@ -6,6 +6,7 @@ from django.utils.text import capfirst
 
 from notifyhub.campaigns.counts import with_counts
 from notifyhub.campaigns.forecast import Forecast
+from notifyhub.campaigns.holdups import Holdup, with_holdups
 from notifyhub.campaigns.models import Campaign, CampaignStatus, Expansion
 from notifyhub.console.admin.marketing import timing
 from notifyhub.console.admin.marketing.audience_form import OPERATORS, POSITIONS, row_of
@@ -28,6 +29,11 @@ FUNNEL = {
     "Unsubscribed": ("unsubscribed",),
 }
 TROUBLE = {"Bounced": ("bounced",), "Complained": ("complained",)}
+HOLDUPS = {
+    Reason.PROVIDER_DOWN: "{} is out of service. Sending goes on by itself when a provider is back.",
+    Reason.RATE_LIMIT: "{} has told us to slow down. Sending goes on by itself when it allows.",
+    Reason.PAUSED: "an operator has paused the {}. Sending goes on when they resume it.",
+}
 
 
 def audience_in_words(audience: dict[str, Any]) -> str:
@@ -95,12 +101,14 @@ def progress(campaign: Campaign) -> dict[str, Any]:
     columns = STAGES | FUNNEL | TROUBLE
     unfinished = Expansion.objects.filter(run__in=campaign.runs.filter(finished_at=None))
     expanding = any(not one.done for one in unfinished.only("cursor", "last_id"))
+    holdups = with_holdups([campaign])[0].holdups
     return {
         "everything": everything,
         "done": everything - waiting,
         "waiting": waiting,
         "expanding": expanding,
-        "rest": "" if expanding else timing.rest_of_run(campaign, waiting),
+        "holdups": [_holdup_in_words(campaign, holdup) for holdup in holdups],
+        "rest": "" if expanding or holdups else timing.rest_of_run(campaign, waiting),
         "funnel": [
             (step, amount, funnel["Sent"] and 100 * amount / funnel["Sent"])
             for step, amount in funnel.items()
@@ -115,3 +123,9 @@ def progress(campaign: Campaign) -> dict[str, Any]:
             for channel, found in sorted(counts.channels.items())
         ],
     }
+
+
+def _holdup_in_words(campaign: Campaign, holdup: Holdup) -> str:
+    cause = HOLDUPS[holdup.reason].format(holdup.waits_for.replace(":", " ", 1))
+    since = timing.moment(campaign, holdup.since)
+    return f"{Channel(holdup.channel).label} messages have waited since {since}: {cause}"
