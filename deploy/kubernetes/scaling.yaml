@@ -1,7 +1,8 @@
 # KEDA scales on PostgreSQL, since Redis holds only a few wake-ups however much is waiting.
 # `size` is what is due, for each replica; `age` is the seconds that the oldest has been due.
-# Lane 3 holds campaign deliveries. The pacer releases them a second ahead, so they count towards
-# `size` but not `age`.
+# The index of waiting deliveries is read by stream. Lanes below 0 wait for a provider, not a worker.
+# A running campaign's chunks, and its rows in lane 3, count towards `size` unless they are stalled.
+# They keep the campaign's due time, so they do not count towards `age`.
 apiVersion: keda.sh/v1alpha1
 kind: TriggerAuthentication
 metadata:
@@ -26,9 +27,12 @@ spec:
       metadata:
         targetQueryValue: "500"
         query: >-
-          SELECT count(*) FROM (SELECT FROM queue_delivery
-          WHERE queue = 'push.high' AND lane IN (0, 1, 2)
-          AND status IN ('scheduled', 'queued') AND due_at <= now() LIMIT 5000) AS due
+          SELECT count(*) FROM (SELECT
+          FROM delivery_streams('push.high') AS stream, LATERAL (SELECT FROM queue_delivery
+          WHERE queue = 'push.high' AND lane = stream.lane AND producer_id = stream.producer_id
+          AND blocked_by = stream.blocked_by AND status IN ('scheduled', 'queued')
+          AND due_at <= now() ORDER BY due_at LIMIT 5000) AS due WHERE stream.lane >= 0
+          LIMIT 5000) AS backlog
     - type: postgresql
       name: age
       metricType: Value
@@ -37,9 +41,7 @@ spec:
         targetQueryValue: "2"
         query: >-
           SELECT coalesce(extract(epoch FROM now() - min(due_at)), 0)::int
-          FROM generate_series(0, 2) AS number, LATERAL (SELECT due_at FROM queue_delivery
-          WHERE queue = 'push.high' AND lane = number
-          AND status IN ('scheduled', 'queued') AND due_at <= now() ORDER BY due_at LIMIT 1) AS due
+          FROM delivery_streams('push.high') WHERE lane >= 0 AND due_at <= now()
 ---
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
@@ -57,9 +59,12 @@ spec:
       metadata:
         targetQueryValue: "500"
         query: >-
-          SELECT count(*) FROM (SELECT FROM queue_delivery
-          WHERE queue = 'email.high' AND lane IN (0, 1, 2)
-          AND status IN ('scheduled', 'queued') AND due_at <= now() LIMIT 5000) AS due
+          SELECT count(*) FROM (SELECT
+          FROM delivery_streams('email.high') AS stream, LATERAL (SELECT FROM queue_delivery
+          WHERE queue = 'email.high' AND lane = stream.lane AND producer_id = stream.producer_id
+          AND blocked_by = stream.blocked_by AND status IN ('scheduled', 'queued')
+          AND due_at <= now() ORDER BY due_at LIMIT 5000) AS due WHERE stream.lane >= 0
+          LIMIT 5000) AS backlog
     - type: postgresql
       name: age
       metricType: Value
@@ -68,9 +73,7 @@ spec:
         targetQueryValue: "2"
         query: >-
           SELECT coalesce(extract(epoch FROM now() - min(due_at)), 0)::int
-          FROM generate_series(0, 2) AS number, LATERAL (SELECT due_at FROM queue_delivery
-          WHERE queue = 'email.high' AND lane = number
-          AND status IN ('scheduled', 'queued') AND due_at <= now() ORDER BY due_at LIMIT 1) AS due
+          FROM delivery_streams('email.high') WHERE lane >= 0 AND due_at <= now()
 ---
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
@@ -88,9 +91,12 @@ spec:
       metadata:
         targetQueryValue: "500"
         query: >-
-          SELECT count(*) FROM (SELECT FROM queue_delivery
-          WHERE queue = 'sms.high' AND lane IN (0, 1, 2)
-          AND status IN ('scheduled', 'queued') AND due_at <= now() LIMIT 5000) AS due
+          SELECT count(*) FROM (SELECT
+          FROM delivery_streams('sms.high') AS stream, LATERAL (SELECT FROM queue_delivery
+          WHERE queue = 'sms.high' AND lane = stream.lane AND producer_id = stream.producer_id
+          AND blocked_by = stream.blocked_by AND status IN ('scheduled', 'queued')
+          AND due_at <= now() ORDER BY due_at LIMIT 5000) AS due WHERE stream.lane >= 0
+          LIMIT 5000) AS backlog
     - type: postgresql
       name: age
       metricType: Value
@@ -99,9 +105,7 @@ spec:
         targetQueryValue: "2"
         query: >-
           SELECT coalesce(extract(epoch FROM now() - min(due_at)), 0)::int
-          FROM generate_series(0, 2) AS number, LATERAL (SELECT due_at FROM queue_delivery
-          WHERE queue = 'sms.high' AND lane = number
-          AND status IN ('scheduled', 'queued') AND due_at <= now() ORDER BY due_at LIMIT 1) AS due
+          FROM delivery_streams('sms.high') WHERE lane >= 0 AND due_at <= now()
 ---
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
@@ -119,9 +123,12 @@ spec:
       metadata:
         targetQueryValue: "500"
         query: >-
-          SELECT count(*) FROM (SELECT FROM queue_delivery
-          WHERE queue = 'in_app.high' AND lane IN (0, 1, 2)
-          AND status IN ('scheduled', 'queued') AND due_at <= now() LIMIT 5000) AS due
+          SELECT count(*) FROM (SELECT
+          FROM delivery_streams('in_app.high') AS stream, LATERAL (SELECT FROM queue_delivery
+          WHERE queue = 'in_app.high' AND lane = stream.lane AND producer_id = stream.producer_id
+          AND blocked_by = stream.blocked_by AND status IN ('scheduled', 'queued')
+          AND due_at <= now() ORDER BY due_at LIMIT 5000) AS due WHERE stream.lane >= 0
+          LIMIT 5000) AS backlog
     - type: postgresql
       name: age
       metricType: Value
@@ -130,9 +137,7 @@ spec:
         targetQueryValue: "2"
         query: >-
           SELECT coalesce(extract(epoch FROM now() - min(due_at)), 0)::int
-          FROM generate_series(0, 2) AS number, LATERAL (SELECT due_at FROM queue_delivery
-          WHERE queue = 'in_app.high' AND lane = number
-          AND status IN ('scheduled', 'queued') AND due_at <= now() ORDER BY due_at LIMIT 1) AS due
+          FROM delivery_streams('in_app.high') WHERE lane >= 0 AND due_at <= now()
 ---
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
@@ -150,13 +155,20 @@ spec:
       metadata:
         targetQueryValue: "10000"
         query: >-
-          SELECT count(*) FROM (SELECT FROM queue_delivery
-          WHERE queue = 'push.bulk' AND lane IN (0, 1, 2)
-          AND status IN ('scheduled', 'queued') AND due_at <= now()
-          UNION ALL SELECT FROM queue_delivery WHERE queue = 'push.bulk' AND lane = 3
-          AND run_id = ANY(ARRAY(SELECT id FROM delivery_run WHERE finished_at IS NULL
-          AND state = 'running'))
-          AND status IN ('scheduled', 'queued') AND due_at <= now() LIMIT 80000) AS due
+          WITH run AS (SELECT id FROM delivery_run WHERE finished_at IS NULL AND state = 'running')
+          SELECT least(coalesce(sum(size), 0), 80000)::int FROM (SELECT 1 AS size
+          FROM delivery_streams('push.bulk') AS stream, LATERAL (SELECT FROM queue_delivery
+          WHERE queue = 'push.bulk' AND lane = stream.lane AND producer_id = stream.producer_id
+          AND blocked_by = stream.blocked_by AND status IN ('scheduled', 'queued')
+          AND due_at <= now() ORDER BY due_at LIMIT 80000) AS due WHERE stream.lane >= 0
+          UNION ALL SELECT size FROM run, LATERAL (SELECT 1 AS size, blocked_by FROM queue_delivery
+          WHERE run_id = run.id AND lane = 3 AND queue = 'push.bulk' AND due_at <= now()
+          AND status IN ('scheduled', 'queued', 'sending', 'unknown')
+          UNION ALL SELECT size, blocked_by FROM queue_chunk WHERE run_id = run.id
+          AND state IN ('released', 'waiting') AND queue = 'push.bulk' AND due_at <= now()) AS paced
+          WHERE blocked_by NOT IN (SELECT blocked_by FROM queue_stall WHERE run_id = run.id
+          AND queue = 'push.bulk' AND until > now() - interval '1 minute')
+          LIMIT 80000) AS backlog
     - type: postgresql
       name: age
       metricType: Value
@@ -165,9 +177,7 @@ spec:
         targetQueryValue: "60"
         query: >-
           SELECT coalesce(extract(epoch FROM now() - min(due_at)), 0)::int
-          FROM generate_series(0, 2) AS number, LATERAL (SELECT due_at FROM queue_delivery
-          WHERE queue = 'push.bulk' AND lane = number
-          AND status IN ('scheduled', 'queued') AND due_at <= now() ORDER BY due_at LIMIT 1) AS due
+          FROM delivery_streams('push.bulk') WHERE lane >= 0 AND due_at <= now()
 ---
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
@@ -185,13 +195,20 @@ spec:
       metadata:
         targetQueryValue: "10000"
         query: >-
-          SELECT count(*) FROM (SELECT FROM queue_delivery
-          WHERE queue = 'email.bulk' AND lane IN (0, 1, 2)
-          AND status IN ('scheduled', 'queued') AND due_at <= now()
-          UNION ALL SELECT FROM queue_delivery WHERE queue = 'email.bulk' AND lane = 3
-          AND run_id = ANY(ARRAY(SELECT id FROM delivery_run WHERE finished_at IS NULL
-          AND state = 'running'))
-          AND status IN ('scheduled', 'queued') AND due_at <= now() LIMIT 80000) AS due
+          WITH run AS (SELECT id FROM delivery_run WHERE finished_at IS NULL AND state = 'running')
+          SELECT least(coalesce(sum(size), 0), 80000)::int FROM (SELECT 1 AS size
+          FROM delivery_streams('email.bulk') AS stream, LATERAL (SELECT FROM queue_delivery
+          WHERE queue = 'email.bulk' AND lane = stream.lane AND producer_id = stream.producer_id
+          AND blocked_by = stream.blocked_by AND status IN ('scheduled', 'queued')
+          AND due_at <= now() ORDER BY due_at LIMIT 80000) AS due WHERE stream.lane >= 0
+          UNION ALL SELECT size FROM run, LATERAL (SELECT 1 AS size, blocked_by FROM queue_delivery
+          WHERE run_id = run.id AND lane = 3 AND queue = 'email.bulk' AND due_at <= now()
+          AND status IN ('scheduled', 'queued', 'sending', 'unknown')
+          UNION ALL SELECT size, blocked_by FROM queue_chunk WHERE run_id = run.id
+          AND state IN ('released', 'waiting') AND queue = 'email.bulk' AND due_at <= now()) AS paced
+          WHERE blocked_by NOT IN (SELECT blocked_by FROM queue_stall WHERE run_id = run.id
+          AND queue = 'email.bulk' AND until > now() - interval '1 minute')
+          LIMIT 80000) AS backlog
     - type: postgresql
       name: age
       metricType: Value
@@ -200,9 +217,7 @@ spec:
         targetQueryValue: "60"
         query: >-
           SELECT coalesce(extract(epoch FROM now() - min(due_at)), 0)::int
-          FROM generate_series(0, 2) AS number, LATERAL (SELECT due_at FROM queue_delivery
-          WHERE queue = 'email.bulk' AND lane = number
-          AND status IN ('scheduled', 'queued') AND due_at <= now() ORDER BY due_at LIMIT 1) AS due
+          FROM delivery_streams('email.bulk') WHERE lane >= 0 AND due_at <= now()
 ---
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
@@ -220,13 +235,20 @@ spec:
       metadata:
         targetQueryValue: "10000"
         query: >-
-          SELECT count(*) FROM (SELECT FROM queue_delivery
-          WHERE queue = 'sms.bulk' AND lane IN (0, 1, 2)
-          AND status IN ('scheduled', 'queued') AND due_at <= now()
-          UNION ALL SELECT FROM queue_delivery WHERE queue = 'sms.bulk' AND lane = 3
-          AND run_id = ANY(ARRAY(SELECT id FROM delivery_run WHERE finished_at IS NULL
-          AND state = 'running'))
-          AND status IN ('scheduled', 'queued') AND due_at <= now() LIMIT 80000) AS due
+          WITH run AS (SELECT id FROM delivery_run WHERE finished_at IS NULL AND state = 'running')
+          SELECT least(coalesce(sum(size), 0), 80000)::int FROM (SELECT 1 AS size
+          FROM delivery_streams('sms.bulk') AS stream, LATERAL (SELECT FROM queue_delivery
+          WHERE queue = 'sms.bulk' AND lane = stream.lane AND producer_id = stream.producer_id
+          AND blocked_by = stream.blocked_by AND status IN ('scheduled', 'queued')
+          AND due_at <= now() ORDER BY due_at LIMIT 80000) AS due WHERE stream.lane >= 0
+          UNION ALL SELECT size FROM run, LATERAL (SELECT 1 AS size, blocked_by FROM queue_delivery
+          WHERE run_id = run.id AND lane = 3 AND queue = 'sms.bulk' AND due_at <= now()
+          AND status IN ('scheduled', 'queued', 'sending', 'unknown')
+          UNION ALL SELECT size, blocked_by FROM queue_chunk WHERE run_id = run.id
+          AND state IN ('released', 'waiting') AND queue = 'sms.bulk' AND due_at <= now()) AS paced
+          WHERE blocked_by NOT IN (SELECT blocked_by FROM queue_stall WHERE run_id = run.id
+          AND queue = 'sms.bulk' AND until > now() - interval '1 minute')
+          LIMIT 80000) AS backlog
     - type: postgresql
       name: age
       metricType: Value
@@ -235,9 +257,7 @@ spec:
         targetQueryValue: "60"
         query: >-
           SELECT coalesce(extract(epoch FROM now() - min(due_at)), 0)::int
-          FROM generate_series(0, 2) AS number, LATERAL (SELECT due_at FROM queue_delivery
-          WHERE queue = 'sms.bulk' AND lane = number
-          AND status IN ('scheduled', 'queued') AND due_at <= now() ORDER BY due_at LIMIT 1) AS due
+          FROM delivery_streams('sms.bulk') WHERE lane >= 0 AND due_at <= now()
 ---
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
@@ -255,13 +275,20 @@ spec:
       metadata:
         targetQueryValue: "10000"
         query: >-
-          SELECT count(*) FROM (SELECT FROM queue_delivery
-          WHERE queue = 'in_app.bulk' AND lane IN (0, 1, 2)
-          AND status IN ('scheduled', 'queued') AND due_at <= now()
-          UNION ALL SELECT FROM queue_delivery WHERE queue = 'in_app.bulk' AND lane = 3
-          AND run_id = ANY(ARRAY(SELECT id FROM delivery_run WHERE finished_at IS NULL
-          AND state = 'running'))
-          AND status IN ('scheduled', 'queued') AND due_at <= now() LIMIT 80000) AS due
+          WITH run AS (SELECT id FROM delivery_run WHERE finished_at IS NULL AND state = 'running')
+          SELECT least(coalesce(sum(size), 0), 80000)::int FROM (SELECT 1 AS size
+          FROM delivery_streams('in_app.bulk') AS stream, LATERAL (SELECT FROM queue_delivery
+          WHERE queue = 'in_app.bulk' AND lane = stream.lane AND producer_id = stream.producer_id
+          AND blocked_by = stream.blocked_by AND status IN ('scheduled', 'queued')
+          AND due_at <= now() ORDER BY due_at LIMIT 80000) AS due WHERE stream.lane >= 0
+          UNION ALL SELECT size FROM run, LATERAL (SELECT 1 AS size, blocked_by FROM queue_delivery
+          WHERE run_id = run.id AND lane = 3 AND queue = 'in_app.bulk' AND due_at <= now()
+          AND status IN ('scheduled', 'queued', 'sending', 'unknown')
+          UNION ALL SELECT size, blocked_by FROM queue_chunk WHERE run_id = run.id
+          AND state IN ('released', 'waiting') AND queue = 'in_app.bulk' AND due_at <= now()) AS paced
+          WHERE blocked_by NOT IN (SELECT blocked_by FROM queue_stall WHERE run_id = run.id
+          AND queue = 'in_app.bulk' AND until > now() - interval '1 minute')
+          LIMIT 80000) AS backlog
     - type: postgresql
       name: age
       metricType: Value
@@ -270,9 +297,7 @@ spec:
         targetQueryValue: "60"
         query: >-
           SELECT coalesce(extract(epoch FROM now() - min(due_at)), 0)::int
-          FROM generate_series(0, 2) AS number, LATERAL (SELECT due_at FROM queue_delivery
-          WHERE queue = 'in_app.bulk' AND lane = number
-          AND status IN ('scheduled', 'queued') AND due_at <= now() ORDER BY due_at LIMIT 1) AS due
+          FROM delivery_streams('in_app.bulk') WHERE lane >= 0 AND due_at <= now()
 ---
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject

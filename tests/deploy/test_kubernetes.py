@@ -19,7 +19,9 @@ from django.utils import timezone
 
 from notifyhub.callbacks.models import OutboxEntry, Subscription
 from notifyhub.core import queues
-from notifyhub.delivery.models import Delivery
+from notifyhub.core.ids import new_id
+from notifyhub.delivery.models import Chunk, Delivery
+from notifyhub.delivery.operations import pauses
 from notifyhub.local.ports import free_port
 from notifyhub.producers.models import Producer
 from notifyhub.providers.config import load_providers
@@ -249,6 +251,44 @@ def test_a_campaign_counts_while_it_runs(hub, readings):
     assert readings() == {("push-bulk", "size"): 30 - len(hub.sandbox.messages())}
     desk.do(campaign, "pause")
     assert readings() == {}
+
+
+def test_a_campaigns_released_chunks_count_until_it_is_stalled(hub, readings):
+    desk = Desk(hub)
+    desk.people(60)
+    desk.launch()
+    desk.release()
+    assert set(Chunk.objects.values_list("state", flat=True)) == {"released"}
+    assert readings() == {("push-bulk", "size"): 60}
+
+    pauses.pause("type", "news", "sam")
+    desk.step()
+    assert readings() == {}
+
+
+def test_a_scaler_reads_no_delivery_that_is_due_later(hub, objects):
+    later = {"channel": "push", "status": "scheduled", "due_at": timezone.now() + timedelta(days=1)}
+    Delivery.objects.bulk_create(
+        Delivery(notification_id=new_id(), queue=queue, producer_id=n % 2, **later)
+        for queue in ("push.high", "push.bulk")
+        for n in range(3000)
+    )
+    scalers = named(objects, "ScaledObject")
+    read = (
+        "SELECT pg_stat_get_xact_tuples_returned('delivery_waiting'::regclass),"
+        " pg_stat_get_xact_tuples_returned('queue_delivery'::regclass)"
+    )
+    with connection.cursor() as cursor:
+        cursor.execute(f"ANALYZE queue_delivery; BEGIN; {read}")
+        before = sum(cursor.fetchone())
+        for trigger in (t for name in scalers for t in scalers[name]["spec"]["triggers"]):
+            if trigger["type"] == "postgresql":
+                cursor.execute(trigger["metadata"]["query"])
+        cursor.execute(read)
+        after = sum(cursor.fetchone())
+        cursor.execute("ROLLBACK")
+
+    assert 0 < after - before < 100
 
 
 def test_webhooks_count_unless_their_endpoint_is_the_trouble(hub, readings):
