@@ -14,7 +14,7 @@ from notifyhub.core.ids import first_id_at, time_of
 from notifyhub.delivery.models import EventKind
 from notifyhub.delivery.receipts.attribution import FAILURES
 from notifyhub.delivery.statuses import OPEN, Reason
-from notifyhub.monitoring import backlogs, rollups, sql, waiting
+from notifyhub.monitoring import backlogs, released, rollups, sql, waiting
 from notifyhub.monitoring.models import Progress
 from notifyhub.monitoring.rollups import BUCKETS, Name, Series
 from notifyhub.providers.outcomes import Result
@@ -52,6 +52,7 @@ def sum_up(now: datetime) -> None:
     while _sum_chunk(end, now) and time.monotonic() < stop_at:
         pass
     rollups.set_levels(backlogs.levels(now), now)
+    released.note(now)
     waiting.count_deeply(now)
 
 

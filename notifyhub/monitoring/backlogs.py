@@ -3,12 +3,10 @@
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from django.db import connection
-
 from notifyhub.core import queues
 from notifyhub.delivery.models import Delivery
 from notifyhub.delivery.statuses import Status
-from notifyhub.monitoring import rollups
+from notifyhub.monitoring import released, rollups, sql
 from notifyhub.monitoring.findings import DEAD_LETTERS_READ
 from notifyhub.monitoring.rollups import Name, Series
 
@@ -45,14 +43,24 @@ class Backlog:
 
 def of_queues(now: datetime) -> dict[str, Backlog]:
     """Each queue's backlog, queried live so that it is right while aggregation is stopped."""
-    return {
+    found = {
         queue: _deepened(backlog, Series(Name.QUEUE_DEPTH, queue))
         for queue, backlog in _due(now, AT_A_GLANCE).items()
     }
+    for queue, chunks in released.by_queue(now).items():
+        rows = found[queue]
+        found[queue] = Backlog(rows.depth + chunks.people, max(rows.age, now - chunks.since))
+    return found
 
 
 def of_dead_letters(now: datetime) -> Backlog:
     return _deepened(_dead(now, AT_A_GLANCE), Series(Name.DEAD_DEPTH))
+
+
+def archive_age(now: datetime) -> timedelta:
+    """How far the archiver is behind."""
+    oldest = sql.run("longest_unarchived", before=now)
+    return now - oldest[0][0] if oldest else timedelta()
 
 
 def levels(now: datetime) -> dict[Series, int]:
@@ -74,9 +82,8 @@ def _deepened(backlog: Backlog, counted: Series) -> Backlog:
 
 
 def _due(now: datetime, most: int) -> dict[str, Backlog]:
-    with connection.cursor() as cursor:
-        cursor.execute(DUE, {"queues": list(queues.SENDING), "now": now, "most": most})
-        found = {name: Backlog(n, now - (oldest or now)) for name, n, oldest in cursor.fetchall()}
+    rows = sql.run_text(DUE, {"queues": list(queues.SENDING), "now": now, "most": most})
+    found = {name: Backlog(n, now - (oldest or now)) for name, n, oldest in rows}
     return {queue: found[queue] for queue in queues.SENDING}
 
 

@@ -47,6 +47,7 @@ class Config(BaseModel):
     stall_after: Duration = timedelta(seconds=60)
     wait_after: Duration = timedelta(minutes=30)
     beat_after: Duration = timedelta(seconds=60)
+    archive_after: Duration = timedelta(minutes=15)
     database_after: Duration = timedelta(seconds=10)
     clear_after: Duration = timedelta(seconds=30)
 

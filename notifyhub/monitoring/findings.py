@@ -41,7 +41,10 @@ class Finding:
 
 
 def findings(config: Config, now: datetime) -> list[Finding]:
-    checks = (_dead_letters, _critical_letters, _providers, _high_queues, _waits, _beat, _campaigns)
+    checks = (
+        *(_dead_letters, _critical_letters, _providers, _high_queues),
+        *(_waits, _beat, _archive, _campaigns),
+    )
     return [finding for check in checks for finding in check(config, now)]
 
 
@@ -135,6 +138,12 @@ def _beat(config: Config, now: datetime) -> Iterator[Finding]:
         when = f"since {clock(last)}" if last else "yet"
         detail = f"No scheduled task has run {when}. Check beat, Redis and the control worker."
         yield Finding(Kind.BEAT_SILENT, detail, grace=config.beat_after)
+
+
+def _archive(config: Config, now: datetime) -> Iterator[Finding]:
+    for (due_at,) in sql.run("longest_unarchived", before=now - config.archive_after):
+        detail = f"The archiver has yet to look at a notification that was due at {clock(due_at)}."
+        yield Finding(Kind.ARCHIVE_BEHIND, detail, grace=config.archive_after)
 
 
 def _campaigns(config: Config, now: datetime) -> Iterator[Finding]:

@@ -84,6 +84,8 @@ class Figures(Collector):
         yield _gauge("queue_age_seconds", "How long the oldest has been due.", "queue", ages)
         yield _gauge("dead_letters", "Deliveries in the dead-letter queue.", "", {(): dead.depth})
         yield _gauge("dead_letter_age_seconds", "How long the oldest is dead.", "", {(): dead_age})
+        behind: Values = {(): backlogs.archive_age(self.now).total_seconds()}
+        yield _gauge("archive_age_seconds", "How far behind the archiver is.", "", behind)
 
     def _waits(self) -> Iterator[Metric]:
         waits = causes.totals(waiting.read(self.now), lambda wait: (wait.queue, wait.cause.value))

@@ -32,6 +32,7 @@ class Kind(models.TextChoices):
     QUEUE_STALLED = "queue_stalled", "A high-priority queue is stalled"
     LONG_WAIT = "long_wait", "Something has waited too long"
     BEAT_SILENT = "beat_silent", "Beat is silent"
+    ARCHIVE_BEHIND = "archive_behind", "Settled messages are staying in the queue"
     CAMPAIGN_HALTED = "campaign_halted", "A campaign has paused itself"
     DATABASE = "database_unavailable", "The database cannot take notifications"
     TEST = "test", "This is a test"
@@ -116,6 +117,17 @@ class DeepCount(models.Model):
 
     def __str__(self) -> str:
         return f"to be counted again at {self.next_at}"
+
+
+class ReleasedChunks(models.Model):
+    """Since when a queue's claimable chunks have been the same."""
+
+    queue = models.CharField(max_length=20, primary_key=True)
+    checksum = models.TextField()
+    since = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"{self.queue} unchanged since {self.since}"
 
 
 class Progress(models.Model):

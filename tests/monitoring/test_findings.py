@@ -11,7 +11,7 @@ from notifyhub.delivery.operations import dead_letters
 from notifyhub.monitoring.findings import findings
 from notifyhub.providers import breaker
 from notifyhub.providers.outcomes import Outcome, Result
-from tests.campaigns.desk import Desk
+from tests.campaigns.desk import Desk, quiet_now
 from tests.support.waiting import wait_for
 
 
@@ -135,7 +135,8 @@ def test_in_the_real_stack_the_web_process_watches_and_beat_is_heard(stack):
 
 def test_a_campaign_that_its_guard_paused_alerts_until_it_is_resumed(watching, hub):
     desk = Desk(hub)
-    desk.people(30)
+    desk.people(25)
+    desk.people(5, **quiet_now())  # so that the run is still open when the bounces come
     hub.sandbox.fate(None, "bounce")
     campaign = desk.launch(type="letter", guard={"min_sent": 10})
     desk.do(desk.launch(), "pause")
@@ -147,3 +148,17 @@ def test_a_campaign_that_its_guard_paused_alerts_until_it_is_resumed(watching, h
     assert "25 bounced" in watching.receiver.taken()[0]["data"]["detail"]
     desk.do(campaign, "resume")
     assert watching.after(31)[1:] == [("cleared", "campaign_halted", campaign["id"])]
+
+
+def test_an_archiver_that_has_fallen_behind_alerts_until_it_catches_up(hub, watching, metric):
+    watching.configure(archive_after="100s")
+    hub.send("order", hub.user(), "push")
+    assert metric("archive_age_seconds") == 0
+
+    assert watching.after(0) == watching.after(40) == watching.after(40) == []
+    assert watching.after(40) == [("started", "archive_behind", None)]
+    assert 110 <= metric("archive_age_seconds") < 600
+
+    hub.archive()
+    assert metric("archive_age_seconds") == 0
+    assert watching.after(30)[1:] == [("cleared", "archive_behind", None)]

@@ -15,19 +15,23 @@ WITH stretch AS (
     ) AS found
     UNION ALL
     -- One row of a paused campaign tells since when. Its tallies tell how many.
-    SELECT concat_ws(' ', queues.name, 'run', runs.id), found.*
-    FROM unnest(%(queues)s::text[]) AS queues (name), unnest(%(runs)s::bigint[]) AS runs (id),
-    LATERAL (
+    SELECT concat_ws(' ', stream.queue, 'run', runs.id, 'rows', stream.region, stream.blocked_by),
+        found.*
+    FROM unnest(%(runs)s::bigint[]) AS runs (id), paced_streams(runs.id) AS stream, LATERAL (
         SELECT {columns} FROM queue_delivery
-        WHERE run_id = runs.id AND lane = 3 AND queue = queues.name
+        WHERE run_id = runs.id AND lane = 3 AND queue = stream.queue
+            AND region = stream.region AND blocked_by = stream.blocked_by
             AND status IN ('scheduled', 'queued', 'sending', 'unknown')
-        ORDER BY region, due_at
+        ORDER BY due_at
         LIMIT CASE WHEN runs.id = ANY(%(paused_runs)s::bigint[]) THEN 1 ELSE %(most)s END
     ) AS found
     UNION ALL (
-        -- What is claimed, or waits for word from its vendor.
-        SELECT 'checks', {columns} FROM queue_delivery
-        WHERE check_at IS NOT NULL
+        SELECT 'leases', {columns} FROM queue_delivery WHERE status = 'sending'
+        ORDER BY check_at LIMIT %(most)s
+    )
+    UNION ALL (
+        SELECT 'receipts', {columns} FROM queue_delivery
+        WHERE status IN ('unknown', 'sent') AND check_at IS NOT NULL
         ORDER BY check_at LIMIT %(most)s
     )
 ), waiting AS (

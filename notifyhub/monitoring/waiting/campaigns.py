@@ -50,5 +50,5 @@ def _unread(waits: Sequence[Wait]) -> Iterator[Wait]:
 
 
 def _is_paced(wait: Wait) -> bool:
-    """Whether it was counted in its campaign's own stretch, as waiting_deliveries.sql names it."""
-    return wait.stretch == f"{wait.queue} run {wait.run}"
+    """Whether it was counted in one of its campaign's own stretches, of rows or of chunks."""
+    return wait.stretch.startswith(f"{wait.queue} run {wait.run} ")

@@ -1,0 +1,44 @@
+"""The people in campaigns' chunks who wait only for a worker.
+
+A chunk keeps its campaign's due time, which says nothing of the workers. So the age of a queue's
+chunks is the time for which they have not changed, as the background worker last noted it.
+"""
+
+from collections import Counter
+from datetime import datetime
+from typing import NamedTuple
+
+from notifyhub.campaigns import holdups
+from notifyhub.monitoring import sql
+from notifyhub.monitoring.models import ReleasedChunks
+
+
+class Released(NamedTuple):
+    people: int
+    checksum: str
+    since: datetime
+
+
+def by_queue(now: datetime) -> dict[str, Released]:
+    """Those whom an outage or a pause holds up are left out."""
+    if not (rows := sql.run("released_chunks")):
+        return {}
+    held = holdups.by_stream(now)
+    people, checksums = Counter[str](), Counter[str]()
+    for run_id, queue, blocked_by, amount, checksum in rows:
+        if (run_id, queue, blocked_by) not in held:
+            people[queue] += amount
+            checksums[queue] += checksum
+    noted = {(each.queue, each.checksum): each.since for each in ReleasedChunks.objects.all()}
+    return {
+        queue: Released(people[queue], str(checksum), noted.get((queue, str(checksum)), now))
+        for queue, checksum in checksums.items()
+    }
+
+
+def note(now: datetime) -> None:
+    found = by_queue(now)
+    ReleasedChunks.objects.exclude(queue__in=found).delete()
+    for queue, released in found.items():
+        values = {"checksum": released.checksum, "since": released.since}
+        ReleasedChunks.objects.update_or_create(queue=queue, defaults=values)
