@@ -30,8 +30,8 @@ FUNNEL = {
 }
 TROUBLE = {"Bounced": ("bounced",), "Complained": ("complained",)}
 HOLDUPS = {
-    Reason.PROVIDER_DOWN: "{} is out of service. Sending goes on by itself when a provider is back.",
-    Reason.RATE_LIMIT: "{} has told us to slow down. Sending goes on by itself when it allows.",
+    Reason.PROVIDER_DOWN: "{} is out of service. Sending goes on when a provider is back.",
+    Reason.RATE_LIMIT: "{} has told us to slow down. Sending goes on when it allows.",
     Reason.PAUSED: "an operator has paused the {}. Sending goes on when they resume it.",
 }
 
