@@ -231,7 +231,11 @@ class Migration(migrations.Migration):
             options={
                 "base_manager_name": "history",
                 "default_manager_name": "history",
-                "ordering": ["at", "id"],
+                "ordering": [
+                    "at",
+                    models.Case(models.When(id=models.F("delivery"), then=1), default=0),
+                    "id",
+                ],
             },
         ),
         migrations.AlterModelOptions(

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import Case, F, Q, When
 from django.db.models.fields.json import KT
 from django.db.models.functions import Lower
 from django.utils import timezone
@@ -296,7 +296,8 @@ class Event(models.Model):
     class Meta:
         db_table = "queue_event"
         base_manager_name = default_manager_name = "history"
-        ordering = ["at", "id"]
+        # An outcome that has its delivery's id comes after whatever else happened at that instant.
+        ordering = ["at", Case(When(id=F("delivery"), then=1), default=0), "id"]
         indexes = [models.Index(fields=["delivery"], name="event_delivery")]
 
     def __str__(self) -> str:
