@@ -61,7 +61,7 @@ def measure(rig: Rig) -> Figures:
 def _follow(campaign: Campaign) -> tuple[float, float]:
     """When it was expanded, and how long reading its counts took then."""
     with closing(connection):
-        _wait_until_expanded(campaign)
+        wait_until_expanded(campaign)
         return time.time(), _seconds(lambda: with_counts([Campaign.objects.get(pk=campaign.pk)]))
 
 
@@ -70,10 +70,10 @@ def _expand_alone(rig: Rig) -> float:
     rig.stack.stop("push.bulk")
     campaign = launching.draft("offer")
     lifecycle.launch(campaign.pk)
-    return _seconds(lambda: _wait_until_expanded(campaign))
+    return _seconds(lambda: wait_until_expanded(campaign))
 
 
-def _wait_until_expanded(campaign: Campaign) -> None:
+def wait_until_expanded(campaign: Campaign) -> None:
     """For as long as it advances."""
     expansions = Expansion.objects.filter(run__campaign_id=campaign.pk)
     wait_until(expansions.exists, "the run to start")

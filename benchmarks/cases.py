@@ -33,7 +33,14 @@ CASES = {
     ),
     "smtp": Case("an email campaign, beside django-post-office", "benchmarks.throughput:smtp"),
     "accept": Case("the batch API, beside single calls", "benchmarks.traffic:accept"),
-    "urgent": Case("70 a second, idle and during a campaign", "benchmarks.latency:urgent"),
+    "receipts": Case(
+        "an email campaign and its receipts", "benchmarks.receipts:measure", portable=True
+    ),
+    "urgent": Case(
+        "70 a second, idle and during a campaign; goal: half of 0.1.0's p99",
+        "benchmarks.latency:urgent",
+        portable=True,
+    ),
     "single": Case(
         "the highest rate of single calls, as pushes",
         "benchmarks.single_calls:pushes",
@@ -50,9 +57,20 @@ CASES = {
         portable=True,
     ),
     "steady": Case("600 a second for ten minutes, to slow vendors", "benchmarks.traffic:steady"),
+    "steady-disk": Case(
+        "what a minute of that mix stores; goal: 60% of 0.1.0's lasting disk",
+        "benchmarks.traffic:steady_disk",
+        portable=True,
+    ),
     "burst": Case("3,000 a second for ten seconds", "benchmarks.traffic:burst"),
     "audience": Case("a campaign to a million, beside one to 50,000", "benchmarks.growth:audience"),
     "history": Case("a campaign over ten million old deliveries", "benchmarks.growth:log"),
+    "controls": Case(
+        "launch, pause, resume and cancel of a campaign to 30 million",
+        "benchmarks.controls:measure",
+    ),
+    "stalled": Case("a campaign whose provider is paused or down", "benchmarks.stalled:measure"),
+    "drop": Case("dropping a day of five million while sending", "benchmarks.dropping:measure"),
     "later": Case("a million deliveries scheduled for later", "benchmarks.latency:later"),
     "drain": Case("queued pushes, beside a task per message", "benchmarks.drain:plain"),
     "drain-rules": Case(
@@ -64,7 +82,7 @@ CASES = {
         "a campaign to a million users, and urgent messages during it",
         "benchmarks.campaign:measure",
     ),
-    "console": Case("its pages over five million deliveries", "benchmarks.console:measure"),
+    "console": Case("its pages over fifty million deliveries", "benchmarks.console:measure"),
     "places": Case("audiences among a million positions", "benchmarks.users:find_by_place"),
     "import": Case("a CSV file of a million users", "benchmarks.users:import_csv"),
 }

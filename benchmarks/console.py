@@ -1,5 +1,6 @@
-"""The console's pages over five million deliveries: how long each takes, and what it reads."""
+"""The console's pages over fifty million deliveries: how long each takes, and what it reads."""
 
+import re
 import time
 from collections.abc import Iterator
 from typing import Any
@@ -12,11 +13,11 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from benchmarks import messages, people
+from benchmarks import messages, old_log, people
 from benchmarks.figures import Figures, Invalid, Spread, Target
 from benchmarks.meter import Meter
 from benchmarks.rig import Rig
-from benchmarks.tables import multiply, vacuum
+from benchmarks.tables import Written, multiply, vacuum
 from notifyhub.console.models import Staff
 from notifyhub.database.planning import BY_INDEX
 from notifyhub.delivery.intake.accept import accept
@@ -27,23 +28,30 @@ from notifyhub.monitoring import aggregation, rollups
 from notifyhub.monitoring.models import Progress
 from notifyhub.producers.keys import create_key
 from notifyhub.producers.models import Producer
-from preferences.models import Device, Recipient
+from preferences.models import Recipient
 
-DELIVERIES = 5_000_000
-EACH_USER_HAS = 10
-APART = 0.1  # seconds, so that they fill six days
+DELIVERIES, DAYS = 50_000_000, 90  # in the log
+EACH_USER_HAS = 50
+IN_QUEUE = 200_000
+QUEUE_SPANS = 6 * 86_400  # seconds, so that the home page has a week to show
 # One in so many: is user 0's, is a dead letter, and is waiting for a worker.
-BUSIEST, DEAD, WAITING = 500, 199, 53
+BUSIEST, DEAD, WAITING = 500, 7, 2
 GOAL_MS = 300
-MOST_ROWS = 150_000  # that one page may read of the big tables: 1% of them
-BIG = {model._meta.db_table for model in (Notification, Delivery, Event, Recipient, Device)}
+MOST_ROWS = 150_000  # that one page may read of the big tables
+BIG = re.compile(
+    r"\b((queue|log|history)_(notification|delivery|event)|preferences_(recipient|device))"
+)
+FEW_ROWS = 1000  # a table that has no more, such as tomorrow's partition, may be scanned
 LIST = "/admin/delivery/notification/"
 
 
 def measure(rig: Rig) -> Figures:
-    count = max(rig.scaled(DELIVERIES), 1000)
+    logged, count = max(rig.scaled(DELIVERIES), 50_000), max(rig.scaled(IN_QUEUE), 1000)
+    users = logged // EACH_USER_HAS
     rig.apply_catalog(messages.CATALOG)
-    _fill(count)
+    people.copy_users(range(users))
+    _fill_queue(count, users)
+    old_log.fill(logged, range(DAYS))
     before = time.process_time()
     with Meter({"postgres": [rig.pid("postgres")]}) as meter:
         _sum_up(count)
@@ -53,49 +61,57 @@ def measure(rig: Rig) -> Figures:
     inside.force_login(Staff.objects.create(username="bench", is_staff=True, is_superuser=True))
     session = {settings.SESSION_COOKIE_NAME: inside.cookies[settings.SESSION_COOKIE_NAME].value}
     headers = {"Authorization": inside.defaults["HTTP_AUTHORIZATION"]}
-    times, rows, scans = {}, {}, 0
+    times, first, rows, scans = {}, {}, {}, 0
     with httpx.Client(
         base_url=rig.stack.url, cookies=session, headers=headers, timeout=120, trust_env=False
     ) as outside:
-        for name, (path, expected) in _pages(count).items():
+        for name, (path, expected) in _pages(users).items():
             taken = [_time(outside, path, expected) for _ in range(1 + 3 * rig.runs)]
+            first[name] = taken[0]
             times[name] = Target(Spread.of(taken[1:]), GOAL_MS, at_most=True)
             reads = list(_reads(inside, path))
             rows[name] = Target(Spread.of([sum(n for _, n in reads)]), MOST_ROWS, at_most=True)
-            scans += sum(kind == "Seq Scan" for kind, _ in reads)
+            scans += sum(kind == "Seq Scan" and n > FEW_ROWS for kind, n in reads)
     return {
-        "deliveries stored": count + 1,
+        "deliveries stored": logged + count + 1,
+        "database, GB": Written.now().disk_bytes / 1e9,
         "each page, ms": times,
+        "the first time, ms": first,
         "rows read of the big tables": rows,
         "sequential scans of them": Target(Spread.of([scans]), 0, at_most=True),
         "CPU to sum up an event, µs": 1e6 * summing_cpu / count,
     }
 
 
-def _pages(count: int) -> dict[str, tuple[str, str]]:
+def _pages(users: int) -> dict[str, tuple[str, str]]:
     """Each with some text that shows it found what it should."""
-    user = count // EACH_USER_HAS // 2 + 1
+    user = users // 2 + 1
     person, busiest = (Recipient.objects.get(external_id=str(n)) for n in (user, 0))
-    sent = Delivery.objects.filter(notification__recipient=person, status="sent").latest("due_at")
+    # Their oldest, since a search by id leaves out only the days before it.
+    theirs = Notification.history.filter(recipient=person, idempotency_key__startswith="old-")
+    sent = Delivery.history.get(notification=theirs.earliest("id").pk)
+    pushed = Delivery.history.compact_for([person.pk]).earliest("id")
     searches = {
         "user id": (str(user), person.name),
         "email": (person.email.upper(), person.name),
         "phone, without its country": (f"(202) {person.phone[5:]}", person.name),
         "idempotency key": (sent.notification.idempotency_key, str(sent.id)),
         "delivery id": (str(sent.id), sent.message_id),
+        "id of a campaign's push": (str(pushed.id), str(pushed.id)),
         "vendor's id": (sent.message_id, str(sent.id)),
         "the busiest user": (busiest.email, busiest.name),
         "nothing": ("nobody@example.com", "Nothing matches"),
     }
-    users, letters = "/admin/preferences/recipient/", "/admin/delivery/delivery/"
+    everyone, letters = "/admin/preferences/recipient/", "/admin/delivery/delivery/"
     return {
         **{f"search: {by}": (f"{LIST}search/?q={quote(q)}", x) for by, (q, x) in searches.items()},
-        "a person": (f"{users}{person.pk}/change/", str(sent.notification_id)),
-        "the busiest person": (f"{users}{busiest.pk}/change/", "Older"),
+        "a person": (f"{everyone}{person.pk}/change/", person.email),
+        "the busiest person": (f"{everyone}{busiest.pk}/change/", "Older"),
         "a notification": (f"{LIST}{sent.notification_id}/change/", sent.message_id),
+        "a campaign's notification": (f"{LIST}{pushed.notification_id}/change/", "apns"),
         "notifications": (LIST, "order"),
         "notifications of an unused type": (f"{LIST}?type=code", "Nothing matches"),
-        "users": (users, "@example.com"),
+        "users": (everyone, "@example.com"),
         "dead letters": (letters, "Every attempt failed"),
         "dead letters of an unused type": (f"{letters}?type=code", "Nothing matches"),
         "home": ("/admin/", "99% within"),
@@ -117,7 +133,7 @@ def _reads(browser: Client, path: str) -> Iterator[tuple[str, float]]:
     """The kind of each read of a big table in the plans of a page's queries, and its rows."""
     with CaptureQueriesContext(connection) as made:
         browser.get(path, follow=True)
-    queries = [query["sql"] for query in made if any(table in query["sql"] for table in BIG)]
+    queries = [query["sql"] for query in made if BIG.search(query["sql"])]
     if not queries:
         raise Invalid(f"No query of {path} was seen.")
     for query in queries:
@@ -127,15 +143,13 @@ def _reads(browser: Client, path: str) -> Iterator[tuple[str, float]]:
             nodes: list[dict[str, Any]] = [cursor.fetchone()[0][0]["Plan"]]
         for node in nodes:
             nodes += node.get("Plans", [])
-            if node.get("Relation Name") in BIG and (loops := node["Actual Loops"]):
+            if BIG.match(node.get("Relation Name", "")) and (loops := node["Actual Loops"]):
                 each = node["Actual Rows"] + node.get("Rows Removed by Filter", 0)
                 yield node["Node Type"], loops * each
 
 
-def _fill(count: int) -> None:
+def _fill_queue(count: int, users: int) -> None:
     """Copies of an email that was really sent, spread over the last days and over the users."""
-    users = count // EACH_USER_HAS
-    people.copy_users(range(users))
     real = Submission(
         type="order", idempotency_key="real", user_id="0", data={"number": 0}, channels=["email"]
     )
@@ -143,7 +157,7 @@ def _fill(count: int) -> None:
     Sender("email.high").run()
     delivery = Delivery.objects.get(status="sent")
 
-    second = f"({time.time() - count * APART} + n * {APART})"
+    second = f"({time.time() - QUEUE_SPANS} + n * {QUEUE_SPANS / count})"
     at = f"to_timestamp({second})"
     millisecond = f"lpad(to_hex(({second} * 1000)::bigint), 12, '0')"
     user = f"CASE WHEN n % {BUSIEST} = 0 THEN 0 ELSE n % {users} END"

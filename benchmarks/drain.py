@@ -104,7 +104,7 @@ def _compare(rig: Rig, users: Sequence[int], stopped: Stopped, goal: int) -> Fig
 
 def _drain(rig: Rig, users: Sequence[int], stopped: Stopped) -> Drained:
     first_id = new_id()
-    deliveries = Delivery.objects.filter(id__gt=first_id)
+    deliveries = Delivery.history.filter(id__gt=first_id)
     everyone = [*(user for group in stopped.values() for user in group), *users]
     drained = drain_offers(
         rig,
@@ -116,7 +116,7 @@ def _drain(rig: Rig, users: Sequence[int], stopped: Stopped) -> Drained:
     )
     expected = Counter({"": len(users)} | {reason: len(group) for reason, group in stopped.items()})
     reasons = Counter(dict(deliveries.values_list("reason").annotate(Count("id"))))
-    logged = Event.objects.filter(delivery__gt=first_id, kind=EventKind.ATTEMPT, status=Status.SENT)
+    logged = Event.history.filter(delivery__gt=first_id, kind=EventKind.ATTEMPT, status=Status.SENT)
     if reasons != expected or logged.count() != len(users):
         raise Invalid(f"The log has {logged.count():,} sent, and these reasons: {dict(reasons)}.")
     return drained

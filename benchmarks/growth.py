@@ -1,6 +1,6 @@
 """The same push campaign with twenty times the audience, and then over a long history."""
 
-from benchmarks import history, launching, messages, people
+from benchmarks import launching, messages, old_log, people
 from benchmarks.backlog import Drained, summary
 from benchmarks.figures import Figures, Spread, Target, medians
 from benchmarks.rig import Rig
@@ -9,6 +9,7 @@ from benchmarks.throughput import send_and_weigh, with_stage_limits
 USERS = 50_000
 MANY = 1_000_000
 OLD = 10_000_000
+DAYS = 10  # today among them
 
 
 def audience(rig: Rig) -> Figures:
@@ -20,7 +21,7 @@ def audience(rig: Rig) -> Figures:
 
 def log(rig: Rig) -> Figures:
     small = _first_runs(rig)
-    history.age(rig.scaled(OLD))
+    old_log.fill(rig.scaled(OLD), range(DAYS))
     runs = [send_and_weigh(rig, "offer")[0] for _ in range(rig.runs)]
     return _compare(small, "with ten million old deliveries", runs)
 

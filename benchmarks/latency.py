@@ -47,7 +47,9 @@ def urgent(rig: Rig) -> Figures:
 def later(rig: Rig) -> Figures:
     users = _prepare(rig)
     before = medians([_idle(rig, users) for _ in range(rig.runs)])
+    rig.stack.stop("background")
     history.schedule(rig.scaled(LATER), timezone.now() + timedelta(days=1))
+    rig.stack.start("background")
     after = medians([_idle(rig, users) for _ in range(rig.runs)])
     names = ["web", "socket", "beat", *queues.ALL]
     rig.stack.start(*names)

@@ -29,10 +29,11 @@ class Launched:
     meter: Meter
 
 
-def draft(type: str, users: int | None = None) -> Campaign:
-    """To everyone, or to the first so many."""
-    first = {"where": [{"field": "attributes.n", "op": "lt", "value": users}]}
-    audience = first if users else {"all": True}
+def draft(type: str, users: int | None = None, first: int = 0) -> Campaign:
+    """To everyone, or to those from the number `first` and below `users`."""
+    bounds = {"lt": users} | ({"gte": first} if first else {})
+    some = [{"field": "attributes.n", "op": op, "value": value} for op, value in bounds.items()]
+    audience = {"where": some} if users else {"all": True}
     fields = {"name": "Spring", "type": type, "data": messages.DATA, "audience": audience}
     return editing.create(Producer.objects.get(), fields)
 

@@ -6,6 +6,7 @@ from typing import Any
 from uuid import uuid4
 
 from benchmarks.figures import Invalid
+from benchmarks.filling import drop_indexes, in_pairs, indexed_afterwards
 from benchmarks.tables import copy_row, vacuum
 from notifyhub.delivery.intake.accept import accept
 from notifyhub.delivery.intake.submissions import Refused, Submission
@@ -16,6 +17,7 @@ from preferences.models import Device, Recipient
 from preferences.recipients import RecipientPatch, save_recipients
 
 BATCH = 1000
+STRETCH = 1_000_000  # users in one statement
 ZONES = ("Europe/Madrid", "America/New_York", "Asia/Tokyo", "America/Sao_Paulo", "Asia/Kolkata")
 OFFER: dict[str, Any] = {
     "category": "bench",
@@ -73,11 +75,31 @@ def copy_users(users: range) -> None:
         "attributes": "jsonb_build_object('n', n)",
     }
     last = Recipient.objects.latest("id").pk
-    copy_row(Recipient.objects.earliest("id"), own, numbers)
-    own = {"recipient_id": "owner", "token": "encode(sha256(n::bytea), 'hex')"}
+    device = {"recipient_id": "owner", "token": "encode(sha256(n::bytea), 'hex')"}
     owners = f"SELECT id AS owner, external_id AS n FROM preferences_recipient WHERE id > {last}"
-    copy_row(Device.objects.earliest("id"), own, f"({owners} ORDER BY id) AS owners")
+
+    def fill(models: tuple[Recipient, Device]) -> None:
+        copy_row(models[0], own, numbers)
+        copy_row(models[1], device, f"({owners} ORDER BY id) AS owners")
+
+    with indexed_afterwards(Recipient._meta.db_table, Device._meta.db_table):
+        in_pairs(fill, [(Recipient.objects.earliest("id"), Device.objects.earliest("id"))])
     vacuum(Recipient, Device)
+
+
+def add_addressless(count: int) -> None:
+    """The last users to be made. From then on only ids are indexed: a campaign needs no more."""
+    model, first = Recipient.objects.earliest("id"), Recipient.objects.latest("id").pk + 1
+    own = {"id": "n", "external_id": "'none-' || n", "attributes": "'{}'"}
+    own |= dict.fromkeys(("name", "email", "phone"), "''")
+
+    def fill(start: int) -> None:
+        last = min(start + STRETCH, first + count) - 1
+        copy_row(model, own, f"(SELECT generate_series({start}, {last}) AS n) AS numbers")
+
+    drop_indexes(Recipient._meta.db_table)
+    in_pairs(fill, range(first, first + count, STRETCH))
+    vacuum(Recipient)
 
 
 def queue_offers(users: Sequence[int]) -> None:

@@ -27,7 +27,7 @@ from notifyhub.local.launch import Launch
 from notifyhub.local.ports import HOST, free_port, is_listening
 from notifyhub.local.sandbox import credentials
 
-PORTS = ("http", "http2", "slow", "slow_http2", "tls", "smtp")
+PORTS = ("http", "http2", "slow", "slow_http2", "tls", "smtp", "down")
 DELAY_MS = 200
 
 
@@ -47,14 +47,15 @@ class Sink:
         self._untaken = bytearray()
         self._count = 0
 
-    def serve(self, *vendors: str, slowly: bool = False) -> Path:
+    def serve(self, *vendors: str, slowly: bool = False, apns_is_down: bool = False) -> Path:
         """Write the providers file, for processes that start from now on.
 
         Slow vendors take `DELAY_MS` to answer, and log a request when they do.
         """
         names = ("slow", "slow_http2", "smtp") if slowly else ("http", "http2", "smtp")
         http, http2, smtp = (self.ports[name] for name in names)
-        path = credentials.prepare(self.folder, http, http2, smtp)
+        apns = self.ports["down"] if apns_is_down else http2
+        path = credentials.prepare(self.folder, http, apns, smtp)
         changes: dict[str, dict[str, str | None]] = {
             # Its adapter speaks HTTP/2 over TLS only.
             "fcm": {

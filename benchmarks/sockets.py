@@ -60,10 +60,10 @@ def measure(rig: Rig) -> Figures:
     urls = [tokens.socket_url(tokens.issue(user.pk, "")) for user in Recipient.objects.all()]
     rig.stack.start(*PROCESSES)
     figures = asyncio.run(_measure(rig, urls))
-    inboxed = Delivery.objects.filter(channel="in_app")
+    inboxed = Delivery.history.filter(channel="in_app")
     wait_until(lambda: not inboxed.exclude(status=Status.DELIVERED).exists(), "acknowledgements")
     wait_until(lambda: not Delivery.objects.filter(status__in=OPEN).exists(), "every chain to end")
-    stepped_up = Delivery.objects.exclude(channel="in_app").exclude(status=Status.SKIPPED)
+    stepped_up = Delivery.history.exclude(channel="in_app").exclude(status=Status.SKIPPED)
     return {**figures, "fallback steps that went": stepped_up.count()}
 
 

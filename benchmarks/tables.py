@@ -1,11 +1,23 @@
 """Filling tables faster than the product would, and reading what PostgreSQL wrote."""
 
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from django.db import connection
 from django.db.models import Model
+
+from benchmarks.filling import execute, in_pairs
+
+# Each table with its indexes and TOAST. Version 0.1.0 has one set of tables for queue and log.
+SIZES = """
+    SELECT CASE
+        WHEN relname ~ '^(queue_|delivery_tally)' THEN 'queue'
+        WHEN relname ~ '^(log_|delivery_(notification|delivery|event)$)' THEN 'log'
+        WHEN relname = 'warehouse_entry' THEN 'journal'
+        ELSE 'other'
+    END, sum(pg_total_relation_size(oid))::bigint
+    FROM pg_class WHERE relkind = 'r' GROUP BY 1 ORDER BY 1
+"""
 
 
 def copy_row(row: Model, own: Mapping[str, str], source: str) -> None:
@@ -22,11 +34,19 @@ def multiply(rows: Mapping[Model, Mapping[str, str]], count: int) -> None:
     """So many copies of each, two tables at a time. Their SQL may use `n`, the copy's number."""
 
     def fill(row: Model) -> None:
+        execute("RESET session_replication_role")  # events are journaled
         copy_row(row, rows[row], f"generate_series(0, {count - 1}) AS n")
-        connection.close()
 
-    with ThreadPoolExecutor(2) as threads:
-        list(threads.map(fill, rows))
+    in_pairs(fill, rows)
+
+
+def sizes() -> dict[str, int]:
+    """In bytes, by what the tables are for."""
+    return dict(execute(SIZES))
+
+
+def growth_since(before: Mapping[str, int], messages: int) -> dict[str, float]:
+    return {part: (size - before.get(part, 0)) / messages for part, size in sizes().items()}
 
 
 def vacuum(*models: type[Model]) -> None:

@@ -9,7 +9,7 @@ from benchmarks.baseline.driving import baseline
 from benchmarks.figures import Figures, Spread, Target, medians, with_limits
 from benchmarks.peers.driving import post_office, send_each
 from benchmarks.rig import Rig
-from benchmarks.tables import Written
+from benchmarks.tables import Written, growth_since, sizes
 from preferences.models import Device
 
 PUSHES = 50_000
@@ -33,11 +33,12 @@ def apns_alone(rig: Rig) -> Figures:
 
 def send_and_weigh(rig: Rig, type: str) -> tuple[Drained, Figures]:
     """One campaign to everyone, with what it wrote and what its serial stages cost."""
-    written = Written.from_checkpoint()
+    written, before = Written.from_checkpoint(), sizes()
     run = launching.send(rig, type)
     stages = serial_stages.cpu_seconds(rig, run.meter)
     each = {stage: 1e6 * seconds / run.messages for stage, seconds in stages.items()}
-    return run, {**written.since(run.messages), STAGES: each}
+    parts = {"of that disk": growth_since(before, run.messages)}
+    return run, {**written.since(run.messages), **parts, STAGES: each}
 
 
 def with_stage_limits(costs: Figures) -> Figures:

@@ -4,11 +4,11 @@ import asyncio
 import statistics
 from collections.abc import Sequence
 
-from benchmarks import launching, load, messages, people
+from benchmarks import archiving, launching, load, messages, people
 from benchmarks.figures import Figures, Invalid, Spread, Target, medians, with_limits
 from benchmarks.meter import Meter
 from benchmarks.rig import Rig
-from benchmarks.tables import Written
+from benchmarks.tables import Written, growth_since, sizes
 from notifyhub.delivery.models import Notification
 
 USERS = 100_000
@@ -25,6 +25,7 @@ STEADY_RATES = (600, 500, 400, 300, 200, 100)  # the target, and then what is tr
 STEADY_SINGLES = 70
 STEADY_SECONDS, TRIAL_SECONDS = 600, 20
 TRIAL_P99 = 1200  # ms; a backlog that grows slowly has no time to reach the target's 2 s
+DISK_RATE, DISK_SECONDS = 300, 60  # a rate that version 0.1.0 keeps up with too
 BURST = load.Stream(3000, lambda _: ("news", "push"), batch=500)
 BURST_SECONDS = 10
 SINGLES, BATCHED = 1500, 20_000
@@ -69,6 +70,26 @@ def steady(rig: Rig) -> Figures:
         **with_limits(medians([figures]), {"p99, ms": 2000}),
         "median in the first tenth, ms": first,
         "median in the last tenth, ms": Target(Spread.of([last]), round(1.5 * first), at_most=True),
+    }
+
+
+def steady_disk(rig: Rig) -> Figures:
+    """One run. The queue's pages are used again, so its size does not count as growth."""
+    rig.sink.serve("apns", "sendgrid", "twilio", slowly=True)
+    users = _prepare(rig, *SENDERS, *launching.SCHEDULING)
+    _play(rig, _mix(STEADY_RATES[-1]), users, 3)
+    archiving.catch_up()
+    written, before = Written.from_checkpoint(), sizes()
+    count = len(_play(rig, _mix(DISK_RATE), users, DISK_SECONDS * rig.scale)[0])
+    queue_size = sizes()["queue"]
+    archiving.catch_up()
+    growth = growth_since(before, count)
+    return {
+        "messages": count,
+        "lasting disk a message, bytes": sum(growth.values()) - growth["queue"],
+        "growth a message, bytes": growth,
+        "the queue under load, MB": queue_size / 1e6,
+        "WAL a message, bytes": written.since(count)["WAL a message, bytes"],
     }
 
 
