@@ -1,4 +1,4 @@
-"""A campaign to 30 million: how soon a launch, a pause, a resume and a cancel show at the vendor."""
+"""A campaign to 30 million: how soon launch, pause, resume and cancel show at the vendor."""
 
 import time
 from collections import Counter

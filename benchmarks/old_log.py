@@ -1,6 +1,6 @@
-"""Days of the log, made up in SQL. Two in three deliveries are compact records of campaigns' pushes.
+"""Days of the log, made up in SQL. Two in three deliveries are compact records of pushes.
 
-The others are emails with a notification, a key and a vendor's id, and half of those have a receipt.
+The others are emails with a notification, a key and a vendor's id, and half have a receipt.
 """
 
 from collections.abc import Mapping, Sequence
@@ -139,14 +139,12 @@ def _run(day: Day, at: datetime, number: int) -> Run:
         producer_id=day.campaign.producer_id,
         channels=["push"],
     )
-    Expansion.objects.create(
-        run=run, audience=day.campaign.audience, schedule=day.campaign.schedule, last_id=0
-    )
+    Expansion.objects.create(run=run, audience=day.campaign.audience, regions=[], last_id=0)
     return run
 
 
 def _emails(day: Day) -> str:
-    """Each has a number `n` that no other day has, a time `at`, a user `who`, and its id's `hex`."""
+    """Each has a unique number `n`, a time `at`, a user `who`, and its id's `hex`."""
     first = day.span.first_day.toordinal() % 1000 * day.emails
     milliseconds = int(day.span.start.timestamp() * 1000)
     length = day.length // timedelta(milliseconds=1)

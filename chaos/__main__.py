@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from chaos import log_faults
 from chaos.network import isolate
 from chaos.producer import Broken
 from chaos.report import report
@@ -37,6 +38,13 @@ SHORT = Plan(
         "stalled-requests",
         "huge-requests",
         "campaign-in-outage",
+        "pause-campaigns",
+        "kill-chunk-holders",
+        "freeze-chunk-holder",
+        "early-receipts",
+        "new-partitions",
+        "drop-partitions",
+        "kill-archiver",
     ),
     hold=1,
     lease=10,
@@ -45,6 +53,7 @@ SHORT = Plan(
     stall_timeout=60,
     urgent_limit=None,  # the short run shares the CPU with other tests
 )
+FOR_A_MILLION = 23_000  # people
 
 
 def main() -> int:
@@ -61,7 +70,7 @@ def main() -> int:
     state_dir = Path(tempfile.mkdtemp(prefix="notifyhub-chaos-"))
     tell(f"seed {plan.seed}: starting a stack in {state_dir}")
     try:
-        with running(plan, state_dir) as rig:
+        with running(plan, state_dir, log_faults.prepare) as rig:
             result = run(rig, tell)
     except (Broken, StackError) as error:
         print(f"FAILED: {error}")
@@ -96,6 +105,14 @@ def _options() -> dict[str, Any]:
     add("--seed", type=int, help="decides the traffic and the faults' order and targets")
     add("--short", action="store_true", help="fewer messages and faults; speed is not judged")
     add("--notifications", type=positive, metavar="N", help="at least this many")
+    add("--people", type=positive, metavar="N", help="who get a push campaign in each fault")
+    add(
+        "--million",
+        dest="people",
+        action="store_const",
+        const=FOR_A_MILLION,
+        help="campaigns so large that the run has a million messages",
+    )
     add("--faults", nargs="+", choices=FAULTS, metavar="FAULT", help=", ".join(FAULTS))
     add("--hold", type=positive, metavar="SECONDS", help="how long each fault lasts")
     add(

@@ -4,22 +4,11 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from chaos.traffic import CAMPAIGN, Expected, Notification
-from notifyhub.local.sandbox.records import Message
+from chaos.traffic import Copy, Expected, Notification
 
 FINAL = ("sent", "delivered", "skipped", "failed", "dead")
 WITHOUT_RECEIPTS = ("smtp",)
 EXAMPLES = 3
-
-LOG = f"""
-SELECT CASE WHEN d.run_id IS NULL THEN n.idempotency_key ELSE '{CAMPAIGN}' END,
-    d.address, d.status, d.reason,
-    coalesce(bool_or(e.result = 'unknown'), false), coalesce(bool_or(e.result = 'delivered'), false)
-FROM queue_delivery d
-JOIN queue_notification n ON n.id = d.notification_id
-LEFT JOIN queue_event e ON e.delivery_id = d.id
-GROUP BY d.id, n.idempotency_key
-"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +61,7 @@ class Audit:
 
 def audit(
     accepted: Collection[Notification],
-    arrivals: Mapping[Expected, Sequence[Message]],
+    arrivals: Mapping[Expected, Sequence[Copy]],
     log: Sequence[Logged],
 ) -> Audit:
     result = Audit(accepted=len(accepted), statuses=Counter(row.status for row in log))
@@ -98,7 +87,7 @@ def _check_poison(result: Audit, case: Expected, row: Logged | None) -> None:
         result.live_poison.append(case)
 
 
-def _check(result: Audit, case: Expected, copies: Sequence[Message], row: Logged | None) -> None:
+def _check(result: Audit, case: Expected, copies: Sequence[Copy], row: Logged | None) -> None:
     result.expected += 1
     if not copies:
         result.lost.append(case)

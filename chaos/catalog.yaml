@@ -56,6 +56,13 @@ types:
     templates:
       en:
         email: { subject: "{{ data.key }}", html: "<p>{{ data.key }}</p>" }
+  text:
+    category: offers
+    channels: [sms]
+    retry: { max_wait: 8s }
+    templates:
+      en:
+        sms: { body: "{{ data.key }}" }
   flyer:
     category: offers
     channels: [push]

@@ -19,7 +19,7 @@ from notifyhub.local.state import inherited_env
 from notifyhub.local.supervision import same_code_env
 
 USERS = 2000
-EMAILS = "queue_delivery WHERE channel = 'email' AND status IN %s"
+EMAILS = "history_delivery WHERE channel = 'email' AND status IN %s"
 # The wait for receipts outlasts the 20 s for which a cut-off kernel holds an unsent request.
 PLAN = Plan(lease=10, timeout=5, receipt_wait=20)
 SETTINGS = {
@@ -50,7 +50,7 @@ def main() -> int:
         try:
             return _play(rig, *hosts)
         except Broken as error:
-            statuses = "SELECT status, reason, count(*) FROM queue_delivery GROUP BY 1, 2"
+            statuses = "SELECT status, reason, count(*) FROM history_delivery GROUP BY 1, 2"
             logs = [host.log.read_text()[-2000:] for host in hosts]
             print(f"FAILED: {error}", rig.query(statuses), *logs, sep="\n")
             return 1
@@ -82,7 +82,7 @@ def _play(rig: Rig, steady: network.Host, unlucky: network.Host) -> int:
         "users": USERS,
         "sent by the first host": _sent(steady),
         "sent by the second before the cut": before,
-        "left unknown by the cut": rig.count("queue_event WHERE code = 'lease_expired'"),
+        "left unknown by the cut": rig.count("history_event WHERE code = 'lease_expired'"),
         "lost": sum(str(user["email"]) not in received for user in users),
         "duplicated": received.total() - len(received),
         "not logged as sent": USERS - rig.count(EMAILS, FINAL[:2]),

@@ -8,9 +8,8 @@ from dataclasses import replace
 from urllib.parse import urlsplit
 
 from chaos.rig import Rig, wait_for
-from chaos.traffic import CAMPAIGN, Notification
+from chaos.traffic import Notification
 from chaos.trickle import QUEUE
-from notifyhub.local.demo.api import Api
 
 LARGEST_BATCH = 1000
 AT_ONCE = 8
@@ -44,27 +43,6 @@ def huge_requests(rig: Rig) -> str:
     pushes = [rig.traffic.aimed("push.bulk") for _ in range(AT_ONCE * size)]
     _post_at_once(rig, [replace(push, padding=HUGE // size - 200) for push in pushes], size)
     return f"{AT_ONCE} at once, of {HUGE / 1e6} MB each"
-
-
-def campaign_in_outage(rig: Rig) -> str:
-    rig.sandbox.outage("apns")
-    rig.sandbox.outage("fcm")
-    api = Api(rig.stack.url, rig.stack.api_key)
-    draft = {
-        "name": "Outage",
-        "type": "flyer",
-        "data": {"key": CAMPAIGN},
-        "audience": {"all": True},
-    }
-    campaign = api.call("POST", "/campaigns", draft)
-    api.call("POST", f"/campaigns/{campaign['id']}/launch")
-    for user in rig.traffic.users:
-        rig.producer.accepted[Notification(CAMPAIGN, "flyer", user, ("push",))] = time.time()
-    waiting = "queue_delivery WHERE run_id IS NOT NULL AND reason = 'provider_down'"
-    wait_for("the campaign to wait for a provider", lambda: rig.count(waiting))
-    rig.hold()
-    rig.sandbox.clear_faults()
-    return f"to {len(rig.traffic.users):,} people, with APNs and FCM down"
 
 
 def _await_queue(rig: Rig) -> None:

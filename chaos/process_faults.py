@@ -77,7 +77,8 @@ def terminate_worker(rig: Rig) -> str:
         began,
         signalled,
     )
-    if unknown:
+    in_chunks = "queue_chunk WHERE queue = %s AND started_at >= to_timestamp(%s)"
+    if unknown := unknown + rig.count(in_chunks, queue, began):
         rig.problems.append(f"SIGTERM left {unknown} outcomes unknown on {queue}.")
     rig.stack.start(queue)
     return f"{queue}, {in_flight} in flight, {unknown} unknown"

@@ -1,12 +1,11 @@
 """The result, as text."""
 
-from chaos.audit import Audit
 from chaos.run import Episode, Result
 
 
 def report(result: Result) -> str:
     verdict = [f"FAILED: {problem}" for problem in result.problems] or ["PASSED"]
-    return "\n".join([*_faults(result.episodes), "", *_totals(result.audit), "", *verdict])
+    return "\n".join([*_faults(result.episodes), "", *_totals(result), "", *verdict])
 
 
 def _faults(episodes: list[Episode]) -> list[str]:
@@ -26,10 +25,12 @@ def _critical(episode: Episode) -> str:
     return p99 if episode.promises_speed else f"({p99})"
 
 
-def _totals(audit: Audit) -> list[str]:
+def _totals(result: Result) -> list[str]:
+    audit = result.audit
+    places = ", ".join(f"{count:,} {place}" for place, count in result.places.items())
     statuses = ", ".join(f"{count:,} {status}" for status, count in audit.statuses.most_common())
     rows = [
-        ("accepted", audit.accepted, "notifications"),
+        ("accepted", audit.accepted, f"notifications, with those of {result.campaigns} campaigns"),
         ("expected", audit.expected, "messages, one for each channel and device"),
         ("arrived", audit.arrived, ""),
         ("lost", len(audit.lost), ""),
@@ -38,8 +39,9 @@ def _totals(audit: Audit) -> list[str]:
         ("repeated", audit.repeated_without_receipts, "emails after SMTP, which has no receipts"),
         ("poison", audit.poison, f"planted, {audit.poison_dead} dead"),
         ("not final", len(audit.unfinished), f"({statuses})"),
+        ("stored", sum(result.places.values()), f"deliveries ({places})"),
     ]
-    return [f"{name:<12}{count:>8,}  {note}".rstrip() for name, count, note in rows]
+    return [f"{name:<12}{count:>10,}  {note}".rstrip() for name, count, note in rows]
 
 
 def _seconds(seconds: float | None) -> str:

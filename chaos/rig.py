@@ -1,5 +1,6 @@
 """The running stack, and the means to drive it and look into it."""
 
+import gc
 import random
 import time
 from collections import defaultdict
@@ -12,12 +13,14 @@ from typing import Any
 import psycopg2
 import yaml
 
+from chaos.campaigns import Campaigns
 from chaos.producer import Broken, Producer
-from chaos.traffic import QUEUES, Expected, Traffic
+from chaos.traffic import QUEUES, Copy, Expected, Traffic
 from chaos.trickle import healthy_vendor
 from notifyhub.core import queues
+from notifyhub.local.demo.api import Api
 from notifyhub.local.sandbox.client import SandboxClient
-from notifyhub.local.sandbox.records import Message, Vendor
+from notifyhub.local.sandbox.records import Vendor
 from notifyhub.local.stack import Stack
 
 PRIMARIES: tuple[Vendor, ...] = ("apns", "fcm", "sendgrid", "twilio")
@@ -32,6 +35,7 @@ class Plan:
 
     seed: int = 1
     notifications: int = 20_000
+    people: int = 0  # who get a push campaign in each fault; 0 for a tenth of `notifications`
     faults: tuple[str, ...] = ()  # empty for all
     hold: float = 5  # how long each fault lasts
     lease: float | None = None  # overrides the product's lease
@@ -47,7 +51,8 @@ class Rig:
         self.stack, self.plan = stack, plan
         self.sandbox = SandboxClient(stack.sandbox_url)
         self.producer = Producer(stack.url, stack.api_key)
-        self.traffic = Traffic(plan.seed, users=max(50, plan.notifications // 10))
+        self.traffic = Traffic(plan.seed, users=plan.people or max(50, plan.notifications // 10))
+        self.campaigns = Campaigns(Api(stack.url, stack.api_key), self.traffic)
         self.random = random.Random(plan.seed)
         # Poison keeps killing workers during later faults, so it stays off the critical pushes'
         # queue.
@@ -55,17 +60,22 @@ class Rig:
         self.poisoned = ["push.bulk", *others]
         self.stopped_queues: set[str] = set()  # whose workers the present fault has stopped
         self.problems = self.producer.problems
-        self._arrivals: dict[Expected, list[Message]] = defaultdict(list)
+        self._arrivals: dict[Expected, list[Copy]] = defaultdict(list)
         self._last_seen = dict.fromkeys((self.sandbox, *more_vendors), 0)
         self._database: Any = None
 
-    def arrivals(self) -> dict[Expected, list[Message]]:
+    def arrivals(self) -> dict[Expected, list[Copy]]:
         """What the vendors accepted, identified by text and address and not by NotifyHub's ids."""
         for sandbox, last_seen in self._last_seen.items():
             for message in sandbox.messages(after=last_seen):
+                if message.seq != self._last_seen[sandbox] + 1:
+                    raise Broken("The sandbox forgot messages before they were read.")
                 key = message.subject if message.channel == "email" else message.body
-                self._arrivals[Expected(key, message.to)].append(message)
+                at = message.at.timestamp()
+                copy = Copy(message.vendor, message.channel, message.collapse_id, at)
+                self._arrivals[Expected(key, message.to)].append(copy)
                 self._last_seen[sandbox] = message.seq
+        gc.freeze()  # walking a million of these would hold up the critical pushes
         return self._arrivals
 
     def query(self, statement: str, *parameters: object) -> list[Any]:
@@ -104,7 +114,8 @@ def wait_for(what: str, condition: Callable[[], object], pause: float = 0.1) -> 
 
 
 @contextmanager
-def running(plan: Plan, state_dir: Path) -> Iterator[Rig]:
+def running(plan: Plan, state_dir: Path, prepare: Callable[[Rig], None]) -> Iterator[Rig]:
+    """`prepare` runs before any worker."""
     env = {
         "DJANGO_SETTINGS_MODULE": "chaos.settings",
         "CHAOS_LEASE": str(plan.lease or ""),
@@ -114,8 +125,9 @@ def running(plan: Plan, state_dir: Path) -> Iterator[Rig]:
     stack = Stack(state_dir, catalog=catalog, only=["sandbox"], env=env)
     with stack, healthy_vendor(stack) as healthy:
         tune_providers(Path(stack.env["NOTIFYHUB_PROVIDERS"]), plan)
-        stack.start("web", "beat", queues.CONTROL, queues.BACKGROUND, *QUEUES)
         with closing(Rig(stack, plan, healthy)) as rig:
+            prepare(rig)
+            stack.start("web", "beat", queues.CONTROL, queues.BACKGROUND, *QUEUES)
             rig.producer.register(rig.traffic.users)
             yield rig
 

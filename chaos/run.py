@@ -5,13 +5,22 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from chaos import load_faults, process_faults, server_faults, trickle, vendor_faults
-from chaos.audit import FINAL, LOG, Audit, Logged, audit
+from chaos import (
+    campaign_faults,
+    load_faults,
+    log_faults,
+    process_faults,
+    server_faults,
+    storage,
+    trickle,
+    vendor_faults,
+)
+from chaos.audit import Audit, audit
 from chaos.frozen_worker import freeze_worker
 from chaos.full_disk import full_disk
 from chaos.producer import Broken
 from chaos.rig import PRIMARIES, Rig, wait_for
-from chaos.traffic import QUEUES, Notification
+from chaos.traffic import CHANNELS, QUEUES, Notification
 
 FAULTS: dict[str, Callable[[Rig], str]] = {
     "poison": process_faults.poison,
@@ -41,8 +50,18 @@ FAULTS: dict[str, Callable[[Rig], str]] = {
     "flood": load_faults.flood,
     "stalled-requests": load_faults.stalled_requests,
     "huge-requests": load_faults.huge_requests,
-    "campaign-in-outage": load_faults.campaign_in_outage,
+    "campaign-in-outage": campaign_faults.campaign_in_outage,
+    "pause-campaigns": campaign_faults.pause_and_resume,
+    "kill-chunk-holders": campaign_faults.kill_chunk_holders,
+    "freeze-chunk-holder": campaign_faults.freeze_chunk_holder,
+    "early-receipts": campaign_faults.early_receipts,
+    "new-partitions": log_faults.new_partitions,
+    "drop-partitions": log_faults.drop_partitions,
+    "kill-archiver": log_faults.kill_archiver,
 }
+# Poison needs four leases. The disk fills soonest before the queue has free pages to use again.
+FIRST = ("poison", "full-disk")
+CATCHING_UP = 30  # seconds that the next fault waits, at most, for earlier campaigns
 # Critical messages are promised their speed only while PostgreSQL is writable and Redis is up.
 SERVER_AWAY = {"restart-redis", "freeze-redis", "restart-postgres", "kill-postgres", "full-disk"}
 
@@ -66,6 +85,8 @@ class Episode:
 class Result:
     episodes: list[Episode] = field(default_factory=list)
     audit: Audit = field(default_factory=Audit)
+    campaigns: int = 0
+    places: dict[str, int] = field(default_factory=dict)  # where the deliveries are stored
     problems: list[str] = field(default_factory=list)
 
 
@@ -73,7 +94,7 @@ def run(rig: Rig, tell: Callable[[str], None]) -> Result:
     result = Result()
     names = list(dict.fromkeys(rig.plan.faults or FAULTS))
     rig.random.shuffle(names)
-    names.sort(key=lambda name: name != "poison")  # it needs four leases, so it goes first
+    names.sort(key=lambda name: FIRST.index(name) if name in FIRST else len(FIRST))
     share = -(-rig.plan.notifications // len(names))
     critical = trickle.Trickle(rig.stack)
     try:
@@ -81,18 +102,22 @@ def run(rig: Rig, tell: Callable[[str], None]) -> Result:
         with critical.running():
             for position, name in enumerate(names, 1):
                 tell(f"{position}/{len(names)} {name}")
+                _launch_campaigns(rig, paced=position % 3 > 0)
                 _inject(rig, name, share, result.episodes)
         tell("waiting for every delivery to be final")
         _settle(rig)
     except Broken as error:
         rig.problems.append(str(error))
-    log = [Logged(*row) for row in rig.query(LOG)]
-    result.audit = audit(rig.producer.accepted | critical.producer.accepted, rig.arrivals(), log)
+    tell("auditing")
+    accepted = [*rig.producer.accepted, *critical.producer.accepted, *rig.campaigns.notifications()]
+    result.audit = audit(accepted, rig.arrivals(), storage.deliveries(rig))
+    result.campaigns, result.places = len(rig.campaigns.launched), storage.places(rig)
     _time_catching_up(rig, result.episodes)
     _time_critical(rig, critical.due, result.episodes)
     result.problems = [
         *dict.fromkeys(rig.problems + critical.producer.problems),
         *result.audit.problems(),
+        *storage.problems(rig),
         *kept_waiting(result.episodes, rig.plan.urgent_limit),
     ]
     return result
@@ -104,6 +129,17 @@ def kept_waiting(episodes: list[Episode], limit: float | None) -> list[str]:
         for episode in episodes
         if limit and episode.promises_speed and (episode.critical_p99 or math.inf) > limit
     ]
+
+
+def _launch_campaigns(rig: Rig, *, paced: bool) -> None:
+    """One on each channel, once earlier ones are mostly sent, so that the faults share the load."""
+    deadline = time.monotonic() + CATCHING_UP
+    backlog = "SELECT coalesce(sum(size), 0) FROM queue_chunk WHERE state <> 'leased'"
+    most = max(1000, len(rig.traffic.people) // 2)
+    while rig.query(backlog)[0][0] > most and time.monotonic() < deadline:
+        time.sleep(0.25)
+    for channel in CHANNELS:
+        rig.campaigns.launch(channel, lasting=rig.plan.hold + 1 if paced else None)
 
 
 def _inject(rig: Rig, name: str, notifications: int, episodes: list[Episode]) -> None:
@@ -144,7 +180,8 @@ def _await_flow(rig: Rig, fault: str, ended: float) -> None:
 def _settle(rig: Rig) -> None:
     """Wait until every delivery is final, or the number left stops falling for too long."""
     fewest, deadline = float("inf"), 0.0
-    while left := rig.count("queue_delivery WHERE status NOT IN %s", FINAL):
+    while left := storage.unfinished(rig):
+        rig.arrivals()
         if left < fewest:
             fewest, deadline = left, time.monotonic() + rig.plan.stall_timeout
         elif time.monotonic() > deadline:
@@ -162,7 +199,7 @@ def _time_catching_up(rig: Rig, episodes: list[Episode]) -> None:
             for case in notification.expected()
         ]
         if all(copies):
-            firsts = [copy[0].at.timestamp() for copy in copies if copy]
+            firsts = [copy[0].at for copy in copies if copy]
             episode.caught_up = max([episode.ended, *firsts]) - episode.ended
 
 
@@ -172,7 +209,7 @@ def _time_critical(rig: Rig, due: Mapping[Notification, float], episodes: list[E
     ends = [*(episode.began for episode in episodes[1:]), math.inf]
     for episode, end in zip(episodes, ends, strict=False):
         waits = sorted(
-            copies[0].at.timestamp() - at if (copies := arrivals.get(case)) else math.inf
+            copies[0].at - at if (copies := arrivals.get(case)) else math.inf
             for notification, at in due.items()
             if episode.began <= at < end
             for case in notification.expected()

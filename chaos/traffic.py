@@ -23,6 +23,15 @@ class Expected(NamedTuple):
     address: str
 
 
+class Copy(NamedTuple):
+    """What the audit keeps of a message that a vendor accepted."""
+
+    vendor: str
+    channel: str
+    collapse_id: str
+    at: float
+
+
 @dataclass(frozen=True, slots=True)
 class User:
     number: int
@@ -36,7 +45,8 @@ class User:
 
     def body(self) -> dict[str, Any]:
         [email], [phone] = self.addresses("email"), self.addresses("sms")
-        return {"id": str(self.number), "email": email, "phone": phone, "devices": self._devices()}
+        addresses = {"email": email, "phone": phone, "devices": self._devices()}
+        return {"id": str(self.number), "attributes": {"n": self.number}, **addresses}
 
     def _devices(self) -> list[dict[str, str]]:
         both = [
@@ -94,8 +104,8 @@ class Notification:
 
 class Traffic:
     def __init__(self, seed: int, users: int) -> None:
-        self._people = [User(number) for number in range(2, users + 2)]
-        self.users = [SLOW, STUCK, *self._people, *WATCHED]
+        self.people = [User(number) for number in range(2, users + 2)]
+        self.users = [SLOW, STUCK, *self.people, *WATCHED]
         self._random = random.Random(seed)
         self._ordinary, self._aimed = itertools.count(1), itertools.count(1)
 
@@ -119,12 +129,12 @@ class Traffic:
         """
         number = next(self._aimed)
         channel, _, priority = queue.partition(".")
-        user = user or self._people[number % len(self._people)]
+        user = user or self.people[number % len(self.people)]
         type = type or ("order" if priority == "high" else "offer")
         return Notification(f"{label}-{number}", type, user, (channel,))
 
     def _next(self) -> Notification:
         [type] = self._random.choices(list(TYPE_WEIGHTS), list(TYPE_WEIGHTS.values()))
         [channels] = self._random.choices(list(CHANNEL_WEIGHTS), list(CHANNEL_WEIGHTS.values()))
-        user = self._random.choice(self._people)
+        user = self._random.choice(self.people)
         return Notification(f"n-{next(self._ordinary)}", type, user, channels)

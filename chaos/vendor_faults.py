@@ -104,10 +104,12 @@ def _sometimes(
 
 def _until_attempts_fail(rig: Rig, *results: str) -> str:
     """Keep the fault until an attempt has failed, or the run would prove nothing."""
-    failed = (
-        "queue_event WHERE kind = 'attempt' AND result IN %s AND code <> 'lease_expired'"
-        " AND at >= to_timestamp(%s)"
-    )
+    failed = """(
+        SELECT kind, result, code, at FROM queue_event
+        UNION ALL SELECT kind, result, code, at FROM log_event
+    ) AS events
+    WHERE kind = 'attempt' AND result IN %s AND code <> 'lease_expired' AND at >= to_timestamp(%s)
+    """
     began = time.time()
     _touch_every_queue(rig, each=2)
     rig.hold()

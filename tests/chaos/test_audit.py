@@ -4,8 +4,7 @@ import pytest
 
 from chaos.audit import Logged, audit
 from chaos.run import Episode, kept_waiting
-from chaos.traffic import Expected, Notification, Traffic, User
-from notifyhub.local.sandbox.records import Message
+from chaos.traffic import Copy, Expected, Notification, Traffic, User
 
 CHANNEL_OF = {"apns": "push", "sendgrid": "email", "smtp": "email", "twilio": "sms"}
 
@@ -14,10 +13,8 @@ def judged(vendors, collapse_ids="aa", key="n-1", rows=1, **logged):
     channel = CHANNEL_OF[vendors[0]] if vendors else "sms"
     notification = Notification(key, "order", User(2), (channel,))
     [case] = notification.expected()
-    blank = {"message_id": "", "headers": {}, "raw": ""}
     copies = [
-        Message(vendor=vendor, channel=channel, to=case.address, collapse_id=id, **blank)
-        for vendor, id in zip(vendors, collapse_ids, strict=False)
+        Copy(vendor, channel, id, at=0) for vendor, id in zip(vendors, collapse_ids, strict=False)
     ]
     row = {"status": "sent", "reason": "", "was_unknown": True, "was_confirmed": False} | logged
     return audit([notification], {case: copies} if copies else {}, [Logged(*case, **row)] * rows)

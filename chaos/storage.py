@@ -1,0 +1,77 @@
+"""What the queue, the log and the chunks hold after a run, and what must not be among it."""
+
+from chaos.audit import FINAL, Logged
+from chaos.rig import Rig
+
+# A delivery that is in both the queue and the log comes twice, which fails the audit.
+DELIVERIES = """
+    SELECT coalesce(run.data ->> 'key', notification.idempotency_key, 'no notification'),
+        delivery.address, delivery.status, delivery.reason,
+        coalesce(was_unknown, false), coalesce(was_confirmed, false)
+    FROM history_delivery AS delivery
+    LEFT JOIN delivery_run AS run ON run.id = delivery.run_id
+    LEFT JOIN (SELECT id, idempotency_key FROM history_notification) AS notification
+        ON notification.id = delivery.notification_id
+    LEFT JOIN (
+        SELECT delivery_id, bool_or(result = 'unknown') AS was_unknown,
+            bool_or(result = 'delivered') AS was_confirmed
+        FROM history_event WHERE result IN ('unknown', 'delivered') GROUP BY delivery_id
+    ) AS events ON delivery_id = delivery.id
+"""
+LEFT = """
+    SELECT (SELECT count(*) FROM queue_delivery WHERE status NOT IN %s)
+        + (SELECT coalesce(sum(size), 0) FROM queue_chunk)
+        + (SELECT count(*) FROM delivery_run WHERE finished_at IS NULL)
+"""
+PLACES = {
+    "in the queue": "queue_delivery",
+    "in the log": "log_delivery WHERE recipient_id IS NULL",
+    "compact records": "log_delivery WHERE recipient_id IS NOT NULL",
+}
+# Each is one statement, so a move in the meantime cannot mislead it.
+FAULTY = {
+    "chunks are left": "queue_chunk",
+    "runs have not finished": "delivery_run WHERE finished_at IS NULL",
+    "notifications are stored twice": """
+        (SELECT FROM history_notification GROUP BY id HAVING count(*) > 1) AS twice
+    """,
+    "events are stored twice": """
+        (SELECT FROM history_event GROUP BY id HAVING count(*) > 1) AS twice
+    """,
+    "deliveries have no events, or events no delivery": """
+        (SELECT id FROM history_delivery) AS delivery
+        FULL JOIN (SELECT delivery_id FROM history_event) AS event ON delivery_id = id
+        WHERE id IS NULL OR delivery_id IS NULL
+    """,
+    "notifications in the log have lost their idempotency key": """
+        log_notification WHERE run_id IS NULL
+            AND NOT EXISTS (SELECT FROM log_key WHERE notification_id = id)
+    """,
+    "counts of campaigns disagree with their deliveries": """(
+        SELECT FROM (
+            SELECT run_id, channel, name, amount FROM delivery_total
+            UNION ALL SELECT run_id, channel, name, amount FROM delivery_tally
+            UNION ALL SELECT run_id, channel, status, -1 FROM history_delivery
+            WHERE run_id IS NOT NULL
+        ) AS parts
+        WHERE name NOT IN ('opened', 'clicked', 'bounced', 'complained', 'unsubscribed')
+        GROUP BY run_id, channel, name HAVING sum(amount) <> 0
+    ) AS wrong""",
+}
+
+
+def deliveries(rig: Rig) -> list[Logged]:
+    return [Logged(*row) for row in rig.query(DELIVERIES)]
+
+
+def unfinished(rig: Rig) -> int:
+    """Open deliveries, people in chunks and open runs, added up."""
+    return int(rig.query(LEFT, FINAL)[0][0])
+
+
+def places(rig: Rig) -> dict[str, int]:
+    return {place: rig.count(rows) for place, rows in PLACES.items()}
+
+
+def problems(rig: Rig) -> list[str]:
+    return [f"{count:,} {what}." for what, rows in FAULTY.items() if (count := rig.count(rows))]
