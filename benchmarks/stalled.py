@@ -32,23 +32,23 @@ def measure(rig: Rig) -> Figures:
     people.copy_users(range(2 * users))
     audiences = {"": (0, 0), ", mixed audience": (users, _move_to_fcm(users))}
     rig.stack.start(*PROCESSES)
-    rest = _watch(rig)
+    used = {}
 
-    def above_rest(state: str) -> Figures:
-        found = {}
+    def try_each(state: str) -> None:
         for name, (first, reachable) in audiences.items():
-            used = _stalled(rig, range(first, first + users), reachable)
-            more = {figure: used[figure] - rest[figure] for figure in LIMITS}
-            found[f"{state}{name}, above rest"] = with_limits(medians([more]), LIMITS)
-        return found
+            used[f"{state}{name}"] = _stalled(rig, range(first, first + users), reachable)
 
     pauses.pause("provider", "apns", "bench")
-    paused = above_rest("paused")
+    try_each("paused")
     pauses.resume("provider", "apns")
+    rest = _watch(rig)  # not first, when what is left of the start would count as rest
     rig.stack.stop("push.bulk")
     rig.sink.serve("apns", "fcm", apns_is_down=True)
     rig.stack.start("push.bulk")
-    return {"at rest": rest, **paused, **above_rest("down")}
+    try_each("down")
+    above = {name: {each: used[name][each] - rest[each] for each in LIMITS} for name in used}
+    judged = {name: with_limits(medians([above[name]]), LIMITS) for name in above}
+    return {"at rest": rest, "above rest": judged}
 
 
 def _move_to_fcm(users: int) -> int:
