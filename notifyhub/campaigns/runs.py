@@ -21,7 +21,7 @@ from notifyhub.catalog.snapshot import MessageType
 from notifyhub.delivery.models import Chunk, Delivery, Run, RunState, Stall
 from notifyhub.delivery.queue.wakeups import wake_pacer
 from notifyhub.delivery.statuses import OPEN
-from notifyhub.inbox.models import Message
+from notifyhub.inbox.models import RunBatch
 from preferences.models import Recipient
 
 BEAT_GRACE = timedelta(seconds=2)  # after which a run that beat has not started counts as missed
@@ -170,8 +170,8 @@ def last_due(run: Run) -> datetime | None:
     return cast(datetime | None, due_at)
 
 
-def in_inboxes(run: Run) -> QuerySet[Message]:
-    return Message.objects.filter(run_id=run.pk, withdrawn=False)
+def in_inboxes(run: Run) -> QuerySet[RunBatch]:
+    return RunBatch.objects.filter(run_id=run.pk)
 
 
 def review(run: Run, now: datetime) -> None:
@@ -188,6 +188,8 @@ def review(run: Run, now: datetime) -> None:
             campaign = lock(run.campaign_id)
             campaign.runs.filter(pk=run.pk).update(finished_at=now if finished else None)
             Stall.objects.filter(run=run).delete()
+            if finished:
+                in_inboxes(run).delete()
             settle(campaign)
 
 

@@ -18,6 +18,7 @@ from notifyhub.inbox import writing
 
 BATCH = 1000
 CHUNKS = 4  # in one transaction
+INBOX_BATCHES = 10
 
 
 @transaction.atomic
@@ -33,6 +34,13 @@ def sweep(run: Run, now: datetime) -> bool:
     found = list(free.filter(lane__lt=Lane.PACED)) + list(free.filter(lane=Lane.PACED)[:BATCH])
     waiting = [row for row in found if row.status in (Status.QUEUED, Status.SCHEDULED)]
     write([Change(row, decision.status, decision.reason, decision.detail) for row in waiting], now)
-    shown = runs.in_inboxes(run).values_list("id", flat=True)[:BATCH]
-    withdrawn = writing.withdraw(list(shown), now) if run.state == RunState.CANCELLED else ()
-    return max(len(waiting), len(withdrawn)) >= BATCH or len(chunks) == CHUNKS
+    more_shown = run.state == RunState.CANCELLED and _withdraw(run, now)
+    return len(waiting) >= BATCH or len(chunks) == CHUNKS or more_shown
+
+
+def _withdraw(run: Run, now: datetime) -> bool:
+    """Returns whether more may be left."""
+    batches = list(runs.in_inboxes(run).select_for_update(skip_locked=True)[:INBOX_BATCHES])
+    writing.withdraw([id for batch in batches for id in batch.message_ids], now)
+    runs.in_inboxes(run).filter(pk__in=[batch.pk for batch in batches]).delete()
+    return len(batches) == INBOX_BATCHES

@@ -35,7 +35,6 @@ class Message(models.Model):
     sensitive = models.BooleanField(default=False)  # only the recipient may see the content
     collapse_key = models.CharField(max_length=255, blank=True)
     collapse_scope = models.TextField(blank=True, default="", db_default="")
-    run_id = models.BigIntegerField(null=True)  # of its campaign
     seq = models.BigIntegerField()  # of its arrival
     changed_seq = models.BigIntegerField(null=True)  # of its latest change
     occurred_at = models.DateTimeField()
@@ -63,11 +62,6 @@ class Message(models.Model):
                 fields=["recipient", "collapse_key"],
                 name="inbox_collapse",
                 condition=Q(withdrawn=False) & ~Q(collapse_key=""),
-            ),
-            models.Index(
-                fields=["run_id"],
-                name="inbox_of_run",
-                condition=Q(run_id__isnull=False, withdrawn=False),
             ),
             models.Index(
                 fields=["expires_at"], name="inbox_expiry", condition=Q(expires_at__isnull=False)
@@ -99,6 +93,19 @@ class Message(models.Model):
             "read_at": _iso(self.read_at),
             "archived": self.archived_at is not None,
         }
+
+
+class RunBatch(models.Model):
+    """Messages that a campaign's run stored together. Cancelling the run withdraws them.
+
+    The rows go when it finishes. An index of messages by run would grow with every inbox.
+    """
+
+    run_id = models.BigIntegerField(db_index=True)
+    message_ids = ArrayField(models.UUIDField())
+
+    def __str__(self) -> str:
+        return f"{len(self.message_ids)} of run {self.run_id}"
 
 
 class Gateway(models.Model):

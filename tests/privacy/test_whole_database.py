@@ -85,12 +85,12 @@ NAMELESS = {
         templates_template templates_templateversion_layouts
     """,
     "times, counts and our own ids": """
-        campaigns_pacer campaigns_tolerance delivery_caplock delivery_hookuptime delivery_replay
+        campaigns_pacer campaigns_tolerance delivery_caplock delivery_hook_uptime delivery_replay
         delivery_tally delivery_total django_celery_beat_clockedschedule
         django_celery_beat_crontabschedule django_celery_beat_intervalschedule
         django_celery_beat_periodictasks django_celery_beat_solarschedule inbox_gateway
         monitoring_deepcount monitoring_heartbeat monitoring_progress monitoring_rollup
-        monitoring_watch
+        monitoring_watch inbox_runbatch
         privacy_bookmark privacy_holdover warehouse_dailytotal warehouse_entry warehouse_journal
     """,
     "what erasure itself keeps": """

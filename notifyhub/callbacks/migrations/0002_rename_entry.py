@@ -4,7 +4,7 @@ from django.db import migrations
 class Migration(migrations.Migration):
     dependencies = [("callbacks", "0001_initial")]
 
-    # The table keeps its name, so processes of the release before go on working.
+    # The table keeps its name.
     operations = [
         migrations.AlterModelTable("entry", "callbacks_entry"),
         migrations.RenameModel("Entry", "OutboxEntry"),

@@ -4,7 +4,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     dependencies = [("callbacks", "0002_rename_entry")]
 
-    # The database does not change, so processes of the release before go on working.
+    # The database does not change.
     operations = [
         migrations.SeparateDatabaseAndState(
             state_operations=[

@@ -1,3 +1,8 @@
+"""Version 0.1.0's tables are set aside, and the queue takes their unfinished rows.
+
+The queue's tables begin as empty copies, so changing them here costs nothing.
+"""
+
 from pathlib import Path
 
 import django.contrib.postgres.fields
@@ -15,10 +20,41 @@ import notifyhub.delivery.chunks.ids
 import notifyhub.delivery.models.messages
 import preferences.models
 
+REASONS = [
+    ("send_at", "waiting for its send time"),
+    ("quiet_hours", "quiet hours"),
+    ("digest", "collecting a digest"),
+    ("fallback", "waiting to see whether an earlier step is confirmed"),
+    ("ordering", "waiting for an older message that is on its way"),
+    ("retry", "waiting to try again"),
+    ("rate_limit", "the provider's rate limit"),
+    ("provider_down", "no provider is available"),
+    ("paused", "paused"),
+    ("opted_out", "opted out"),
+    ("suppressed", "the address is suppressed"),
+    ("no_address", "no address on this channel"),
+    ("unverified", "the email address is not verified"),
+    ("frequency_cap", "over a frequency cap"),
+    ("cooldown", "a repeat within the cooldown"),
+    ("superseded", "replaced by a newer message"),
+    ("not_needed", "another step of the chain was enough"),
+    ("digested", "included in a digest"),
+    ("expired", "expired"),
+    ("cancelled", "cancelled"),
+    ("discarded", "discarded from the dead-letter queue"),
+    ("invalid_address", "the address does not exist"),
+    ("bounced", "bounced"),
+    ("rejected", "rejected"),
+    ("retries_exhausted", "every attempt failed"),
+    ("outcome_unknown", "it may or may not have been sent"),
+    ("render_error", "the template failed"),
+    ("internal_error", "an internal error"),
+]
+# As chunks/ids.py makes them, with the run's number for the random bits, so that no two are alike.
 RUN_IDS = """
     UPDATE delivery_run SET first_id = (
-        lpad(to_hex((extract(epoch FROM started_at) * 1000)::bigint), 12, '0')
-        || '8' || left(md5(random()::text), 3) || '8' || left(md5(random()::text), 2)
+        lpad(to_hex(floor(extract(epoch FROM started_at) * 1000)::bigint), 12, '0')
+        || '8' || lpad(to_hex(id / 256 % 4096), 3, '0') || '8' || lpad(to_hex(id % 256), 2, '0')
         || repeat('0', 13)
     )::uuid
 """
@@ -99,36 +135,7 @@ class Migration(migrations.Migration):
                     "reason",
                     models.CharField(
                         blank=True,
-                        choices=[
-                            ("send_at", "waiting for its send time"),
-                            ("quiet_hours", "quiet hours"),
-                            ("digest", "collecting a digest"),
-                            ("fallback", "waiting to see whether an earlier step is confirmed"),
-                            ("ordering", "waiting for an older message that is on its way"),
-                            ("retry", "waiting to try again"),
-                            ("rate_limit", "the provider's rate limit"),
-                            ("provider_down", "no provider is available"),
-                            ("paused", "paused"),
-                            ("opted_out", "opted out"),
-                            ("suppressed", "the address is suppressed"),
-                            ("no_address", "no address on this channel"),
-                            ("unverified", "the email address is not verified"),
-                            ("frequency_cap", "over a frequency cap"),
-                            ("cooldown", "a repeat within the cooldown"),
-                            ("superseded", "replaced by a newer message"),
-                            ("not_needed", "another step of the chain was enough"),
-                            ("digested", "included in a digest"),
-                            ("expired", "expired"),
-                            ("cancelled", "cancelled"),
-                            ("discarded", "discarded from the dead-letter queue"),
-                            ("invalid_address", "the address does not exist"),
-                            ("bounced", "bounced"),
-                            ("rejected", "rejected"),
-                            ("retries_exhausted", "every attempt failed"),
-                            ("outcome_unknown", "it may or may not have been sent"),
-                            ("render_error", "the template failed"),
-                            ("internal_error", "an internal error"),
-                        ],
+                        choices=REASONS,
                         max_length=20,
                     ),
                 ),
@@ -177,36 +184,7 @@ class Migration(migrations.Migration):
                 (
                     "reason",
                     models.CharField(
-                        choices=[
-                            ("send_at", "waiting for its send time"),
-                            ("quiet_hours", "quiet hours"),
-                            ("digest", "collecting a digest"),
-                            ("fallback", "waiting to see whether an earlier step is confirmed"),
-                            ("ordering", "waiting for an older message that is on its way"),
-                            ("retry", "waiting to try again"),
-                            ("rate_limit", "the provider's rate limit"),
-                            ("provider_down", "no provider is available"),
-                            ("paused", "paused"),
-                            ("opted_out", "opted out"),
-                            ("suppressed", "the address is suppressed"),
-                            ("no_address", "no address on this channel"),
-                            ("unverified", "the email address is not verified"),
-                            ("frequency_cap", "over a frequency cap"),
-                            ("cooldown", "a repeat within the cooldown"),
-                            ("superseded", "replaced by a newer message"),
-                            ("not_needed", "another step of the chain was enough"),
-                            ("digested", "included in a digest"),
-                            ("expired", "expired"),
-                            ("cancelled", "cancelled"),
-                            ("discarded", "discarded from the dead-letter queue"),
-                            ("invalid_address", "the address does not exist"),
-                            ("bounced", "bounced"),
-                            ("rejected", "rejected"),
-                            ("retries_exhausted", "every attempt failed"),
-                            ("outcome_unknown", "it may or may not have been sent"),
-                            ("render_error", "the template failed"),
-                            ("internal_error", "an internal error"),
-                        ],
+                        choices=REASONS,
                         max_length=20,
                     ),
                 ),
@@ -558,6 +536,7 @@ class Migration(migrations.Migration):
                 fields=("run", "queue", "blocked_by"), name="stall_once"
             ),
         ),
+        migrations.AlterModelTable(name="hookuptime", table="delivery_hook_uptime"),
         sql_file("streams"),
         sql_file("unfinished"),
     ]

@@ -51,6 +51,10 @@ class HookUptime(models.Model):
     since = models.DateTimeField()
     until = models.DateTimeField()
 
+    class Meta:
+        # Not version 0.1.0's name. Its processes can store no receipt, so must not count as up.
+        db_table = "delivery_hook_uptime"
+
     def __str__(self) -> str:
         return f"{self.since} to {self.until}"
 

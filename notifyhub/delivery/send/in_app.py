@@ -1,6 +1,7 @@
 """The `in_app` channel. Its provider is our own database, so an attempt is one transaction:
 the message is stored and its delivery is `sent` together, or neither happens."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 from uuid import UUID
@@ -17,7 +18,7 @@ from notifyhub.delivery.send.jobs import Job
 from notifyhub.delivery.send.prepare import Attempt
 from notifyhub.delivery.statuses import Status
 from notifyhub.inbox import presence, reading, writing
-from notifyhub.inbox.models import Message
+from notifyhub.inbox.models import Message, RunBatch
 from notifyhub.providers.outcomes import Result
 from notifyhub.providers.receipts import Receipt, Report
 from preferences.models import Channel
@@ -38,6 +39,7 @@ def send(attempts: Sequence[Attempt], now: datetime) -> None:
     write(changes, now)
     going.sort(key=lambda attempt: attempt.job.notification.id)
     writing.store([_message(attempt, now) for attempt in going])
+    _note_runs([attempt.job.delivery for attempt in going])
 
 
 def acknowledge(claims: Sequence[tuple[reading.Reader, UUID]]) -> None:
@@ -82,6 +84,14 @@ def _note_offline(jobs: Sequence[Job]) -> None:
     Delivery.objects.filter(id__in=offline).update(offline=True)
 
 
+def _note_runs(deliveries: Sequence[Delivery]) -> None:
+    by_run = defaultdict(list)
+    for delivery in deliveries:
+        if delivery.run_id:
+            by_run[delivery.run_id].append(delivery.id)
+    RunBatch.objects.bulk_create(RunBatch(run_id=id, message_ids=by_run[id]) for id in by_run)
+
+
 def _stored(attempt: Attempt) -> Change:
     return Change(
         attempt.job.delivery,
@@ -106,7 +116,6 @@ def _message(attempt: Attempt, now: datetime) -> Message:
         sensitive=bool(notification.secrets),
         collapse_key=notification.collapse_key,
         collapse_scope=notification.collapse_scope,
-        run_id=notification.run_id,
         occurred_at=notification.occurred_at,
         created_at=now,
         expires_at=notification.stale_at,

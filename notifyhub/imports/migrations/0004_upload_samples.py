@@ -4,7 +4,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     dependencies = [("imports", "0003_erased_meanwhile")]
 
-    # The column keeps its name, so processes of the release before go on working.
+    # The column keeps its name.
     operations = [
         migrations.AlterField(
             "upload",

@@ -1,13 +1,9 @@
-from django.contrib.postgres.operations import AddIndexConcurrently
+import django.contrib.postgres.fields
 from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    atomic = False  # the index is built without stopping the senders
-
-    dependencies = [
-        ("inbox", "0001_initial"),
-    ]
+    dependencies = [("inbox", "0001_initial")]
 
     operations = [
         migrations.AddField(
@@ -15,17 +11,17 @@ class Migration(migrations.Migration):
             name="collapse_scope",
             field=models.TextField(blank=True, db_default="", default=""),
         ),
-        migrations.AddField(
-            model_name="message",
-            name="run_id",
-            field=models.BigIntegerField(null=True),
-        ),
-        AddIndexConcurrently(
-            model_name="message",
-            index=models.Index(
-                condition=models.Q(("run_id__isnull", False), ("withdrawn", False)),
-                fields=["run_id"],
-                name="inbox_of_run",
-            ),
+        migrations.CreateModel(
+            name="RunBatch",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("run_id", models.BigIntegerField(db_index=True)),
+                ("message_ids", django.contrib.postgres.fields.ArrayField(models.UUIDField())),
+            ],
         ),
     ]

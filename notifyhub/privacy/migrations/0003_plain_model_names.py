@@ -4,7 +4,7 @@ from django.db import migrations
 class Migration(migrations.Migration):
     dependencies = [("privacy", "0002_erasure_identity")]
 
-    # The tables keep their names, so processes of the release before go on working.
+    # The tables keep their names.
     operations = [
         migrations.AlterModelTable("bookmark", "privacy_bookmark"),
         migrations.RenameModel("Bookmark", "ScanCursor"),
