@@ -6,7 +6,6 @@ from datetime import datetime, timedelta
 import pytest
 import time_machine
 from django.apps import apps
-from django.contrib.contenttypes.models import ContentType
 from django.core.management import call_command
 from django.db import connection
 
@@ -17,8 +16,15 @@ from notifyhub.delivery.queue import tick
 from notifyhub.delivery.receipts import reconcile
 from notifyhub.delivery.statuses import OPEN, Status
 from tests.campaigns.desk import Desk
-from tests.compatibility.saved import DUMP, FACTS, SECRET_KEY, row_counts, through_the_api
-from tests.support.dumps import database_url, other_database, postgres_tool
+from tests.compatibility.saved import (
+    DUMP,
+    FACTS,
+    MOVED,
+    SECRET_KEY,
+    opened,
+    row_counts,
+    through_the_api,
+)
 
 SCHEMA = """
     SELECT concat_ws(' ', table_name, column_name, udt_name, character_maximum_length, is_nullable)
@@ -43,19 +49,18 @@ def test_the_saved_database_opens_whole_and_its_waiting_work_is_sent(hub, settin
     desk, fresh, made_at = Desk(hub), schema(), datetime.fromisoformat(facts["made_at"])
     settings.SECRET_KEY, hub.key = SECRET_KEY, facts["key"]
     hub.providers("apns", "smtp", "twilio")
-    with other_database("saved") as use_saved, time_machine.travel(made_at) as clock:
-        postgres_tool("psql", "-Xq", "--set=ON_ERROR_STOP=1", f"-f{DUMP}", database_url("saved"))
-        use_saved()
-        ContentType.objects.clear_cache()
+    with opened(DUMP), time_machine.travel(made_at) as clock:
         call_command("migrate", verbosity=0)
 
         assert schema() == fresh, "A released migration was edited. Add a new one instead."
         counts = row_counts()
+        counts |= {f"delivery_{name}": counts[f"history_{name}"] for name in MOVED}
         assert [table for table, rows in facts["rows"].items() if counts[table] < rows] == []
         for model in apps.get_models():
             list(model._default_manager.all())
         assert not current_catalog(fresh=True).broken
-        assert set(Delivery.objects.values_list("status", flat=True)) == set(Status.values)
+        assert set(Delivery.history.values_list("status", flat=True)) == set(Status.values)
+        assert set(Delivery.objects.values_list("status", flat=True)) == {*OPEN, Status.DEAD}
         assert through_the_api(hub) == facts["api"]
 
         Pacer.objects.update(holder=desk.holder)
@@ -66,7 +71,7 @@ def test_the_saved_database_opens_whole_and_its_waiting_work_is_sent(hub, settin
             reconcile.reconcile_overdue()
             desk.work()
 
-        assert not Delivery.objects.filter(status__in=(*OPEN, Status.DEAD)).exists()
+        assert not Delivery.history.filter(status__in=(*OPEN, Status.DEAD)).exists()
         assert sorted(m.body.strip().removeprefix("Text: ") for m in hub.sandbox.messages()) == [
             *("dead", "digest", "queued secret", "running campaign"),
             *("scheduled", "scheduled campaign", "sending", "unknown"),

@@ -19,15 +19,15 @@ def postgres_tool(name, *arguments, **options):
 
 
 @contextmanager
-def other_database(name):
-    """An empty one. The function that it yields moves Django's connection there."""
+def other_database(name, template="template1"):
+    """An empty one, or a copy. The function that it yields moves Django's connection there."""
     server, own = f"--maintenance-db={database_url('postgres')}", connection.settings_dict["NAME"]
 
     def use(database=name):
         connection.close()
         connection.settings_dict["NAME"] = database
 
-    postgres_tool("createdb", server, name)
+    postgres_tool("createdb", server, f"--template={template}", name)
     try:
         yield use
     finally:
