@@ -36,7 +36,7 @@ def test_a_filter_with_no_start_withdraws_what_expires_and_keeps_the_history(hub
 
 
 def test_a_cancelled_campaign_takes_back_its_run_under_way(hub, monkeypatch):
-    monkeypatch.setattr(skip_unsent, "BATCH", 2)
+    monkeypatch.setattr(skip_unsent, "INBOX_BATCHES", 1)
     desk, users = Desk(hub), [hub.user() for _ in range(7)]
     hub.user(preferences={"paused_until": (timezone.now() + timedelta(hours=1)).isoformat()})
     say(hub, users[0], "other")
