@@ -101,7 +101,7 @@ def _log(period: Period) -> Iterator[TableScan]:
     yield _deleting("caps", _older(CapUse, capped_since), slack, at__lt=capped_since)
     first_kept = journal.first_position_at(log_retention.gone_before(MESSAGES, period))
     entries = JournalEntry.objects.filter(position__lt=first_kept)
-    yield TableScan("journal", keys_of(entries, "position"), journal.forget, slack, batch=100)
+    yield TableScan("journal", keys_of(entries, "position"), journal.forget, slack, batch=1000)
 
 
 def _inbox(period: Period) -> Iterator[TableScan]:
