@@ -67,6 +67,21 @@ def test_migrating_reads_no_table_that_grows_with_the_log(transactional_db):
     assert 0 < sum(reads[table][1] for table in GROWING) < COPIES / 10
 
 
+def test_the_first_releases_autoscaler_keeps_its_columns_and_its_grant(transactional_db):
+    columns = "queue, lane, status, due_at, run_id"
+    with opened(HALFWAY), transaction.atomic():
+        rows(f"CREATE ROLE keda; GRANT SELECT ({columns}) ON delivery_delivery TO keda")
+        waiting = f"SELECT {columns} FROM delivery_delivery WHERE status = 'queued'"
+        before = rows(waiting)
+        call_command("migrate", verbosity=0)
+        rows("SET LOCAL ROLE keda")
+        after = rows(waiting)
+        transaction.set_rollback(True)
+
+    assert before
+    assert sorted(after, key=str) == sorted(before, key=str)
+
+
 def test_an_interrupted_migration_changes_nothing_and_can_be_run_again(hub, settings):
     """It is one transaction, so a kill at any step is like a kill at the last."""
     settings.SECRET_KEY = SECRET_KEY

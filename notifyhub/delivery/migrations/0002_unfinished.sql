@@ -72,4 +72,19 @@ SET LOCAL enable_seqscan = DEFAULT;
 
 -- The autoscaling queries of version 0.1.0 read these columns. The subquery makes it read-only.
 CREATE VIEW delivery_delivery AS
-SELECT * FROM (SELECT queue, lane, status, due_at FROM queue_delivery) AS waiting;
+SELECT * FROM (SELECT queue, lane, status, due_at, run_id FROM queue_delivery) AS waiting;
+
+-- The autoscaler's role was granted them on the old table, and grants follow a renamed table.
+DO $$
+DECLARE
+    name text;
+    reader regrole;
+BEGIN
+    FOR name, reader IN
+        SELECT attname, grantee FROM pg_attribute, aclexplode(attacl)
+        WHERE attrelid = 'legacy_delivery'::regclass AND privilege_type = 'SELECT' AND grantee <> 0
+            AND attname IN ('queue', 'lane', 'status', 'due_at', 'run_id')
+    LOOP
+        EXECUTE format('GRANT SELECT (%I) ON delivery_delivery TO %s', name, reader);
+    END LOOP;
+END $$;
