@@ -15,6 +15,8 @@ BY_INDEX = """
     SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off;
     SET LOCAL random_page_cost = 1;
 """
+# A look-up in each of many partitions is costed as a large query, and workers take 40 ms to start.
+ALONE = "SET LOCAL max_parallel_workers_per_gather = 0; SET LOCAL jit = off;"
 
 
 @contextmanager
@@ -31,7 +33,7 @@ def reads_by_index() -> Iterator[None]:
     """`by_index` without the transaction, which would keep the queries from a replica."""
 
     def prefixed(execute: Callable[..., Any], query: str, *more: Any) -> Any:
-        return execute(BY_INDEX + query, *more)
+        return execute(BY_INDEX + ALONE + query, *more)
 
     connection.execute_wrappers.insert(0, prefixed)  # ahead of the one that chooses the server
     try:

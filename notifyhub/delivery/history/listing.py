@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from uuid import UUID
 
-from django.db.models import DateTimeField, Exists, OuterRef, Q, QuerySet
+from django.db.models import DateTimeField, Exists, OuterRef, Q, QuerySet, Subquery
 
 from notifyhub.core.ids import time_of
+from notifyhub.database.planning import reads_by_index
 from notifyhub.delivery.chunks import ids
 from notifyhub.delivery.history.loading import campaign_ids_of, ids_in_chunks, load
 from notifyhub.delivery.intake.repeats import ids_with_keys
@@ -31,6 +32,7 @@ class Listing:
     among: Collection[UUID] | None = None
     oldest_row: UUID | None = None  # ends a scan for something rare
 
+    @reads_by_index()
     def newest(self, most: int, before: UUID | None = None) -> list[UUID]:
         before = before or END
         rows = self._rows().filter(id__lt=before).order_by("-id")
@@ -88,7 +90,9 @@ class Listing:
         )
         own = deliveries.filter(notification=OuterRef("id"), end=OuterRef("end"))
         rows = rows.alias(end=rows.column("ended_at", DateTimeField()))
-        return rows.filter(Exists(own.filter(status=self.status)))
+        # As EXISTS this would become a join, which reads the whole log before it gives a row.
+        matching = Subquery(own.filter(status=self.status).values("status")[:1])
+        return rows.alias(matching=matching).filter(matching=self.status)
 
     def _runs(self) -> QuerySet[Run]:
         runs = Run.objects.filter(self.common).only("first_id")

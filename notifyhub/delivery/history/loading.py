@@ -8,6 +8,7 @@ from uuid import UUID
 from django.db.models import Model, QuerySet, prefetch_related_objects
 
 from notifyhub.database import instances
+from notifyhub.database.planning import reads_by_index
 from notifyhub.delivery import sql
 from notifyhub.delivery.chunks import finding, ids, planning
 from notifyhub.delivery.models import Chunk, Delivery, Event, EventKind, Notification, Run
@@ -15,6 +16,7 @@ from notifyhub.delivery.send.run_content import attach_runs
 from notifyhub.delivery.statuses import PausedBy, Reason, Status
 
 
+@reads_by_index()
 def load(notification_ids: Sequence[UUID]) -> list[Notification]:
     """In the order given, with their deliveries and events. Unknown ids are left out."""
     found = Delivery.history.among("notification", notification_ids)
@@ -72,6 +74,7 @@ def ids_in_chunks(
     return [ids.notification_id(run.first_id, person) for (person,) in people]
 
 
+@reads_by_index()
 def campaign_ids_of(recipient_ids: Collection[int]) -> set[UUID]:
     """These people's notifications that may have no row: those in chunks and in compact records."""
     holding = finding.holding([finding.Place(id) for id in recipient_ids])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import timedelta
+from typing import Any
 from uuid import UUID
 
 from django.db import transaction
@@ -49,9 +50,9 @@ def cancel_notification(id: UUID, actor: str) -> int:
     return cancel(Delivery.objects.filter(notification=id), actor)
 
 
-def chunks(deliveries: QuerySet[Delivery]) -> Iterator[list[UUID]]:
+def chunks(rows: QuerySet[Any]) -> Iterator[list[UUID]]:
     """Ids in order, a short transaction's worth at a time."""
-    ids = deliveries.order_by("id").values_list("id", flat=True)
+    ids = rows.order_by("id").values_list("id", flat=True)
     chunk = list(ids[:CHUNK])
     while chunk:
         yield chunk

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
+from itertools import chain
 from uuid import UUID
 
-from django.db import transaction
-from django.db.models import DateTimeField, Q
+from django.db.models import BigIntegerField, DateTimeField, Q
 from django.utils import timezone
 
-from notifyhub.core.ids import first_id_at
+from notifyhub.core.ids import EPOCH, first_id_at
+from notifyhub.database.planning import by_index
 from notifyhub.delivery.log.retrieval import retrieve
 from notifyhub.delivery.models import Delivery, Notification
 from notifyhub.delivery.operations import cancel_runs
@@ -17,6 +18,7 @@ from notifyhub.delivery.operations.cancel import (
     CONFIRMED_BY_VENDOR,
     RECEIPTS_COME_FOR,
     cancel,
+    chunks,
 )
 from notifyhub.delivery.operations.filters import Filter, condition_of, matching, matching_runs
 from notifyhub.delivery.statuses import Status
@@ -36,56 +38,59 @@ def cancel_matching(conditions: Filter, actor: str) -> int:
     chosen, now = matching(conditions), timezone.now()
     stopped = cancel_runs.cancel_pending(conditions, actor)
     stopped += cancel(chosen, actor, keep_history=keep_history)
-    for found in (_in_inboxes(conditions, now, keep_history), _unconfirmed(conditions, now)):
-        for ids in found:
-            with transaction.atomic():
-                reopened = chosen.filter(notification__in=retrieve(_with_digests(ids)))
-                stopped += cancel(reopened, actor, keep_history=keep_history)
+    for page in chain(_in_inboxes(conditions, now, keep_history), _unconfirmed(now)):
+        with by_index():
+            found = Delivery.history.among("id", page).filter(condition_of(conditions))
+            ids = _with_digests(list(found.values_list("notification", flat=True)))
+            reopened = chosen.filter(notification__in=retrieve(ids))
+            stopped += cancel(reopened, actor, keep_history=keep_history)
     return stopped
 
 
 def _in_inboxes(conditions: Filter, now: datetime, keep_history: bool) -> Iterator[list[UUID]]:
+    """Pages of delivery ids, narrowed by as much of the filter as an inbox's rows can tell."""
     if conditions.get("channel", Channel.IN_APP) != Channel.IN_APP:
-        return
-    shown = Message.objects.filter(withdrawn=False).order_by("id")
+        return iter(())
+    shown = Message.objects.filter(withdrawn=False)
     if keep_history:
         shown = shown.filter(expires_at__gt=now)
     if "type" in conditions:
         shown = shown.filter(type=conditions["type"])
     if "since" in conditions:
-        oldest = max(conditions["since"].timestamp() - CLOCKS_DIFFER_BY.total_seconds(), 0)
-        shown = shown.filter(id__gte=first_id_at(datetime.fromtimestamp(oldest, now.tzinfo)))
+        shown = shown.filter(_made_since(conditions["since"]))
     if "campaign" in conditions:
-        shown = shown.filter(
-            run_id__in=list(matching_runs(conditions).values_list("id", flat=True))
-        )
-    ids = shown.values_list("id", flat=True)
-    page = list(ids[:CHUNK])
-    while page:
-        theirs = Delivery.history.among("id", page).filter(condition_of(conditions))
-        yield list(theirs.values_list("notification", flat=True))
-        page = list(ids.filter(id__gt=page[-1])[:CHUNK]) if len(page) == CHUNK else []
+        runs = matching_runs(conditions).filter(channels__contains=Channel.IN_APP)
+        if (first := runs.order_by("started_at").first()) is None:
+            return iter(())
+        shown = shown.filter(_made_since(first.started_at), type__in=runs.values("type"))
+    return chunks(shown)
 
 
-def _unconfirmed(conditions: Filter, now: datetime) -> Iterator[list[UUID]]:
+def _unconfirmed(now: datetime) -> Iterator[list[UUID]]:
     """Those that a receipt could still turn into a retry. A compact record is left to its run."""
     since = now - RECEIPTS_COME_FOR
     reporting = [provider.name for provider in configured_providers() if provider.has_receipts]
     recent = Delivery.history.since(since)
-    recent = recent.alias(end=recent.column("ended_at", DateTimeField()))
+    recent = recent.alias(
+        end=recent.column("ended_at", DateTimeField()),
+        person=recent.column("recipient_id", BigIntegerField()),
+    )
     sent = recent.filter(
-        condition_of(conditions),
-        Q(end__lte=now + LEGACY_REACH) | Q(id__gte=first_id_at(now - LEGACY_REACH)),
-        notification__type__isnull=False,
+        Q(end__lte=now + LEGACY_REACH) | _made_since(now - LEGACY_REACH),
+        person=None,
         status=Status.SENT,
         updated_at__gt=since,
         channel__in=CONFIRMED_BY_VENDOR,
         provider__in=reporting,
         cancelled=False,
     )
-    ids = sorted({*sent.values_list("notification", flat=True)})
+    ids = sorted(sent.values_list("id", flat=True))  # at once, since no index finds them
     for start in range(0, len(ids), CHUNK):
         yield ids[start : start + CHUNK]
+
+
+def _made_since(moment: datetime) -> Q:
+    return Q(id__gte=first_id_at(max(moment, EPOCH + CLOCKS_DIFFER_BY) - CLOCKS_DIFFER_BY))
 
 
 def _with_digests(ids: Sequence[UUID]) -> set[UUID]:

@@ -157,3 +157,15 @@ def test_archived_messages_are_withdrawn_from_inboxes(hub, place):
 
     assert hub.bodies(user) == ["kept"]
     assert Notification.objects.count() == 3
+
+
+def test_a_finished_campaigns_messages_are_withdrawn_from_inboxes(desk, hub):
+    hub.catalog(deal=everywhere("offers", channels=["in_app"]))
+    user = hub.user()
+    campaigns = [desk.launch(type="deal", data={"text": text}) for text in ("gone", "kept")]
+    desk.work()
+    hub.archive()
+
+    cancel(hub, campaign=campaigns[0]["id"], since="1970-01-01T00:00:00Z")
+
+    assert hub.bodies(user) == ["kept"]
