@@ -1,25 +1,21 @@
 """The console's pages over fifty million deliveries: how long each takes, and what it reads."""
 
-import re
 import time
-from collections.abc import Iterator
-from typing import Any
+from collections import Counter
 from urllib.parse import quote
 
 import httpx
 from django.conf import settings
-from django.db import connection
 from django.test import Client
-from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from benchmarks import messages, old_log, people
 from benchmarks.figures import Figures, Invalid, Spread, Target
+from benchmarks.filling import execute
 from benchmarks.meter import Meter
 from benchmarks.rig import Rig
 from benchmarks.tables import Written, multiply, vacuum
 from notifyhub.console.models import Staff
-from notifyhub.database.planning import BY_INDEX
 from notifyhub.delivery.intake.accept import accept
 from notifyhub.delivery.intake.submissions import Submission
 from notifyhub.delivery.models import Delivery, Event, Notification
@@ -38,9 +34,13 @@ QUEUE_SPANS = 6 * 86_400  # seconds, so that the home page has a week to show
 BUSIEST, DEAD, WAITING = 500, 7, 2
 GOAL_MS = 300
 MOST_ROWS = 150_000  # that one page may read of the big tables
-BIG = re.compile(
-    r"\b((queue|log|history)_(notification|delivery|event)|preferences_(recipient|device))"
-)
+# So far, by sequential scans of each big table and by scans of each of its indexes.
+RETURNED = """
+    SELECT part.relname, indrelid IS NULL, pg_stat_get_tuples_returned(part.oid)
+    FROM pg_class AS part LEFT JOIN pg_index ON indexrelid = part.oid
+    WHERE coalesce(indrelid, part.oid)::regclass::text
+        ~ '^((queue|log)_(notification|delivery|event|key)|preferences_(recipient|device)$)'
+"""
 FEW_ROWS = 1000  # a table that has no more, such as tomorrow's partition, may be scanned
 LIST = "/admin/delivery/notification/"
 
@@ -61,17 +61,20 @@ def measure(rig: Rig) -> Figures:
     inside.force_login(Staff.objects.create(username="bench", is_staff=True, is_superuser=True))
     session = {settings.SESSION_COOKIE_NAME: inside.cookies[settings.SESSION_COOKIE_NAME].value}
     headers = {"Authorization": inside.defaults["HTTP_AUTHORIZATION"]}
-    times, first, rows, scans = {}, {}, {}, 0
+    pages, times, first = _pages(users), {}, {}
     with httpx.Client(
         base_url=rig.stack.url, cookies=session, headers=headers, timeout=120, trust_env=False
     ) as outside:
-        for name, (path, expected) in _pages(users).items():
+        for name, (path, expected) in pages.items():
             taken = [_time(outside, path, expected) for _ in range(1 + 3 * rig.runs)]
             first[name] = taken[0]
             times[name] = Target(Spread.of(taken[1:]), GOAL_MS, at_most=True)
-            reads = list(_reads(inside, path))
-            rows[name] = Target(Spread.of([sum(n for _, n in reads)]), MOST_ROWS, at_most=True)
-            scans += sum(kind == "Seq Scan" and n > FEW_ROWS for kind, n in reads)
+    rig.stack.stop("web")  # or its reads would be counted
+    reads = {name: _reads(inside, path) for name, (path, _) in pages.items()}
+    if not any(rows for rows, _ in reads.values()):
+        raise Invalid("No read was counted.")
+    rows = {name: Target(Spread.of([n]), MOST_ROWS, at_most=True) for name, (n, _) in reads.items()}
+    scans = sum(tables for _, tables in reads.values())
     return {
         "deliveries stored": logged + count + 1,
         "database, GB": Written.now().disk_bytes / 1e9,
@@ -129,23 +132,17 @@ def _time(browser: httpx.Client, path: str, expected: str) -> float:
     return 1000 * taken
 
 
-def _reads(browser: Client, path: str) -> Iterator[tuple[str, float]]:
-    """The kind of each read of a big table in the plans of a page's queries, and its rows."""
-    with CaptureQueriesContext(connection) as made:
-        browser.get(path, follow=True)
-    queries = [query["sql"] for query in made if BIG.search(query["sql"])]
-    if not queries:
-        raise Invalid(f"No query of {path} was seen.")
-    for query in queries:
-        with connection.cursor() as cursor:
-            hints, statement = BY_INDEX * query.startswith(BY_INDEX), query.removeprefix(BY_INDEX)
-            cursor.execute(f"{hints}EXPLAIN (ANALYZE, TIMING OFF, FORMAT JSON) {statement}")
-            nodes: list[dict[str, Any]] = [cursor.fetchone()[0][0]["Plan"]]
-        for node in nodes:
-            nodes += node.get("Plans", [])
-            if BIG.match(node.get("Relation Name", "")) and (loops := node["Actual Loops"]):
-                each = node["Actual Rows"] + node.get("Rows Removed by Filter", 0)
-                yield node["Node Type"], loops * each
+def _reads(browser: Client, path: str) -> tuple[int, int]:
+    """The rows and index entries that a page reads of the big tables, and the tables it scans."""
+    before = _returned()
+    browser.get(path, follow=True)
+    read = _returned() - before
+    return read.total(), sum(is_table and rows > FEW_ROWS for (_, is_table), rows in read.items())
+
+
+def _returned() -> Counter[tuple[str, bool]]:
+    execute("SELECT pg_stat_force_next_flush()")
+    return Counter({(name, is_table): rows for name, is_table, rows in execute(RETURNED)})
 
 
 def _fill_queue(count: int, users: int) -> None:

@@ -15,7 +15,7 @@ from benchmarks.figures import Figures, Invalid, medians
 from benchmarks.meter import Meter
 from benchmarks.processes import wait_until
 from benchmarks.rig import Rig
-from benchmarks.tables import Written
+from benchmarks.tables import Written, growth_since, sizes
 from notifyhub.delivery.models import Delivery
 from notifyhub.local.sandbox import credentials
 
@@ -42,7 +42,7 @@ def _run(rig: Rig, users: int) -> Figures:
     sending = {"a second": sent.rate, "CPU a message, µs": sent.cpu_each, **at_first.since(users)}
     deliveries = Delivery._default_manager.filter(run_id=campaign.runs.get().pk)
     posts = list(_posts(rig, list(deliveries.values_list("id", "address", "message_id"))))
-    written = Written.now()
+    written, before = Written.now(), sizes()
     with Meter({"web": [rig.pid("web")], **launching.processes(rig, "letter")}) as meter:
         began = time.perf_counter()
         asyncio.run(_post_all(rig, posts))
@@ -55,6 +55,7 @@ def _run(rig: Rig, users: int) -> Figures:
             "messages confirmed a second": users / seconds,
             "CPU a message, µs": meter.microseconds_each(users),
             **written.since(users),
+            "of that disk": growth_since(before, users),
         },
         "both": at_first.since(users),
     }
