@@ -147,12 +147,12 @@ def _emails(day: Day) -> str:
     """Each has a unique number `n`, a time `at`, a user `who`, and its id's `hex`."""
     first = day.span.first_day.toordinal() % 1000 * day.emails
     milliseconds = int(day.span.start.timestamp() * 1000)
-    length = day.length // timedelta(milliseconds=1)
+    apart = _microseconds_apart(day, day.emails)
     return f"""(
         SELECT i + {first} AS n,
             CASE WHEN i % {BUSIEST} = 0 THEN 0 ELSE (i + {first}) * 7919 % {day.users} END AS who,
             '{day.span.start}'::timestamptz + i * {_apart(day, day.emails)} AS at,
-            lpad(to_hex({milliseconds} + i * {length} / {day.emails}), 12, '0') || '70008'
+            lpad(to_hex({milliseconds} + i * {apart} / 1000), 12, '0') || '70008'
                 || lpad(to_hex(i), 14, '0') AS hex
         FROM (SELECT generate_series(0::bigint, {day.emails - 1}) AS i) AS numbers OFFSET 0
     ) AS emails"""
@@ -217,7 +217,11 @@ def _key_hash() -> str:
 
 
 def _apart(day: Day, count: int) -> str:
-    return f"interval '{day.length // count // timedelta(microseconds=1)} microseconds'"
+    return f"interval '{_microseconds_apart(day, count)} microseconds'"
+
+
+def _microseconds_apart(day: Day, count: int) -> int:
+    return day.length // timedelta(microseconds=1) // count
 
 
 def _quoted(**texts: str) -> Columns:
