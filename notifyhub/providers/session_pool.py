@@ -47,7 +47,7 @@ class _Job:
 
 
 class SessionPool:
-    """It has no executor, whose futures cost half as much CPU as sending an email does."""
+    """It runs its own threads, since an executor's futures take several locks for each call."""
 
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
