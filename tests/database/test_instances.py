@@ -27,7 +27,7 @@ def test_a_new_instance_has_the_models_defaults_and_shares_none(db):
     first, second = (instances.new(Notification, type="order") for _ in range(2))
     assert first.id != second.id
     assert first.data is not second.data
-    made = {"id": first.id, "created_at": first.created_at}
+    made = {"id": first.id, "created_at": first.created_at, "archive_at": first.archive_at}
     expected = vars(Notification(type="order", **made))
     assert vars(first) | {"_state": None} == expected | {"_state": None}
 

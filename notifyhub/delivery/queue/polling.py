@@ -11,6 +11,8 @@ from notifyhub.delivery.queue.signals import Listener
 # In seconds:
 SIGNALLED_FOR = 0.25  # after a signal, for which the poller expects more
 SLICE = 0.003  # between looks for a signal, since a wait for vendors cannot be interrupted
+URGENT_BATCH = 0.03  # to start a high queue's batch, since a critical message cannot interrupt it
+SMALLEST_URGENT = 50  # messages; smaller batches would mostly be round trips
 
 
 class PollingPolicy:
@@ -26,6 +28,7 @@ class PollingPolicy:
         self._has_claimed = self._called_for_help = False
         self._listener, self._is_urgent = Listener(), queue in queues.HIGH
         self._has_signal = False  # since the last claim
+        self._has_more = False  # this step's urgent batch was cut short by `batch_size`
         self._signalled_until = self._claimed_at = 0.0
 
     @property
@@ -36,7 +39,7 @@ class PollingPolicy:
     @property
     def reply_wait(self) -> float:
         """How long to wait for vendors' replies before the next step."""
-        if self._expects_signals:
+        if self._expects_signals or self._has_more:
             return SLICE
         return self._interval.slowest if self._poller.held_by_other else self._interval.now
 
@@ -49,7 +52,7 @@ class PollingPolicy:
         is_early = not self._has_signal and at < self._claimed_at + self._interval.now
         if at < self._rest_until or (is_early and self._expects_signals):
             return True
-        self._has_signal, self._claimed_at = False, at
+        self._has_signal, self._has_more, self._claimed_at = False, False, at
         return False
 
     def expects_work(self, at: float) -> bool:
@@ -88,10 +91,14 @@ class PollingPolicy:
     ) -> None:
         """Adapt to a batch that has just been started."""
         ended = time.monotonic()
+        self._has_more = self._is_urgent and size >= self.batch_size
         if ended - claimed_at > self._slow_batch:
             self.batch_size = max(1, self.batch_size // 4)
         else:
             self.batch_size = min(2 * self.batch_size, self._largest_batch)
+        if self._is_urgent and size >= SMALLEST_URGENT and ended > claimed_at:
+            in_time = round(size * URGENT_BATCH / (ended - claimed_at))
+            self.batch_size = min(self.batch_size, max(in_time, SMALLEST_URGENT))
         self._rest_until = ended + share.rest(ended - step_began)
         if not handed_over:
             self._interval.adapt(ended - claimed_at, size)
