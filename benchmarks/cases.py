@@ -71,6 +71,7 @@ CASES = {
     ),
     "stalled": Case("a campaign whose provider is paused or down", "benchmarks.stalled:measure"),
     "drop": Case("dropping a day of five million while sending", "benchmarks.dropping:measure"),
+    "upgrade": Case("migrating ten million deliveries of 0.1.0", "benchmarks.upgrade:measure"),
     "later": Case("a million deliveries scheduled for later", "benchmarks.latency:later"),
     "drain": Case("queued pushes, beside a task per message", "benchmarks.drain:plain"),
     "drain-rules": Case(
