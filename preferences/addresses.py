@@ -80,8 +80,17 @@ def countries_of(phone: str) -> frozenset[str]:
 
 def text_hash(text: str) -> UUID:
     """A hash of a key or an id, which is all that is kept of it after erasure."""
-    return UUID(bytes=hashlib.sha256(text.encode()).digest()[:16])
+    return UUID(_digest(text))
 
 
 def address_hash(address: str) -> UUID:
-    return text_hash(address.lower())
+    return UUID(address_digest(address))
+
+
+def address_digest(address: str) -> str:
+    """The hex digits of `address_hash`, which cost a third as much."""
+    return _digest(address.lower())
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:32]

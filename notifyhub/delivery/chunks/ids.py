@@ -10,6 +10,7 @@ from uuid import UUID
 from notifyhub.core.ids import new_id
 
 SERIAL_BITS = 52
+SERIAL_MASK = (1 << SERIAL_BITS) - 1
 DEVICE_BITS = 8
 DELIVERY_BITS = 4 + DEVICE_BITS
 VERSION_SHIFT = 76
@@ -21,7 +22,7 @@ def new_first_id() -> UUID:
 
 
 def is_derived(id: UUID) -> bool:
-    return id.version == 8
+    return id.int >> VERSION_SHIFT & 0xF == 8
 
 
 def notification_id(first_id: UUID, recipient_id: int) -> UUID:
@@ -34,7 +35,7 @@ def delivery_id(notification_id: UUID, channel: int, device: int) -> UUID:
 
 
 def last_id(first_id: UUID) -> UUID:
-    return UUID(int=first_id.int | (1 << SERIAL_BITS) - 1)
+    return UUID(int=first_id.int | SERIAL_MASK)
 
 
 def first_id_of(id: UUID) -> UUID:
@@ -46,11 +47,11 @@ def notification_of(delivery_id: UUID) -> UUID:
 
 
 def serial_of(id: UUID) -> int:
-    return id.int & (1 << SERIAL_BITS) - 1
+    return id.int & SERIAL_MASK
 
 
 def recipient_of(id: UUID) -> int:
-    return serial_of(id) >> DELIVERY_BITS
+    return (id.int & SERIAL_MASK) >> DELIVERY_BITS
 
 
 def channel_of(delivery_id: UUID) -> int:

@@ -16,13 +16,14 @@ from notifyhub.core.ids import new_id
 from notifyhub.core.telemetry import traces
 from notifyhub.database import groups, instances
 from notifyhub.delivery.history import searchable
-from notifyhub.delivery.history.status_events import Move, publish_final_statuses
+from notifyhub.delivery.history.status_events import publish_final_statuses
 from notifyhub.delivery.intake import addressees
 from notifyhub.delivery.intake.addressees import Addressee
 from notifyhub.delivery.intake.repeats import Key, earlier_notifications, fingerprint, repeats
 from notifyhub.delivery.intake.submissions import Refused, Submission, plan, refusal, unknown_user
 from notifyhub.delivery.models import Attachment, Delivery, Event, EventKind, Notification
 from notifyhub.delivery.queue import fallback_chains
+from notifyhub.delivery.queue.change import Change
 from notifyhub.delivery.queue.wakeups import wake_for
 from notifyhub.delivery.rules import collapse
 from notifyhub.delivery.statuses import Reason, Status
@@ -192,7 +193,8 @@ def _insert_details(
         for term in searchable.terms_of(new.notification, paths)
     ]
     instances.insert(deliveries, events, terms)
-    publish_final_statuses([Move(d.id, d.status, d.reason) for d in deliveries], now)
+    skipped = [Change(d, d.status, d.reason) for d in deliveries if d.status == Status.SKIPPED]
+    publish_final_statuses(skipped, now)
     if files := [(key, file) for key in created for file in items[key].submission.attachments]:
         Attachment.objects.bulk_create(
             Attachment(

@@ -4,8 +4,9 @@ The row implies its event, and its run gives its notification.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
+from operator import attrgetter
 
 from notifyhub.core.ids import time_of
 from notifyhub.delivery import sql
@@ -18,6 +19,11 @@ from notifyhub.delivery.queue.transitions import LONGEST_DETAIL, storable
 from notifyhub.delivery.statuses import Status
 from notifyhub.providers.outcomes import Result
 from notifyhub.providers.receipts import Report
+
+_outcome_of = attrgetter(
+    *("status", "reason", "result", "provider", "code", "detail"),
+    *("delivery.locale", "delivery.template_version_id"),
+)
 
 
 def write(changes: Sequence[Change], now: datetime) -> None:
@@ -38,7 +44,7 @@ def _write(changes: Sequence[Change], now: datetime) -> None:
     partitions.cover(partitions.MESSAGES, [ended_at])
     sql.run_prepared(
         "write_compact",
-        rows=sql.rows(map(_row, changes)),
+        rows=sql.rows(_groups(changes)),
         run=common.run_id,
         channel=common.channel,
         region=common.region,
@@ -55,19 +61,22 @@ def _write(changes: Sequence[Change], now: datetime) -> None:
     tallies.add(common.run_id, common.channel, counts)
 
 
-def _row(change: Change) -> dict[str, object]:
-    delivery = change.delivery
-    row = {
-        "id": delivery.id,
-        "recipient_id": ids.recipient_of(delivery.id),
-        "address": delivery.address,
-        "status": change.status,
-    }
-    if change.result:
-        row["result"], row["provider"] = change.result, change.provider
-        row["version_id"], row["locale"] = delivery.template_version_id, delivery.locale
-        row["message_id"] = storable(change.message_id)
-    if change.reason or change.code or change.detail:
-        row["reason"], row["code"] = change.reason, storable(change.code, 100)
-        row["detail"] = storable(change.detail, LONGEST_DETAIL)
-    return row
+def _groups(changes: Sequence[Change]) -> Iterator[dict[str, object]]:
+    alike = defaultdict(list)
+    for change in changes:
+        alike[_outcome_of(change)].append(change)
+    for (status, reason, result, provider, code, detail, locale, version), group in alike.items():
+        yield {
+            "status": status,
+            "reason": reason,
+            "result": result,
+            "provider": provider,
+            "code": storable(code, 100),
+            "detail": storable(detail, LONGEST_DETAIL),
+            "locale": locale,
+            "version_id": version,
+            "ids": [change.delivery.id for change in group],
+            "recipients": [ids.recipient_of(change.delivery.id) for change in group],
+            "addresses": [change.delivery.address for change in group],
+            "message_ids": [storable(change.message_id) for change in group],
+        }

@@ -61,3 +61,8 @@ class Change:
             message_id=self.message_id,
             id=self.id,
         )
+
+
+def storable(text: str, longest: int = 255) -> str:
+    """Vendors' words may hold what PostgreSQL refuses: NUL, or half a surrogate pair."""
+    return text[:longest].replace("\0", "\ufffd").encode(errors="replace").decode() if text else ""

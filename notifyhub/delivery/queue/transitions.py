@@ -9,11 +9,11 @@ from django.db.models import QuerySet
 
 from notifyhub.channels import addressed_by
 from notifyhub.delivery import sql
-from notifyhub.delivery.history.status_events import Move, publish_final_statuses
+from notifyhub.delivery.history.status_events import publish_final_statuses
 from notifyhub.delivery.history.telemetry import emit_telemetry
 from notifyhub.delivery.models import Delivery
 from notifyhub.delivery.queue import closed_digests, fallback_chains
-from notifyhub.delivery.queue.change import Change
+from notifyhub.delivery.queue.change import Change, storable
 from notifyhub.delivery.queue.wakeups import wake_for
 from notifyhub.delivery.statuses import Reason, Status
 from preferences.address_kinds import AddressKind
@@ -62,14 +62,8 @@ def _store(changes: Sequence[Change], now: datetime) -> None:
 
 def announce(changes: Sequence[Change], now: datetime) -> None:
     """Tell subscribers and telemetry, in the transaction that wrote the changes."""
-    moves = [Move(c.delivery.id, c.status, c.reason, storable(c.code, 100)) for c in changes]
-    publish_final_statuses(moves, now)
+    publish_final_statuses(changes, now)
     emit_telemetry(changes, now)
-
-
-def storable(text: str, longest: int = 255) -> str:
-    """Vendors' words may hold what PostgreSQL refuses: NUL, or half a surrogate pair."""
-    return text[:longest].replace("\0", "\ufffd").encode(errors="replace").decode() if text else ""
 
 
 def _row(change: Change) -> dict[str, Any]:

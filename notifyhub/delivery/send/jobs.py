@@ -23,7 +23,7 @@ from notifyhub.delivery.models import Delivery, Digest, Notification
 from notifyhub.delivery.send.run_content import attach_runs
 from notifyhub.providers.adapter import Adapter
 from notifyhub.providers.routing import channel_providers, route
-from preferences.addresses import address_hash
+from preferences.addresses import address_digest
 from preferences.models import AddressOptOut, Device, Kind, Recipient, Suppression
 from preferences.suppressions import suppressions_by_address
 
@@ -131,10 +131,10 @@ def _devices(deliveries: Sequence[Delivery]) -> list[Device]:
 
 
 def _inherit(jobs: Sequence[Job]) -> None:
-    hashes = {job: address_hash(job.address) for job in jobs if job.address}
+    hashes = {job: address_digest(job.address) for job in jobs if job.address}
     found = defaultdict(list)
     for opt_out in instances.matching(AddressOptOut, "address_hash", hashes.values()):
-        found[opt_out.address_hash].append(opt_out)
+        found[opt_out.address_hash.hex].append(opt_out)
     for job, key in hashes.items():
         job.inherited = found.get(key, ())
 
