@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 from csp.constants import HEADER
 from csp.utils import build_policy
@@ -23,7 +23,8 @@ def answer_api(get_response: View) -> View:
     """Answers the API's requests itself, so the middleware after this one sees only the others."""
     api: Any = _call_view
     for wrap in (CommonMiddleware, XFrameOptionsMiddleware):
-        api = wrap(convert_exception_to_response(api))
+        api = convert_exception_to_response(api)
+        api = wrap(cast(View, api))
     policy = build_policy()
 
     def middleware(request: HttpRequest) -> HttpResponse:

@@ -55,4 +55,6 @@ class Negotiation(DefaultContentNegotiation):
         is_usual = headers.get("HTTP_ACCEPT", "*/*") in ("*/*", first.media_type)
         if is_usual and not (format_suffix or headers.get("QUERY_STRING")):
             return first, first.media_type
-        return super().select_renderer(request, renderers, format_suffix)
+        chosen: tuple[BaseRenderer, str]
+        chosen = super().select_renderer(request, renderers, format_suffix)
+        return chosen

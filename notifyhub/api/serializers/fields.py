@@ -85,7 +85,7 @@ class Moment(serializers.DateTimeField):
             raise ValidationError("The year must be between 1970 and 2200.")
         return moment.astimezone(UTC)
 
-    def default_timezone(self) -> timezone:
+    def default_timezone(self) -> timezone:  # type: ignore[override]
         return UTC  # the only zone that the API uses, and looking up the active one is slow
 
 
