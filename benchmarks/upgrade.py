@@ -10,7 +10,6 @@ from urllib.parse import urlsplit
 
 import psycopg2
 
-
 from benchmarks.checkout import ROOT
 from benchmarks.figures import Figures, Invalid
 from benchmarks.rig import Rig
