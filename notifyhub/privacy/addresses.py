@@ -38,12 +38,15 @@ def forget_addresses(addresses: Collection[str]) -> None:
 
 
 @transaction.atomic
-def forget_late_mentions(now: datetime) -> None:
+def forget_late_mentions() -> None:
     """Erase addresses from suppressions made since the erasure, unless a user has them now."""
     for watched in batches(ErasedAddress.objects.all()):
         late = Suppression.objects.filter(address_hash__in=watched).exclude(address="")
         if addresses := {*late.values_list("address", flat=True)}:
             _forget([address_hash(each) for each in addresses - taken_addresses(addresses)])
+
+
+def stop_watching(now: datetime) -> None:
     ErasedAddress.objects.filter(erased_at__lt=now - WATCHED_FOR).delete()
 
 

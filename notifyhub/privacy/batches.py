@@ -1,6 +1,6 @@
 """Processing rows in batches of one short transaction each. All their keys must fit in memory."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from django.db.models import QuerySet
@@ -13,7 +13,11 @@ def batches(rows: QuerySet[Any]) -> Iterator[list[Any]]:
 
     They are sorted here: asked for the first few, PostgreSQL may walk the whole primary key.
     """
-    keys = sorted(rows.order_by().values_list("pk", flat=True))
+    return in_batches(rows.order_by().values_list("pk", flat=True))
+
+
+def in_batches(unsorted: Iterable[Any]) -> Iterator[list[Any]]:
+    keys = sorted(unsorted)
     return (keys[start : start + BATCH] for start in range(0, len(keys), BATCH))
 
 

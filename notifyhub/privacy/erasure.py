@@ -2,8 +2,8 @@
 
 One short transaction empties the user, and from then on the rules send nothing to them. Mentions of
 them are then removed, and their history is emptied in batches. The periodic sweep resumes either
-step after a crash. It also empties the history again, to catch what a request or a worker was
-writing at the same moment.
+step after a crash, and finishes a history that is too long for one request. It also empties the
+history again, to catch what a request or a worker was writing at the same moment.
 """
 
 import math
@@ -23,8 +23,13 @@ from notifyhub.delivery.models import CapUse, Digest
 from notifyhub.imports.erasure import erase_from_imports, leave_out_of_imports
 from notifyhub.inbox.models import Connection, Inbox, Message
 from notifyhub.inbox.writing import wake_sockets
-from notifyhub.privacy import batches, history
-from notifyhub.privacy.addresses import forget_addresses, forget_late_mentions, without_name
+from notifyhub.privacy import batches, chunks, history, legacy_addresses
+from notifyhub.privacy.addresses import (
+    forget_addresses,
+    forget_late_mentions,
+    stop_watching,
+    without_name,
+)
 from notifyhub.privacy.audiences import erase_from_campaigns
 from notifyhub.privacy.files import erase_files
 from notifyhub.privacy.identifying import identity_of
@@ -40,6 +45,7 @@ from preferences.models import ConsentChange, Device, Recipient, Suppression
 # others cover a process that froze.
 PASSES = (timedelta(minutes=1), timedelta(minutes=10), timedelta(days=1))
 TURN = timedelta(minutes=5)  # how long a sweep's lease on an erasure lasts
+IN_REQUEST = 10.0  # seconds that the caller spends on the history
 LOG_ENTRY = "erased"
 
 
@@ -47,9 +53,10 @@ def erase_user(recipient: Recipient, origin: Origin) -> None:
     """Safe to repeat. Call it outside any transaction, so that each batch commits by itself."""
     if recipient.external_id is not None:
         leave_out_of_imports(identity_of(recipient))  # first, or an import may recreate them
+        chunks.take_out_person(recipient.pk)  # while they have addresses, to count as cancelled
     _empty_user(recipient.pk, origin)
     _erase_mentions(recipient)
-    _erase_history(recipient)
+    _erase_history(recipient, time.monotonic() + IN_REQUEST)
 
 
 def sweep(seconds: float = math.inf) -> bool:
@@ -58,7 +65,8 @@ def sweep(seconds: float = math.inf) -> bool:
     while erasure := _take_due(timezone.now()):
         age = timezone.now() - erasure.began_at
         _erase_mentions(erasure.recipient)
-        _erase_history(erasure.recipient)
+        if not _erase_history(erasure.recipient, stop_at):
+            break
         # Deleted only now, because a worker that had claimed a digest's event still needed it.
         batches.delete(Digest.objects.filter(recipient=erasure.recipient))
         pending = Erasure.objects.filter(pk=erasure.pk)
@@ -68,8 +76,12 @@ def sweep(seconds: float = math.inf) -> bool:
             pending.delete()
         if time.monotonic() > stop_at:
             break
-    forget_late_mentions(timezone.now())
-    return erasure is not None
+    forget_late_mentions()
+    is_listing = legacy_addresses.list_addresses(timezone.now(), stop_at - time.monotonic())
+    legacy_addresses.erase_late_finds()
+    if not is_listing:
+        stop_watching(timezone.now())
+    return erasure is not None or is_listing
 
 
 @transaction.atomic
@@ -123,9 +135,10 @@ def _erase_mentions(recipient: Recipient) -> None:
     pending.update(identity=None)
 
 
-def _erase_history(recipient: Recipient) -> None:
+def _erase_history(recipient: Recipient, stop_at: float) -> bool:
+    """Returns whether it got through their messages."""
     wake_sockets([recipient.pk])  # the sockets find the user erased, and close
-    history.erase_messages(recipient.notifications.all())
+    is_done = _erase_messages(recipient, stop_at)
     maintenance.forget([user_subject(recipient.pk)])
     for model in (Message, Inbox, Connection):
         batches.delete(model.objects.filter(recipient=recipient))
@@ -140,6 +153,20 @@ def _erase_history(recipient: Recipient) -> None:
     for actor, source in log.order_by().values_list("actor", "source").distinct():
         theirs = log.filter(actor=actor, source=source)
         batches.update(theirs, actor=without_name(actor), source=without_name(source))
+    return is_done
+
+
+def _erase_messages(recipient: Recipient, stop_at: float) -> bool:
+    """Go on from where the pass stopped. If time runs out again, the sweep is due at once."""
+    pending = Erasure.objects.filter(recipient=recipient)
+    after = pending.values_list("reached", flat=True).first()
+    chunks.take_out_person(recipient.pk)
+    ids = (id for id in history.notification_ids_of(recipient) if not after or id > after)
+    if reached := history.erase_messages(ids, stop_at):
+        pending.update(reached=reached, due_at=timezone.now())
+    elif after:
+        pending.update(reached=None)
+    return reached is None
 
 
 @transaction.atomic

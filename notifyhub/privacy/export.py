@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.apps import apps
-from django.db.models import Prefetch, Q
+from django.db.models import Prefetch, Q, prefetch_related_objects
 from django.utils import timezone
 
 from notifyhub.callbacks.models import OutboxEntry
@@ -11,14 +11,15 @@ from notifyhub.callbacks.outbox import user_subject
 from notifyhub.campaigns.lists import lists_of
 from notifyhub.campaigns.locations import locations_of
 from notifyhub.database import replica
-from notifyhub.delivery.history.lookups import content_of, with_events
+from notifyhub.delivery.history.loading import load
+from notifyhub.delivery.history.lookups import content_of
 from notifyhub.delivery.models import Attachment, Delivery, Notification
-from notifyhub.delivery.send.run_content import attach_runs
 from notifyhub.imports.erasure import rows_naming
 from notifyhub.inbox.models import Message
 from notifyhub.privacy.audiences import campaigns_naming
-from notifyhub.privacy.batches import batches
+from notifyhub.privacy.batches import in_batches
 from notifyhub.privacy.files import files_naming
+from notifyhub.privacy.history import notification_ids_of
 from notifyhub.privacy.identifying import current_addresses, held_addresses, identity_of
 from notifyhub.privacy.notes import notes_naming
 from preferences.addresses import address_hash
@@ -110,16 +111,15 @@ def _preferences(recipient: Recipient) -> dict[str, Any]:
 
 def _notifications(recipient: Recipient) -> list[dict[str, Any]]:
     names = Prefetch("attachments", Attachment.objects.defer("content"))
-    rows = with_events(Notification.objects.order_by("id")).prefetch_related(names)
-    return [
-        _notification(notification)
-        for ids in batches(recipient.notifications.all())
-        for notification in rows.filter(id__in=ids)
-    ]
+    exported: list[dict[str, Any]] = []
+    for ids in in_batches(notification_ids_of(recipient)):
+        notifications = load(ids)
+        prefetch_related_objects(notifications, names)
+        exported += map(_notification, notifications)
+    return exported
 
 
 def _notification(notification: Notification) -> dict[str, Any]:
-    attach_runs([notification])
     files = notification.attachments.all()
     return _fields(notification, *NOTIFICATION) | {
         "producer": notification.producer.name,

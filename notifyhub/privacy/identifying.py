@@ -1,13 +1,13 @@
 """Which addresses are a person's, and who else has them."""
 
 from collections.abc import Collection
+from uuid import UUID
 
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Lower
 
-from notifyhub.delivery import sql
 from notifyhub.delivery.intake.submissions import CONTACT_CHANNELS
-from notifyhub.delivery.models import Delivery
+from notifyhub.privacy import sql
 from preferences.identity import Identity, spellings
 from preferences.models import Recipient
 
@@ -32,11 +32,11 @@ def current_addresses(user: Recipient) -> set[str]:
 
 def held_addresses(user: Recipient) -> set[str]:
     """Every address that the user's profile has had. Deliveries show any that predate its log."""
-    written = _deliveries().filter(notification__recipient=user, notification__to__isnull=True)
+    written = sql.run("written_addresses", user=user.pk, channels=CONTACT_CHANNELS)
     return {
         *current_addresses(user),
         *user.former_addresses.values_list("address", flat=True),
-        *written.values_list(Lower("address"), flat=True).distinct(),
+        *(address for (address,) in written),
     } - {""}
 
 
@@ -50,12 +50,12 @@ def users_at(addresses: Collection[str]) -> QuerySet[Recipient]:
     return users.filter(Q(mail__in=addresses) | Q(phone__in=addresses))
 
 
-def deliveries_to(address: str) -> QuerySet[Delivery]:
-    return _deliveries().alias(lowered=Lower("address")).filter(lowered=address)
-
-
-def _deliveries() -> QuerySet[Delivery]:
-    return Delivery.objects.filter(channel__in=CONTACT_CHANNELS)
+def sent_to_others(
+    addresses: Collection[str], user: Recipient, most: int | None = None
+) -> list[tuple[str, UUID]]:
+    """Deliveries to these addresses that were not for this user: up to `most` for each."""
+    terms = {"user": user.pk, "most": most, "channels": CONTACT_CHANNELS}
+    return sql.run("sent_to_others", addresses=list(addresses), **terms)
 
 
 def _given_addresses(user: Recipient) -> set[str]:
@@ -66,7 +66,4 @@ def _given_addresses(user: Recipient) -> set[str]:
     """
     tos = user.notifications.filter(to__isnull=False).values_list("to", flat=True).distinct()
     given = {address.lower() for to in tos for address in (to or {}).values()} - {""}
-    others = sql.run(
-        "addresses_used_by_others", addresses=list(given), user=user.pk, channels=CONTACT_CHANNELS
-    )
-    return given - {address for (address,) in others}
+    return given - {address for address, _ in sent_to_others(given, user, most=1)}

@@ -9,7 +9,7 @@ from uuid import UUID
 from notifyhub.delivery.log import partitions
 from notifyhub.delivery.log.partitions import CONTENT, KEYS, MESSAGES, Group, Span
 from notifyhub.privacy import sql
-from notifyhub.privacy.models import ScanCursor
+from notifyhub.privacy.models import LegacyAddress, ScanCursor
 from notifyhub.privacy.periods import Period
 from notifyhub.privacy.table_scans import TableScan, ids_in
 
@@ -51,7 +51,8 @@ def drop_messages(period: Period, cooled_since: datetime) -> list[str]:
     keys = [span for span in partitions.spans(KEYS) if span.end <= period.start]
     dropped += _drop(KEYS, [span for span in keys if not any(map(span.overlaps, left))])
     [(is_spent,)] = sql.run("legacy_is_spent", before=min(period.start, cooled_since))
-    if is_spent and partitions.run_alone(LEGACY, f"TRUNCATE {', '.join(LEGACY)}"):
+    tables = ", ".join([*LEGACY, LegacyAddress._meta.db_table])
+    if is_spent and partitions.run_alone(LEGACY, f"TRUNCATE {tables}"):
         dropped += LEGACY
     return dropped
 

@@ -12,6 +12,7 @@ class Erasure(models.Model):
     began_at = models.DateTimeField()
     due_at = models.DateTimeField(db_index=True)
     identity = models.JSONField(null=True)  # what to search for, until that search is done
+    reached = models.UUIDField(null=True)  # the last notification of a pass that ran out of time
 
     def __str__(self) -> str:
         return f"erasure of {self.pk}"
@@ -25,6 +26,16 @@ class ErasedAddress(models.Model):
 
     def __str__(self) -> str:
         return str(self.pk)
+
+
+class LegacyAddress(models.Model):
+    """An address in the `to` of a notification from version 0.1.0, with no delivery to it."""
+
+    address_hash = models.UUIDField(db_index=True)
+    notification_id = models.UUIDField(db_index=True)
+
+    def __str__(self) -> str:
+        return f"an address of {self.notification_id}"
 
 
 class ScanCursor(models.Model):

@@ -11,7 +11,7 @@ from django.db.models.expressions import RawSQL
 from notifyhub.delivery.models import Attachment, Delivery, Digest, Notification, SearchTerm
 from notifyhub.delivery.statuses import ARRIVED, OPEN, Status
 from notifyhub.privacy import sql
-from notifyhub.privacy.models import DeferredPurge
+from notifyhub.privacy.models import DeferredPurge, LegacyAddress
 from preferences.tables import any_of
 
 UNSETTLED = (*OPEN, Status.DEAD)  # a dead letter may still be replayed
@@ -42,6 +42,7 @@ def delete_messages(
     """A notification stays for as long as a cooldown may depend on it."""
     if due := _lock_settled(store, ids, quiet_since, cooled_since):
         _run("delete_messages", store, due, arrived=list(ARRIVED))
+        LegacyAddress.objects.filter(notification_id__in=_any(due)).delete()
         _delete_terms_and_files(due)
 
 

@@ -8,9 +8,10 @@ from django.utils import timezone
 
 from notifyhub.campaigns.lists import add_to_list
 from notifyhub.campaigns.locations import LocationReport, record_locations
+from notifyhub.delivery.chunks import leases
 from notifyhub.delivery.log.retrieval import retrieve
 from notifyhub.delivery.models import Delivery, Notification
-from notifyhub.privacy.tasks import sweep_erasures
+from notifyhub.privacy.erasure import sweep
 from preferences.consent import Origin
 from preferences.models import Recipient
 from preferences.suppressions import suppress, suppression
@@ -70,13 +71,32 @@ def traces():
     return found
 
 
+class WorkerLost(BaseException):
+    pass
+
+
+def leave_in_flight(desk, monkeypatch, **campaign):
+    """Launch a campaign whose worker is lost once it has committed that its requests start."""
+    start = leases.start
+
+    def start_and_die(*arguments):
+        start(*arguments)
+        raise WorkerLost
+
+    desk.launch(**campaign)
+    with monkeypatch.context() as patched:
+        patched.setattr(leases, "start", start_and_die)
+        with pytest.raises(WorkerLost):
+            desk.work()
+
+
 def erase(hub, user):
     assert hub.api("DELETE", f"/users/{user['id']}").status_code == 204
 
 
 def sweep_after(**wait):
     with time_machine.travel(timezone.now() + timedelta(**wait)):
-        sweep_erasures()
+        assert not sweep()
 
 
 @pytest.fixture

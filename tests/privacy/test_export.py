@@ -3,11 +3,21 @@ from django.test.utils import CaptureQueriesContext
 
 from notifyhub.privacy.export import export_user
 from preferences.models import Recipient
-from tests.privacy.conftest import EMAIL, FORMER_EMAIL, TOKEN
+from tests.campaigns.desk import Desk
+from tests.privacy.conftest import (
+    EMAIL,
+    FORMER_EMAIL,
+    IN_EACH_STORE,
+    TOKEN,
+    leave_in_flight,
+    move_to,
+)
 
 
-def test_the_export_has_all_that_is_held_and_nothing_of_anyone_else(hub, person, history):
+@IN_EACH_STORE
+def test_the_export_has_all_that_is_held_and_nothing_of_anyone_else(hub, person, history, store):
     hub.send("order", hub.user(name="Someone Else"), data={"text": "someone else"})
+    move_to(store, hub)
     response = hub.api("GET", f"/users/{person['id']}/export")
     export = response.json()
 
@@ -36,6 +46,23 @@ def test_the_export_has_all_that_is_held_and_nothing_of_anyone_else(hub, person,
     assert waiting["deliveries"][0]["status"] == "scheduled"
     assert "quokka secret" not in response.text
     assert "someone else" not in response.text.lower()
+
+
+def test_it_has_campaigns_that_were_sent_are_in_flight_and_wait(hub, person, monkeypatch):
+    desk = Desk(hub)
+    desk.launch(type="letter", data={"text": "spring"})
+    desk.work()
+    leave_in_flight(desk, monkeypatch, type="letter")
+    desk.launch(type="letter")
+    desk.release()
+
+    notifications = hub.api("GET", f"/users/{person['id']}/export").json()["notifications"]
+    deliveries = [delivery for each in notifications for delivery in each["deliveries"]]
+    assert [(d["status"], d["address"]) for d in deliveries] == [
+        (status, EMAIL) for status in ("sent", "sending", "queued")
+    ]
+    assert deliveries[0]["content"]["subject"] == "About spring"
+    assert [event["status"] for event in deliveries[0]["events"]] == ["sent"]
 
 
 def test_more_history_with_kept_content_costs_no_more_queries(hub, person):

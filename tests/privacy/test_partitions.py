@@ -34,6 +34,7 @@ def size_of(table):
 
 @pytest.fixture
 def logged(hub):
+    drop(0)  # an earlier test may have left the legacy tables empty pages to give back
     order = hub.post("order", hub.user(), "sms", data={"text": "quokka"})
     hub.drain()
     move_to("log", hub)

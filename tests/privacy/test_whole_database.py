@@ -17,21 +17,33 @@ from notifyhub.campaigns.lists import add_to_list
 from notifyhub.console.models import AuditEntry
 from notifyhub.delivery.intake import test_sends
 from notifyhub.delivery.intake.resend import resend
-from notifyhub.delivery.models import Notification
+from notifyhub.delivery.models import CapUse, Delivery, Notification
 from notifyhub.delivery.operations import pauses
 from notifyhub.imports import drafts, uploads
 from notifyhub.imports.models import Upload
 from notifyhub.inbox.models import Connection, Gateway
 from notifyhub.monitoring.models import Alert, Notice
 from notifyhub.providers.models import ProviderState
+from preferences.models import Suppression
 from templates.models import TemplateVersion
 from tests.callbacks.conftest import endpoint, endpoints  # noqa: F401
 from tests.campaigns.desk import Desk
-from tests.privacy.conftest import EMAIL, FORMER_EMAIL, PHONE, TOKEN, erase, sweep_after
+from tests.privacy.conftest import (
+    EMAIL,
+    FORMER_EMAIL,
+    IN_EACH_STORE,
+    PHONE,
+    TOKEN,
+    erase,
+    leave_in_flight,
+    move_to,
+    sweep_after,
+)
 from tests.support.dumps import database_url, postgres_tool
 from tests.support.hub import everywhere
 
 TRACE = re.compile(rf"quokka|202\W*555\W*0177|{TOKEN}", re.IGNORECASE)
+PARTITION = re.compile(r"_\d{8}_\d+d\b")
 NOTE = f"Quokka Name (quokka-id) rang from (202) 555-0177 about {FORMER_EMAIL.upper()}"
 
 # They come to hold the person's id, name or address in so many words.
@@ -43,10 +55,7 @@ SPELT_OUT = {
     "campaigns_recipientlist",
     "console_auditentry",
     "delivery_attachment",
-    "queue_delivery",
     "delivery_digest",
-    "queue_event",
-    "queue_notification",
     "delivery_pause",
     "delivery_run",
     "django_admin_log",
@@ -55,6 +64,7 @@ SPELT_OUT = {
     "imports_reportedrow",
     "imports_upload",
     "inbox_message",
+    "log_delivery",
     "monitoring_alert",
     "monitoring_notice",
     "preferences_consentchange",
@@ -63,7 +73,17 @@ SPELT_OUT = {
     "preferences_recipient",
     "preferences_suppression",
     "providers_providerstate",
+    "queue_chunk",
+    "queue_delivery",
+    "queue_event",
+    "queue_notification",
     "templates_templateversion",
+}
+# So do these, once settled messages have moved there. Dead letters and waiting ones stay behind.
+STORES = {
+    "queue": set(),
+    "log": {"log_content", "log_event", "log_notification"},
+    "legacy": {"legacy_delivery", "legacy_event", "legacy_notification"},
 }
 # They tell of the person under a key or a hash, so their rows must go.
 EMPTIED = {
@@ -73,6 +93,7 @@ EMPTIED = {
     "delivery_searchterm",
     "inbox_connection",
     "inbox_inbox",
+    "privacy_legacyaddress",
 }
 NAMELESS = {
     "staff accounts, which are not users": """
@@ -90,7 +111,7 @@ NAMELESS = {
         django_celery_beat_crontabschedule django_celery_beat_intervalschedule
         django_celery_beat_periodictasks django_celery_beat_solarschedule inbox_gateway
         monitoring_deepcount monitoring_heartbeat monitoring_progress monitoring_rollup
-        monitoring_watch inbox_runbatch
+        monitoring_releasedchunks monitoring_watch log_key queue_stall inbox_runbatch
         privacy_bookmark privacy_holdover warehouse_dailytotal warehouse_entry warehouse_journal
     """,
     "what erasure itself keeps": """
@@ -101,10 +122,15 @@ NAMELESS = {
 
 
 def dump():
-    """Each table's rows, as text."""
+    """Each table's rows, as text. A table of the log has those of all its partitions."""
     text = postgres_tool("pg_dump", database_url()).decode()
     text = re.sub(r"\\\\x([0-9a-f]+)", lambda m: repr(bytes.fromhex(m[1])), text)
-    return dict(re.findall(r"^COPY \w+\.(\w+) [^\n]*\n(.*?)^\\\.$", text, re.MULTILINE | re.DOTALL))
+    tables = dict.fromkeys(
+        re.findall(r"^CREATE TABLE \w+\.(\w+)", PARTITION.sub("", text), re.M), ""
+    )
+    for name, rows in re.findall(r"^COPY \w+\.(\w+) [^\n]*\n(.*?)^\\\.$", text, re.M | re.S):
+        tables[PARTITION.sub("", name)] += rows
+    return tables
 
 
 def naming(tables):
@@ -132,6 +158,10 @@ def fill_messages(hub, person, recipient):
     hub.drain()
     hub.sandbox.fail("sendgrid", status=503, body={"errors": [{"message": f"Not {EMAIL}"}]})
     assert hub.send("once", None, data=data, to={"email": EMAIL})["status"] == "dead"
+    hub.sandbox.fail("sendgrid", status=503, body={"errors": [{"message": f"Later, {EMAIL}"}]})
+    retried = hub.send("order", person, "email", data=data)
+    Delivery.objects.filter(id=retried["id"]).update(due_at=timezone.now())
+    hub.drain()
 
     version = TemplateVersion.objects.get(template="once")
     test_sends.send_to_tester(version, EMAIL, data, "en")
@@ -149,8 +179,15 @@ def fill_messages(hub, person, recipient):
     Connection.objects.create(id=uuid4(), gateway=gateway, recipient=recipient)
 
 
-def fill_campaigns(hub, recipient):
+def fill_campaigns(hub, recipient, monkeypatch):
     desk = Desk(hub)
+    hub.catalog(
+        bulletin=everywhere("orders", channels=["push"]),
+        memo=everywhere("orders", channels=["email"]),
+    )
+    desk.people(1)  # who keeps the chunk in being
+    desk.launch(type="bulletin")
+    desk.work()
     add_to_list(f"for {EMAIL}", [recipient.pk])
     where = [
         {"field": "email", "op": "in", "value": [EMAIL.upper(), FORMER_EMAIL, "b@example.com"]},
@@ -168,6 +205,9 @@ def fill_campaigns(hub, recipient):
     desk.launch(**campaign, schedule={"at": timezone.now() + timedelta(days=1)})
     again = {"type": "news"} | campaign
     assert hub.api("POST", "/campaigns", again, **{"Idempotency-Key": EMAIL}).status_code == 201
+    Suppression.objects.filter(reason="bounced").delete()
+    leave_in_flight(desk, monkeypatch, type="memo")
+    CapUse.objects.exclude(recipient=recipient).delete()  # the rest of the audience keeps its own
 
 
 def fill_imports():
@@ -197,22 +237,29 @@ def fill_notes(staff):
     TemplateVersion.objects.update(note=NOTE)
 
 
-def test_no_table_names_an_erased_person(hub, webhook, person, history, django_user_model):
+@IN_EACH_STORE
+def test_no_table_names_an_erased_person(
+    hub, webhook, person, history, django_user_model, monkeypatch, store
+):
     fill_messages(hub, person, history)
-    fill_campaigns(hub, history)
+    fill_campaigns(hub, history, monkeypatch)
     fill_imports()
     fill_notes(django_user_model.objects.create(username="ops"))
+    move_to(store, hub)
+    sweep_after()
 
     before = dump()
     nameless = {table for tables in NAMELESS.values() for table in tables.split()}
-    assert before.keys() == SPELT_OUT | EMPTIED | nameless
-    assert naming(before) == SPELT_OUT
-    assert {table for table in EMPTIED if before[table]} == EMPTIED
+    assert before.keys() == SPELT_OUT.union(EMPTIED, nameless, *STORES.values())
+    assert naming(before) == SPELT_OUT | STORES[store]
+    unfilled = {table for table in EMPTIED if not before[table]}
+    assert unfilled == (set() if store == "legacy" else {"privacy_legacyaddress"})
 
     erase(hub, person)
     after = dump()
     assert {table: TRACE.findall(after[table]) for table in naming(after)} == {}
     assert {table for table in EMPTIED if after[table]} == set()
 
+    hub.archive()
     sweep_after(minutes=2)
     assert naming(dump()) == set()

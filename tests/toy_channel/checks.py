@@ -18,7 +18,7 @@ from notifyhub.cli.doctor.recipient import parse_address
 from notifyhub.cli.doctor.sending import check_sending
 from notifyhub.core import queues
 from notifyhub.delivery import sql
-from notifyhub.privacy.identifying import deliveries_to
+from notifyhub.privacy import sql as privacy_sql
 from templates.models import TemplateVersion
 from tests.campaigns.desk import Desk
 from tests.console.conftest import Browser, words
@@ -142,9 +142,9 @@ def test_support_finds_it_by_its_address_and_reads_its_trace(hub, staff):
 def test_a_search_by_address_still_has_its_index():
     terms = {"addresses": ["+12025550199"], "channels": ["email", "sms", "pager"]}
     with sql.by_index(), connection.cursor() as cursor:
-        assert "delivery_by_address" in deliveries_to("+12025550199").explain()
-        cursor.execute(f"EXPLAIN {sql.statement('addresses_used')}", terms)
-        assert "delivery_by_address" in str(cursor.fetchall())
+        for query in (sql.statement("addresses_used"), privacy_sql.statement("sent_to_others")):
+            cursor.execute(f"EXPLAIN {query}", terms | {"user": 1, "most": 1})
+            assert "delivery_by_address" in str(cursor.fetchall())
 
 
 def test_a_campaign_is_forecast_and_sent(hub, pages):
