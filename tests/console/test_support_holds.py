@@ -7,7 +7,7 @@ from django.core.management import call_command
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from notifyhub.delivery.models import Notification
+from notifyhub.delivery.models import Chunk
 from notifyhub.delivery.operations import pauses
 from tests.campaigns.desk import Desk
 from tests.console.test_notifications import page_of
@@ -104,17 +104,18 @@ def test_a_paused_campaign_is_named_until_it_is_resumed(hub, staff, released):
     campaign = desk.launch()
     desk.release()
     if not released:
-        Notification.objects.get().deliveries.update(lane=3)
+        Chunk.objects.update(state="waiting")
     desk.do(campaign, "pause")
     hub.drain()
-    page = page_of({"id": Notification.objects.get().id})
+    page = page_of(hub.api("GET", "/notifications").json()["results"][0])
 
     paused = staff.text(page)
     desk.do(campaign, "resume")
 
     assert "Waiting: the campaign is paused." in paused
     assert "until" not in paused
-    assert "Waiting for its turn in the campaign." in staff.text(page)
+    waits = "for a worker" if released else "for its turn in the campaign"
+    assert f"Waiting {waits}." in staff.text(page)
 
 
 def test_a_step_that_goes_only_on_failure_is_promised_no_time(hub, staff):

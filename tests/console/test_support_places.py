@@ -73,13 +73,14 @@ def test_a_campaigns_message_is_found_while_pending_and_once_compact(hub, staff,
 def test_a_pending_message_is_not_resent_and_can_be_cancelled(hub, staff):
     desk = Desk(hub)
     desk.people(1)
-    campaign = desk.launch(type="letter")
+    campaign = desk.launch(type="offer")
     desk.release()
     [id] = staff.listed(LIST)
 
+    assert "SMS queued It will be skipped, unless" in staff.text(f"{LIST}{id}/change/")
     assert "still on its way" in resend(staff, {"id": id}, "email")
     assert "will not be sent" in staff.text(f"{LIST}{id}/cancel/")
     assert "stopped." in words(staff.post(f"{LIST}{id}/cancel/", YES, follow=True))
 
     desk.work()
-    assert (desk.counts(campaign), desk.received()) == ({"skipped": 1}, {})
+    assert (desk.counts(campaign), desk.received()) == ({"skipped": 3}, {})

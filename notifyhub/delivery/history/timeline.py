@@ -11,6 +11,7 @@ from uuid import UUID
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from notifyhub.delivery.chunks.ids import is_derived
 from notifyhub.delivery.history.hold_descriptions import Hold
 from notifyhub.delivery.intake.submissions import DEVICE_CHANNELS
 from notifyhub.delivery.models import Delivery, EventKind, Lane, Notification, RunState
@@ -173,6 +174,8 @@ class DeliveryTimeline(Part):
         """Such as "Not sent: opted out."."""
         if self.hold:
             return self.hold.words(clock)
+        if self.status == Status.QUEUED and not self.address and is_derived(self.id):
+            return "It will be skipped, unless they have an address on this channel by its turn."
         if self.status == Status.QUEUED and self.lane == Lane.PACED:
             return "Waiting for its turn in the campaign."
         words = STATUSES[self.status][1]
