@@ -1,7 +1,7 @@
 """What became of each of a campaign's deliveries, as CSV."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import chain, islice
 from uuid import UUID
 
@@ -26,7 +26,7 @@ COLUMNS = (
     *("updated_at", *REPORTS, "delivery_id"),
 )
 PAGE = 1000
-Page = tuple[dict[UUID, int | None], list[Delivery]]  # with the recipient of each notification
+Page = tuple[Mapping[UUID, int | None], list[Delivery]]  # with the recipient of each notification
 
 
 def results_csv(campaign: Campaign) -> Iterator[str]:
@@ -73,7 +73,7 @@ def _with_derived_ids(run: Run) -> Iterator[Page]:
 
 
 def _page(
-    run: Run, people: dict[UUID, int | None], deliveries: list[Delivery]
+    run: Run, people: Mapping[UUID, int | None], deliveries: list[Delivery]
 ) -> Iterator[list[str]]:
     users = Recipient.objects.filter(
         id__in=any_of(map(str, filter(None, people.values())), "bigint")
@@ -92,7 +92,7 @@ def _page(
             reports.add(Report.BOUNCED)
         yield [
             run.occurrence.isoformat(timespec="seconds"),
-            *(user_id or "", name),
+            *(user_id or "", name or ""),
             *(delivery.channel, address, delivery.status, delivery.reason),
             *(str(delivery.attempts), delivery.provider),
             delivery.updated_at.isoformat(timespec="seconds"),

@@ -89,10 +89,10 @@ class Listing:
             end=Delivery.history.column("ended_at", DateTimeField())
         )
         own = deliveries.filter(notification=OuterRef("id"), end=OuterRef("end"))
-        rows = rows.alias(end=rows.column("ended_at", DateTimeField()))
         # As EXISTS this would become a join, which reads the whole log before it gives a row.
         matching = Subquery(own.filter(status=self.status).values("status")[:1])
-        return rows.alias(matching=matching).filter(matching=self.status)
+        dated = rows.alias(end=rows.column("ended_at", DateTimeField()))
+        return dated.alias(matching=matching).filter(Q(matching=self.status))
 
     def _runs(self) -> QuerySet[Run]:
         runs = Run.objects.filter(self.common).only("first_id")

@@ -71,13 +71,13 @@ def _unconfirmed(now: datetime) -> Iterator[list[UUID]]:
     since = now - RECEIPTS_COME_FOR
     reporting = [provider.name for provider in configured_providers() if provider.has_receipts]
     recent = Delivery.history.since(since)
-    recent = recent.alias(
+    described = recent.alias(
         end=recent.column("ended_at", DateTimeField()),
         person=recent.column("recipient_id", BigIntegerField()),
     )
-    sent = recent.filter(
+    sent = described.filter(
         Q(end__lte=now + LEGACY_REACH) | _made_since(now - LEGACY_REACH),
-        person=None,
+        Q(person=None),
         status=Status.SENT,
         updated_at__gt=since,
         channel__in=CONFIRMED_BY_VENDOR,

@@ -27,7 +27,7 @@ class Listed:
         return load(self._listing().newest(page.stop)[page])
 
     def _listing(self) -> Listing:
-        given = self.parameters.dict()
+        given = {name: str(value) for name, value in self.parameters.items()}
         return Listing(
             Q(type=given["type"]) if "type" in given else Q(),
             people=[int(given["recipient"])] if "recipient" in given else None,
