@@ -3,7 +3,7 @@
 import gc
 import json
 from collections.abc import Iterable, Mapping
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig
@@ -55,6 +55,5 @@ class Negotiation(DefaultContentNegotiation):
         is_usual = headers.get("HTTP_ACCEPT", "*/*") in ("*/*", first.media_type)
         if is_usual and not (format_suffix or headers.get("QUERY_STRING")):
             return first, first.media_type
-        chosen: tuple[BaseRenderer, str]
         chosen = super().select_renderer(request, renderers, format_suffix)
-        return chosen
+        return cast(tuple[BaseRenderer, str], chosen)
