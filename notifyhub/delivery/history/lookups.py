@@ -37,18 +37,6 @@ class Content:
     rendered_again: bool  # with the user as they are now, so it may differ from what they saw
 
 
-def with_deliveries(notifications: QuerySet[Notification]) -> QuerySet[Notification]:
-    deliveries = Delivery.objects.select_related("template_version").order_by("id")
-    deliveries = deliveries.defer("template_version__content")
-    related = notifications.select_related("recipient", "producer", "digest")
-    related = related.prefetch_related("run")
-    return related.prefetch_related(Prefetch("deliveries", deliveries))
-
-
-def with_events(notifications: QuerySet[Notification]) -> QuerySet[Notification]:
-    return with_deliveries(notifications).prefetch_related("deliveries__events")
-
-
 def with_causes(deliveries: QuerySet[Delivery]) -> QuerySet[Delivery]:
     dead_events = Prefetch("events", Event.objects.filter(status=Status.DEAD))
     related = deliveries.select_related("notification__recipient").defer("content")
