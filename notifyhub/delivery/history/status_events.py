@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from notifyhub.callbacks.outbox import StatusEvent, announce
+from notifyhub.core.ids import time_of
 from notifyhub.delivery import sql
 from notifyhub.delivery.queue.change import Change, storable
 from notifyhub.delivery.statuses import OPEN
@@ -18,11 +19,12 @@ def publish_final_statuses(changes: Sequence[Change], now: datetime) -> None:
     """
     if final := [change for change in changes if change.status not in NOT_FINAL]:
         types = {f"delivery.{status}" for status in {change.status for change in final}}
-        announce(types, lambda: _events(final, now), now)
+        announce(types, lambda: _events(final), now)
 
 
-def _events(changes: Sequence[Change], now: datetime) -> Iterator[StatusEvent]:
-    rows = sql.run("describe", ids=sql.array(change.delivery.id for change in changes), now=now)
+def _events(changes: Sequence[Change]) -> Iterator[StatusEvent]:
+    ids = [change.delivery.id for change in changes]
+    rows = sql.run("describe", ids=sql.array(ids), since=time_of(min(ids)))
     described = {id: rest for id, *rest in rows}
     for change in changes:
         if found := described.get(change.delivery.id):

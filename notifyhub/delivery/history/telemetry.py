@@ -23,6 +23,8 @@ def emit_telemetry(changes: Sequence[Change], now: datetime) -> None:
     # A campaign's notifications have no trace, so its batches skip this query.
     wanted = {c.delivery.notification_id for c in logged if not c.delivery.run_id}
     parents = dict(Notification.objects.filter(id__in=wanted).values_list("id", "traceparent"))
+    if archived := wanted - parents.keys():
+        parents |= Notification.history.among("id", archived).values_list("id", "traceparent")
 
     def tell() -> None:
         for change in logged:

@@ -14,7 +14,7 @@ from notifyhub.delivery.models.messages import STAY
 from notifyhub.providers.config import configured_providers
 
 BATCH = 500
-# A receipt that comes later costs more, since its message must come back from the log.
+# A receipt that comes later leaves a dead row in the log, or has to bring its message back.
 RECEIPT_EXPECTED_FOR = timedelta(minutes=5)
 
 

@@ -1,4 +1,4 @@
-"""Moving notifications back from the log, since only the queue's rows are ever changed.
+"""Moving notifications back from the log, so that they can be changed.
 
 Call these in a transaction. Until it ends, the notifications cannot be archived again.
 """

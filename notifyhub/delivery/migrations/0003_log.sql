@@ -188,6 +188,15 @@ SELECT id, notification_id, channel::varchar, address::varchar, queue::varchar, 
     'infinity'::timestamptz, true, NULL::bigint, message_id::varchar, channel IN ('email', 'sms')
 FROM legacy_delivery;
 
+CREATE VIEW log_implied_event AS
+SELECT id, id AS delivery_id, updated_at AS at,
+    (CASE WHEN result <> '' THEN 'attempt' ELSE 'decision' END)::varchar AS kind, status, reason,
+    ''::varchar AS paused_by, NULL::timestamptz AS due_at, provider, coalesce(result, '') AS result,
+    coalesce(code, '') AS code, coalesce(detail, '') AS detail,
+    coalesce(message_id, id::varchar) AS message_id, ''::varchar AS receipt_key,
+    ended_at, true AS archived, implies_event AS is_event
+FROM log_delivery;
+
 CREATE VIEW history_event AS
 SELECT * FROM (
     SELECT id, delivery_id, at, kind::varchar, status::varchar, reason::varchar, paused_by::varchar,
@@ -199,11 +208,7 @@ SELECT * FROM (
         detail, message_id, receipt_key, ended_at, true, true
     FROM log_event
     UNION ALL
-    SELECT id, id, updated_at, (CASE WHEN result <> '' THEN 'attempt' ELSE 'decision' END)::varchar,
-        status, reason, ''::varchar, NULL::timestamptz, provider, coalesce(result, ''),
-        coalesce(code, ''), coalesce(detail, ''), coalesce(message_id, id::varchar), ''::varchar,
-        ended_at, true, implies_event
-    FROM log_delivery
+    SELECT * FROM log_implied_event
     UNION ALL
     SELECT id, delivery_id, at, kind::varchar, status::varchar, reason::varchar, ''::varchar,
         due_at, provider::varchar, result::varchar, code::varchar, detail, message_id::varchar,

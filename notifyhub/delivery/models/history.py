@@ -71,7 +71,7 @@ class HistoryQuerySet(models.QuerySet[M]):
         return field.get_col(self.model._meta.db_table)
 
     def update(self, **_: Any) -> NoReturn:
-        raise TypeError("The log is never changed in place. Reopen the message first.")
+        raise TypeError("`history` only reads. Reopen the message, and use `objects`.")
 
     def delete(self) -> NoReturn:
         self.update()

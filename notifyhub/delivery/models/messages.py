@@ -1,4 +1,4 @@
-"""A message's rows. Their tables are the queue, where every write happens.
+"""A message's rows. Their tables are the queue, where all of its work happens.
 
 A notification whose deliveries have all settled moves to the log, and `history` reads both.
 Relations between these models are followed through `history`.

@@ -18,7 +18,7 @@ from notifyhub.delivery.queue.wakeups import wake_for
 from notifyhub.delivery.statuses import Reason, Status
 from preferences.address_kinds import AddressKind
 
-__all__ = ["Change", "announce", "locked", "storable", "write"]
+__all__ = ["Change", "announce", "locked", "row_of", "storable", "write"]
 
 LONGEST_DETAIL = 1000
 DEVICE_CHANNELS = addressed_by(AddressKind.DEVICE)  # a dead token is not counted as a bounce
@@ -55,7 +55,7 @@ def _apply_follow_ups(follow_ups: Sequence[fallback_chains.FollowUp], now: datet
 def _store(changes: Sequence[Change], now: datetime) -> None:
     """A fixed number of statements for any number."""
     if changes:
-        rows = [_row(change) for change in changes]
+        rows = [row_of(change) for change in changes]
         sql.run_on("write", rows, now=now, device_channels=DEVICE_CHANNELS)
         announce(changes, now)
 
@@ -66,7 +66,7 @@ def announce(changes: Sequence[Change], now: datetime) -> None:
     emit_telemetry(changes, now)
 
 
-def _row(change: Change) -> dict[str, Any]:
+def row_of(change: Change) -> dict[str, Any]:
     return {
         "id": change.id.hex,
         "delivery_id": change.delivery.id.hex,

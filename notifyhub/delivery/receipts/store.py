@@ -9,14 +9,15 @@ from datetime import datetime
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import F, Q
+from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Lower
 from django.utils import timezone
 
 from notifyhub.delivery.history.sensitive import scrub, secrets_erased
+from notifyhub.delivery.log import confirmations
 from notifyhub.delivery.models import Delivery, Event, EventKind
-from notifyhub.delivery.queue.reopening import reopen_deliveries
-from notifyhub.delivery.queue.transitions import Change, locked, storable, write
+from notifyhub.delivery.queue.transitions import Change, storable, write
+from notifyhub.delivery.receipts import locking
 from notifyhub.delivery.receipts.attribution import FAILURES, History
 from notifyhub.delivery.send import retry_policy
 from notifyhub.delivery.statuses import ARRIVED, OPEN, WAITING, Reason, Status
@@ -41,10 +42,14 @@ def store_receipts(
     """Receipts from a vendor or, with no provider, from the app about that `channel`."""
     now = timezone.now()
     ids = _delivery_ids(provider, receipts)
-    reopen_deliveries({id for id in ids if id})
-    found = Delivery.objects.filter(id__in=ids, channel=provider.channel if provider else channel)
-    deliveries = {row.id: row for row in locked(found.select_related("notification"))}
-    histories = _histories(deliveries)
+    failing = {
+        id for id, r in zip(ids, receipts, strict=True) if r.report not in (*TAKEN, *REACHED)
+    }
+    queued, logged = locking.lock({id for id in ids if id}, failing)
+    histories = _histories(queued, Event.objects.filter(delivery__in=queued))
+    histories |= _histories(logged, Event.history.among("delivery", logged))
+    channel = provider.channel if provider else channel
+    deliveries = {id: each for id, each in (queued | logged).items() if each.channel == channel}
 
     changes, fresh = [], []
     for receipt, delivery_id in zip(receipts, ids, strict=True):
@@ -60,7 +65,8 @@ def store_receipts(
             history.note(change)
             changes.append(change)
         fresh.append((receipt, address))
-    write(changes, now)
+    write([change for change in changes if change.delivery.id in queued], now)
+    confirmations.write([change for change in changes if change.delivery.id in logged], now)
     if provider:
         _apply_reports(provider, fresh, now)
 
@@ -87,7 +93,7 @@ def follow_early_failures(changes: Sequence[Change], now: datetime) -> None:
     }
     undecided = Delivery.objects.filter(id__in=early, status__in=(Status.SENT, Status.UNKNOWN))
     deliveries = {delivery.id: delivery for delivery in undecided.select_related("notification")}
-    histories, endings = _histories(deliveries), []
+    histories, endings = _histories(deliveries, Event.objects.filter(delivery__in=deliveries)), []
     for id, delivery in deliveries.items():
         if histories[id].is_latest(early[id].provider, early[id].message_id):
             change = Change(delivery, detail="The failure that was reported is this attempt's.")
@@ -128,9 +134,9 @@ def _is_bare_bounce(receipt: Receipt) -> bool:
     return receipt.report == Report.BOUNCED and bool(receipt.address) and not receipt.message_id
 
 
-def _histories(deliveries: Mapping[UUID, Delivery]) -> dict[UUID, History]:
+def _histories(deliveries: Mapping[UUID, Delivery], theirs: QuerySet[Event]) -> dict[UUID, History]:
     events = defaultdict(list)
-    for event in Event.objects.filter(delivery__in=deliveries).exclude(kind=EventKind.DECISION):
+    for event in theirs.exclude(kind=EventKind.DECISION) if deliveries else ():
         events[event.delivery_id].append(event)
     return {id: History(delivery, events[id]) for id, delivery in deliveries.items()}
 

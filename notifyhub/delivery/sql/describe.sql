@@ -1,6 +1,5 @@
--- What a status event says of each delivery, which is in the queue or is a compact record that was
--- just written. An erasure that is under way has emptied the user but perhaps not yet these rows,
--- so nothing personal is copied from them.
+-- What a status event says of each delivery, in the queue or in the log. An erasure that is under
+-- way has emptied the user but perhaps not yet these rows, so nothing personal is copied from them.
 SELECT message.id, notification_id, producer_id, json_build_object(
     'delivery_id', message.id,
     'notification_id', notification_id,
@@ -20,8 +19,15 @@ FROM (
     WHERE delivery.id = ANY(%(ids)s::uuid[])
     UNION ALL
     SELECT delivery.id, notification_id, channel, address, provider, attempts,
-        run.producer_id, type, '', recipient_id
-    FROM log_delivery AS delivery JOIN delivery_run AS run ON run.id = delivery.run_id
-    WHERE delivery.id = ANY(%(ids)s::uuid[]) AND ended_at >= %(now)s
+        coalesce(own.producer_id, run.producer_id), coalesce(own.type, run.type), idempotency_key,
+        coalesce(own.recipient_id, delivery.recipient_id)
+    FROM log_delivery AS delivery
+    LEFT JOIN delivery_run AS run ON run.id = delivery.run_id
+    LEFT JOIN LATERAL (
+        SELECT * FROM log_notification
+        WHERE id = notification_id AND ended_at >= %(since)s AND delivery.recipient_id IS NULL
+        LIMIT 1
+    ) AS own ON true
+    WHERE delivery.id = ANY(%(ids)s::uuid[]) AND delivery.ended_at >= %(since)s
 ) AS message
 LEFT JOIN preferences_recipient AS recipient ON recipient.id = message.recipient_id

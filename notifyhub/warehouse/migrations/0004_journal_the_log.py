@@ -20,6 +20,10 @@ KEEP_JOURNAL = """
     REFERENCING NEW TABLE AS added FOR EACH STATEMENT
     WHEN (current_setting('notifyhub.moving', true) IS DISTINCT FROM 'on')
     EXECUTE FUNCTION warehouse_note_events();
+    CREATE TRIGGER warehouse_note_events AFTER INSERT ON log_event
+    REFERENCING NEW TABLE AS added FOR EACH STATEMENT
+    WHEN (current_setting('notifyhub.moving', true) IS DISTINCT FROM 'on')
+    EXECUTE FUNCTION warehouse_note_events();
 
     CREATE FUNCTION warehouse_note_compact_records() RETURNS trigger LANGUAGE plpgsql AS $$
     BEGIN

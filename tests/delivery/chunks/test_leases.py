@@ -168,7 +168,7 @@ def test_a_receipt_after_the_compact_record_tells_the_whole_story(desk, hub):
     hub.receipts(until=lambda: desk.counts(campaign) == {"delivered": 1})
     hub.archive()
 
-    [delivery] = hub.deliveries({"id": Notification.history.get().id})
+    [delivery] = hub.deliveries({"id": Delivery.history.get().notification_id})
     assert [event["kind"] for event in delivery["events"]][:2] == ["attempt", "receipt"]
     assert not Delivery.objects.exists()
 

@@ -9,7 +9,9 @@ from django.utils import timezone
 from notifyhub.delivery.log import archiving
 from notifyhub.delivery.log.retrieval import retrieve
 from notifyhub.delivery.models import Delivery, Event, Notification
+from notifyhub.providers.receipts import Report
 from notifyhub.warehouse.models import JournalEntry
+from tests.delivery.log.test_confirmations import report
 from tests.support.hub import everywhere
 
 MODELS = (Notification, Delivery, Event)
@@ -87,17 +89,15 @@ def test_an_archived_key_still_answers_a_repeat(hub):
     assert not Notification.objects.exists()
 
 
-def test_a_late_receipt_brings_its_message_back(hub):
-    posted = hub.post("order", hub.user(), "email")
-    hub.drain()
-    hub.archive()
-    assert not Delivery.objects.exists()
-
-    hub.receipts(until=lambda: Delivery.history.get().status == "delivered")
+def test_a_late_failure_brings_its_message_back(hub):
+    hub.send("order", hub.user(), "email")
     hub.archive()
 
-    assert not Delivery.objects.exists()
-    assert hub.standing(posted) == [("delivered", None)]
+    report(Delivery.history.get().id, Report.BOUNCED)
+    assert Delivery.objects.get().status == "failed"
+    hub.archive()
+
+    assert (Delivery.objects.count(), Delivery.history.get().status) == (0, "failed")
     assert count("log_notification") == count("log_key") == 1
 
 
