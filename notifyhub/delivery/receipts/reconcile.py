@@ -127,8 +127,8 @@ def _has_body(delivery: Delivery, body: str) -> bool:
 
 def _unmatched(delivery: Delivery, provider: Adapter, found: Sequence[Receipt]) -> Receipt | None:
     """The first listed message that belongs to no other delivery or earlier attempt."""
-    taken = Delivery.objects.filter(message_id__in=[receipt.message_id for receipt in found])
-    others = set(taken.exclude(message_id="").values_list("message_id", flat=True))
+    taken = Delivery.history.with_vendor_ids([receipt.message_id for receipt in found])
+    others = set(taken.values_list("message_id", flat=True))
     others |= set(delivery.events.values_list("message_id", flat=True))  # its earlier attempts
     ours = next((receipt for receipt in found if receipt.message_id not in others), None)
     return ours and _as_ours(ours, delivery, f"Found in {provider.name}'s list of messages.")

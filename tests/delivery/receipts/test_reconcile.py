@@ -118,6 +118,19 @@ def test_twilios_list_tells_a_lost_answer_from_a_lost_message_to_the_same_number
     assert hub.delivery(arrived)["status"] in ("sent", "delivered")
 
 
+def test_an_archived_text_is_not_taken_for_a_lost_one_with_the_same_words(hub):
+    user = hub.user()
+    first = hub.post("order", user, "sms", data={"text": "same"})
+    hub.drain()
+    hub.receipts(until=lambda: hub.standing(first) == [("delivered", None)])
+    hub.archive()
+    lose_the_answer(hub, "twilio", "drop", user, data={"text": "same"})
+
+    after(hub, 61)
+
+    assert [message.body for message in hub.sandbox.messages()] == ["Text: same"] * 2
+
+
 def test_a_vendor_that_cannot_be_asked_is_no_evidence_and_after_a_day_it_is_parked(hub):
     notification = lose_the_answer(hub, "twilio", "drop")
     hub.sandbox.fail("twilio", at="lookup", status=503, times=None)
