@@ -33,7 +33,8 @@ def print_timeline(
         "accepted": f"{timeline.created_at:%Y-%m-%d %H:%M:%S} UTC",
     }
     for name, value in () if brief else facts.items():
-        output.line(plain(value), lead=Text(f"{margin}  {name:<10}", "dim"))
+        if value:
+            output.line(plain(value), lead=Text(f"{margin}  {name:<10}", "dim"))
     for delivery in timeline.deliveries:
         if not brief:
             output.line()

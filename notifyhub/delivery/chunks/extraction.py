@@ -39,20 +39,34 @@ def recover(now: datetime) -> None:
         if chunk.started_at:
             settling.store(planning.in_flight(chunk, chunk.recipients))
         else:
+            free_caps(chunk)
             _store_unstarted(chunk, chunk.recipients, now)
         chunk.delete()
 
 
 def revoke_lease(chunk_id: int) -> None:
     """Make a locked chunk that has not started claimable again."""
-    leased = Chunk.objects.filter(pk=chunk_id, state=ChunkState.LEASED)
-    leased.update(state=ChunkState.RELEASED, leased_until=None)
+    for chunk in Chunk.objects.filter(pk=chunk_id, state=ChunkState.LEASED):
+        _end_lease(chunk)
+        chunk.save(update_fields=["state", "leased_until"])
 
 
 def mark_recorded(chunk_id: int, serials: Sequence[int]) -> None:
     """A locked chunk no longer stands for these deliveries. It is deleted with its last."""
     if serials:
         sql.run_prepared("record_chunk", id=chunk_id, serials=sql.array(serials))
+
+
+def free_caps(chunk: Chunk) -> None:
+    """Undo what the rules reserved for a leased chunk that will not start."""
+    theirs = [ids.notification_id(chunk.run.first_id, person) for person in chunk.recipients]
+    uses = CapUse.objects.filter(recipient__in=chunk.recipients, channel=chunk.channel)
+    uses.filter(notification__in=theirs).delete()
+
+
+def _end_lease(chunk: Chunk) -> None:
+    free_caps(chunk)
+    chunk.state, chunk.leased_until = ChunkState.RELEASED, None
 
 
 def _locked(chunk_ids: Collection[int]) -> list[Chunk]:
@@ -68,7 +82,7 @@ def _extract(chunk: Chunk, people: Collection[int], now: datetime) -> None:
         mark_recorded(chunk.pk, [ids.serial_of(delivery.id) for delivery in deliveries])
         return
     if chunk.state == ChunkState.LEASED:  # its worker may have read other devices than we will
-        chunk.state, chunk.leased_until = ChunkState.RELEASED, None
+        _end_lease(chunk)
     _store_unstarted(chunk, people, now)
     chunk.recipients = sorted({*chunk.recipients} - {*people})
     chunk.size = len(chunk.recipients)
@@ -83,7 +97,6 @@ def _store_unstarted(chunk: Chunk, people: Collection[int], now: datetime) -> No
     if chunk.state == ChunkState.RELEASED:
         _join_the_back(deliveries, now)
     settling.store(deliveries)
-    CapUse.objects.filter(delivery__in=[delivery.id for delivery in deliveries]).delete()
     tallies.add(chunk.run_id, chunk.channel, Counter({chunk.status: len(deliveries) - len(people)}))
     unreachable = [delivery for delivery in deliveries if not delivery.address]
     write([Change(delivery, Status.SKIPPED, Reason.NO_ADDRESS) for delivery in unreachable], now)

@@ -2,8 +2,8 @@
 
 from datetime import datetime
 
-from notifyhub.delivery.chunks import planning, settling, tallies
-from notifyhub.delivery.models import CapUse, Chunk
+from notifyhub.delivery.chunks import extraction, planning, settling, tallies
+from notifyhub.delivery.models import Chunk
 from notifyhub.delivery.queue.change import Change
 from notifyhub.delivery.statuses import Reason, Status
 
@@ -18,7 +18,8 @@ def skip(chunk: Chunk, reason: Reason, detail: str, now: datetime) -> int:
     counts = {Status.QUEUED.value: len(deliveries)}
     counts[chunk.status] = counts.get(chunk.status, 0) - chunk.size
     tallies.add(chunk.run_id, chunk.channel, counts)
-    CapUse.objects.filter(delivery__in=[delivery.id for delivery in deliveries]).delete()
+    if chunk.leased_until:
+        extraction.free_caps(chunk)
     settling.settle(changes, now)
     chunk.delete()
     return sum(change.reason == reason for change in changes)

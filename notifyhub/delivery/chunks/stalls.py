@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 
 from notifyhub.delivery import sql
-from notifyhub.delivery.models import Chunk
+from notifyhub.delivery.models import Chunk, Stall
 from notifyhub.delivery.queue.change import Change
-from notifyhub.delivery.statuses import Status
+from notifyhub.delivery.statuses import Reason, Status
 
 REST = timedelta(seconds=2)
 # The people who are tried after a rest. As many must be blocked in a row before the untried ones
@@ -51,3 +51,18 @@ def note(
     ]
     if rows:
         sql.run("stall", rows=sql.rows(rows), least=PROBE, now=now, until=now + REST)
+
+
+def explain(chunks: Collection[Chunk]) -> None:
+    """For display, give people who have not been tried the cause that stalls their run."""
+    untried = [each for each in chunks if not (each.blocked_by or each.reason == Reason.SEND_AT)]
+    found = Stall.objects.filter(run__in={each.run_id for each in untried}, until__isnull=False)
+    stalled, causes = set(), {}
+    for stall in found.order_by("until"):
+        if stall.blocked_by:
+            causes[stall.run_id, stall.queue] = stall.reason, stall.blocked_by
+        else:
+            stalled.add((stall.run_id, stall.queue))
+    for chunk in untried:
+        if (key := (chunk.run_id, chunk.queue)) in stalled and key in causes:
+            chunk.status, (chunk.reason, chunk.blocked_by) = Status.SCHEDULED, causes[key]

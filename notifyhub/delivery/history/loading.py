@@ -10,7 +10,7 @@ from django.db.models import Model, QuerySet, prefetch_related_objects
 from notifyhub.database import instances
 from notifyhub.database.planning import reads_by_index
 from notifyhub.delivery import sql
-from notifyhub.delivery.chunks import finding, ids, planning
+from notifyhub.delivery.chunks import finding, ids, planning, stalls
 from notifyhub.delivery.models import Chunk, Delivery, Event, EventKind, Notification, Run
 from notifyhub.delivery.send.run_content import attach_runs
 from notifyhub.delivery.statuses import PausedBy, Reason, Status
@@ -93,6 +93,7 @@ def _in_chunks(notification_ids: Collection[UUID]) -> list[Delivery]:
         chunks = list(Chunk.objects.filter(id__in=holding).select_related("run"))
         if sum(holding[each.pk] <= {*each.recipients} for each in chunks) == len(holding):
             break  # otherwise a worker has just moved one of the people
+    stalls.explain(chunks)
     return [
         delivery
         for chunk in chunks

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from notifyhub.core.ids import EPOCH, first_id_at
 from notifyhub.database.planning import by_index
+from notifyhub.delivery.chunks import ids
 from notifyhub.delivery.log.retrieval import retrieve
 from notifyhub.delivery.models import Delivery, Notification
 from notifyhub.delivery.operations import cancel_runs
@@ -41,9 +42,14 @@ def cancel_matching(conditions: Filter, actor: str) -> int:
     for page in chain(_in_inboxes(conditions, now, keep_history), _unconfirmed(now)):
         with by_index():
             found = Delivery.history.among("id", page).filter(condition_of(conditions))
-            ids = _with_digests(list(found.values_list("notification", flat=True)))
-            reopened = chosen.filter(notification__in=retrieve(ids))
+            wanted = _with_digests(list(found.values_list("notification", flat=True)))
+            reopened = chosen.filter(notification__in=retrieve(wanted))
             stopped += cancel(reopened, actor, keep_history=keep_history)
+    if "provider" in conditions:  # a run can be cancelled only by channel
+        for page in _compact_records(conditions, now):
+            with by_index():
+                retrieve({ids.notification_of(id) for id in page})
+                stopped += cancel(chosen.filter(id__in=page), actor)
     return stopped
 
 
@@ -69,7 +75,6 @@ def _in_inboxes(conditions: Filter, now: datetime, keep_history: bool) -> Iterat
 def _unconfirmed(now: datetime) -> Iterator[list[UUID]]:
     """Those that a receipt could still turn into a retry. A compact record is left to its run."""
     since = now - RECEIPTS_COME_FOR
-    reporting = [provider.name for provider in configured_providers() if provider.has_receipts]
     recent = Delivery.history.since(since)
     described = recent.alias(
         end=recent.column("ended_at", DateTimeField()),
@@ -81,20 +86,35 @@ def _unconfirmed(now: datetime) -> Iterator[list[UUID]]:
         status=Status.SENT,
         updated_at__gt=since,
         channel__in=CONFIRMED_BY_VENDOR,
-        provider__in=reporting,
+        provider__in=_reporting(),
         cancelled=False,
     )
-    ids = sorted(sent.values_list("id", flat=True))  # at once, since no index finds them
-    for start in range(0, len(ids), CHUNK):
-        yield ids[start : start + CHUNK]
+    found = sorted(sent.values_list("id", flat=True))  # at once, since no index finds them
+    for start in range(0, len(found), CHUNK):
+        yield found[start : start + CHUNK]
+
+
+def _compact_records(conditions: Filter, now: datetime) -> Iterator[list[UUID]]:
+    """Pages of those that the filter's provider could still turn into a retry."""
+    since = now - RECEIPTS_COME_FOR
+    runs = matching_runs(conditions).exclude(finished_at__lt=since)
+    for run in runs if conditions["provider"] in _reporting() else ():
+        own = Delivery.history.since(since).filter(
+            id__range=(run.first_id, ids.last_id(run.first_id))
+        )
+        yield from chunks(own.filter(status=Status.SENT, provider=conditions["provider"]))
+
+
+def _reporting() -> list[str]:
+    return [provider.name for provider in configured_providers() if provider.has_receipts]
 
 
 def _made_since(moment: datetime) -> Q:
     return Q(id__gte=first_id_at(max(moment, EPOCH + CLOCKS_DIFFER_BY) - CLOCKS_DIFFER_BY))
 
 
-def _with_digests(ids: Sequence[UUID]) -> set[UUID]:
+def _with_digests(wanted: Sequence[UUID]) -> set[UUID]:
     """A digest's other events too, or one that the filter matches could step in as its carrier."""
-    events = Notification.history.among("id", ids).filter(digest__isnull=False)
+    events = Notification.history.among("id", wanted).filter(digest__isnull=False)
     digests = set(events.values_list("digest", flat=True))
-    return {*ids, *Notification.history.filter(digest__in=digests).values_list("id", flat=True)}
+    return {*wanted, *Notification.history.filter(digest__in=digests).values_list("id", flat=True)}

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from notifyhub.core import queues
 from notifyhub.delivery.chunks import leases as chunk_leases
-from notifyhub.delivery.models import Delivery, Lane
+from notifyhub.delivery.models import Chunk, Delivery, Lane
 from notifyhub.delivery.queue import leases
 from notifyhub.providers.capacity import Capacity
 
@@ -15,6 +15,7 @@ class Claims:
 
     def __init__(self, queue: str, named: Sequence[str] = ()) -> None:
         self.has_chunks = False  # the last look for one found one
+        self.chunk: Chunk | None = None  # that the last batch came from, perhaps as rows
         self.left_suspects = False  # the last look for rows left them out
         self._queue, self._named = queue, named
         self._is_bulk = queue not in queues.HIGH
@@ -23,6 +24,7 @@ class Claims:
     def next(self, capacity: Capacity, now: datetime) -> list[Delivery]:
         sources = [self._rows, self._chunk] if self._is_bulk else [self._rows]
         for source in reversed(sources) if self._chunks_turn else sources:
+            self.chunk = None
             if claimed := source(capacity, now):
                 self._chunks_turn = source == self._rows
                 return claimed
@@ -39,7 +41,7 @@ class Claims:
         return claimed
 
     def _chunk(self, capacity: Capacity, now: datetime) -> list[Delivery]:
-        chunk = chunk_leases.claim(self._queue, capacity.room, now, capacity.rooms)
+        self.chunk = chunk = chunk_leases.claim(self._queue, capacity.room, now, capacity.rooms)
         self.has_chunks = chunk is not None
         if chunk is None:
             return []

@@ -166,8 +166,7 @@ class Sender:
     ) -> set[str]:
         """Commit that the attempts have started. Returns the ids of those that may be sent."""
         attempts, changes = prepared.attempts, prepared.changes
-        chunk = plan.chunk if plan else None
-        stalls.note(chunk, changes, capacity.rooms, now, any_went=bool(attempts))
+        stalls.note(self._claims.chunk, changes, capacity.rooms, now, any_went=bool(attempts))
         if plan is None:
             started = leases.start([attempt.row for attempt in attempts], now)
             self._unrecorded += changes

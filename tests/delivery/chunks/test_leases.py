@@ -231,3 +231,14 @@ def test_subscribers_hear_of_compact_records(desk, hub, endpoint):  # noqa: F811
     [event] = logged(hub, webhook)
     expected = {"user_id": person.external_id, "address": person.email, "status": "sent"}
     assert expected.items() <= event["data"].items()
+
+
+def test_a_lease_that_is_ended_gives_back_its_uses_of_a_cap(desk, hub):
+    hub.catalog({"caps": [{"kind": "marketing", "limit": 1, "per": "24h"}]})
+    _, people = released(desk, 3)
+    Worker()
+    assert CapUse.objects.count() == 3
+
+    reopen_for(people[1])
+
+    assert not CapUse.objects.exists()

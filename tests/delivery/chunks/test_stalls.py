@@ -12,6 +12,7 @@ from notifyhub.delivery.models import Chunk, Delivery, Stall
 from notifyhub.delivery.operations import pauses
 from notifyhub.providers.models import ProviderState
 from preferences.models import Device
+from tests.support.hub import everywhere
 
 
 @pytest.fixture(autouse=True)
@@ -94,3 +95,27 @@ def test_the_rows_of_people_who_were_partly_reached_rest_too(desk, hub, how):
     mend(hub)
     desk.work()
     assert (desk.counts(campaign), set(desk.received().values())) == ({"sent": 120}, {1})
+
+
+def test_a_campaign_whose_chunks_become_rows_rests_too(desk, hub):
+    hub.catalog(news=everywhere("offers", channels=["push"], collapse_key="news"))
+    desk.people(100)
+    stop("provider_down")
+    campaign = desk.launch()
+    desk.work()
+    assert Delivery.objects.count() == 10
+
+    mend(hub)
+    desk.work()
+    assert desk.counts(campaign) == {"sent": 100}
+
+
+@pytest.mark.parametrize("how", ["paused", "provider_down"])
+def test_the_trace_of_someone_who_has_not_been_tried_gives_the_cause(desk, hub, how):
+    last = desk.people(100)[-1]
+    stop(how)
+    desk.launch()
+    desk.work()
+
+    [listed] = hub.api("GET", f"/notifications?user_id={last.external_id}").json()["results"]
+    assert hub.standing(listed) == [("scheduled", how)]

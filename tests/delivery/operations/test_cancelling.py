@@ -169,3 +169,15 @@ def test_a_finished_campaigns_messages_are_withdrawn_from_inboxes(desk, hub):
     cancel(hub, campaign=campaigns[0]["id"], since="1970-01-01T00:00:00Z")
 
     assert hub.bodies(user) == ["kept"]
+
+
+def test_a_cancel_by_provider_stops_the_retry_of_a_compact_record(desk, hub):
+    desk.people(1)
+    campaign = desk.launch(type="letter")
+    desk.work()
+
+    cancel(hub, campaign=campaign["id"], provider="sendgrid")
+    ask_for_a_retry(hub, "sendgrid", Delivery.history.get().id)
+    desk.work()
+
+    assert (sum(desk.received().values()), Delivery.history.get().reason) == (1, "cancelled")
