@@ -130,6 +130,15 @@ def test_a_reload_under_load_loses_and_repeats_nothing(connect, tmp_path):
         assert_each_arrived_once(client, nginx.arrivals())
 
 
+def test_replies_are_collected_though_no_socket_says_that_it_is_ready(connect, tmp_path, monkeypatch):
+    with running_nginx(tmp_path, delay=20) as nginx:
+        client = connect(nginx.url, nginx.ca_file)
+        client.send(1)
+        monkeypatch.setattr("notifyhub.providers.multi.ready", lambda watched, timeout: [])
+        client.send(5)
+        assert_each_arrived_once(client, nginx.arrivals())
+
+
 class OneStreamAtFirst:
     """Like Apple's server: one stream until a request is accepted, and 1,000 from then on.
 
