@@ -183,8 +183,8 @@ def test_a_run_that_fails_names_its_side(tmp_path, case, message):
 def test_a_named_case_must_be_the_peers_too_unless_this_tree_drives_it(tmp_path, capsys):
     peer = project(tmp_path / "old", 100)
 
-    with pytest.raises(CheckoutError, match=r"^old has no case named urgent\.$"):
-        bench._shared_cases(peer, ["push", "footprint", "flood", "urgent"])
+    with pytest.raises(CheckoutError, match=r"^old has no case named burst\.$"):
+        bench._shared_cases(peer, ["push", "footprint", "flood", "burst"])
     portable = {name for name, case in CASES.items() if case.portable}
     assert {*bench._shared_cases(peer, [])} == {"footprint", "push", "fcm", "smtp", *portable}
-    assert "urgent" in capsys.readouterr().out
+    assert "burst" in capsys.readouterr().out

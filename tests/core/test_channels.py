@@ -11,7 +11,10 @@ import pytest
 from notifyhub.channels import CHANNELS, register
 from notifyhub.client import shapes
 from notifyhub.core import queues
+from notifyhub.delivery.models import Delivery
 from preferences.address_kinds import AddressKind
+from tests.campaigns.desk import Desk
+from tests.support.hub import everywhere
 
 ROOT = Path(__file__).parents[2]
 PACKAGES = ("notifyhub", "preferences", "templates")
@@ -79,9 +82,14 @@ def test_no_sql_names_a_channel():
     assert [name for name, text in sources(".sql") if quoted.search(text)] == []
 
 
-def test_a_campaign_expands_to_every_kind_of_address():
-    [text] = [text for name, text in sources(".sql") if name.endswith("/expand.sql")]
-    assert {*re.findall(r"%\((\w+)_channels\)s", text)} == {*AddressKind}
+def test_a_campaign_reaches_every_kind_of_address(hub):
+    desk = Desk(hub)
+    hub.catalog(everything=everywhere("orders", channels=list(CHANNELS)))
+    hub.user()
+    desk.launch(type="everything")
+    desk.work()
+    reached = Delivery.history.filter(status="sent").values_list("channel", flat=True)
+    assert {CHANNELS[name].address for name in reached} == {*AddressKind}
 
 
 def test_the_client_knows_every_channel():

@@ -130,7 +130,9 @@ def test_a_reload_under_load_loses_and_repeats_nothing(connect, tmp_path):
         assert_each_arrived_once(client, nginx.arrivals())
 
 
-def test_replies_are_collected_though_no_socket_says_that_it_is_ready(connect, tmp_path, monkeypatch):
+def test_replies_are_collected_though_no_socket_says_that_it_is_ready(
+    connect, tmp_path, monkeypatch
+):
     with running_nginx(tmp_path, delay=20) as nginx:
         client = connect(nginx.url, nginx.ca_file)
         client.send(1)

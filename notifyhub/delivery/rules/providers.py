@@ -32,8 +32,8 @@ def _in_order(job: Job) -> Sequence[Adapter]:
     not failed.
     """
     delivery = job.delivery
-    failed = delivery.provider if delivery.attempts or delivery.reason else ""
-    return starting_after(job.route, failed)
+    has_failed = delivery.attempts or delivery.reason
+    return starting_after(job.route, delivery.provider) if has_failed else job.route
 
 
 def _wait(job: Job, unavailable: Unavailable) -> Decision:

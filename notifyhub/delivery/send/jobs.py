@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence, Set
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from datetime import datetime
 from functools import cache
 from zoneinfo import ZoneInfo
@@ -51,14 +51,11 @@ class Job:
     # opt-outs stored with the address by erasures and imports
     inherited: Sequence[AddressOptOut] = ()
     provider: Adapter | None = None  # set by the rules
+    channel: str = field(init=False)
+    kind: str = field(init=False)
 
-    @property
-    def channel(self) -> str:
-        return self.delivery.channel
-
-    @property
-    def kind(self) -> str:
-        return self.type.category.kind
+    def __post_init__(self) -> None:
+        self.channel, self.kind = self.delivery.channel, self.type.category.kind
 
     @property
     def zone(self) -> ZoneInfo:
@@ -112,13 +109,29 @@ def make_jobs(
     for job in given:
         job.owners = owners[job.address.lower()]
     _inherit([j for j in jobs if j.kind != Kind.CRITICAL and j.channel not in INBOX_CHANNELS])
-    providers = {channel: channel_providers(channel) for channel in {job.channel for job in jobs}}
-    for job in jobs:
-        if job.address:
-            if entries := suppressions.get(job.address):  # channels may share an address
-                job.suppressions = [entry for entry in entries if entry.channel == job.channel]
-            job.route = route(providers[job.channel], job.kind, job.address, job.device)
+    for job in jobs if suppressions else ():
+        if entries := suppressions.get(job.address):  # channels may share an address
+            job.suppressions = [entry for entry in entries if entry.channel == job.channel]
+    _route([job for job in jobs if job.address])
     return jobs
+
+
+def _route(jobs: Sequence[Job]) -> None:
+    """Jobs that are alike share a route. An address matters only for its country."""
+    providers = {channel: channel_providers(channel) for channel in {job.channel for job in jobs}}
+    by_country = any(each.options.countries for found in providers.values() for each in found)
+    routes = {}
+    for job in jobs:
+        device = job.device
+        key = (
+            job.channel,
+            job.kind,
+            by_country and job.address,
+            device and (device.platform, device.app),
+        )
+        if key not in routes:
+            routes[key] = tuple(route(providers[job.channel], job.kind, job.address, device))
+        job.route = routes[key]
 
 
 def _devices(deliveries: Sequence[Delivery]) -> list[Device]:

@@ -6,7 +6,7 @@ UNION ALL SELECT id, recipient_id FROM log_notification
 WHERE "to" IS NOT NULL AND lower("to" ->> %(field)s) = %(address)s
 UNION ALL SELECT id, recipient_id FROM legacy_notification
 WHERE lower("to" ->> %(field)s) = %(address)s AND id = ANY(ARRAY(
-    SELECT notification_id FROM legacy_delivery
-    WHERE channel IN ('email', 'sms') AND lower(address) = %(address)s
+    SELECT notification_id FROM history_delivery
+    WHERE archived AND ended_at = 'infinity' AND is_contact AND lower(address) = %(address)s
     UNION SELECT notification_id FROM privacy_legacyaddress WHERE address_hash = %(hash)s
 ))
