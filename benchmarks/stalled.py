@@ -3,6 +3,7 @@
 import time
 
 from django.db.models import F
+from django.utils import timezone
 
 from benchmarks import archiving, history, launching, messages, people
 from benchmarks.figures import Figures, Invalid, medians, with_limits
@@ -14,6 +15,7 @@ from benchmarks.tables import Written, copy_row
 from notifyhub.campaigns import lifecycle
 from notifyhub.core import queues
 from notifyhub.delivery.operations import pauses
+from notifyhub.privacy.models import ScanCursor
 from preferences.models import Device
 
 USERS = 100_000  # in each of the two audiences
@@ -31,6 +33,9 @@ def measure(rig: Rig) -> Figures:
     rig.apply_catalog(messages.CATALOG)
     people.copy_users(range(2 * users))
     audiences = {"": (0, 0), ", mixed audience": (users, _move_to_fcm(users))}
+    # Retention's daily pass over the devices would otherwise fall into one of the measurements.
+    last_device = Device.objects.latest("pk").pk
+    ScanCursor.objects.create(name="devices", key=last_device, lap_began_at=timezone.now())
     rig.stack.start(*PROCESSES)
     used = {}
 

@@ -173,6 +173,8 @@ class Pacer(models.Model):
     holder = models.UUIDField(null=True)
     held_until = models.DateTimeField(null=True)
     memory = models.JSONField(default=dict)
+    # Until then an open run is no reason for the tick to wake it.
+    rests_until = models.DateTimeField(null=True)
 
     def __str__(self) -> str:
         return "pacer"

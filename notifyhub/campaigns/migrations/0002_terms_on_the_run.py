@@ -42,6 +42,7 @@ class Migration(migrations.Migration):
             name="zone",
             field=models.CharField(blank=True, db_default="", default="", max_length=64),
         ),
+        migrations.AddField("pacer", "rests_until", models.DateTimeField(null=True)),
         migrations.RunSQL([COPY_TERMS, LIST_INBOX_MESSAGES]),
         *(migrations.RemoveField("expansion", name) for name in TERMS),
     ]

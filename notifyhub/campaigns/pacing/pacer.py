@@ -18,6 +18,7 @@ from notifyhub.campaigns.models import Pacer
 from notifyhub.campaigns.pacing.releasing import Released, release
 from notifyhub.campaigns.pacing.sharing import STEP, Memory
 from notifyhub.core.ids import new_id
+from notifyhub.delivery.chunks import stalls
 from notifyhub.delivery.models import Run, RunState
 from notifyhub.delivery.operations import cancel_runs
 from notifyhub.delivery.queue import backpressure
@@ -112,5 +113,6 @@ def _release(holder: UUID, running: Sequence[Run], now: datetime) -> Released | 
         return None
     released = release(running, Memory(**pacer.memory), now)
     pacer.memory, pacer.held_until = asdict(released.memory), timezone.now() + LEASE
+    pacer.rests_until = now + stalls.REST if released.may_rest else None
     pacer.save()
     return released

@@ -25,6 +25,7 @@ class Released:
     queues: set[str]  # on which something was released
     busy: set[int]  # the runs that had something due
     supplied: set[int]  # the runs that have chunks ahead of the workers, or are stalled
+    may_rest: bool  # every stream is stalled
 
 
 class Standing(NamedTuple):
@@ -61,6 +62,7 @@ def release(runs: Sequence[Run], memory: Memory, now: datetime) -> Released:
         step.memory if due else replace(step.memory, pause=LONG_STEP if unrated else STEP),
         queues={stream.queue for stream in (*granted, *room)},
         busy={stream.run for stream in (*due, *unrated)},
+        may_rest=bool(standings) and not wanted,
         supplied={s.run for s, each in standings.items() if each.is_stalled or each.chunks_ahead},
     )
 

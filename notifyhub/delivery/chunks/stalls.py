@@ -9,7 +9,7 @@ from notifyhub.delivery.models import Chunk, Stall
 from notifyhub.delivery.queue.change import Change
 from notifyhub.delivery.statuses import Reason, Status
 
-REST = timedelta(seconds=2)
+REST = timedelta(seconds=4)
 # The people who are tried after a rest. As many must be blocked in a row before the untried ones
 # rest too, since some of those may have a provider that works.
 PROBE = 50

@@ -2,8 +2,9 @@
 -- BY with LIMIT replaces min(), which scans every row when statistics say that none match.
 SELECT
     EXISTS (SELECT FROM pg_locks WHERE NOT granted) AS locks,
-    -- A run is open, a count has changed, or a campaign is due to start.
+    -- A run is open and not resting, a count has changed, or a campaign is due to start.
     EXISTS (SELECT FROM delivery_run WHERE finished_at IS NULL)
+            AND NOT EXISTS (SELECT FROM campaigns_pacer WHERE rests_until > %(now)s)
         OR EXISTS (SELECT FROM delivery_tally)
         OR EXISTS (
             SELECT FROM campaigns_campaign

@@ -10,6 +10,7 @@ from notifyhub.campaigns import expansion
 from notifyhub.delivery.chunks import stalls
 from notifyhub.delivery.models import Chunk, Delivery, Stall
 from notifyhub.delivery.operations import pauses
+from notifyhub.delivery.queue import tick
 from notifyhub.providers.models import ProviderState
 from preferences.models import Device
 from tests.support.hub import everywhere
@@ -119,3 +120,19 @@ def test_the_trace_of_someone_who_has_not_been_tried_gives_the_cause(desk, hub, 
 
     [listed] = hub.api("GET", f"/notifications?user_id={last.external_id}").json()["results"]
     assert hub.standing(listed) == [("scheduled", how)]
+
+
+def test_the_tick_leaves_the_pacer_alone_while_everything_is_stalled(desk, redis_client):
+    def wakes_pacer():
+        redis_client.flushall()
+        tick.tick()
+        return bool(redis_client.llen("control"))
+
+    desk.people(100)
+    stop("paused")
+    desk.launch()
+    desk.work()
+
+    assert not wakes_pacer()
+    with time_machine.travel(timezone.now() + stalls.REST):
+        assert wakes_pacer()
