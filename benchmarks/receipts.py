@@ -36,7 +36,7 @@ def measure(rig: Rig) -> Figures:
 
 
 def _run(rig: Rig, users: int) -> Figures:
-    """The receipts' CPU and writes include moving their messages back to the log."""
+    """The receipts' CPU and writes run until every message is confirmed and in the log."""
     campaign, at_first = launching.draft("letter"), Written.from_checkpoint()
     sent = launching.result(launching.launch(rig, campaign, users), rig.sink.take(), range(users))
     sending = {"a second": sent.rate, "CPU a message, µs": sent.cpu_each, **at_first.since(users)}

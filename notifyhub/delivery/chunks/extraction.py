@@ -8,7 +8,7 @@ from django.db import transaction
 
 from notifyhub.delivery import sql
 from notifyhub.delivery.chunks import finding, ids, planning, settling, tallies
-from notifyhub.delivery.models import CapUse, Chunk, ChunkState, Delivery
+from notifyhub.delivery.models import CapUse, Chunk, ChunkState
 from notifyhub.delivery.queue.change import Change
 from notifyhub.delivery.queue.transitions import write
 from notifyhub.delivery.statuses import Reason, Status
@@ -95,13 +95,9 @@ def _extract(chunk: Chunk, people: Collection[int], now: datetime) -> None:
 def _store_unstarted(chunk: Chunk, people: Collection[int], now: datetime) -> None:
     deliveries = planning.unstarted(chunk, people, now)
     if chunk.state == ChunkState.RELEASED:
-        _join_the_back(deliveries, now)
+        for delivery in deliveries:
+            delivery.due_at = now  # so that they are claimed after what is already due
     settling.store(deliveries)
     tallies.add(chunk.run_id, chunk.channel, Counter({chunk.status: len(deliveries) - len(people)}))
     unreachable = [delivery for delivery in deliveries if not delivery.address]
     write([Change(delivery, Status.SKIPPED, Reason.NO_ADDRESS) for delivery in unreachable], now)
-
-
-def _join_the_back(deliveries: Sequence[Delivery], now: datetime) -> None:
-    for delivery in deliveries:
-        delivery.due_at = now

@@ -1,4 +1,4 @@
-"""The one way in which a delivery's status changes: together with the event that explains it."""
+"""How a status changes in the queue: always together with the event that explains it."""
 
 from collections.abc import Sequence
 from datetime import datetime
