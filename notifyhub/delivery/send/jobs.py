@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence, Set
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass
 from datetime import datetime
 from functools import cache
 from zoneinfo import ZoneInfo
@@ -51,11 +51,14 @@ class Job:
     # opt-outs stored with the address by erasures and imports
     inherited: Sequence[AddressOptOut] = ()
     provider: Adapter | None = None  # set by the rules
-    channel: str = field(init=False)
-    kind: str = field(init=False)
 
-    def __post_init__(self) -> None:
-        self.channel, self.kind = self.delivery.channel, self.type.category.kind
+    @property
+    def channel(self) -> str:
+        return self.delivery.channel
+
+    @property
+    def kind(self) -> str:
+        return self.type.category.kind
 
     @property
     def zone(self) -> ZoneInfo:
