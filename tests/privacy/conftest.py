@@ -51,6 +51,11 @@ def _move_to_legacy(notifications):
                 f" jsonb_populate_record(NULL::legacy_{name}, to_jsonb(moved)) AS old",
                 [ids],
             )
+        # Retention knows that those tables have not changed since this migration.
+        cursor.execute(
+            "UPDATE django_migrations SET applied = %s WHERE (app, name) = (%s, %s)",
+            [timezone.now(), "delivery", "0002_queue"],
+        )
 
 
 def traces():
