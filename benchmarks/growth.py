@@ -1,6 +1,6 @@
 """The same push campaign with twenty times the audience, and then over a long history."""
 
-from benchmarks import launching, messages, old_log, people
+from benchmarks import history, launching, messages, old_log, people
 from benchmarks.backlog import Drained, summary
 from benchmarks.figures import Figures, Spread, Target, medians
 from benchmarks.rig import Rig
@@ -15,6 +15,7 @@ DAYS = 10  # today among them
 def audience(rig: Rig) -> Figures:
     small = _first_runs(rig)
     people.copy_users(range(rig.scaled(USERS), rig.scaled(MANY)))
+    history.skip_device_scan()
     large, costs = send_and_weigh(rig, "offer")
     return {**_compare(small, "to a million", [large]), **with_stage_limits(medians([costs]))}
 

@@ -7,9 +7,10 @@ from django.utils import timezone
 from benchmarks.tables import multiply, vacuum
 from notifyhub.delivery.models import Delivery, Event, Notification
 from notifyhub.delivery.statuses import Status
+from notifyhub.privacy.models import ScanCursor
 from notifyhub.warehouse.journal import number_entries
 from notifyhub.warehouse.models import Journal
-from preferences.models import Recipient
+from preferences.models import Device, Recipient
 
 
 def schedule(count: int, due: datetime) -> None:
@@ -39,3 +40,9 @@ def skip_journal() -> None:
     """As if every event so far had been added to the daily totals and the metrics long ago."""
     end = number_entries().numbered
     Journal.objects.update(counted=end, summed=end)
+
+
+def skip_device_scan() -> None:
+    """Retention's daily pass over the devices would otherwise fall into a measurement."""
+    done = {"key": Device.objects.latest("pk").pk, "lap_began_at": timezone.now()}
+    ScanCursor.objects.update_or_create(name="devices", defaults=done)

@@ -3,7 +3,6 @@
 import time
 
 from django.db.models import F
-from django.utils import timezone
 
 from benchmarks import archiving, history, launching, messages, people
 from benchmarks.figures import Figures, Invalid, medians, with_limits
@@ -15,7 +14,6 @@ from benchmarks.tables import Written, copy_row
 from notifyhub.campaigns import lifecycle
 from notifyhub.core import queues
 from notifyhub.delivery.operations import pauses
-from notifyhub.privacy.models import ScanCursor
 from preferences.models import Device
 
 USERS = 100_000  # in each of the two audiences
@@ -33,9 +31,7 @@ def measure(rig: Rig) -> Figures:
     rig.apply_catalog(messages.CATALOG)
     people.copy_users(range(2 * users))
     audiences = {"": (0, 0), ", mixed audience": (users, _move_to_fcm(users))}
-    # Retention's daily pass over the devices would otherwise fall into one of the measurements.
-    last_device = Device.objects.latest("pk").pk
-    ScanCursor.objects.create(name="devices", key=last_device, lap_began_at=timezone.now())
+    history.skip_device_scan()
     rig.stack.start(*PROCESSES)
     used = {}
 
