@@ -107,6 +107,22 @@ class Recipient(models.Model):
         return self.external_id or "(erased)"
 
 
+class Tenant(models.Model):
+    """A customer's organisation, with its own brand, defaults and inbox."""
+
+    id = models.CharField(primary_key=True, max_length=100)
+    name = models.CharField(max_length=255, blank=True)
+    attributes = models.JSONField(default=dict, blank=True)
+    email_from = models.CharField(max_length=500, blank=True)
+    choices = models.JSONField(
+        default=dict, blank=True, help_text="Its people's defaults, by category, then channel."
+    )
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.id
+
+
 class FormerAddress(models.Model):
     """An email or phone that a user has had, so that erasure finds what is held under it."""
 

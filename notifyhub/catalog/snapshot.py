@@ -124,11 +124,10 @@ class MessageType:
         """A copy for a tester who asked for the message, so quiet hours do not apply."""
         return replace(self, quiet_hours="send")
 
-    def scope_for(self, producer_id: int | None) -> str:
+    def scope_for(self, producer_id: int | None, tenant_id: str | None = None) -> str:
         """The scope within which collapse keys and cooldowns are compared."""
-        if self.collapse_scope == "user":
-            return ""
-        return " ".join([str(producer_id), *sorted(set(self.apps))])
+        parts = [] if self.collapse_scope == "user" else [str(producer_id), *sorted(set(self.apps))]
+        return " ".join([*parts, f"@{tenant_id}"] if tenant_id else parts)
 
     def collapse_key(self, data: Mapping[str, Any]) -> str:
         """May raise RenderError."""

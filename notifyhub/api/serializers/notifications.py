@@ -69,6 +69,7 @@ class NotificationHeadSerializer(Strict):
     user_id = Text(source="recipient.external_id", allow_null=True)
     idempotency_key = Text(allow_null=True)
     campaign = serializers.UUIDField(source="run.campaign_id", allow_null=True)
+    tenant = Text(source="tenant_id", allow_null=True)
     created_at = Moment()
 
 

@@ -67,6 +67,8 @@ class PreviewRequestSerializer(Strict):
     data = JsonObject(**OPTIONAL)  # type: ignore[assignment]
     user = UserSerializer(**OPTIONAL)
     to = ToSerializer(**OPTIONAL)
+    actor = Identifier(check_user_id, **OPTIONAL, help_text="The id of the user who caused it.")
+    tenant = Identifier(**OPTIONAL)
     channels = Items(child=choice(*Channel.values), allow_empty=False, max_length=10, **OPTIONAL)
     occurred_at = Moment(**OPTIONAL)
     send_at = Moment(**OPTIONAL)

@@ -52,6 +52,8 @@ def notifications(run: Run, recipient_ids: Collection[int], due_at: datetime) ->
         Notification,
         producer_id=run.producer_id,
         run_id=run.pk,
+        actor_id=run.actor_id,
+        tenant_id=run.tenant_id,
         type=run.type,
         collapse_key=run.collapse_key,
         collapse_scope=run.collapse_scope,

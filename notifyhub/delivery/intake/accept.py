@@ -20,7 +20,15 @@ from notifyhub.delivery.history.status_events import publish_final_statuses
 from notifyhub.delivery.intake import addressees
 from notifyhub.delivery.intake.addressees import Addressee
 from notifyhub.delivery.intake.repeats import Key, earlier_notifications, fingerprint, repeats
-from notifyhub.delivery.intake.submissions import Refused, Submission, plan, refusal, unknown_user
+from notifyhub.delivery.intake.submissions import (
+    UNKNOWN_ACTOR,
+    UNKNOWN_TENANT,
+    UNKNOWN_USER,
+    Refused,
+    Submission,
+    plan,
+    refusal,
+)
 from notifyhub.delivery.models import Attachment, Delivery, Event, EventKind, Notification
 from notifyhub.delivery.queue import fallback_chains
 from notifyhub.delivery.queue.change import Change
@@ -28,13 +36,14 @@ from notifyhub.delivery.queue.wakeups import wake_for
 from notifyhub.delivery.rules import collapse
 from notifyhub.delivery.statuses import Reason, Status
 from notifyhub.producers.models import Producer
+from preferences import tenants
 from preferences.addresses import text_hash
 from preferences.consent import Origin
 from preferences.recipients import save_recipients
 
 KEY_REUSED = Refused(
     "idempotency_key_reused",
-    {"idempotency_key": "This key was used with another type, user_id, to or data."},
+    {"idempotency_key": "This key was used with another type, user_id, to, data, actor or tenant."},
 )
 OVERLOADED = Refused("overloaded", {"type": "Too much is waiting. Send bulk types again later."})
 
@@ -96,8 +105,11 @@ def _store(
 
     Returns None if the transaction must be rolled back and tried again.
     """
-    user_ids = {item.submission.user_id for item in items if item.submission.user_id}
+    user_ids = {
+        id for item in items for id in (item.submission.user_id, item.submission.actor) if id
+    }
     people = addressees.load(user_ids)
+    unknown_tenants = tenants.unknown(item.submission.tenant for item in items)
 
     refused: dict[int, Refused] = {}
     new: dict[Key, _Item] = {}
@@ -111,7 +123,11 @@ def _store(
         elif item.urgent_only and catalog.types[submission.type].priority == "bulk":
             refused[position] = OVERLOADED
         elif submission.user is None and submission.user_id not in users:
-            refused[position] = unknown_user()
+            refused[position] = UNKNOWN_USER
+        elif submission.actor not in users and submission.actor != submission.user_id:
+            refused[position] = UNKNOWN_ACTOR
+        elif submission.tenant in unknown_tenants:
+            refused[position] = UNKNOWN_TENANT
         else:
             new[item.key] = item
             users.add(submission.user_id)
@@ -167,9 +183,16 @@ def _plan(
     for key, item in items.items():
         submission = item.submission
         recipient, devices = people[submission.user_id]
+        actor = people[submission.actor].recipient
         message_type = catalog.types[submission.type]
         notification, deliveries = plan(
-            submission, message_type, recipient, devices, now, key.producer_id
+            submission,
+            message_type,
+            recipient,
+            devices,
+            now,
+            key.producer_id,
+            actor.pk if actor else None,
         )
         notification.producer_id, notification.key_hash = key
         instances.attach(notification, "producer", item.producer)

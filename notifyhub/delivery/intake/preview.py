@@ -10,13 +10,22 @@ from notifyhub.catalog.current import catalog_with
 from notifyhub.delivery import rules
 from notifyhub.delivery.history.hold_descriptions import Hold
 from notifyhub.delivery.history.lookups import without_links
-from notifyhub.delivery.intake.submissions import Refused, Submission, plan, refusal, unknown_user
+from notifyhub.delivery.intake.submissions import (
+    UNKNOWN_ACTOR,
+    UNKNOWN_TENANT,
+    UNKNOWN_USER,
+    Refused,
+    Submission,
+    plan,
+    refusal,
+)
 from notifyhub.delivery.models import Delivery
 from notifyhub.delivery.queue import fallback_chains
 from notifyhub.delivery.rules.decisions import Decision, hold, park
 from notifyhub.delivery.send import compose
 from notifyhub.delivery.send.jobs import Job, make_jobs
 from notifyhub.delivery.statuses import Reason, Status
+from preferences import tenants
 from preferences.consent import Origin
 from preferences.models import Channel, Device, Recipient
 from preferences.recipients import new_recipients, patch_in_memory, registrations
@@ -47,9 +56,18 @@ def preview(submission: Submission, producer_id: int | None = None) -> list[Prev
         return problem
     recipient, devices = _recipient(submission)
     if submission.user_id and recipient is None:
-        return unknown_user()
+        return UNKNOWN_USER
+    actor = (
+        Recipient.objects.filter(external_id=submission.actor).first() if submission.actor else None
+    )
+    if actor is None and submission.actor not in (None, submission.user_id):
+        return UNKNOWN_ACTOR
+    if tenants.unknown([submission.tenant]):
+        return UNKNOWN_TENANT
     message_type = catalog.types[submission.type]
-    _, deliveries = plan(submission, message_type, recipient, devices, now, producer_id)
+    _, deliveries = plan(
+        submission, message_type, recipient, devices, now, producer_id, actor.pk if actor else None
+    )
     due_at = deliveries[0].due_at
     jobs = make_jobs(deliveries, catalog, due_at, devices)
     decisions = rules.decide(jobs, dry_run=True)

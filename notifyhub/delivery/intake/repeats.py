@@ -45,5 +45,8 @@ def repeats(submission: Submission, notification: Notification) -> bool:
 def fingerprint(submission: Submission, secret: str) -> UUID:
     """Keyed, because a plain hash of a six-digit code would give the code away."""
     to = {field: address.lower() for field, address in (submission.to or {}).items()}
-    text = json.dumps([submission.type, submission.user_id, to, submission.data], sort_keys=True)
+    parts = [submission.type, submission.user_id, to, submission.data]
+    if submission.actor or submission.tenant:  # fingerprints that 0.1.0 stored have neither
+        parts += [submission.actor, submission.tenant]
+    text = json.dumps(parts, sort_keys=True)
     return UUID(bytes=salted_hmac("fingerprint", text, secret, algorithm="sha256").digest()[:16])

@@ -117,6 +117,8 @@ def _submission(original: Notification, channels: Sequence[str], key: str) -> Su
         idempotency_key=key,
         user_id=original.recipient.external_id if original.recipient else None,
         to=original.to,
+        actor=original.actor.external_id if original.actor else None,
+        tenant=original.tenant_id,
         data=original.data,
         channels=channels,
         expires_at=original.stale_at,  # the copy expires when the original does

@@ -50,12 +50,19 @@ class Submission:
     tested_version_id: int | None = None  # makes it a test send of that template version
     for_tester: bool = False  # a test that `to`'s owner has asked for
     traceparent: str = ""  # if empty, the notification joins the current request's trace
+    actor: str | None = None  # the id of the user who caused it
+    tenant: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Refused:
     code: str
     errors: Mapping[str, str]  # by field
+
+
+UNKNOWN_USER = Refused("unknown_user", {"user_id": "No such user. Create it first, or add `user`."})
+UNKNOWN_ACTOR = Refused("unknown_user", {"actor": "No such user. Create it first."})
+UNKNOWN_TENANT = Refused("unknown_tenant", {"tenant": "No such tenant. Create it first."})
 
 
 def refusal(submission: Submission, catalog: Catalog, now: datetime) -> Refused | None:
@@ -80,10 +87,6 @@ def refusal(submission: Submission, catalog: Catalog, now: datetime) -> Refused 
     return Refused("invalid", errors) if errors else None
 
 
-def unknown_user() -> Refused:
-    return Refused("unknown_user", {"user_id": "No such user. Create it first, or add `user`."})
-
-
 def plan(
     submission: Submission,
     message_type: MessageType,
@@ -91,6 +94,7 @@ def plan(
     devices: Sequence[Device],
     now: datetime,
     producer_id: int | None = None,
+    actor_id: int | None = None,
 ) -> tuple[Notification, list[Delivery]]:
     """Unsaved rows: one delivery for each channel, and there one for each device or destination."""
     if submission.tested_version_id:
@@ -103,6 +107,8 @@ def plan(
         type=submission.type,
         recipient_id=recipient.pk if recipient else None,
         to=submission.to,
+        actor_id=actor_id,
+        tenant_id=submission.tenant,
         data=shown,
         secrets=submission.data if has_secrets else None,
         secrets_check_at=now if has_secrets else None,
@@ -110,7 +116,7 @@ def plan(
         tested_version_id=submission.tested_version_id,
         for_tester=submission.for_tester,
         collapse_key=submission.collapse_key or message_type.collapse_key(shown),
-        collapse_scope=message_type.scope_for(producer_id),
+        collapse_scope=message_type.scope_for(producer_id, submission.tenant),
         # A time far ahead would outrank every later message with the same collapse key.
         occurred_at=occurred_at if occurred_at <= now + CLOCK_SKEW else now,
         created_at=now,

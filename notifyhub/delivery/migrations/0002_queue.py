@@ -75,7 +75,7 @@ class Migration(migrations.Migration):
     dependencies = [
         ("warehouse", "0001_initial"),  # which names a table that is renamed here
         ("delivery", "0001_initial"),
-        ("preferences", "0003_registered_channels"),
+        ("preferences", "0005_tenants"),
         ("producers", "0002_keys_that_read"),
         ("templates", "0001_initial"),
     ]
@@ -354,6 +354,25 @@ class Migration(migrations.Migration):
                 related_name="+",
                 to="producers.producer",
             ),
+        ),
+        *(
+            migrations.AddField(
+                model_name=model,
+                name=name,
+                field=models.ForeignKey(
+                    db_constraint=False,
+                    db_index=False,
+                    null=True,
+                    on_delete=django.db.models.deletion.DO_NOTHING,
+                    related_name="+",
+                    to=target,
+                ),
+            )
+            for model in ("notification", "run")
+            for name, target in (
+                ("actor", "preferences.recipient"),
+                ("tenant", "preferences.tenant"),
+            )
         ),
         migrations.AlterField(
             model_name="delivery",

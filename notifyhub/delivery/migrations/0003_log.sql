@@ -9,6 +9,7 @@ CREATE TABLE log_notification (
     recipient_id bigint,
     run_id bigint,
     tested_version_id bigint,
+    actor_id bigint,
     id uuid NOT NULL,
     key_hash uuid NOT NULL,
     fingerprint uuid,
@@ -23,6 +24,7 @@ CREATE TABLE log_notification (
     collapse_key varchar NOT NULL,
     collapse_scope text NOT NULL,
     traceparent varchar NOT NULL,
+    tenant_id varchar,
     "to" jsonb
 ) PARTITION BY RANGE (ended_at);
 CREATE INDEX ON log_notification (recipient_id, id);
@@ -138,7 +140,7 @@ CREATE VIEW history_notification AS
 SELECT id, producer_id, idempotency_key::varchar, key_hash, fingerprint, type::varchar, recipient_id,
     "to", data, secrets, secrets_check_at, locale::varchar, collapse_key::varchar, collapse_scope,
     attachment_bytes, digest_id, run_id, tested_version_id, for_tester, occurred_at, cleared_at,
-    stale_at, created_at, traceparent::varchar, archive_at,
+    stale_at, created_at, traceparent::varchar, archive_at, actor_id, tenant_id::varchar,
     'infinity'::timestamptz AS ended_at, false AS archived
 FROM queue_notification
 UNION ALL
@@ -148,13 +150,14 @@ SELECT id, producer_id, idempotency_key, key_hash, fingerprint, type, recipient_
         THEN '{}'::jsonb END,
     NULL::timestamptz, locale, collapse_key,
     collapse_scope, attachment_bytes, digest_id, run_id, tested_version_id, for_tester, occurred_at,
-    cleared_at, stale_at, created_at, traceparent, ended_at, ended_at, true
+    cleared_at, stale_at, created_at, traceparent, ended_at, actor_id, tenant_id, ended_at, true
 FROM log_notification
 UNION ALL
 SELECT id, producer_id, idempotency_key::varchar, key_hash, fingerprint, type::varchar, recipient_id,
     "to", data, secrets, secrets_check_at, locale::varchar, collapse_key::varchar, ''::text,
     attachment_bytes, digest_id, run_id, tested_version_id, false, occurred_at, cleared_at,
-    stale_at, created_at, traceparent::varchar, created_at, 'infinity'::timestamptz, true
+    stale_at, created_at, traceparent::varchar, created_at, NULL::bigint, NULL::varchar,
+    'infinity'::timestamptz, true
 FROM legacy_notification;
 
 -- `vendor_id` and `is_contact` repeat what each table's partial indexes say.

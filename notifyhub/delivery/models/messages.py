@@ -19,7 +19,7 @@ from notifyhub.delivery.models.relations import UNCHECKED
 from notifyhub.delivery.models.runs import Run
 from notifyhub.delivery.statuses import OPEN, WAITING, Reason, Status
 from notifyhub.producers.models import Producer
-from preferences.models import Channel, Recipient, channel_choices
+from preferences.models import Channel, Recipient, Tenant, channel_choices
 
 if TYPE_CHECKING:
     from notifyhub.delivery.chunks.planning import Plan
@@ -43,6 +43,8 @@ class Notification(models.Model):
     type = models.CharField(max_length=100)
     recipient = models.ForeignKey(Recipient, null=True, related_name="notifications", **UNCHECKED)
     to = models.JSONField(null=True)
+    actor = models.ForeignKey(Recipient, null=True, related_name="+", **UNCHECKED)  # who caused it
+    tenant = models.ForeignKey(Tenant, null=True, related_name="+", **UNCHECKED)
     data = models.JSONField(default=dict)  # with sensitive fields masked: safe to show
     secrets = models.JSONField(null=True)  # the data unmasked, if that differs; {} once erased
     secrets_check_at = models.DateTimeField(null=True)

@@ -9,6 +9,7 @@ from django.utils import timezone
 from notifyhub.delivery.chunks.ids import new_first_id
 from notifyhub.delivery.models.relations import UNCHECKED
 from notifyhub.producers.models import Producer
+from preferences.models import Recipient, Tenant
 
 
 class RunState(models.TextChoices):
@@ -34,6 +35,8 @@ class Run(models.Model):
     # Fixed when it starts:
     first_id = models.UUIDField(default=new_first_id, unique=True)  # its messages' ids begin so
     producer = models.ForeignKey(Producer, null=True, related_name="+", **UNCHECKED)
+    actor = models.ForeignKey(Recipient, null=True, related_name="+", **UNCHECKED)
+    tenant = models.ForeignKey(Tenant, null=True, related_name="+", **UNCHECKED)
     channels = models.JSONField(default=list)
     apps = models.JSONField(default=list)
     lifetime = models.DurationField(null=True)  # of a delivery, from when it is first due

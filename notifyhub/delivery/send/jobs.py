@@ -26,7 +26,7 @@ from notifyhub.providers.config import channel_providers
 from notifyhub.providers.routing import route
 from preferences.addresses import address_digest
 from preferences.consent import can_choose
-from preferences.models import AddressOptOut, Device, Kind, Recipient, Suppression
+from preferences.models import AddressOptOut, Device, Kind, Recipient, Suppression, Tenant
 from preferences.suppressions import suppressions_by_address
 
 
@@ -53,6 +53,8 @@ class Job:
     # opt-outs stored with the address by erasures and imports
     inherited: Sequence[AddressOptOut] = ()
     provider: Adapter | None = None  # set by the rules
+    actor: Recipient | None = None
+    tenant: Tenant | None = None  # also None if the notification's tenant has been deleted
 
     @property
     def channel(self) -> str:
@@ -112,6 +114,7 @@ def make_jobs(
             job.address, job.device = device.token, device
         jobs.append(job)
 
+    _add_actors_and_tenants(jobs)
     addresses = {job.address for job in jobs if job.address and job.channel in ADDRESS_FIELDS}
     suppressions = suppressions_by_address(addresses) if addresses else {}
     given = [job for job in jobs if job.notification.to and can_choose(job.kind, job.channel)]
@@ -124,6 +127,17 @@ def make_jobs(
             job.suppressions = [entry for entry in entries if entry.channel == job.channel]
     _route([job for job in jobs if job.address])
     return jobs
+
+
+def _add_actors_and_tenants(jobs: Sequence[Job]) -> None:
+    jobs = [job for job in jobs if job.notification.actor_id or job.notification.tenant_id]
+    actor_ids = {job.notification.actor_id for job in jobs} - {None}
+    tenant_ids = {job.notification.tenant_id for job in jobs} - {None}
+    actors = {each.pk: each for each in instances.matching(Recipient, "id", actor_ids)}
+    tenants = {each.pk: each for each in instances.matching(Tenant, "id", tenant_ids)}
+    for job in jobs:
+        job.actor = actors.get(job.notification.actor_id or 0)
+        job.tenant = tenants.get(job.notification.tenant_id or "")
 
 
 def _route(jobs: Sequence[Job]) -> None:

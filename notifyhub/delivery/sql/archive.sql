@@ -35,12 +35,12 @@ WITH given AS MATERIALIZED (
         ended_at, occurred_at, created_at, cleared_at, stale_at, producer_id, recipient_id, run_id,
         tested_version_id, id, key_hash, fingerprint, digest_id, attachment_bytes, for_tester,
         secrets_erased, has_data, type, idempotency_key, locale, collapse_key, collapse_scope,
-        traceparent, "to"
+        traceparent, "to", actor_id, tenant_id
     )
     SELECT ended_at, occurred_at, created_at, cleared_at, stale_at, producer_id, recipient_id,
         run_id, tested_version_id, id, key_hash, fingerprint, digest_id, attachment_bytes,
         for_tester, secrets IS NOT NULL, has_data, type, idempotency_key, locale, collapse_key,
-        collapse_scope, traceparent, "to"
+        collapse_scope, traceparent, "to", actor_id, tenant_id
     FROM notification ORDER BY id
 ), keys AS (
     INSERT INTO log_key (ended_at, key_hash, notification_id)

@@ -11,6 +11,7 @@ from notifyhub.delivery.log.retrieval import retrieve
 from notifyhub.delivery.models import Delivery, Event, Notification
 from notifyhub.providers.receipts import Report
 from notifyhub.warehouse.models import JournalEntry
+from preferences.models import Tenant
 from tests.delivery.log.test_confirmations import report
 from tests.support.hub import everywhere
 
@@ -42,10 +43,11 @@ def varied(hub):
         note=everywhere("orders", channels=["push", "in_app"], collapse_key="note"),
         offer=everywhere("offers", channels=["push", "email"]),
     )
+    Tenant.objects.create(id="acme")
     posted = [
         hub.post("alert", hub.user(), locale="fr", expires_at=timezone.now() + timedelta(hours=1)),
         hub.post("alert", to={"email": "Someone@example.com"}, channel="email"),
-        hub.post("note", hub.user()),
+        hub.post("note", hub.user(), actor=hub.user()["id"], tenant="acme"),
         hub.post("offer", hub.user(devices=[], email=None)),
     ]
     hub.drain()
