@@ -18,6 +18,7 @@ from pydantic_core import PydanticSerializationError, to_json
 from channels_email import anymail_merge_tags as merge_tags
 from channels_email import attachments, headers
 from channels_email.anymail_esps.base import DELIVERY_ID, Esp
+from notifyhub.providers import mailboxes
 from notifyhub.providers.calls import Endpoint, HttpRequest, basic_auth
 from notifyhub.providers.json_body import json_body
 from notifyhub.providers.messages import Attachment, Email
@@ -74,7 +75,7 @@ class Backend:
         message = SimpleNamespace(
             from_email=[self._named(parties.sender)],
             to=[self._address(parties.to)],
-            subject=merge_tags.in_text(syntax, headers.one_line(email.subject)),
+            subject=merge_tags.in_text(syntax, mailboxes.one_line(email.subject)),
             content_subtype="plain",
         )
         html = email.html
@@ -100,7 +101,7 @@ class Backend:
             message.esp_extra = extra
         return message
 
-    def _address(self, mailbox: headers.Mailbox) -> Any:
+    def _address(self, mailbox: mailboxes.Mailbox) -> Any:
         local, _, domain = mailbox.address.rpartition("@")
         name = mailbox.name and merge_tags.in_text(self._esp.merge_syntax, mailbox.name)
         return utils.EmailAddress(name, username=local, domain=domain)

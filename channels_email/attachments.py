@@ -7,7 +7,7 @@ from email.errors import MessageError
 from email.message import Message
 from email.utils import collapse_rfc2231_value
 
-from channels_email.headers import LONGEST_NAME, one_line
+from notifyhub.providers.mailboxes import LONGEST_NAME, one_line
 from notifyhub.providers.messages import Attachment
 
 UNKNOWN_TYPE = "application/octet-stream"

@@ -16,6 +16,7 @@ from email.utils import encode_rfc2231, formataddr, formatdate, quote
 from functools import lru_cache
 
 from channels_email import attachments, headers
+from notifyhub.providers import mailboxes
 from notifyhub.providers.messages import Attachment, Email
 
 LONGEST_PLAIN_HEADER = 900
@@ -32,7 +33,7 @@ def compose(email: Email, parties: headers.Parties, message_id: str) -> bytes:
         "From": _mailbox(parties.sender),
         "To": parties.to.address,
         **({"Reply-To": _mailbox(parties.reply_to)} if parties.reply_to else {}),
-        "Subject": _words(headers.one_line(email.subject)),
+        "Subject": _words(mailboxes.one_line(email.subject)),
         "Date": _date(int(time.time())),
         "Message-ID": message_id,
         **headers.unsubscribe_headers(email),
@@ -59,7 +60,7 @@ def _words(text: str) -> str:
 
 
 @lru_cache(maxsize=256)
-def _mailbox(mailbox: headers.Mailbox) -> str:
+def _mailbox(mailbox: mailboxes.Mailbox) -> str:
     if _is_plain(mailbox.name):
         return formataddr((mailbox.name, mailbox.address))
     return f"{_words(mailbox.name)} <{mailbox.address}>"

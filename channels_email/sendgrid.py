@@ -14,6 +14,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from sendgrid.helpers.eventwebhook import EventWebhook, EventWebhookHeader
 
 from channels_email import attachments, headers
+from notifyhub.providers import mailboxes
 from notifyhub.providers.adapter import Adapter
 from notifyhub.providers.calls import Call, HttpCall, HttpRequest
 from notifyhub.providers.json_body import json_body
@@ -125,7 +126,7 @@ def _mail(email: Email, parties: headers.Parties) -> dict[str, Any]:
             {"to": [_person(parties.to)], "custom_args": {"delivery_id": str(email.id)}}
         ],
         "from": _person(parties.sender),
-        "subject": headers.one_line(email.subject),
+        "subject": mailboxes.one_line(email.subject),
         "content": [{"type": kind, "value": value} for kind, value in parts if value],
         **_settings(email),
     }
@@ -176,7 +177,7 @@ def _settings(email: Email) -> dict[str, Any]:
     }
 
 
-def _person(mailbox: headers.Mailbox) -> dict[str, str]:
+def _person(mailbox: mailboxes.Mailbox) -> dict[str, str]:
     return {"email": mailbox.address} | ({"name": mailbox.name} if mailbox.name else {})
 
 

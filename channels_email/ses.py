@@ -11,6 +11,7 @@ from pydantic import AfterValidator, field_validator, model_validator
 from channels_email import headers, mime, ses_account, ses_errors, ses_events, sns
 from channels_email.ses_credentials import CredentialChain, FixedKeys, Keys
 from channels_email.ses_signing import Signer
+from notifyhub.providers import mailboxes
 from notifyhub.providers.adapter import Adapter
 from notifyhub.providers.calls import Call, HttpCall, HttpRequest
 from notifyhub.providers.json_body import json_body
@@ -51,7 +52,7 @@ class SesOptions(headers.EmailOptions):
     @field_validator("sender")
     @classmethod
     def _sender_is_ascii(cls, sender: str) -> str:
-        if not headers.parse_mailbox(sender).address.isascii():
+        if not mailboxes.parse_mailbox(sender).address.isascii():
             raise ValueError("must be ASCII before the @")
         return sender
 
@@ -81,7 +82,7 @@ class Ses(Adapter):
         self.has_receipts = self.reaches_hooks and all(
             (options.topic_arn, options.configuration_set)
         )
-        self._sender = headers.parse_mailbox(options.sender).address
+        self._sender = mailboxes.parse_mailbox(options.sender).address
         self._send_url = f"{self.url}/v2/email/outbound-emails"
         self._signer = Signer(options.region)
         self._label = ses_events.label_of(options.name)

@@ -14,6 +14,7 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 from channels_email import headers, mime
 from channels_email.smtp_replies import Addresses
 from channels_email.smtp_session import PORTS, Envelope, Relay, SmtpSession
+from notifyhub.providers import mailboxes
 from notifyhub.providers.adapter import Adapter
 from notifyhub.providers.calls import Call, SessionCall
 from notifyhub.providers.messages import Email
@@ -38,7 +39,7 @@ class SmtpOptions(headers.EmailOptions):
     connections: int = Field(default=10, ge=1, le=100)
     # RFC 5321, 4.5.3.2.6: the relay may be delivering, so giving up early makes duplicates.
     final_timeout: Duration = timedelta(minutes=10)
-    check_recipient: Annotated[str, AfterValidator(headers.parse_address)] | None = None
+    check_recipient: Annotated[str, AfterValidator(mailboxes.parse_address)] | None = None
 
     @field_validator("url")
     @classmethod
@@ -86,7 +87,7 @@ class Smtp(Adapter):
             tls=tls,
             implicit_tls=url.scheme == "smtps",
             login=login,
-            our_name=headers.parse_mailbox(options.sender).address.rpartition("@")[2],
+            our_name=mailboxes.parse_mailbox(options.sender).address.rpartition("@")[2],
         )
 
     def prepare(self, message: Email) -> Call | Outcome:
@@ -120,7 +121,7 @@ class Smtp(Adapter):
         ours, chosen = self.options.domain, self.options.check_recipient
         outside = next(domain for domain in RESERVED_DOMAINS if not ours.endswith(domain))
         addresses = Addresses(
-            sender=headers.parse_mailbox(self.options.sender).address,
+            sender=mailboxes.parse_mailbox(self.options.sender).address,
             own_sender=True,
             recipient=chosen or f"postmaster@{outside}",
         )

@@ -9,7 +9,7 @@ from django.conf import settings
 from django.dispatch import Signal
 
 from preferences.addresses import address_hash
-from preferences.models import AddressOptOut, Category, ConsentChange, Kind, Recipient
+from preferences.models import AddressOptOut, Category, ConsentChange, Kind, Recipient, Tenant
 
 # Sent with `recipient_ids`, inside the transaction, when held messages may be free to go.
 timing_changed = Signal()
@@ -80,6 +80,13 @@ def on_by_default(channel: str, opt_in: Container[str]) -> bool:
     return channel not in opt_in and not settings.CHANNELS[channel].opt_in
 
 
+def window_of(holder: Recipient | Tenant | None) -> tuple[time, time] | None:
+    """The quiet hours that it has set, if any."""
+    if holder and holder.quiet_start is not None and holder.quiet_end is not None:
+        return holder.quiet_start, holder.quiet_end
+    return None
+
+
 def inherited_opt_outs(recipient: Recipient) -> list[AddressOptOut]:
     """The opt-outs that erasures and imports stored for this user's addresses and devices."""
     tokens = recipient.devices.filter(active=True).values_list("token", flat=True)
@@ -102,14 +109,7 @@ def apply_patch(
 ) -> list[ConsentChange]:
     """Change a locked recipient in memory; returns the log entries to save with it."""
     before = dict(_settings(recipient))
-    for category, channels in patch.get("categories", {}).items():
-        merged = {**recipient.choices.get(category, {}), **channels}
-        kept = {channel: wanted for channel, wanted in merged.items() if wanted is not None}
-        recipient.choices = recipient.choices | {category: kept}
-    if "quiet_hours" in patch:
-        window = patch["quiet_hours"]
-        recipient.quiet_start = window["start"] if window else None
-        recipient.quiet_end = window["end"] if window else None
+    apply_choices(recipient, patch)
     recipient.unsubscribed = patch.get("unsubscribed", recipient.unsubscribed)
     recipient.paused_until = patch.get("paused_until", recipient.paused_until)
     after = dict(_settings(recipient))
@@ -125,6 +125,18 @@ def apply_patch(
         for setting in sorted(before | after)
         if before.get(setting) != after.get(setting)
     ]
+
+
+def apply_choices(holder: Recipient | Tenant, patch: PreferencePatch) -> None:
+    """The part of a patch that a tenant's defaults have too: categories and quiet hours."""
+    for category, channels in patch.get("categories", {}).items():
+        merged = {**holder.choices.get(category, {}), **channels}
+        kept = {channel: wanted for channel, wanted in merged.items() if wanted is not None}
+        holder.choices = holder.choices | {category: kept}
+    if "quiet_hours" in patch:
+        window = patch["quiet_hours"]
+        holder.quiet_start = window["start"] if window else None
+        holder.quiet_end = window["end"] if window else None
 
 
 def _settings(recipient: Recipient) -> Iterator[tuple[str, Any]]:

@@ -1,3 +1,4 @@
+from datetime import datetime
 from typing import TYPE_CHECKING, Self
 
 from django.conf import settings
@@ -107,6 +108,11 @@ class Recipient(models.Model):
         return self.external_id or "(erased)"
 
 
+class LiveTenants(models.Manager["Tenant"]):
+    def get_queryset(self) -> models.QuerySet["Tenant"]:
+        return super().get_queryset().filter(live=True)
+
+
 class Tenant(models.Model):
     """A customer's organisation, with its own brand, defaults and inbox."""
 
@@ -117,10 +123,53 @@ class Tenant(models.Model):
     choices = models.JSONField(
         default=dict, blank=True, help_text="Its people's defaults, by category, then channel."
     )
-    created_at = models.DateTimeField(auto_now_add=True)
+    quiet_start = models.TimeField(null=True, blank=True)
+    quiet_end = models.TimeField(null=True, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    # Deleting empties the row and keeps it, so that a later tenant with this id can tell which
+    # messages were the earlier one's.
+    live = models.BooleanField(default=True, editable=False)
+    deleted_at = models.DateTimeField(null=True, editable=False)  # the last time
+    clearing = models.BooleanField(default=False, editable=False)  # until what it had is gone
+
+    objects = LiveTenants()
+    with_deleted = models.Manager["Tenant"]()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["id"], name="tenant_clearing", condition=models.Q(clearing=True))
+        ]
 
     def __str__(self) -> str:
         return self.id
+
+    def owns(self, created_at: datetime) -> bool:
+        """Whether something that was made then, under this id, belongs to a tenant of today."""
+        return self.live and (self.deleted_at is None or created_at > self.deleted_at)
+
+
+class TenantPreferences(models.Model):
+    """A person's own preferences in one tenant. Change them under the lock of the person's row."""
+
+    recipient = models.ForeignKey(
+        Recipient, on_delete=models.CASCADE, related_name="tenant_preferences", db_index=False
+    )
+    tenant = models.ForeignKey(Tenant, on_delete=models.CASCADE, related_name="+", db_index=False)
+    choices = models.JSONField(default=dict, blank=True, help_text="By category, then channel.")
+    unsubscribed = models.BooleanField(default=False, help_text="From all its marketing.")
+    quiet_start = models.TimeField(null=True, blank=True)
+    quiet_end = models.TimeField(null=True, blank=True)
+    paused_until = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["recipient", "tenant"], name="tenant_preferences_once")
+        ]
+        indexes = [models.Index(fields=["tenant", "recipient"], name="tenant_preferences_people")]
+
+    def __str__(self) -> str:
+        return f"{self.recipient} in {self.tenant_id}"
 
 
 class FormerAddress(models.Model):
@@ -212,20 +261,23 @@ class AddressOptOut(models.Model):
     address_hash = models.UUIDField()  # of an email, a phone or a push token
     channel = models.CharField(max_length=10, choices=channel_choices)
     category = models.CharField(max_length=100, blank=True)  # empty for all marketing
+    # Empty unless it applies in one tenant only.
+    tenant = models.CharField(max_length=100, blank=True, default="", db_default="")
 
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["address_hash", "channel", "category"], name="address_opt_out_once"
+                fields=["address_hash", "channel", "category", "tenant"],
+                name="address_opt_out_once",
             )
         ]
 
     def __str__(self) -> str:
         return f"{self.category or 'marketing'} by {self.channel}"
 
-    def covers(self, category: Category, channel: str) -> bool:
+    def covers(self, category: Category, channel: str, tenant: str = "") -> bool:
         named = self.category == category.key
-        return self.channel == channel and (
+        return (self.channel, self.tenant) == (channel, tenant) and (
             named if self.category else category.kind == Kind.MARKETING
         )
 
@@ -241,6 +293,8 @@ class ConsentChange(models.Model):
     actor = models.CharField(max_length=255)
     source = models.CharField(max_length=100)
     setting = models.CharField(max_length=255)
+    # Empty unless it applies in one tenant only.
+    tenant = models.CharField(max_length=100, blank=True, default="", db_default="")
     before = models.JSONField(null=True)
     after = models.JSONField(null=True)
 

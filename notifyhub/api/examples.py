@@ -16,7 +16,7 @@ _PREFERENCES = {"categories": {"offers": {"email": False}}}
 _DEAD = {"filter": {"type": "order_shipped", "reason": "retries_exhausted"}}
 
 # Keyed by path parameter. Other path parameters are ids from an earlier response.
-PARAMETERS = {"user_id": USER_ID, "token": _DEVICE["token"]}
+PARAMETERS = {"user_id": USER_ID, "token": _DEVICE["token"], "tenant_id": "acme"}
 # By operation id.
 BODIES: dict[str, dict[str, Any]] = {
     "notifications_create": _KEYED,
@@ -32,6 +32,12 @@ BODIES: dict[str, dict[str, Any]] = {
     "me_preferences_partial_update": _PREFERENCES,
     "locations_create": {"locations": [{"user_id": USER_ID, "lat": 51.5072, "lon": -0.1276}]},
     "suppressions_create": {"channel": "email", "address": "gone@example.com"},
+    "tenants_update": {
+        "name": "Acme",
+        "email_from": "Acme <hello@acme.example>",
+        "attributes": {"colour": "#0b5fff"},
+        "preferences": _PREFERENCES,
+    },
     "campaigns_create": {
         "name": "Spring sale",
         "type": "promo",

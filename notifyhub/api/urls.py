@@ -10,6 +10,7 @@ from notifyhub.api.views import (
     locations,
     notifications,
     suppressions,
+    tenants,
     users,
     webhooks,
 )
@@ -40,6 +41,8 @@ urlpatterns = [
     path("destinations", destinations.Destinations.as_view()),
     path("destinations/<int:id>", destinations.Destination.as_view()),
     path("suppressions", suppressions.Suppressions.as_view()),
+    path("tenants", tenants.Tenants.as_view()),
+    path("tenants/<path:tenant_id>", tenants.Tenant.as_view()),
     path("webhooks", webhooks.Webhooks.as_view()),
     path("webhooks/<uuid:id>", webhooks.Webhook.as_view()),
     path("webhooks/<uuid:id>/secret", webhooks.WebhookSecret.as_view()),

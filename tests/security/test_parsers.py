@@ -9,7 +9,6 @@ from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
-from channels_email.headers import parse_mailbox
 from notifyhub.api.problems import Problem
 from notifyhub.campaigns.audience import InvalidAudience, parse_audience
 from notifyhub.campaigns.errors import InvalidCampaign
@@ -22,6 +21,7 @@ from notifyhub.imports.errors import BadFile
 from notifyhub.imports.table import open_table
 from notifyhub.kafka.events import Raw, Reader
 from notifyhub.providers import replies
+from notifyhub.providers.mailboxes import parse_mailbox
 from preferences.addresses import normalise_email, normalise_phone
 from preferences.clock import normalise_timezone
 from templates.engine import Field, TemplateError

@@ -96,6 +96,12 @@ class Hub:
         assert response.status_code == 200, response.json()
         return response.json()
 
+    def tenant(self, tenant_id=None, **fields):
+        """A new tenant, or changes to one. Pass its `id` as a notification's `tenant`."""
+        response = self.api("PUT", f"/tenants/{tenant_id or f'tenant-{next(_numbers)}'}", fields)
+        assert response.status_code == 200, response.json()
+        return response.json()
+
     def destination(self, platform="webhook", name=None):
         """One at the sandbox, as `PUT /users/{id}` takes it. Redis has not heard of it."""
         url = f"{self.sandbox.url}/{platform}/{name or 'secret'}-{uuid4().hex}"

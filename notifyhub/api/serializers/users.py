@@ -154,6 +154,14 @@ class PreferencesSerializer(Strict):
         return super().to_representation(in_force)
 
 
+def emptied(attrs: dict[str, Any]) -> dict[str, Any]:
+    """A profile's fields, with each null as the empty value that is stored."""
+    return {
+        name: ({} if name == "attributes" else "") if value is None else value
+        for name, value in attrs.items()
+    }
+
+
 class OwnedDevices(Items):
     def to_representation(self, data: Any) -> list[Any]:
         return super().to_representation(data.for_push())
@@ -178,10 +186,7 @@ class UserSerializer(Strict):
     created_at = Moment(read_only=True)
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        return {
-            name: ({} if name == "attributes" else "") if value is None else value
-            for name, value in attrs.items()
-        }
+        return emptied(attrs)
 
 
 class IdentifiedUserSerializer(UserSerializer):
