@@ -16,7 +16,7 @@ _PREFERENCES = {"categories": {"offers": {"email": False}}}
 _DEAD = {"filter": {"type": "order_shipped", "reason": "retries_exhausted"}}
 
 # Keyed by path parameter. Other path parameters are ids from an earlier response.
-PARAMETERS = {"user_id": USER_ID, "token": _DEVICE["token"], "tenant_id": "acme"}
+PARAMETERS = {"name": "doc:7", "user_id": USER_ID, "token": _DEVICE["token"], "tenant_id": "acme"}
 # By operation id.
 BODIES: dict[str, dict[str, Any]] = {
     "notifications_create": _KEYED,
@@ -30,6 +30,7 @@ BODIES: dict[str, dict[str, Any]] = {
     "users_token_create": {"app": "shop"},
     "me_devices_create": _DEVICE,
     "me_preferences_partial_update": _PREFERENCES,
+    "lists_members_create": {"user_ids": [USER_ID]},
     "locations_create": {"locations": [{"user_id": USER_ID, "lat": 51.5072, "lon": -0.1276}]},
     "suppressions_create": {"channel": "email", "address": "gone@example.com"},
     "tenants_update": {

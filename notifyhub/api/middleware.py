@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, cast
+from urllib.parse import quote, unquote_to_bytes
 
 from csp.constants import HEADER
 from csp.utils import build_policy
@@ -17,6 +18,7 @@ View = Callable[[HttpRequest], HttpResponse]
 PREFIX = "/api/v1/"
 # Other paths may hold ids and tokens, which should not stay in memory.
 FREQUENT = f"{PREFIX}notifications"
+LISTS = f"{PREFIX}lists/"
 
 
 def answer_api(get_response: View) -> View:
@@ -28,6 +30,8 @@ def answer_api(get_response: View) -> View:
     policy = build_policy()
 
     def middleware(request: HttpRequest) -> HttpResponse:
+        if request.path_info.startswith(LISTS):
+            request.path_info = _encoded_path(request)
         if request.path_info.startswith("/api/"):
             # Many clients would follow a redirect with a GET.
             request.path_info = request.path_info.removesuffix("/")
@@ -38,6 +42,19 @@ def answer_api(get_response: View) -> View:
         return response
 
     return middleware
+
+
+def _encoded_path(request: HttpRequest) -> str:
+    """The path with each segment still encoded, so that `%2F` in a name is not a separator.
+
+    WSGI decodes the path. Servers give the original as RAW_URI or REQUEST_URI.
+    """
+    original = request.META.get("RAW_URI") or request.META.get("REQUEST_URI", "")
+    _, found, rest = original.partition("?")[0].partition(LISTS)
+    if not found:
+        return quote(request.path_info)
+    segments = rest.encode("latin-1").split(b"/")
+    return LISTS + "/".join(quote(unquote_to_bytes(each), safe="") for each in segments)
 
 
 def _call_view(request: HttpRequest) -> HttpResponse:

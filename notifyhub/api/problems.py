@@ -12,7 +12,7 @@ from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.views import defaults
 from rest_framework import exceptions
 
-from notifyhub.campaigns.errors import InvalidCampaign, WrongStatus
+from notifyhub.campaigns.errors import InvalidCampaign, ListInUse, WrongStatus
 from notifyhub.delivery.intake.accept import KEY_REUSED, OVERLOADED
 from notifyhub.delivery.intake.submissions import Refused
 
@@ -76,6 +76,8 @@ def handle(error: Exception, context: object) -> HttpResponse | None:
             problem = Problem(400, "invalid", errors=error.errors)
         case WrongStatus():
             problem = Problem(409, "wrong_status", errors={"status": str(error)})
+        case ListInUse():
+            problem = Problem(409, "list_in_use", errors={"name": str(error)})
         case Http404() | ObjectDoesNotExist():
             problem = Problem(404, "not_found", "There is nothing with this id.")
         case exceptions.APIException():

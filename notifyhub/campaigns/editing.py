@@ -10,8 +10,10 @@ from django.db import transaction
 from django.utils import timezone
 
 from notifyhub.campaigns import checks, runs
-from notifyhub.campaigns.errors import WrongStatus
-from notifyhub.campaigns.models import Campaign, CampaignStatus
+from notifyhub.campaigns.audience import lists_named
+from notifyhub.campaigns.errors import InvalidCampaign, WrongStatus
+from notifyhub.campaigns.lists import hold_lists
+from notifyhub.campaigns.models import OVER, Campaign, CampaignStatus
 from notifyhub.campaigns.schedules import LocalTime, parse_schedule
 from notifyhub.producers.models import Producer
 
@@ -19,10 +21,12 @@ ALWAYS_FREE = {"name", "rate", "guard"}  # the others are fixed in a run when it
 TIMING = {"schedule", "expires_at"}
 
 
+@transaction.atomic
 def create(producer: Producer, fields: Mapping[str, Any]) -> Campaign:
     campaign = Campaign(producer=producer, **fields)
     checks.require(checks.draft_errors(campaign))
     checks.require(checks.timing_errors(campaign, timezone.now()))
+    _hold_lists(campaign)
     campaign.save()
     return campaign
 
@@ -30,7 +34,10 @@ def create(producer: Producer, fields: Mapping[str, Any]) -> Campaign:
 @transaction.atomic
 def change(campaign_id: UUID, fields: Mapping[str, Any]) -> Campaign:
     campaign, now = runs.lock(campaign_id), timezone.now()
-    if _apply(campaign, fields, now):
+    rescheduled = _apply(campaign, fields, now)
+    if "audience" in fields and campaign.status not in OVER:
+        _hold_lists(campaign)
+    if rescheduled:
         runs.schedule(campaign, now)
     campaign.save()
     return campaign
@@ -56,6 +63,13 @@ def is_fixed(campaign: Campaign) -> bool:
     if campaign.status == CampaignStatus.DRAFT:
         return False
     return campaign.next_run_at is None or campaign.runs.filter(finished_at=None).exists()
+
+
+def _hold_lists(campaign: Campaign) -> None:
+    """A deletion waits for this transaction, and then sees that the campaign names its list."""
+    names = lists_named(campaign.audience)
+    if names and len(hold_lists(names)) < len(names):
+        raise InvalidCampaign({"audience": "A list that it names has been deleted."})
 
 
 def _apply(campaign: Campaign, fields: Mapping[str, Any], now: datetime) -> bool:

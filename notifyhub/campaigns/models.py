@@ -2,6 +2,7 @@ from typing import TYPE_CHECKING
 
 from django.db import models
 from django.db.models import Q
+from django.db.models.functions import Collate, Lower
 from django.utils import timezone
 
 from notifyhub.campaigns.delivery_counts import Counts
@@ -16,29 +17,44 @@ if TYPE_CHECKING:
 LONGEST_LIST_NAME = 100
 
 
-class RecipientList(models.Model):
-    """A named set of users, usually filled by an import."""
+# In the "C" collation, one index serves both the order of names and a search by their beginning.
+FOLDED_NAME = Collate(Lower("name"), "C")
 
-    name = models.CharField(max_length=LONGEST_LIST_NAME, unique=True)
+
+class NamedLists(models.Manager["RecipientList"]):
+    def get_queryset(self) -> models.QuerySet["RecipientList"]:
+        return super().get_queryset().filter(name__isnull=False)
+
+
+class RecipientList(models.Model):
+    """A named set of users. A deleted one has no name, and stays until its members are removed."""
+
+    name = models.CharField(max_length=LONGEST_LIST_NAME, unique=True, null=True)  # noqa: DJ001
     created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = NamedLists()
+    with_deleted = models.Manager["RecipientList"]()
 
     class Meta:
         verbose_name = "list"
         ordering = ["name"]
+        indexes = [models.Index(FOLDED_NAME, name="list_folded_name")]
 
     def __str__(self) -> str:
-        return self.name
+        return self.name or "a deleted list"
 
 
 class ListMember(models.Model):
-    # The unique constraint's index serves look-ups by list.
     list = models.ForeignKey(
         RecipientList, on_delete=models.CASCADE, related_name="members", db_index=False
     )
-    recipient = models.ForeignKey(Recipient, on_delete=models.CASCADE, related_name="memberships")
+    recipient = models.ForeignKey(
+        Recipient, on_delete=models.CASCADE, related_name="memberships", db_index=False
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["list", "recipient"], name="member_once")]
+        indexes = [models.Index(fields=["recipient", "list"], name="member_lists")]
 
     def __str__(self) -> str:
         return f"{self.recipient} in {self.list}"
@@ -80,6 +96,7 @@ class CampaignStatus(models.TextChoices):
 
 
 ACTIVE = (CampaignStatus.SCHEDULED, CampaignStatus.RUNNING)
+OVER = (CampaignStatus.FINISHED, CampaignStatus.CANCELLED)
 
 
 class Campaign(models.Model):

@@ -2,8 +2,9 @@
 
 from celery import shared_task
 
-from notifyhub.campaigns import background, runs
+from notifyhub.campaigns import background, list_deletion, runs
 from notifyhub.campaigns.pacing import pacer
+from notifyhub.core import time_slices
 
 
 @shared_task
@@ -19,3 +20,8 @@ def pace() -> None:
 @shared_task
 def advance() -> None:
     background.advance()
+
+
+@shared_task
+def sweep_lists(seconds_left: float = list_deletion.WORK_FOR) -> None:
+    time_slices.run_slice(sweep_lists.name, list_deletion.sweep, seconds_left)

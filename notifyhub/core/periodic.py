@@ -21,6 +21,7 @@ SCHEDULE = {
     "count-days": _every(60, BACKGROUND, "warehouse.tasks.count_days"),
     "apply-retention": _every(60, BACKGROUND, "privacy.tasks.apply_retention"),
     "forget-requests": _every(60, BACKGROUND, "idempotency.tasks.forget_requests"),
+    "sweep-lists": _every(60, BACKGROUND, "campaigns.tasks.sweep_lists"),
     "tidy-inboxes": _every(60, BACKGROUND, "inbox.tasks.tidy_inboxes"),
     "tidy-outbox": _every(60, BACKGROUND, "callbacks.tasks.tidy_outbox"),
 }

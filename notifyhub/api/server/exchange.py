@@ -76,6 +76,7 @@ class Exchange:
             "REQUEST_METHOD": request.method,
             "SCRIPT_NAME": "",
             "PATH_INFO": unquote(_latin1(request.rel_url.raw_path), "latin-1"),
+            "RAW_URI": _latin1(request.rel_url.raw_path_qs),
             "QUERY_STRING": _latin1(request.rel_url.raw_query_string),
             "CONTENT_LENGTH": str(self.body.size),
             "REMOTE_ADDR": request.remote or "",

@@ -45,6 +45,7 @@ _GROUPS = [
     for name, pattern, kind, caller in (
         ("send", r"POST /api/v1/notifications/?$", Kind.SEND, _api_key),
         ("batch", r"POST /api/v1/(notifications|users)/batch/?$", Kind.BATCH, _api_key),
+        ("list", r"(POST|DELETE) /api/v1/lists/", Kind.BATCH, _api_key),
         ("hook", r"\w+ /hooks/", Kind.BATCH, _path),
         ("export", r"GET /api/v1/users/.+/export/?$", Kind.PAGE, _api_key),
         ("user", r"(GET|PUT|POST|PATCH) /api/v1/users/", Kind.SINGLE, _api_key),

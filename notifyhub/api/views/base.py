@@ -47,6 +47,9 @@ class View(APIView):
         paging = (Pages.cursor_query_param, Pages.page_size_query_param)
         return serializer().run_validation({k: v for k, v in given.items() if k not in paging})
 
+    def own_url(self) -> str:
+        return f"{settings.PUBLIC_URL}{self.request.get_full_path()}"
+
     def page(
         self,
         rows: QuerySet[Any],
@@ -60,7 +63,7 @@ class View(APIView):
             page = pages.paginate_queryset(rows, self.request)
         except (NotFound, ValueError, DjangoValidationError):
             raise _bad_cursor() from None
-        pages.base_url = settings.PUBLIC_URL + self.request.get_full_path()
+        pages.base_url = self.own_url()
         results = serializer(complete(page), many=True).data
         return Response({"results": results, "next": pages.get_next_link()})
 
@@ -80,7 +83,7 @@ class View(APIView):
             raise _bad_cursor() from None
         ids, link = newest(size + 1, before), None
         if len(ids) > size:
-            pages.base_url = settings.PUBLIC_URL + self.request.get_full_path()
+            pages.base_url = self.own_url()
             last: Any = str(ids[size - 1])
             link = pages.encode_cursor(Cursor(offset=0, reverse=False, position=last))
         return Response({"results": serializer(load(ids[:size]), many=True).data, "next": link})
