@@ -1,6 +1,6 @@
 """Mistakes that show only when entries are read together: references, Liquid and samples."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -17,6 +17,9 @@ from templates.rendering import CompiledTemplate, Context, RenderError, compile_
 from templates.scope import VARIABLES
 
 Mistakes = Iterator[tuple[Place, str]]
+
+# Packages above this one add the checks that need their code, as they are loaded.
+MORE_CHECKS: list[Callable[[Entries, Collection[Name]], Mistakes]] = []
 
 SAMPLE_USER = {"id": "42", "name": "Ana", "email": "ana@example.com", "phone": "+12025550142"}
 
@@ -43,8 +46,10 @@ def touches_critical(catalog: Entries, changed: Collection[Name]) -> bool:
     categories = {key for key, kind in kinds.items() if kind == "critical"}
     types = {k for k, v in _section(catalog, Section.TYPE).items() if v["category"] in categories}
     caps = [cap for name in changed if name[0] == Section.CAP for cap in catalog.get(name, ())]
+    sequences = [catalog.get(name, {}) for name in changed if name[0] == Section.SEQUENCE]
+    sent = [step.get("send") for each in sequences for step in each.get("steps", ())]
     return bool(
-        types.intersection(affected_types(catalog, changed))
+        types.intersection(affected_types(catalog, changed) + sent)
         or any((Section.CATEGORY, key) in changed for key in categories)
         or any(
             cap.get("kind") == "critical"
@@ -70,6 +75,8 @@ def _mistakes(catalog: Entries, changed: Collection[Name], document: Document) -
         settings = document.validate(TypeSettings, catalog[Section.TYPE, key], ("types", key))
         for at, message in _type_mistakes(catalog, key, settings):
             yield ("types", key, *at), message
+    for more in MORE_CHECKS:
+        yield from more(catalog, changed)
 
 
 def _type_mistakes(catalog: Entries, key: str, settings: TypeSettings) -> Mistakes:

@@ -15,12 +15,18 @@ Entries = dict[Name, Any]
 
 DEFAULTS: Name = (Section.DEFAULTS, "")
 
-_GROUPS = {Section.CATEGORY: "categories", Section.LAYOUT: "layouts", Section.TYPE: "types"}
+_GROUPS = {
+    Section.CATEGORY: "categories",
+    Section.LAYOUT: "layouts",
+    Section.TYPE: "types",
+    Section.SEQUENCE: "sequences",
+}
 # The order of keys in a dump, since jsonb does not keep it.
 _ORDER = [
     *("locale", "timezone", "android_quiet_channel", "name", "kind", "category", "type"),
     *("channel", "limit", "per", *TypeSpec.model_fields, "start", "end", *CHANNELS),
     *("id", "title", "subject", "from", "reply_to", "layout", "body"),
+    *("start_on", "stop_on", "key", "goal", "enabled", "steps", "wait", "send", "unless"),
 ]
 
 
@@ -38,6 +44,8 @@ def read_entries(document: Document) -> Entries:
     for key, message_type in (spec.types or {}).items():
         entries[Section.TYPE, key] = written(message_type)
         entries[Section.TEMPLATE, key] = entries[Section.TYPE, key].pop("templates")
+    for key, sequence in (spec.sequences or {}).items():
+        entries[Section.SEQUENCE, key] = written(sequence)
     return entries
 
 

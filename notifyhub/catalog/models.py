@@ -10,6 +10,7 @@ class Section(models.TextChoices):
     LAYOUT = "layout"
     TYPE = "type"
     TEMPLATE = "template"
+    SEQUENCE = "sequence"
 
 
 class Revision(models.Model):
@@ -62,3 +63,27 @@ class TypeEntry(Entry):
     class Meta:
         proxy = True
         verbose_name = "message type"
+
+
+class SequenceEntry(Entry):
+    class Meta:
+        proxy = True
+        verbose_name = "sequence"
+
+
+class SequenceVersion(models.Model):
+    """A sequence as one edit left it. It never changes, so a run can finish as it began."""
+
+    sequence = models.CharField(max_length=100)
+    number = models.PositiveIntegerField()
+    definition = models.JSONField()
+    author = models.CharField(max_length=200, blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["sequence", "number"], name="sequence_version_number")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.sequence} v{self.number}"

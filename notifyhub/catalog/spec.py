@@ -1,6 +1,5 @@
 """The keys of a catalog file. docs/catalog.md describes them."""
 
-import re
 from datetime import time, timedelta
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
@@ -17,18 +16,14 @@ from pydantic import (
     model_validator,
 )
 
+from notifyhub.catalog.sequence_spec import SequenceSpec
+from notifyhub.catalog.values import Key, Span, check_key, clock_time, distinct, listed, span
 from notifyhub.channels import CHANNELS
 from notifyhub.core.configfile import suggest
-from notifyhub.core.durations import format_duration, parse_duration
+from notifyhub.core.durations import format_duration
 from templates.content import Locale, Strict, distinct_locales
 
 MOST_SEARCHABLE = 10
-
-
-def check_key(text: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}", text):
-        raise ValueError("must be at most 100 letters, digits, dots, hyphens and underscores")
-    return text
 
 
 def _category_key(text: str) -> str:
@@ -43,16 +38,6 @@ def _channel(name: str) -> str:
     return name
 
 
-def _listed(value: object) -> object:
-    return [value] if isinstance(value, str) else value
-
-
-def _distinct(names: tuple[str, ...]) -> tuple[str, ...]:
-    if len(set(names)) < len(names):
-        raise ValueError("names the same thing twice")
-    return names
-
-
 def _some(names: tuple[str, ...]) -> tuple[str, ...]:
     if not names:
         raise ValueError("needs at least one")
@@ -63,19 +48,6 @@ def _few(names: tuple[str, ...]) -> tuple[str, ...]:
     if len(names) > MOST_SEARCHABLE:
         raise ValueError(f"can name at most {MOST_SEARCHABLE} fields")
     return names
-
-
-def _clock_time(value: object) -> time:
-    match = re.fullmatch(r"([01]?[0-9]|2[0-3]):([0-5][0-9])(:00)?", str(value).strip())
-    if not match:
-        raise ValueError("is not a time of day; write it like 08:00 or 22:30")
-    return time(int(match[1]), int(match[2]))
-
-
-def _span(value: object) -> timedelta:
-    if not (span := parse_duration(value)):
-        raise ValueError("must be longer than zero")
-    return span
 
 
 _zones = cache(available_timezones)
@@ -99,9 +71,6 @@ def _data_path(path: str) -> str:
     return path
 
 
-Key = Annotated[str, AfterValidator(check_key)]
-
-
 def _translation() -> type[Strict]:
     fields: dict[str, Any] = {name: (each.content | None, None) for name, each in CHANNELS.items()}
     return create_model("Translation", __base__=Strict, **fields)
@@ -114,19 +83,18 @@ else:
 
 Translations = Annotated[dict[Locale, Translation], BeforeValidator(distinct_locales)]
 Channel = Annotated[str, AfterValidator(_channel)]
-Channels = Annotated[tuple[Channel, ...], BeforeValidator(_listed), AfterValidator(_distinct)]
+Channels = Annotated[tuple[Channel, ...], BeforeValidator(listed), AfterValidator(distinct)]
 DataPaths = Annotated[
-    tuple[Annotated[str, AfterValidator(_data_path)], ...], BeforeValidator(_listed)
+    tuple[Annotated[str, AfterValidator(_data_path)], ...], BeforeValidator(listed)
 ]
 KindName = Literal["critical", "transactional", "marketing"]
 Priority = Literal["high", "bulk"]
 CollapseScope = Literal["user", "producer"]
 QuietMode = Literal["send", "silent", "hold"]
-ClockTime = Annotated[time, PlainValidator(_clock_time), PlainSerializer(lambda t: f"{t:%H:%M}")]
-Span = Annotated[timedelta, PlainValidator(_span), PlainSerializer(format_duration)]
+ClockTime = Annotated[time, PlainValidator(clock_time), PlainSerializer(lambda t: f"{t:%H:%M}")]
 Lifetime = Annotated[
     timedelta | Literal["never"],
-    PlainValidator(lambda value: value if value == "never" else _span(value)),
+    PlainValidator(lambda value: value if value == "never" else span(value)),
     PlainSerializer(lambda value: value if value == "never" else format_duration(value)),
 ]
 
@@ -208,7 +176,7 @@ class Step(Strict):
 class TypeSettings(Strict):
     category: str
     channels: Annotated[Channels, AfterValidator(_some)]
-    apps: Annotated[tuple[Key, ...], BeforeValidator(_listed)] = ()
+    apps: Annotated[tuple[Key, ...], BeforeValidator(listed)] = ()
     fallback: tuple[Step, ...] = ()
     priority: Priority | None = None
     quiet_hours: QuietMode | None = None
@@ -219,7 +187,7 @@ class TypeSettings(Strict):
     retry: Retry = Retry()
     allow_unverified: bool = False
     sensitive: DataPaths = ()
-    searchable: Annotated[DataPaths, AfterValidator(_distinct), AfterValidator(_few)] = ()
+    searchable: Annotated[DataPaths, AfterValidator(distinct), AfterValidator(_few)] = ()
     digest: Digest | None = None
     data_schema: dict[str, JsonValue] | None = Field(None, alias="schema")
     sample: dict[str, JsonValue] | None = None
@@ -235,6 +203,7 @@ class CatalogSpec(Strict):
     caps: list[CapSpec] | None = None
     layouts: dict[Key, str] | None = None
     types: dict[Key, TypeSpec] | None = None
+    sequences: dict[Key, SequenceSpec] | None = None
 
 
 def written(spec: Strict) -> dict[str, Any]:

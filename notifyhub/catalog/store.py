@@ -9,7 +9,7 @@ from django.db import transaction
 from notifyhub.catalog.checks import affected_types
 from notifyhub.catalog.current import forget
 from notifyhub.catalog.entries import DEFAULTS, Entries, Name
-from notifyhub.catalog.models import Entry, Revision, Section
+from notifyhub.catalog.models import Entry, Revision, Section, SequenceVersion
 from notifyhub.catalog.spec import Defaults
 from preferences.models import Category
 from templates import versions
@@ -53,6 +53,11 @@ def write(catalog: Entries, changed: Collection[Name], *, author: str) -> None:
             published[key] = versions.add_version(key, value, based_on=based_on, author=author)
         else:
             definition = value
+        if section == Section.SEQUENCE:
+            number = SequenceVersion.objects.filter(sequence=key).count() + 1
+            SequenceVersion.objects.create(
+                sequence=key, number=number, definition=value, author=author
+            )
         fields = {"definition": definition, "changed_by": author}
         Entry.objects.update_or_create(section=section, key=key, defaults=fields)
     for key in affected_types(catalog, changed):

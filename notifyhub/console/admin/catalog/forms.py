@@ -13,7 +13,7 @@ from notifyhub.catalog.consent_overrides import ConsentOverride, consent_overrid
 from notifyhub.catalog.current import current_catalog
 from notifyhub.catalog.entries import DEFAULTS, Entries, as_file, read_entries, to_yaml
 from notifyhub.catalog.models import Entry, Section
-from notifyhub.catalog.spec import check_key
+from notifyhub.catalog.values import check_key
 from notifyhub.channels import CHANNELS
 from notifyhub.console.admin.catalog import fields
 from notifyhub.console.admin.catalog.channel_choices import channel_choices

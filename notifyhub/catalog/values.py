@@ -1,0 +1,42 @@
+"""Kinds of value that several sections of a catalog file take."""
+
+import re
+from datetime import time, timedelta
+from typing import Annotated
+
+from pydantic import AfterValidator, PlainSerializer, PlainValidator
+
+from notifyhub.core.durations import format_duration, parse_duration
+
+
+def check_key(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}", text):
+        raise ValueError("must be at most 100 letters, digits, dots, hyphens and underscores")
+    return text
+
+
+def listed(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+def distinct(names: tuple[str, ...]) -> tuple[str, ...]:
+    if len(set(names)) < len(names):
+        raise ValueError("names the same thing twice")
+    return names
+
+
+def clock_time(value: object) -> time:
+    match = re.fullmatch(r"([01]?[0-9]|2[0-3]):([0-5][0-9])(:00)?", str(value).strip())
+    if not match:
+        raise ValueError("is not a time of day; write it like 08:00 or 22:30")
+    return time(int(match[1]), int(match[2]))
+
+
+def span(value: object) -> timedelta:
+    if not (length := parse_duration(value)):
+        raise ValueError("must be longer than zero")
+    return length
+
+
+Key = Annotated[str, AfterValidator(check_key)]
+Span = Annotated[timedelta, PlainValidator(span), PlainSerializer(format_duration)]
