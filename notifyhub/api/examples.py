@@ -24,6 +24,7 @@ BODIES: dict[str, dict[str, Any]] = {
     "notifications_preview_create": _SHIPPED,
     "notifications_cancel_many": {"filter": {"type": "order_shipped", "channel": "sms"}},
     "users_update": _USER | {"locale": "en", "timezone": "Europe/London"},
+    "users_partial_update": {"attributes": {"plan": "pro", "trial_ends": None}},
     "users_batch_create": {"users": [{"id": USER_ID} | _USER]},
     "users_devices_create": _DEVICE,
     "users_preferences_partial_update": _PREFERENCES,

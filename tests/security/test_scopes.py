@@ -43,6 +43,7 @@ ALLOWED = {
     "DELETE /lists/none": "users",
     "POST /webhooks": "send users campaigns",
     "GET /users/nobody": "users read",
+    "PATCH /users/nobody": "users",
     "DELETE /users/nobody": "users",
     "POST /users/batch": "users",
     "GET /users/nobody/export": "users",

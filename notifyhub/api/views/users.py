@@ -17,6 +17,7 @@ from notifyhub.api.serializers.common import BatchResultsSerializer
 from notifyhub.api.serializers.fields import Text
 from notifyhub.api.serializers.subscriptions import WebPushKeySerializer
 from notifyhub.api.views.base import Pages, ProducerView, View, batch_response
+from notifyhub.delivery.intake.payloads import check_json
 from notifyhub.delivery.send.links import preferences_url
 from notifyhub.inbox import tokens
 from notifyhub.privacy.erasure import erase_user
@@ -26,6 +27,7 @@ from notifyhub.providers.config import channel_providers
 from notifyhub.providers.routing import route
 from preferences import models
 from preferences.addresses import check_user_id
+from preferences.attributes import merged
 from preferences.consent import Origin
 from preferences.devices import LONGEST_TOKEN, remove_device
 from preferences.models import Recipient
@@ -45,6 +47,15 @@ class User(ProducerView):
         """Create a user, or change the fields given."""
         patch = (_in_path(self, "user_id", check_user_id), self.read(shapes.UserSerializer))
         return Response(shapes.UserSerializer(save_recipients([patch], self.origin)[user_id]).data)
+
+    def patch(self, request: Request, user_id: str) -> Response:
+        """Change the fields given, and merge `attributes` into the user's. Null removes a key."""
+        user, patch = _named_user(self), self.read(shapes.UserSerializer)
+        with transaction.atomic():
+            if (attributes := self.body.get("attributes")) is not None:
+                patch["attributes"] = _merged_attributes(user, attributes)
+            changed = change_recipient(user, patch, self.origin)
+        return Response(shapes.UserSerializer(changed).data)
 
     def delete(self, request: Request, user_id: str) -> Response:
         """Erase a user and stop what is waiting for them. Their opt-outs are kept."""
@@ -180,6 +191,17 @@ class WebPushKey(OwnResource):
         if not serving:
             raise NotFound("No `webpush` provider in the providers file serves this app.")
         return Response(WebPushKeySerializer(min(serving, key=providers.index)).data)
+
+
+def _merged_attributes(user: Recipient, patch: dict[str, Any]) -> dict[str, Any]:
+    """Locks the user, so that calls at the same time keep each other's keys."""
+    locked = Recipient.objects.select_for_update(no_key=True).get(pk=user.pk)
+    attributes = merged(locked.attributes, patch)
+    try:
+        check_json(attributes)
+    except ValueError as error:
+        raise ValidationError({"attributes": f"{error} The stored ones count too."}) from None
+    return attributes
 
 
 def _named_user(view: View) -> Recipient:
