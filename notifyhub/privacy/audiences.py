@@ -1,11 +1,13 @@
 """Campaigns and lists that name a person: in an audience, in a message's data or in a name."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from django.db import transaction
 
 from notifyhub.campaigns import runs
+from notifyhub.campaigns.audience import parts_of, rewritten
 from notifyhub.campaigns.models import (
     ACTIVE,
     LONGEST_LIST_NAME,
@@ -35,13 +37,25 @@ def campaigns_naming(identity: Identity) -> Iterator[Campaign]:
             yield campaign
 
 
+def lists_naming(identity: Identity) -> list[RecipientList]:
+    lists = suspects(RecipientList.objects.order_by(), ["name"], identity)
+    return [each for each in lists if identity.is_in(_without_keys(str(each), identity))]
+
+
+def _without_keys(name: str, identity: Identity) -> str:
+    """The number in `doc:8812345` is a document's, though a user may have it as their id too."""
+    if not identity.user_id.isdecimal():
+        return name
+    key = rf"(?<=[:/])(?<!user.)(?<!users.)(?<!customer.){identity.user_id}(?![^:/])"
+    return re.sub(key, "", name, flags=re.IGNORECASE)
+
+
 def would_pause(campaign: Campaign, identity: Identity) -> bool:
     return campaign.status in ACTIVE and _would_alter(campaign, identity)
 
 
 def erase_from_campaigns(identity: Identity) -> None:
-    lists = suspects(RecipientList.objects.all(), ["name"], identity)
-    renamed = {each.name: _renamed(each, identity) for each in lists if identity.is_in(each.name)}
+    renamed = {str(each): _renamed(each, identity) for each in lists_naming(identity)}
     campaigns = suspects(Campaign.objects.order_by("pk"), ("audience", *DATA), identity)
     copies = suspects(Expansion.objects.order_by("pk"), ["audience"], identity)
     with transaction.atomic():  # so that no run looks for a list under its old name
@@ -69,22 +83,22 @@ def _erase_from(campaign: Campaign, identity: Identity, renamed: Mapping[str, st
 
 def _would_alter(campaign: Campaign, identity: Identity) -> bool:
     """Whether removing the person changes what other people get, or which of them get it."""
-    values, audience = [getattr(campaign, field) for field in DATA], campaign.audience
-    while audience:
-        values += [c.get("value") for c in audience.get("where", ()) if not _picks_people(c)]
-        audience = audience.get("exclude")
+    values = [getattr(campaign, field) for field in DATA]
+    for part in parts_of(campaign.audience):
+        values += [c.get("value") for c in part.get("where", ()) if not _picks_people(c)]
     return bool(identity.removed_from(values) != values)
 
 
 def _without(audience: Json, identity: Identity, renamed: Mapping[str, str]) -> Json:
-    parts = dict(audience)
-    if "list" in parts:
-        parts["list"] = renamed.get(parts["list"].strip(), parts["list"])
-    if "where" in parts:
-        parts["where"] = [_condition_without(each, identity) for each in parts["where"]]
-    if "exclude" in parts:
-        parts["exclude"] = _without(parts["exclude"], identity, renamed)
-    return parts
+    def changes(part: Json) -> Json:
+        changed: Json = {}
+        if "list" in part:
+            changed["list"] = renamed.get(part["list"].strip(), part["list"])
+        if "where" in part:
+            changed["where"] = [_condition_without(each, identity) for each in part["where"]]
+        return changed
+
+    return rewritten(audience, changes)
 
 
 def _condition_without(condition: Json, identity: Identity) -> Json:

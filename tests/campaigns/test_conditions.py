@@ -126,3 +126,24 @@ def test_exists_needs_no_value():
     user("ana", attributes={"plan": "pro"})
     user("bo")
     assert members({"where": [{"field": "attributes.plan", "op": "exists"}]}) == {"ana"}
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [
+        ("pro", {"word"}),
+        (42, FORTY_TWO),
+        ("42", {"number", "digits"}),
+        (True, {"true", "excel_true"}),
+        (False, {"false"}),
+    ],
+)
+def test_contains_reads_each_item_of_an_array_as_eq_reads_a_value(value, expected):
+    for name, stored in STORED.items():
+        user(name, attributes={"a": {"tags": ["other", stored]}})
+        user(f"bare {name}", attributes={"a": {"tags": [] if name == "array" else stored}})
+    user("absent")
+    audience = where("attributes.a.tags", "contains", value)
+
+    assert members(audience) == expected
+    assert members({"all": True, "exclude": audience}) == members({"all": True}) - expected

@@ -124,6 +124,9 @@ def test_a_schedule_is_picked_and_survives_an_edit(marketer, fields, schedule):
     [
         {"where": [{"field": "attributes.n", "op": "in", "value": [1, "a,b"]}]},
         {"list": "staff", "exclude": {"near": {"lat": 1, "lon": 2, "radius_m": 30}}},
+        {"any": [{"list": "staff"}, {"where": [{"field": "name", "op": "exists"}]}]},
+        {"list": "staff", "exclude": {"any": [{"list": "staff"}]}},
+        {"any": [{"where": [{"field": "attributes.n", "op": "contains", "value": 1}]}]},
     ],
 )
 @pytest.mark.usefixtures("clock")
@@ -255,3 +258,43 @@ def test_only_marketing_acts_and_it_exports_nobodys_messages(marketer, member, s
 def test_leaving_a_form_that_came_back_unsaved_asks_first(marketer):
     assert "data-unsaved" not in marketer.get(ADD).text
     assert "data-unsaved" in submit(marketer, ADD, USUAL | {"rate": "fast"}).text
+
+
+def test_alternatives_are_typed_described_and_kept_out_of_the_audit_log(marketer):
+    rows = [("tags", "contains", "vip"), ("email", "eq", "ada@example.com")]
+    campaign = draft(marketer, conditions("any_where", *rows) | {"audience-exclude_list": "staff"})
+
+    assert campaign.audience == {
+        "any": [
+            {"where": [{"field": "attributes.tags", "op": "contains", "value": "vip"}]},
+            {"where": [{"field": "email", "op": "eq", "value": "ada@example.com"}]},
+        ],
+        "exclude": {"list": "staff"},
+    }
+    assert (
+        "(all users whose tags has the item vip) or (all users whose email is ada@example.com), "
+        "except the list “staff”"
+    ) in marketer.text(url(campaign, "change"))
+    wrong = conditions("any_where", rows[0], ("phone", "eq", "12"))
+    assert "Row 2:" in words(submit(marketer, url(campaign, "edit"), wrong | {"do": "save"}))
+    submit(marketer, url(campaign, "edit"), conditions("any_where", rows[0]) | {"do": "save"})
+    logged = AuditEntry.objects.get(action="changed campaign").detail
+    assert "[not logged]" in logged
+    assert "ada@" not in logged
+
+
+def test_the_form_suggests_a_few_lists_by_the_start_of_their_names(marketer):
+    for name in (*(f"doc:{n}" for n in range(60)), "Spring_sale", "Springs"):
+        add_to_list(name, [])
+
+    def suggested(page):
+        return [
+            each.name for each in page.context["campaign_form"].audience.suggested_lists()["list"]
+        ]
+
+    assert len(suggested(marketer.get(ADD))) == 50
+    typed = submit(marketer, ADD, USUAL | {"do": "preview", "audience-list": "spring_"})
+    assert suggested(typed) == ["Spring_sale"]
+    assert '<option value="Spring_sale">' in typed.text
+    unknown = submit(marketer, ADD, USUAL | {"audience-start": "list", "audience-list": "Spring"})
+    assert 'no list called "Spring"' in words(unknown)

@@ -32,6 +32,8 @@ def tomorrow():
         (where("user_id", "eq", "quokka-id"), 0),
         (where("name", "eq", "Quokka Name"), 0),
         ({"all": True, "exclude": where("phone", "eq", PHONE)}, 2),
+        ({"any": [where("email", "eq", EMAIL), where("email", "eq", "ben@example.com")]}, 1),
+        ({"exclude": {"any": [{"any": [where("user_id", "in", ["quokka-id"])]}]}}, 2),
     ],
 )
 def test_an_audience_loses_the_person_and_reaches_the_same_others(
@@ -72,19 +74,31 @@ def test_a_campaign_pauses_only_if_it_changes_for_other_people(hub, desk, person
     same = desk.launch(audience=where("email", "ne", EMAIL), schedule=tomorrow())
     reworded = desk.launch(data={"text": f"Write to {EMAIL}"}, schedule=tomorrow())
     widened = desk.launch(audience=where("attributes.agent", "ne", EMAIL), schedule=tomorrow())
+    team = {"any": [where("attributes.team", "contains", EMAIL)]}
+    narrowed = desk.launch(audience=team, schedule=tomorrow())
     erase(hub, person)
-    statuses = [desk.get(each)["status"] for each in (same, reworded, widened)]
-    assert statuses == ["scheduled", "paused", "paused"]
+    statuses = [desk.get(each)["status"] for each in (same, reworded, widened, narrowed)]
+    assert statuses == ["scheduled", "paused", "paused", "paused"]
     assert traces() == set()
 
 
-def test_a_list_named_after_the_person_is_renamed_and_still_works(hub, desk, person):
+@pytest.mark.parametrize("nest", [dict, lambda audience: {"any": [audience]}])
+def test_a_list_named_after_the_person_is_renamed_and_still_works(hub, desk, person, nest):
     add_to_list(f"invited by {EMAIL}", [each.pk for each in desk.people(2)])
-    campaign = desk.launch(type="letter", audience={"list": f"invited by {EMAIL}"})
+    campaign = desk.launch(type="letter", audience=nest({"list": f"invited by {EMAIL}"}))
     erase(hub, person)
     desk.work()
     assert traces() == set()
     assert desk.counts(campaign) == {"sent": 2}
+
+
+def test_a_list_of_a_document_with_the_same_number_keeps_its_name(hub):
+    user = hub.user("8812345")
+    for name in ("doc:8812345", "docs/8812345/editors", "followers:user:8812345", "for 8812345"):
+        add_to_list(name, [])
+    erase(hub, user)
+    names = [each["name"] for each in hub.api("GET", "/lists").json()["results"]]
+    assert [name for name in names if "8812345" in name] == ["docs/8812345/editors", "doc:8812345"]
 
 
 def test_the_export_says_where_they_are_named_without_the_words_around(hub, desk, person):

@@ -3,15 +3,16 @@
 from dataclasses import dataclass
 
 from notifyhub.campaigns.audience import values
-from notifyhub.campaigns.audience.fields import Field, field_named
+from notifyhub.campaigns.audience.fields import Attribute, Field, field_named
 from notifyhub.campaigns.audience.problems import Problems, shown
 from notifyhub.campaigns.where_clauses import Sql, definite, negated
 
 MOST_CONDITIONS = 50
+MOST_CONDITIONS_IN_ALL = 250
 MOST_VALUES = 1000
 
 SIGNS = {"gt": Sql(">"), "gte": Sql(">="), "lt": Sql("<"), "lte": Sql("<=")}
-OPERATORS = ("eq", "ne", "in", *SIGNS, "exists")
+OPERATORS = ("eq", "ne", "in", *SIGNS, "exists", "contains")
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ def read_conditions(problems: Problems, path: str, value: object) -> tuple[Condi
     if not isinstance(value, list) or not 1 <= len(value) <= MOST_CONDITIONS:
         problems.add(path, f"Give a list of 1 to {MOST_CONDITIONS} conditions.")
         return ()
+    problems.count(path, "conditions", len(value), MOST_CONDITIONS_IN_ALL)
     read = (_condition(problems, f"{path}.{index}", item) for index, item in enumerate(value))
     return tuple(condition for condition in read if condition)
 
@@ -35,6 +37,8 @@ def _condition(problems: Problems, path: str, value: object) -> Condition | None
     operator = problems.read(f"{path}.op", _operator, given.get("op"))
     if field is None or operator is None:
         return None
+    if operator == "contains":
+        return _contains(problems, path, field, given.get("value"))
     path = f"{path}.value"
     if operator == "exists":
         wanted = problems.read(path, values.boolean, given.get("value", True))
@@ -46,6 +50,16 @@ def _condition(problems: Problems, path: str, value: object) -> Condition | None
         return None
     test = field.is_in(choices)
     return Condition(_opposite(test)) if operator == "ne" else Condition(test, field.indexed)
+
+
+def _contains(problems: Problems, path: str, field: Field, value: object) -> Condition | None:
+    if not isinstance(field, Attribute):
+        problems.add(f"{path}.op", '"contains" looks in an array, which only an attribute can be.')
+    elif isinstance(value, dict | list):
+        problems.add(f"{path}.value", '"contains" takes one item: text, a number, true or false.')
+    elif (item := problems.read(f"{path}.value", field.clean, value)) is not None:
+        return Condition(field.contains(item))
+    return None
 
 
 def _operator(value: object) -> str:

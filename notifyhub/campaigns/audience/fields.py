@@ -20,6 +20,10 @@ AS_NUMBER = """
     CASE WHEN jsonb_typeof(<<json>>) = 'number' THEN (<<json>>)::numeric
     WHEN length(<<text>>) <= <<longest>> AND <<text>> ~ <<number>> THEN (<<text>>)::numeric END
 """
+HAS_ITEM = """
+    CASE WHEN jsonb_typeof(<<json>>) = 'array'
+    THEN EXISTS (SELECT FROM jsonb_array_elements(<<json>>) AS item WHERE <<test>>) END
+"""
 
 
 class Field(ABC):
@@ -129,6 +133,9 @@ class Attribute(Field):
             return _compare_text(self._text_of("'string'"), sign, bound)
         return sql("<<number>> <<sign>> <<bound>>", number=self._number(), sign=sign, bound=bound)
 
+    def contains(self, wanted: Value) -> Sql:
+        return sql(HAS_ITEM, json=self._json(), test=_Item(self.name).is_in([wanted]))
+
     def _json(self) -> Sql:
         return self._lookup(whole="->", nested="#>")
 
@@ -155,6 +162,16 @@ class Attribute(Field):
             longest=values.LONGEST_NUMBER,
             number=values.NUMBER,
         )
+
+
+class _Item(Attribute):
+    """An item of an array, which is read as a whole attribute is."""
+
+    def _json(self) -> Sql:
+        return Sql("item")
+
+    def _text(self) -> Sql:
+        return Sql("(item #>> ARRAY[]::text[])")
 
 
 def _compare_text(stored: Sql, sign: Sql, bound: object) -> Sql:

@@ -14,8 +14,10 @@ from notifyhub.campaigns.places.areas import Area, Circle
 from notifyhub.campaigns.places.sphere import latitude, longitude
 from notifyhub.core.durations import parse_duration
 
-KEYS = ("all", "list", "where", "near", "within", "exclude")
-DEEPEST_EXCLUSION = 4
+KEYS = ("all", "list", "where", "near", "within", "any", "exclude")
+DEEPEST = 4
+MOST_PARTS = 50  # inside `any` and `exclude`
+MOST_AREAS = 5
 LARGEST_RADIUS_M = 100_000_000
 
 
@@ -29,9 +31,11 @@ def parse_audience(value: object) -> Audience:
 
 
 def _audience(problems: Problems, path: str, value: object, depth: int) -> Audience | None:
-    if depth > DEEPEST_EXCLUSION:
-        problems.add(path, f"Exclusions nest at most {DEEPEST_EXCLUSION} deep.")
+    if depth > DEEPEST:
+        problems.add(path, f"Audiences nest at most {DEEPEST} deep.")
         return None
+    if depth:
+        problems.count(path, "other audiences inside it", 1, MOST_PARTS)
     if (given := problems.fields(path, value, KEYS)) is None:
         return None
     if not given:
@@ -49,9 +53,20 @@ def _audience(problems: Problems, path: str, value: object, depth: int) -> Audie
         for key, read in (("near", _near), ("within", _within))
         if key in given
     ]
+    options = _options(problems, f"{path}.any", given["any"], depth + 1) if "any" in given else ()
     if "exclude" in given:
         exclude = _audience(problems, f"{path}.exclude", given["exclude"], depth + 1)
-    return Audience(list_id, conditions, tuple(place for place in places if place), exclude)
+    return Audience(
+        list_id, conditions, tuple(place for place in places if place), options, exclude
+    )
+
+
+def _options(problems: Problems, path: str, value: object, depth: int) -> tuple[Audience, ...]:
+    if not isinstance(value, list) or not 1 <= len(value) <= MOST_PARTS:
+        problems.add(path, f"Give a list of 1 to {MOST_PARTS} audiences.")
+        return ()
+    read = (_audience(problems, f"{path}.{index}", item, depth) for index, item in enumerate(value))
+    return tuple(audience for audience in read if audience)
 
 
 def _list_id(value: object) -> int:
@@ -78,6 +93,7 @@ def _near(problems: Problems, path: str, value: object) -> Place | None:
 def _within(problems: Problems, path: str, value: object) -> Place | None:
     if (given := problems.fields(path, value, ("geojson", "kind", "max_age"))) is None:
         return None
+    problems.count(path, "areas", 1, MOST_AREAS)
     polygons = read_geojson(problems, f"{path}.geojson", given.get("geojson"))
     return _place(problems, path, given, polygons)
 

@@ -1,5 +1,6 @@
 """Collecting what is wrong with an audience, by dotted path."""
 
+from collections import Counter
 from collections.abc import Callable, Collection
 from typing import Any, TypeVar
 
@@ -17,10 +18,18 @@ class InvalidAudience(ValueError):
 class Problems:
     def __init__(self) -> None:
         self.errors: dict[str, str] = {}
+        self._counts: Counter[str] = Counter()
 
     def add(self, path: str, message: str) -> None:
         self.errors.setdefault(path, message)
         if len(self.errors) >= MOST_ERRORS:
+            raise InvalidAudience(self.errors)
+
+    def count(self, path: str, things: str, amount: int, most: int) -> None:
+        """Add to a total for the whole audience. Past its limit, nothing more is read."""
+        self._counts[things] += amount
+        if self._counts[things] > most:
+            self.add(path, f"An audience has at most {most} {things} in all.")
             raise InvalidAudience(self.errors)
 
     def read(self, path: str, clean: Callable[[Any], T], value: object) -> T | None:

@@ -14,7 +14,7 @@ from django.db.models.sql.where import AND, WhereNode
 from notifyhub.campaigns.audience.conditions import SIGNS, Condition
 from notifyhub.campaigns.models import LocationKind
 from notifyhub.campaigns.places.areas import Area
-from notifyhub.campaigns.where_clauses import Sql, all_of, definite, negated, sql
+from notifyhub.campaigns.where_clauses import Sql, all_of, any_of, definite, negated, sql
 from preferences.models import Recipient
 
 IN_LIST = """EXISTS (
@@ -47,6 +47,7 @@ class Audience:
     list_id: int | None
     conditions: tuple[Condition, ...]
     places: tuple[Place, ...]
+    options: "tuple[Audience, ...]"  # if there are any, a user must be in one of them
     exclude: "Audience | None"
 
     def recipients(self, now: datetime) -> QuerySet[Recipient]:
@@ -63,6 +64,8 @@ class Audience:
         if self.list_id is not None:
             tests.append(sql(IN_LIST, list_id=self.list_id))
         tests += [place.test(now) for place in self.places]
+        if self.options:
+            tests.append(any_of(option._test(now) for option in self.options))
         if self.exclude:
             tests.append(negated(self.exclude._test(now)))
         return all_of(tests)

@@ -7,8 +7,9 @@ from typing import Any
 from django import forms
 from unfold.widgets import UnfoldAdminFileFieldWidget
 
+from notifyhub.campaigns.audience import parts_of
 from notifyhub.campaigns.audience.fields import COLUMNS
-from notifyhub.campaigns.models import RecipientList
+from notifyhub.campaigns.lists import lists_beginning
 from notifyhub.console.admin.catalog import fields
 from notifyhub.console.admin.catalog.data_fields import as_text
 from notifyhub.delivery.intake.payloads import check_json
@@ -16,6 +17,7 @@ from preferences.models import Recipient
 
 LARGEST_AREA = 2 * 1024 * 1024
 RECENT_USERS = 200
+SUGGESTED_LISTS = 50
 OPERATORS = {
     "eq": "is",
     "ne": "is not",
@@ -26,11 +28,13 @@ OPERATORS = {
     "lte": "is at most",
     "exists": "has a value",
     "absent": "has no value",
+    "contains": "has the item",
 }
 POSITIONS = {"last": "last known position", "home": "home", "work": "workplace"}
 _FIELD_FOR_PATH = {
     "list": "list",
     "where": "where",
+    "any": "any_where",
     "exclude.list": "exclude_list",
     "exclude.where": "exclude_where",
     "near.lat": "lat",
@@ -52,6 +56,13 @@ def _conditions(label: str, help_text: str = "") -> fields.Rows:
     )
 
 
+def _list(label: str, name: str) -> forms.CharField:
+    """Not a menu, since there may be millions. The live preview suggests names as one is typed."""
+    field = fields.line(label, hint="the start of its name")
+    field.widget.attrs |= {"list": f"suggested-{name}", "autocomplete": "off"}
+    return field
+
+
 class AudienceForm(forms.Form):
     prefix = "audience"
 
@@ -60,10 +71,11 @@ class AudienceForm(forms.Form):
         [("", ""), ("all", "All users"), ("list", "A list"), ("upload", "A file that I upload")],
         required=True,
     )
-    list = fields.select("List")
+    list = _list("List", "list")
     where = _conditions(
         "Only those for whom all of this holds", "With “is one of”, put commas between the values."
     )
+    any_where = _conditions("And for whom at least one of these holds")
     place = fields.select(
         "Place", [("", "Anywhere"), ("near", "Near a point"), ("within", "Inside an area")]
     )
@@ -79,7 +91,7 @@ class AudienceForm(forms.Form):
     area = forms.JSONField(required=False, widget=forms.HiddenInput)
     kind = fields.select("Judged by", [(key, text.capitalize()) for key, text in POSITIONS.items()])
     max_age = fields.line("Reported within", hint="any time, or 24h")
-    exclude_list = fields.select("Leave out the list")
+    exclude_list = _list("Leave out the list", "exclude_list")
     exclude_where = _conditions(
         "Leave out those for whom all of this holds", "With a list too, only its members who match."
     )
@@ -87,15 +99,19 @@ class AudienceForm(forms.Form):
     def __init__(self, posted: Any, files: Any, stored: dict[str, Any]) -> None:
         super().__init__(posted and posted.copy(), posted and files, initial=_initial(stored))
         self.stored = self.result = stored
-        names = fields.named(RecipientList.objects.values_list("name", flat=True), "")
-        for name in ("list", "exclude_list"):
-            self[name].field.choices = names  # type: ignore[attr-defined]
 
     @staticmethod
     def can_show(audience: dict[str, Any]) -> bool:
-        """Whether the form can express it. The API also allows two places, and more exclusions."""
-        excluded = set(audience.get("exclude", ()))
-        return excluded <= {"list", "where"} and not {"near", "within"} <= set(audience)
+        """Whether the form can express it. The API also allows two places, and more nesting."""
+        return (
+            set(audience.get("exclude", ())) <= {"list", "where"}
+            and not {"near", "within"} <= set(audience)
+            and all(_is_one_condition(option) for option in audience.get("any", ()))
+        )
+
+    def suggested_lists(self) -> dict[str, Any]:
+        typed = {name: str(self[name].value() or "").strip() for name in ("list", "exclude_list")}
+        return {name: lists_beginning(text)[:SUGGESTED_LISTS] for name, text in typed.items()}
 
     def suggestions(self) -> Any:
         newest = Recipient.objects.order_by("-id").values_list("attributes", flat=True)
@@ -120,6 +136,8 @@ class AudienceForm(forms.Form):
             return
         excluded = self._selection(given["exclude_list"], given["exclude_where"])
         chosen = self._selection(given["list"] if given["start"] != "all" else "", given["where"])
+        if options := [{"where": [each]} for each in self._where(given["any_where"])]:
+            chosen["any"] = options
         self.result = (chosen | self._place() or {"all": True}) | (
             {"exclude": excluded} if excluded else {}
         )
@@ -128,14 +146,17 @@ class AudienceForm(forms.Form):
         field = next(
             (name for start, name in _FIELD_FOR_PATH.items() if path.startswith(start)), None
         )
-        row = re.search(r"where\.(\d+)", path)
+        row = re.search(r"(?:any|where)\.(\d+)", path)
         self.add_error(field, f"Row {int(row[1]) + 1}: {text}" if row else text)
 
     def _selection(self, list_name: str, rows: Any) -> dict[str, Any]:
+        parts = (("list", list_name), ("where", self._where(rows)))
+        return {key: value for key, value in parts if value}
+
+    def _where(self, rows: Any) -> Any:
         # A row that was not edited keeps its value's type, which its text does not show.
-        earlier = [*self.stored.get("where", ()), *self.stored.get("exclude", {}).get("where", ())]
-        where = [next((c for c in earlier if row_of(c) == row), _condition(row)) for row in rows]
-        return {key: value for key, value in (("list", list_name), ("where", where)) if value}
+        earlier = [each for part in parts_of(self.stored) for each in part.get("where", ())]
+        return [next((c for c in earlier if row_of(c) == row), _condition(row)) for row in rows]
 
     def _place(self) -> dict[str, Any]:
         given = self.cleaned_data
@@ -148,6 +169,10 @@ class AudienceForm(forms.Form):
                 self.add_error("area_file", "Choose a file.")
             return {"within": {"geojson": given["area"], **terms}}
         return {}
+
+
+def _is_one_condition(audience: dict[str, Any]) -> bool:
+    return audience.keys() == {"where"} and len(audience["where"]) == 1
 
 
 def row_of(condition: dict[str, Any]) -> fields.Row:
@@ -190,6 +215,7 @@ def _initial(audience: dict[str, Any]) -> dict[str, Any]:
         "start": "list" if "list" in audience else "all",
         "list": audience.get("list"),
         "where": [*map(row_of, audience.get("where", ()))],
+        "any_where": [row_of(option["where"][0]) for option in audience.get("any", ())],
         "place": place,
         "radius_km": terms["radius_m"] / 1000 if place == "near" else None,
         "area": terms.get("geojson"),

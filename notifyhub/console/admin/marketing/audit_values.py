@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from notifyhub.campaigns.audience import rewritten
 from notifyhub.campaigns.models import Campaign
 
 SETTINGS = ("name", "type", "data", "data_by_locale", "schedule", "rate", "expires_at", "guard")
@@ -21,17 +22,15 @@ class Redacted:
 
 def logged_state(campaign: Campaign) -> dict[str, Any]:
     settings = {name: getattr(campaign, name) for name in SETTINGS}
-    return settings | {"audience": _audience(campaign.audience)}
+    return settings | {"audience": rewritten(campaign.audience, _redacted)}
 
 
-def _audience(audience: dict[str, Any]) -> dict[str, Any]:
-    logged = dict(audience)
+def _redacted(audience: dict[str, Any]) -> dict[str, Any]:
+    logged: dict[str, Any] = {}
     if "where" in audience:
         logged["where"] = [_condition(condition) for condition in audience["where"]]
     if "within" in audience:  # an area may have thousands of points
         logged["within"] = Redacted(audience["within"])
-    if "exclude" in audience:
-        logged["exclude"] = _audience(audience["exclude"])
     return logged
 
 

@@ -5,14 +5,13 @@ A confirmation holds only for what its page showed. If that has changed, the pag
 
 import hashlib
 import json
-from collections.abc import Iterator
 from typing import Any
 
 from django.http import QueryDict
 from django.utils import timezone
 
 from notifyhub.campaigns import checks
-from notifyhub.campaigns.audience import parse_audience
+from notifyhub.campaigns.audience import lists_named, parse_audience
 from notifyhub.campaigns.errors import WrongStatus
 from notifyhub.campaigns.forecast import forecast
 from notifyhub.campaigns.models import Campaign
@@ -62,15 +61,8 @@ def require_confirmation(posted: QueryDict, campaign: Campaign) -> None:
 
 def imports_of(campaign: Campaign) -> list[Upload]:
     """Imports into the audience's lists. There are few, since uploads are kept for a week."""
-    uploads = Upload.objects.filter(list_name__in=[*_lists(campaign.audience)], dry_run=False)
+    uploads = Upload.objects.filter(list_name__in=lists_named(campaign.audience), dry_run=False)
     return list(uploads.order_by("-id"))
-
-
-def _lists(audience: dict[str, Any]) -> Iterator[str]:
-    if "list" in audience:
-        yield audience["list"].strip()
-    if "exclude" in audience:
-        yield from _lists(audience["exclude"])
 
 
 def _terms_hash(campaign: Campaign) -> str:

@@ -49,9 +49,12 @@ def audience_in_words(audience: dict[str, Any]) -> str:
         parts.append(f"{POSITIONS[place.get('kind', 'last')]} is {where}{age}")
     text = f"the list “{audience['list']}”" if "list" in audience else "all users"
     text += " whose " * bool(parts) + " and whose ".join(map(str.strip, parts))
-    return text + (
-        f", except {audience_in_words(audience['exclude'])}" if "exclude" in audience else ""
-    )
+    if "any" in audience:
+        options = " or ".join(f"({audience_in_words(each)})" for each in audience["any"])
+        text = options if text == "all users" else f"{text}, if they are among {options}"
+    if "exclude" in audience:
+        text += f", except {audience_in_words(audience['exclude'])}"
+    return text
 
 
 def summary(campaign: Campaign) -> dict[str, Any]:

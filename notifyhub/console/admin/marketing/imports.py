@@ -16,6 +16,7 @@ from django.views.decorators.http import require_POST
 from unfold.admin import ModelAdmin
 from unfold.widgets import UnfoldAdminFileFieldWidget
 
+from notifyhub.campaigns.list_deletion import campaigns_using
 from notifyhub.campaigns.lists import list_name
 from notifyhub.campaigns.models import Campaign, CampaignStatus
 from notifyhub.console import audit
@@ -210,8 +211,8 @@ def _drafts_for(request: HttpRequest, upload: Upload) -> list[Campaign]:
     """Draft campaigns that use the upload's list, so that the page can link back to them."""
     if not (upload.list_name and request.user.has_perm("campaigns.view_campaign")):
         return []
-    waiting = Campaign.objects.filter(status=CampaignStatus.DRAFT, audience__list=upload.list_name)
-    return list(waiting.order_by("-id")[:3])
+    using = reversed(campaigns_using(upload.list_name))
+    return [campaign for campaign in using if campaign.status == CampaignStatus.DRAFT][:3]
 
 
 def _reported(request: HttpRequest, upload: Upload, name: str, *, refused: bool) -> dict[str, Any]:
