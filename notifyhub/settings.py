@@ -103,6 +103,7 @@ INSTALLED_APPS = [
     "notifyhub.inbox",
     "notifyhub.delivery",
     "notifyhub.campaigns",
+    "notifyhub.broadcasts",
     "notifyhub.sequences",
     "notifyhub.imports",
     "notifyhub.monitoring",

@@ -23,6 +23,12 @@ BODIES: dict[str, dict[str, Any]] = {
     "notifications_batch_create": {"notifications": [_KEYED]},
     "notifications_preview_create": _SHIPPED,
     "notifications_cancel_many": {"filter": {"type": "order_shipped", "channel": "sms"}},
+    "broadcasts_create": {
+        "type": "promo",
+        "idempotency_key": "weekend-offer",
+        "user_ids": [USER_ID],
+        "data": {"headline": "Free delivery this weekend", "code": "WEEKEND"},
+    },
     "users_update": _USER | {"locale": "en", "timezone": "Europe/London"},
     "users_partial_update": {"attributes": {"plan": "pro", "trial_ends": None}},
     "users_batch_create": {"users": [{"id": USER_ID} | _USER]},

@@ -43,7 +43,8 @@ class Problem(Exception):
     def refused(cls, refusal: Refused) -> "Problem":
         if refusal is OVERLOADED:
             return cls(429, refusal.code, errors=refusal.errors, retry_after=OVERLOAD_WAIT)
-        return cls(422 if refusal is KEY_REUSED else 400, refusal.code, errors=refusal.errors)
+        status = 422 if refusal.code == KEY_REUSED.code else 400
+        return cls(status, refusal.code, errors=refusal.errors)
 
     @classmethod
     def invalid(cls, error: exceptions.ValidationError) -> "Problem":

@@ -3,6 +3,7 @@ from django.urls import path
 from notifyhub.api.authentication import UserTokenBearer
 from notifyhub.api.views import (
     app_receipts,
+    broadcasts,
     campaigns,
     dead_letters,
     destinations,
@@ -26,6 +27,9 @@ urlpatterns = [
     path("notifications/cancel", notifications.NotificationsCancel.as_view()),
     path("notifications/<uuid:id>", notifications.NotificationDetail.as_view()),
     path("notifications/<uuid:id>/cancel", notifications.NotificationCancel.as_view()),
+    path("broadcasts", broadcasts.Broadcasts.as_view()),
+    path("broadcasts/<uuid:id>", broadcasts.BroadcastDetail.as_view()),
+    path("broadcasts/<uuid:id>/cancel", broadcasts.BroadcastCancel.as_view()),
     path("campaigns", campaigns.Campaigns.as_view()),
     path("campaigns/<uuid:id>", campaigns.CampaignDetail.as_view()),
     path("campaigns/<uuid:id>/forecast", campaigns.CampaignForecast.as_view()),

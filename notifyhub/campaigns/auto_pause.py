@@ -23,7 +23,8 @@ def watch(run: Run) -> None:
 
     After a resume, that share must double to pause it again.
     """
-    campaign = Campaign.objects.only("guard").filter(pk=run.campaign_id, status__in=ACTIVE).first()
+    active = Campaign.objects.only("guard").filter(status__in=ACTIVE)
+    campaign = active.filter(pk=runs.campaign_of(run)).first()
     if campaign is None:
         return
     limits = settings_of(campaign)
@@ -37,7 +38,7 @@ def watch(run: Run) -> None:
             f"past the guard's {limits[report]:.1%}."
         )
         with transaction.atomic():
-            if (campaign := runs.lock(run.campaign_id)).status in ACTIVE:
+            if (campaign := runs.lock(campaign.pk)).status in ACTIVE:
                 Tolerance.objects.create(**measure, share=share)
                 runs.halt(campaign, detail)
         return

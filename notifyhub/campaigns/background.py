@@ -1,12 +1,13 @@
 """A run's slow work, on the background queue: writing its chunks, and skipping unsent ones."""
 
 import time
+from collections.abc import Callable
 
 from django.utils import timezone
 
 from notifyhub.campaigns import expansion, runs, skip_unsent
 from notifyhub.core import broker, queues, time_slices
-from notifyhub.delivery.models import Run
+from notifyhub.delivery.models import PACED, Run
 from notifyhub.delivery.operations import cancel_runs
 from notifyhub.delivery.queue import backpressure, poller
 from notifyhub.delivery.queue.wakeups import with_due_work
@@ -17,7 +18,12 @@ def wake() -> None:
 
 
 def advance() -> None:
-    """Runs take turns, a stretch each.
+    if work_in_stretches(_advance_all):
+        wake()
+
+
+def work_in_stretches(step: Callable[[int], bool]) -> bool:
+    """Call `step` with a stretch's size, for one slice of time. Both return whether more is left.
 
     PostgreSQL does this work, and the worker's low CPU priority does not apply there. So while
     urgent messages stream in or wait, stretches are small and the worker sleeps for at least half
@@ -28,12 +34,16 @@ def advance() -> None:
         share, size = backpressure.bulk_share(), expansion.STRETCH
         if share.fraction < 1 or poller.has_poller(*queues.HIGH) or with_due_work(queues.HIGH):
             size, share = share.of(expansion.SMALL_STRETCH), backpressure.Share(share.fraction / 2)
-        unfinished = Run.objects.filter(finished_at=None).select_related("expansion")
-        busy = [run for run in unfinished.defer("data", "data_by_locale") if _advance(run, size)]
-        if not busy:
-            return
+        if not step(size):
+            return False
         share.sleep_after(began)
-    wake()
+    return True
+
+
+def _advance_all(size: int) -> bool:
+    """Runs take turns, a stretch each."""
+    unfinished = Run.objects.filter(PACED).select_related("expansion")
+    return bool([run for run in unfinished.defer("data", "data_by_locale") if _advance(run, size)])
 
 
 def _advance(run: Run, size: int) -> bool:
@@ -41,4 +51,4 @@ def _advance(run: Run, size: int) -> bool:
     if runs.is_over(run, now):
         return skip_unsent.sweep(run, now)
     expanding = not run.expansion.done and expansion.expand(run, size)
-    return cancel_runs.sweep(run, now) or expanding
+    return cancel_runs.sweep(run) or expanding

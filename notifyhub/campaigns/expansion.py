@@ -39,7 +39,7 @@ def expand(run: Run, size: int = STRETCH) -> bool:
         return _expand(run, size)
     except InvalidAudience as error:  # its list was deleted
         with transaction.atomic():
-            if (campaign := runs.lock(run.campaign_id)).status in ACTIVE:
+            if (campaign := runs.lock(runs.campaign_of(run))).status in ACTIVE:
                 runs.halt(campaign, f"The run cannot go on. {error}")
         return False
 

@@ -33,6 +33,11 @@ def lock(campaign_id: UUID | str) -> Campaign:
     return Campaign.objects.select_for_update().get(pk=campaign_id)
 
 
+def campaign_of(run: Run) -> UUID:
+    assert run.campaign_id, "a broadcast's run has no campaign"
+    return run.campaign_id
+
+
 def schedule(campaign: Campaign, now: datetime) -> None:
     """Set a locked campaign's first run, and start it if its time is now."""
     when = parse_schedule(campaign.schedule)
@@ -185,7 +190,7 @@ def review(run: Run, now: datetime) -> None:
         finished = not in_inboxes(run).exists()
     if finished != bool(run.finished_at):
         with transaction.atomic():
-            campaign = lock(run.campaign_id)
+            campaign = lock(campaign_of(run))
             campaign.runs.filter(pk=run.pk).update(finished_at=now if finished else None)
             Stall.objects.filter(run=run).delete()
             if finished:

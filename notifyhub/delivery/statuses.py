@@ -47,6 +47,7 @@ class Reason(models.TextChoices):
     DIGESTED = "digested", "included in a digest"
     EXPIRED = "expired", "expired"
     CANCELLED = "cancelled", "cancelled"
+    LEFT_LIST = "left_list", "no longer in the list"
     DISCARDED = "discarded", "discarded from the dead-letter queue"
     # failed
     INVALID_ADDRESS = "invalid_address", "the address does not exist"

@@ -71,8 +71,9 @@ def providers(now: datetime) -> list[ProviderHealth]:
 
 def campaigns() -> list[CampaignHealth]:
     """The campaigns that ran most recently, the latest first."""
-    ran = Run.objects.order_by("-id").values_list("campaign_id", flat=True)[:LATEST_RUNS]
-    ids = list(dict.fromkeys(ran))[:LATEST_CAMPAIGNS]
+    runs = Run.objects.filter(campaign_id__isnull=False).order_by("-started_at", "-id")
+    ran = runs.values_list("campaign_id", flat=True)[:LATEST_RUNS]
+    ids = list(dict.fromkeys(filter(None, ran)))[:LATEST_CAMPAIGNS]
     named = Campaign.objects.only("name").in_bulk(ids)
     return [
         CampaignHealth(

@@ -35,6 +35,7 @@ def test_a_text_is_announced_as_sent_and_then_as_delivered(hub, endpoint):
             "delivery_id": notification["deliveries"][0]["id"],
             "notification_id": notification["id"],
             "notification_type": "order",
+            "broadcast_id": None,
             "idempotency_key": notification["idempotency_key"],
             "user_id": user["id"],
             "channel": "sms",

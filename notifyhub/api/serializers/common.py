@@ -48,6 +48,7 @@ class FilterSerializer(Strict):
     type = Text(required=False)
     producer = Text(required=False)
     campaign = serializers.UUIDField(required=False)
+    broadcast = serializers.UUIDField(required=False)
     channel = choice(*Channel.values, required=False)
     provider = Text(required=False)
     reason = choice(*Reason.values, required=False)

@@ -69,6 +69,7 @@ class NotificationHeadSerializer(Strict):
     user_id = Text(source="recipient.external_id", allow_null=True)
     idempotency_key = Text(allow_null=True)
     campaign = serializers.UUIDField(source="run.campaign_id", allow_null=True)
+    broadcast = serializers.UUIDField(source="run.broadcast_id", allow_null=True)
     tenant = Text(source="tenant_id", allow_null=True)
     created_at = Moment()
 
@@ -117,6 +118,7 @@ class NotificationQuerySerializer(Strict):
     idempotency_key = Text(required=False)
     status = choice(*Status.values, required=False, help_text="Of any of its deliveries.")
     campaign = serializers.UUIDField(required=False)
+    broadcast = serializers.UUIDField(required=False)
     since = Moment(required=False)
 
 

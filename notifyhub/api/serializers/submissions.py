@@ -27,6 +27,7 @@ from preferences.models import Channel
 from templates.locales import normalise_locale
 
 MOST_ATTACHMENTS = 20
+KEY_REQUIRED = {"idempotency_key": "It is required, in the body or in the Idempotency-Key header."}
 
 
 def _filename(text: str) -> str:
@@ -92,8 +93,7 @@ class SubmissionSerializer(PreviewRequestSerializer):
 
     def validate(self, attrs: dict[str, Any]) -> Submission:
         if not attrs.get("idempotency_key"):
-            message = "It is required, in the body or in the Idempotency-Key header."
-            raise ValidationError({"idempotency_key": message})
+            raise ValidationError(KEY_REQUIRED)
         return super().validate(attrs)
 
 

@@ -50,6 +50,7 @@ _GROUPS = [
         ("export", r"GET /api/v1/users/.+/export/?$", Kind.PAGE, _api_key),
         ("user", r"(GET|PUT|POST|PATCH) /api/v1/users/", Kind.SINGLE, _api_key),
         ("notification", r"\w+ /api/v1/notifications/[-\w]{36}", Kind.SINGLE, _api_key),
+        ("broadcast", r"POST /api/v1/broadcasts/?$", Kind.SINGLE, _api_key),
         ("app", r"\w+ /api/v1/(me/|receipts)", Kind.SINGLE, _anyone),
         ("public", r"\w+ /(preferences|unsubscribe|static)/", Kind.SINGLE, _anyone),
         ("probe", r"\w+ /(healthz|readyz|metrics)$", Kind.SINGLE, _path),

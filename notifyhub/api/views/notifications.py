@@ -42,7 +42,7 @@ class Notifications(ProducerView):
     )
     def post(self, request: Request) -> Response:
         """Accept a notification. A repeat gets the same `id` and `Idempotent-Replayed: true`."""
-        submission = SubmissionSerializer.shared().run_validation(_keyed(request))
+        submission = SubmissionSerializer.shared().run_validation(keyed(request))
         if problem := submission_problem(self.key, submission):
             raise problem
         [result] = accept(
@@ -68,6 +68,7 @@ class Notifications(ProducerView):
             within_reach(self.key) & (Q(type=query["type"]) if "type" in query else Q()),
             people=list(people.values_list("pk", flat=True)) if "user_id" in query else None,
             campaign=query.get("campaign"),
+            broadcast=query.get("broadcast"),
             idempotency_key=query.get("idempotency_key", ""),
             status=query.get("status", ""),
             since=query.get("since"),
@@ -165,7 +166,7 @@ def _within_reach(key: ApiKey, id: UUID, wider: Collection[str] = READING_ALL) -
     return notification
 
 
-def _keyed(request: Request) -> Any:
+def keyed(request: Request) -> Any:
     """The body, with the header's idempotency key in it."""
     body, header = request.data, request.META.get("HTTP_IDEMPOTENCY_KEY")
     if not header or not isinstance(body, dict):

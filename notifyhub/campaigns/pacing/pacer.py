@@ -59,7 +59,7 @@ def review_runs(now: datetime) -> None:
         # priority.
         starting = run.state == RunState.RUNNING and not over and not run.expansion.cursor
         expanding = not (run.expansion.done or starting or over)
-        if (over and skip_unsent.sweep(run, now)) or expanding or cancel_runs.sweep(run, now):
+        if (over and skip_unsent.sweep(run, now)) or expanding or cancel_runs.sweep(run):
             background.wake()
         runs.review(run, now)
 
@@ -93,7 +93,8 @@ def _expand(run: Run) -> None:
 
 def _runs() -> QuerySet[Run]:
     unneeded = ("data", "data_by_locale", "expansion__audience")
-    return Run.objects.select_related("expansion").defer(*unneeded).order_by("id")
+    of_campaigns = Run.objects.filter(campaign_id__isnull=False)
+    return of_campaigns.select_related("expansion").defer(*unneeded).order_by("id")
 
 
 def _take_lease(holder: UUID) -> bool:

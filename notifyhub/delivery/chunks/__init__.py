@@ -1,1 +1,1 @@
-"""A campaign's people in chunks: a second source of jobs for the one send path."""
+"""A run's people in chunks: a second source of jobs for the one send path."""

@@ -1,6 +1,5 @@
 """Giving people in chunks their rows, so that whatever works on rows can work on them."""
 
-from collections import Counter
 from collections.abc import Collection, Sequence
 from datetime import datetime
 
@@ -9,8 +8,10 @@ from django.db import transaction
 from notifyhub.delivery import sql
 from notifyhub.delivery.chunks import finding, ids, planning, settling, tallies
 from notifyhub.delivery.models import CapUse, Chunk, ChunkState
+from notifyhub.delivery.queue import fallback_chains
 from notifyhub.delivery.queue.change import Change
 from notifyhub.delivery.queue.transitions import write
+from notifyhub.delivery.queue.wakeups import wake_for
 from notifyhub.delivery.statuses import Reason, Status
 
 RECOVERY_BATCH = 4  # chunks
@@ -95,9 +96,16 @@ def _extract(chunk: Chunk, people: Collection[int], now: datetime) -> None:
 def _store_unstarted(chunk: Chunk, people: Collection[int], now: datetime) -> None:
     deliveries = planning.unstarted(chunk, people, now)
     if chunk.state == ChunkState.RELEASED:
-        for delivery in deliveries:
-            delivery.due_at = now  # so that they are claimed after what is already due
+        for delivery in deliveries:  # so that they are claimed after what is already due
+            delivery.due_at = max(delivery.due_at, now)
     settling.store(deliveries)
-    tallies.add(chunk.run_id, chunk.channel, Counter({chunk.status: len(deliveries) - len(people)}))
-    unreachable = [delivery for delivery in deliveries if not delivery.address]
-    write([Change(delivery, Status.SKIPPED, Reason.NO_ADDRESS) for delivery in unreachable], now)
+    counted = ((d.channel, d.status.replace(Status.SENDING, Status.QUEUED)) for d in deliveries)
+    tallies.replace(chunk, len(people), counted)
+    changes = [Change(d, Status.SKIPPED, Reason.NO_ADDRESS) for d in deliveries if not d.address]
+    changes += (
+        Change(step, step.status, step.reason, fallback_chains.terms(step), step.due_at)
+        for step in deliveries
+        if step.reason == Reason.FALLBACK
+    )
+    write(changes, now)
+    wake_for([each for each in deliveries if each.address and each.queue != chunk.queue])

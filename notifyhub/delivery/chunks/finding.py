@@ -17,12 +17,12 @@ class Place(NamedTuple):
 
 
 def places_of(message_ids: Collection[UUID]) -> set[Place]:
-    """What the ids of campaigns' notifications or deliveries stand for. Others are ignored."""
+    """What the ids of runs' notifications or deliveries stand for. Others are ignored."""
     runs, places = runs_of(message_ids), set()
     for id in message_ids:
         if (run := runs.get(ids.first_id_of(id))) and ids.channel_of(id) < len(run.channels):
             is_delivery = ids.channel_of(id) >= 0
-            queue = f"{run.channels[ids.channel_of(id)]}.bulk" if is_delivery else None
+            queue = run.queue_for(run.channels[ids.channel_of(id)]) if is_delivery else None
             places.add(Place(ids.recipient_of(id), run.pk, queue))
     return places
 

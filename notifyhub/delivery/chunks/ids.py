@@ -1,11 +1,11 @@
-"""A campaign's ids are derived and not stored, so a receipt can name a delivery that has no row.
+"""A run's ids are derived and not stored, so a receipt can name a delivery that has no row.
 
 They are UUIDs of version 8: the run's start in milliseconds, 22 random bits, and a serial number.
 That is 40 bits for the recipient, 4 for the channel and 8 for the device. A notification has zero
 for the last two.
 """
 
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from notifyhub.core.ids import new_id
 
@@ -14,10 +14,12 @@ SERIAL_MASK = (1 << SERIAL_BITS) - 1
 DEVICE_BITS = 8
 DELIVERY_BITS = 4 + DEVICE_BITS
 VERSION_SHIFT = 76
+TIME_MASK = (1 << 48) - 1 << 80
 
 
 def new_first_id() -> UUID:
-    bits = new_id().int >> SERIAL_BITS << SERIAL_BITS
+    """Only the time is taken from `new_id`, whose next bits stay the same for a millisecond."""
+    bits = (new_id().int & TIME_MASK | uuid4().int & ~TIME_MASK) >> SERIAL_BITS << SERIAL_BITS
     return UUID(int=bits & ~(0xF << VERSION_SHIFT) | 8 << VERSION_SHIFT)
 
 

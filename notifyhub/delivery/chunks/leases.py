@@ -21,9 +21,12 @@ from notifyhub.delivery.send.prepare import Attempt
 from notifyhub.delivery.statuses import PausedBy, Status
 
 
-def claim(queue: str, limit: int, now: datetime, rooms: Mapping[str, int]) -> Chunk | None:
-    """Lease up to `limit` people of one chunk. Running campaigns have equal chances."""
-    query = sql.statement("claim_chunk").format(columns=instances.columns(Chunk))
+def claim(
+    queue: str, limit: int, now: datetime, rooms: Mapping[str, int], *, paced: bool = True
+) -> Chunk | None:
+    """Lease up to `limit` people of one chunk: a campaign's if `paced`, or else a broadcast's."""
+    chosen = sql.statement("next_of_campaigns" if paced else "next_of_broadcasts")
+    query = sql.statement("claim_chunk").format(chosen=chosen, columns=instances.columns(Chunk))
     parameters = {"queue": queue, "limit": limit, "rooms": json.dumps(rooms), "now": now}
     claimed = instances.returned(Chunk, query, probe=stalls.PROBE, until=now + LEASE, **parameters)
     for chunk in claimed:
@@ -63,12 +66,12 @@ def start(
         now=now,
     ):
         return set()
-    returned = _whole_people(changes, going, in_service)
+    returned = _whole_people(chunk, changes, going, in_service)
     others = [c for c in changes if c.delivery.notification.recipient_id not in returned]
     counts = Counter({Status.QUEUED.value: len(attempts) + len(others) - chunk.size})
     counts.update(change.status for change in returned.values())
     tallies.add(chunk.run_id, chunk.channel, counts)
-    _put_back(chunk, returned)
+    _put_back(chunk, returned, now)
     if changes:
         CapUse.objects.filter(delivery__in=[change.delivery.id for change in changes]).delete()
     settling.settle(others, now)
@@ -106,11 +109,13 @@ def finish(changes: Sequence[Change], now: datetime) -> list[Change]:
 
 
 def _needs_rows(chunk: Chunk) -> bool:
-    """Collapse keys, cooldowns, digests and inboxes keep their state with a message's rows."""
+    """Collapse keys, cooldowns, digests, chains and inboxes keep their state in rows."""
     run = chunk.run
     message_type = catalog_with({run.type}).types.get(run.type)
     is_stateful = message_type and (message_type.cooldown or message_type.digest)
-    return bool(is_stateful or run.collapse_key or chunk.channel in INBOX_CHANNELS)
+    return bool(
+        is_stateful or run.collapse_key or run.lead_channel or chunk.channel in INBOX_CHANNELS
+    )
 
 
 def _note_start(attempt: Attempt, now: datetime) -> tuple[object, ...]:
@@ -126,16 +131,20 @@ def _note_start(attempt: Attempt, now: datetime) -> tuple[object, ...]:
 
 
 def _whole_people(
-    changes: Sequence[Change], going: Collection[int], in_service: Collection[str]
+    chunk: Chunk, changes: Sequence[Change], going: Collection[int], in_service: Collection[str]
 ) -> dict[int, Change]:
-    """The people who can wait in a chunk again, since none of their deliveries has moved on."""
+    """The people who can wait in a chunk again, since none of their deliveries has moved on.
+
+    Small broadcasts wait out an outage as rows, since one batch then serves many of them.
+    """
+    is_large = chunk.is_paced or chunk.tier
     waiting, moved_on = {}, set(going)
     for change in changes:
         person = change.delivery.notification.recipient_id or 0
         if (
             change.status == Status.QUEUED
             or change.paused_by == PausedBy.CAMPAIGN
-            or stalls.is_blocked(change, in_service)
+            or (is_large and stalls.is_blocked(change, in_service))
         ):
             waiting[person] = change
         else:
@@ -143,23 +152,34 @@ def _whole_people(
     return {person: change for person, change in waiting.items() if person not in moved_on}
 
 
-def _put_back(chunk: Chunk, returned: Mapping[int, Change]) -> None:
+def _put_back(chunk: Chunk, returned: Mapping[int, Change], now: datetime) -> None:
     groups = defaultdict(list)
     for person, change in sorted(returned.items()):
         groups[change.status, change.reason, change.blocker].append(person)
-    Chunk.objects.bulk_create(
-        Chunk(
+    for (status, reason, blocker), people in groups.items():
+        state, due_at = ChunkState.RELEASED, chunk.due_at
+        if status != Status.QUEUED and chunk.is_paced:
+            state = ChunkState.WAITING
+        elif status != Status.QUEUED:
+            due_at = returned[people[0]].due_at or now
+            _put_off(chunk, blocker, due_at, now)
+        Chunk.objects.create(
             run_id=chunk.run_id,
             queue=chunk.queue,
+            producer_id=chunk.producer_id,
+            tier=chunk.tier,
             region=chunk.region,
             recipients=people,
             size=len(people),
-            due_at=chunk.due_at,
-            state=ChunkState.RELEASED if status == Status.QUEUED else ChunkState.WAITING,
+            due_at=due_at,
+            state=state,
             status=status,
             reason=reason,
             blocked_by=blocker,
             weight=chunk.weight,
         )
-        for (status, reason, blocker), people in groups.items()
-    )
+
+
+def _put_off(chunk: Chunk, blocker: str, until: datetime, now: datetime) -> None:
+    """A broadcast's other chunks that wait for the same provider or pause need not be tried."""
+    sql.run("put_off_chunks", run=chunk.run_id, queue=chunk.queue, by=blocker, until=until, now=now)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple, TypeVar
 from uuid import UUID
 
@@ -15,8 +15,9 @@ from notifyhub.database import instances
 from notifyhub.delivery.chunks import addresses, ids
 from notifyhub.delivery.intake.submissions import DEVICE_CHANNELS, current_address
 from notifyhub.delivery.models import Chunk, ChunkState, Delivery, Lane, Notification, Run
+from notifyhub.delivery.queue import fallback_chains
 from notifyhub.delivery.send.run_content import localised
-from notifyhub.delivery.statuses import Status
+from notifyhub.delivery.statuses import Reason, Status
 from preferences.models import Device, Recipient
 
 M = TypeVar("M", bound=Model)
@@ -57,7 +58,8 @@ def notifications(run: Run, recipient_ids: Collection[int], due_at: datetime) ->
         type=run.type,
         collapse_key=run.collapse_key,
         collapse_scope=run.collapse_scope,
-        occurred_at=due_at,
+        occurred_at=run.occurred_at or due_at,
+        secrets={} if run.emptied else None,
         created_at=run.started_at,
         stale_at=run.expiry(due_at) if run.goes_stale else None,
     )
@@ -76,15 +78,34 @@ def notifications(run: Run, recipient_ids: Collection[int], due_at: datetime) ->
 
 def unstarted(chunk: Chunk, recipient_ids: Collection[int], now: datetime) -> list[Delivery]:
     """One delivery for each address that these people have now, or one with no address."""
-    run, channel = chunk.run, chunk.channel
-    devices = addresses.devices(run, channel, recipient_ids) if channel in DEVICE_CHANNELS else []
+    run = chunk.run
+    theirs = notifications(run, recipient_ids, chunk.due_at)
+    if not run.lead_channel:
+        return _addressed(chunk, _delivery(chunk, now), theirs)
+    made = [
+        delivery
+        for channel in run.channels
+        for delivery in _addressed(chunk, _with_others(chunk, channel, now), theirs)
+    ]
+    chains = defaultdict(list)
+    for delivery in made:
+        if delivery.address:
+            chains[delivery.notification_id].append(delivery)
+    for chain in chains.values():
+        fallback_chains.schedule(chain, chain[0].due_at)
+    return made
+
+
+def _addressed(chunk: Chunk, common: Delivery, theirs: Sequence[Notification]) -> list[Delivery]:
+    run, channel = chunk.run, common.channel
+    people = [notification.recipient_id or 0 for notification in theirs]
+    devices = addresses.devices(run, channel, people) if channel in DEVICE_CHANNELS else []
     tokens = defaultdict(list)
     for device in devices:
         tokens[device.recipient_id].append(device.token)
-    common, position = _delivery(chunk, now), run.channels.index(channel)
-    common.plan = Plan(chunk, devices)
+    common.plan, position = Plan(chunk, devices), run.channels.index(channel)
     made = []
-    for notification in notifications(run, recipient_ids, chunk.due_at):
+    for notification in theirs:
         if channel in DEVICE_CHANNELS:
             found = tokens.get(notification.recipient_id or 0, [""])
         else:
@@ -129,13 +150,15 @@ def in_flight(chunk: Chunk, recipient_ids: Collection[int]) -> list[Delivery]:
 
 def _delivery(chunk: Chunk, now: datetime) -> Delivery:
     leased = chunk.state == ChunkState.LEASED
+    paced = chunk.is_paced and chunk.state == ChunkState.WAITING
     return instances.new(
         Delivery,
         run_id=chunk.run_id,
+        producer_id=chunk.producer_id,
         channel=chunk.channel,
         queue=chunk.queue,
         region=chunk.region,
-        lane=Lane.PACED if chunk.state == ChunkState.WAITING else Lane.ORDINARY,
+        lane=Lane.PACED if paced else Lane.ORDINARY,
         status=Status.SENDING if leased else chunk.status,
         reason="" if leased else chunk.reason,
         blocked_by="" if leased else chunk.blocked_by,
@@ -144,6 +167,27 @@ def _delivery(chunk: Chunk, now: datetime) -> Delivery:
         due_at=chunk.due_at,
         expires_at=chunk.run.expiry(chunk.due_at),
         updated_at=now,
+    )
+
+
+def _with_others(chunk: Chunk, channel: str, now: datetime) -> Delivery:
+    """As `_delivery`, for one channel of a run whose channels get their rows together."""
+    run = chunk.run
+    step, seconds = run.steps.get(channel, (None, None))
+    is_later = run.occurrence > now
+    return instances.new(
+        Delivery,
+        run_id=run.pk,
+        producer_id=chunk.producer_id,
+        channel=channel,
+        queue=f"{channel}.{run.priority}",
+        status=Status.SCHEDULED if is_later else Status.QUEUED,
+        reason=Reason.SEND_AT if is_later else "",
+        due_at=max(run.occurrence, now),
+        expires_at=run.deadline,
+        updated_at=now,
+        step=step,
+        step_after=None if seconds is None else timedelta(seconds=seconds),
     )
 
 

@@ -15,9 +15,7 @@ def skip(chunk: Chunk, reason: Reason, detail: str, now: datetime) -> int:
         Change(each, Status.SKIPPED, *((reason, detail) if each.address else (Reason.NO_ADDRESS,)))
         for each in deliveries
     ]
-    counts = {Status.QUEUED.value: len(deliveries)}
-    counts[chunk.status] = counts.get(chunk.status, 0) - chunk.size
-    tallies.add(chunk.run_id, chunk.channel, counts)
+    tallies.replace(chunk, chunk.size, ((each.channel, Status.QUEUED) for each in deliveries))
     if chunk.leased_until:
         extraction.free_caps(chunk)
     settling.settle(changes, now)

@@ -16,7 +16,7 @@ PROBE = 50
 
 
 def is_blocked(change: Change, in_service: Collection[str]) -> bool:
-    """Whether a campaign's delivery waits for an outage, a throttle or an operator's pause."""
+    """Whether a run's delivery waits for an outage, a throttle or an operator's pause."""
     is_held = change.status == Status.SCHEDULED and change.delivery.run_id
     return bool(is_held and change.blocker and change.blocker not in in_service)
 
@@ -30,10 +30,11 @@ def note(
     any_went: bool,
 ) -> None:
     """Note what a batch met. `chunk` is where it came from, unless that was the queue's rows."""
-    blocked = [change for change in changes if is_blocked(change, in_service)]
+    blocked = [c for c in changes if c.delivery.is_paced and is_blocked(c, in_service)]
     keys = [(c.delivery.run_id, c.delivery.queue, c.blocker) for c in blocked]
     reasons = {key: change.reason for key, change in zip(keys, blocked, strict=True)}
     streaks = Counter(keys)
+    chunk = chunk if chunk and chunk.is_paced else None
     if chunk and (source := (chunk.run_id, chunk.queue, chunk.blocked_by)) not in streaks:
         if blocked and not (any_went or chunk.blocked_by):
             streaks[source], reasons[source] = len(blocked), blocked[0].reason

@@ -1,4 +1,4 @@
-"""Lists of notifications, newest first, that include campaigns' messages which have no rows."""
+"""Lists of notifications, newest first, that include runs' messages which have no rows."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
@@ -12,9 +12,9 @@ from notifyhub.database.planning import reads_by_index
 from notifyhub.delivery.chunks import ids
 from notifyhub.delivery.history.loading import campaign_ids_of, ids_in_chunks, load
 from notifyhub.delivery.intake.repeats import ids_with_keys
-from notifyhub.delivery.models import Delivery, Notification, Run
+from notifyhub.delivery.models import Delivery, Notification, Run, Tally, Total
 from notifyhub.delivery.send.run_content import run_ids
-from notifyhub.delivery.statuses import ENDED, OPEN
+from notifyhub.delivery.statuses import ENDED, OPEN, Status
 from preferences.addresses import text_hash
 
 END = UUID(int=2**128 - 1)
@@ -25,6 +25,7 @@ class Listing:
     common: Q = field(default_factory=Q)  # on `type` and `producer`, which runs have too
     people: Collection[int] | None = None  # one, or none
     campaign: UUID | None = None
+    broadcast: UUID | None = None
     idempotency_key: str = ""
     status: str = ""  # of any delivery
     since: datetime | None = None
@@ -43,7 +44,7 @@ class Listing:
             return found
         if (few := self._few()) is not None:
             return _newest({*found, *self._of_campaigns(few, before)}, most)
-        for run in self._runs().filter(first_id__lt=before).order_by("-first_id"):
+        for run in self._newest_runs(most, before):
             if len(found) == most and found[-1] > ids.last_id(run.first_id):
                 break
             found = _newest({*found, *self._of_run(run, most, before)}, most)
@@ -76,6 +77,8 @@ class Listing:
             rows = rows.filter(id__gte=self.oldest_row)
         if self.campaign:
             rows = rows.filter(run__in=run_ids(self.campaign))
+        if self.broadcast:
+            rows = rows.filter(run=self._runs().first() or 0)
         if self.idempotency_key:
             rows = rows.filter(id__in=ids_with_keys([text_hash(self.idempotency_key)]))
         return rows.filter(self.common)
@@ -97,7 +100,20 @@ class Listing:
     def _runs(self) -> QuerySet[Run]:
         runs = Run.objects.filter(self.common).only("first_id")
         runs = runs.filter(campaign_id=self.campaign) if self.campaign else runs
+        runs = runs.filter(broadcast=self.broadcast) if self.broadcast else runs
         return runs.filter(started_at__gte=self.since) if self.since else runs
+
+    def _newest_runs(self, page: int, before: UUID) -> Iterator[Run]:
+        """Broadcasts may be millions, so those whose counts lack the status are passed over."""
+        runs = self._runs().order_by("-first_id")
+        if self.status:
+            counted = Q(name=self.status.replace(Status.SENDING, Status.QUEUED), amount__gt=0)
+            changed = Q(id__in=Tally.objects.filter(counted).values("run"))
+            total = Exists(Total.objects.filter(counted, run=OuterRef("id")))
+            runs = runs.filter(Q(broadcast=None) | changed | total)
+        while found := list(runs.filter(first_id__lt=before)[:page]):
+            yield from found
+            before = found[-1].first_id
 
     def _few(self) -> Collection[UUID] | None:
         """Ids that include every match with no row, unless only reading the runs can find them."""

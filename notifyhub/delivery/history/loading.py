@@ -25,6 +25,7 @@ def load(notification_ids: Sequence[UUID]) -> list[Notification]:
     known = Notification.history.among("id", notification_ids)
     by_id = {each.id: each for each in known.select_related("recipient", "producer", "digest")}
     by_id |= _implied(everything, by_id.keys())
+    attach_runs(by_id.values())
 
     deliveries = defaultdict(list)
     for delivery in everything:
@@ -38,7 +39,6 @@ def load(notification_ids: Sequence[UUID]) -> list[Notification]:
             instances.attach(delivery, "notification", notification)
             _attach_many(delivery, "events", [*_wait_for_its_time(delivery), *events[delivery.id]])
     prefetch_related_objects(list(by_id.values()), "producer")
-    attach_runs(by_id.values())
     return [by_id[id] for id in notification_ids if id in by_id]
 
 
@@ -131,9 +131,10 @@ def _implied(deliveries: Iterable[Delivery], known: Collection[UUID]) -> dict[UU
 
 
 def _wait_for_its_time(delivery: Delivery) -> list[Event]:
-    """A campaign stores no event for this wait, since its notification's times show it."""
-    notification = delivery.notification
-    if not ids.is_derived(delivery.id) or notification.occurred_at <= notification.created_at:
+    """A run stores no event for this wait, since its times show it."""
+    notification, run = delivery.notification, delivery.notification.run
+    due_at = run.occurrence if run and run.broadcast_id else notification.occurred_at
+    if not ids.is_derived(delivery.id) or due_at <= notification.created_at:
         return []
     return [
         Event(
@@ -143,7 +144,7 @@ def _wait_for_its_time(delivery: Delivery) -> list[Event]:
             kind=EventKind.DECISION,
             status=Status.SCHEDULED,
             reason=Reason.SEND_AT,
-            due_at=notification.occurred_at,
+            due_at=due_at,
         )
     ]
 

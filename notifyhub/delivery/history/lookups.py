@@ -93,6 +93,8 @@ def _render_again(delivery: Delivery) -> dict[str, Any] | None:
     if not (delivery.template_version_id and delivery.address):
         return None
     (notification,) = attach_runs([copy(delivery.notification)])
+    if notification.run and notification.run.emptied:
+        return None
     return rendered_with(template_version(delivery.template_version_id), delivery, notification)
 
 

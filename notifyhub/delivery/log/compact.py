@@ -1,4 +1,4 @@
-"""The compact record: one row of the log for a campaign's message that needed only one step.
+"""The compact record: one row of the log for a run's message that needed only one step.
 
 The row implies its event, and its run gives its notification.
 """
@@ -46,6 +46,8 @@ def _write(changes: Sequence[Change], now: datetime) -> None:
         "write_compact",
         rows=sql.rows(_groups(changes)),
         run=common.run_id,
+        producer=common.producer_id,
+        urgent=common.urgent,
         channel=common.channel,
         region=common.region,
         due_at=common.due_at,

@@ -1,3 +1,4 @@
+from notifyhub.delivery.models.broadcasts import Broadcast
 from notifyhub.delivery.models.chunks import Chunk, ChunkState, Stall
 from notifyhub.delivery.models.messages import (
     Attachment,
@@ -9,11 +10,13 @@ from notifyhub.delivery.models.messages import (
 )
 from notifyhub.delivery.models.operations import HookUptime, LinkKey, Pause, PauseScope, Replay
 from notifyhub.delivery.models.rules import CapLock, CapUse, Digest
-from notifyhub.delivery.models.runs import Run, RunState, Tally, Total
+from notifyhub.delivery.models.runs import PACED, Run, RunState, Tally, Total
 from notifyhub.delivery.models.search import SearchTerm
 
 __all__ = [
+    "PACED",
     "Attachment",
+    "Broadcast",
     "CapLock",
     "CapUse",
     "Chunk",

@@ -1,4 +1,4 @@
-"""The people whom a campaign has yet to reach. They have no notification or delivery rows."""
+"""The people whom a run has yet to reach. They have no notification or delivery rows."""
 
 from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import GistIndex
@@ -26,6 +26,11 @@ class Chunk(models.Model):
     run = models.ForeignKey(Run, related_name="+", **UNCHECKED)
     queue = models.CharField(max_length=20)
     region = models.CharField(max_length=100, blank=True)  # if the campaign gives it a rate
+    # A broadcast's producer. Campaigns' chunks have 0, and only they wait for the pacer.
+    producer_id = models.BigIntegerField(default=0, db_default=0)
+    # How far into its broadcast it is: 0 for the first chunk, 1 for the next 9, 2 for the next 90.
+    # A producer's tiers take turns, so a small broadcast does not wait for the end of a large one.
+    tier = models.PositiveSmallIntegerField(default=0, db_default=0)
     recipients = ArrayField(models.BigIntegerField())  # in ascending order
     # Its people or, once it has started, its deliveries that have no outcome yet.
     size = models.PositiveIntegerField()
@@ -50,6 +55,12 @@ class Chunk(models.Model):
                 fields=["run", "state", "queue", "region", "blocked_by", "due_at", "id"],
                 name="chunk_of_run",
             ),
+            # Read it by stream: see the database function `broadcast_streams`.
+            models.Index(
+                fields=["queue", "producer_id", "tier", "blocked_by", "due_at", "id"],
+                name="chunk_of_broadcast",
+                condition=Q(state=ChunkState.RELEASED, producer_id__gt=0),
+            ),
             models.Index(
                 fields=["leased_until"], name="chunk_lease", condition=Q(leased_until__isnull=False)
             ),
@@ -62,6 +73,10 @@ class Chunk(models.Model):
     @property
     def channel(self) -> str:
         return self.queue.partition(".")[0]
+
+    @property
+    def is_paced(self) -> bool:
+        return not self.producer_id
 
 
 class Stall(models.Model):

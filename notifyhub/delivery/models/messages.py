@@ -260,6 +260,11 @@ class Delivery(models.Model):
         return self.queue.endswith(".high")
 
     @property
+    def is_paced(self) -> bool:
+        """Whether it is a campaign's, and so goes back to the pacer whenever it waits."""
+        return bool(self.run_id and not self.producer_id)
+
+    @property
     def has_not_left(self) -> bool:
         """Whether the delivery could still be sent, and no vendor can have received it."""
         if self.status == Status.DEAD:

@@ -1,4 +1,4 @@
-"""A campaign's runs, and their counts."""
+"""The runs of campaigns and broadcasts, and their counts."""
 
 from datetime import datetime
 
@@ -7,6 +7,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from notifyhub.delivery.chunks.ids import new_first_id
+from notifyhub.delivery.models.broadcasts import Broadcast
 from notifyhub.delivery.models.relations import UNCHECKED
 from notifyhub.producers.models import Producer
 from preferences.models import Recipient, Tenant
@@ -18,17 +19,22 @@ class RunState(models.TextChoices):
     CANCELLED = "cancelled"
 
 
-class Run(models.Model):
-    """One sending of a campaign. It holds all that its notifications have in common."""
+# The runs that the pacer looks after. A product may make a broadcast for every comment.
+PACED = Q(finished_at=None, campaign_id__isnull=False)
 
-    campaign_id = models.UUIDField()
+
+class Run(models.Model):
+    """One sending of a campaign, or a broadcast. It holds what its notifications have in common."""
+
+    campaign_id = models.UUIDField(null=True)
+    broadcast = models.OneToOneField(Broadcast, null=True, related_name="run", **UNCHECKED)
     occurrence = models.DateTimeField()  # when it was due to start
     type = models.CharField(max_length=100)
     data = models.JSONField(default=dict)
     data_by_locale = models.JSONField(default=dict)
     state = models.CharField(max_length=10, choices=RunState.choices, default=RunState.RUNNING)
     started_at = models.DateTimeField(default=timezone.now)
-    finished_at = models.DateTimeField(null=True)  # set while every delivery is final
+    finished_at = models.DateTimeField(null=True)  # set while all of a campaign's are final
     # The channels that a cancel by filter has stopped, each with who asked.
     cancelled_channels = models.JSONField(default=dict, db_default={})
 
@@ -46,14 +52,33 @@ class Run(models.Model):
     collapse_key = models.CharField(max_length=255, blank=True)
     collapse_scope = models.TextField(blank=True)
 
+    # Only a broadcast sets these:
+    priority = models.CharField(max_length=4, default="bulk", db_default="bulk")
+    occurred_at = models.DateTimeField(null=True)
+    # Its people must still be in this list, by a membership whose id is no higher than that.
+    list_id = models.BigIntegerField(null=True)
+    last_member_id = models.BigIntegerField(null=True)
+    # If set, only this channel has chunks, and they become rows for all the channels at once.
+    lead_channel = models.CharField(max_length=10, blank=True, default="", db_default="")
+    # By channel, its place in the fallback chain and its wait in seconds.
+    steps = models.JSONField(default=dict, db_default={})
+    emptied = models.BooleanField(default=False, db_default=False)  # retention has taken its data
+
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["campaign_id", "occurrence"], name="run_once")
         ]
-        indexes = [models.Index(fields=["id"], name="run_open", condition=Q(finished_at=None))]
+        indexes = [
+            models.Index(fields=["id"], name="run_paced", condition=PACED),
+            models.Index(fields=["actor"], name="run_actor", condition=Q(actor__isnull=False)),
+        ]
 
     def __str__(self) -> str:
         return f"run {self.pk}"
+
+    def queue_for(self, channel: str) -> str:
+        """The queue whose chunks hold this channel's people."""
+        return f"{self.lead_channel or channel}.{self.priority}"
 
     def expiry(self, due_at: datetime) -> datetime | None:
         """When a delivery that is first due at this time expires."""

@@ -35,7 +35,7 @@ LEGACY_REACH = timedelta(days=35)
 def cancel_matching(conditions: Filter, actor: str) -> int:
     """Returns how many deliveries were stopped."""
     # A filter by type or producer must not also withdraw past messages from inboxes.
-    keep_history = conditions.keys().isdisjoint({"ids", "campaign", "since"})
+    keep_history = conditions.keys().isdisjoint({"ids", "campaign", "broadcast", "since"})
     chosen, now = matching(conditions), timezone.now()
     stopped = cancel_runs.cancel_pending(conditions, actor)
     stopped += cancel(chosen, actor, keep_history=keep_history)
@@ -64,7 +64,7 @@ def _in_inboxes(conditions: Filter, now: datetime, keep_history: bool) -> Iterat
         shown = shown.filter(type=conditions["type"])
     if "since" in conditions:
         shown = shown.filter(_made_since(conditions["since"]))
-    if "campaign" in conditions:
+    if "campaign" in conditions or "broadcast" in conditions:
         runs = matching_runs(conditions).filter(channels__contains=Channel.IN_APP)
         if (first := runs.order_by("started_at").first()) is None:
             return iter(())
@@ -97,7 +97,7 @@ def _unconfirmed(now: datetime) -> Iterator[list[UUID]]:
 def _compact_records(conditions: Filter, now: datetime) -> Iterator[list[UUID]]:
     """Pages of those that the filter's provider could still turn into a retry."""
     since = now - RECEIPTS_COME_FOR
-    runs = matching_runs(conditions).exclude(finished_at__lt=since)
+    runs = cancel_runs.recent(matching_runs(conditions), now).only("first_id")
     for run in runs if conditions["provider"] in _reporting() else ():
         own = Delivery.history.since(since).filter(
             id__range=(run.first_id, ids.last_id(run.first_id))

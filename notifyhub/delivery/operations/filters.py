@@ -14,6 +14,7 @@ LOOKUPS = {
     "producer": "notification__producer__name",
     "producer_id": "notification__producer",
     "campaign": "notification__run__campaign_id",
+    "broadcast": "notification__run__broadcast",
     "channel": "channel",
     "provider": "provider",
     "reason": "reason",
@@ -26,6 +27,7 @@ RUN_LOOKUPS = {
     "producer": "producer__name",
     "producer_id": "producer",
     "campaign": "campaign_id",
+    "broadcast": "broadcast",
     "since": "started_at__gte",
     "until": "started_at__lt",
 }

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from notifyhub.catalog.current import current_catalog
 from notifyhub.core import queues
-from notifyhub.delivery.models import Delivery, Lane, Pause, PauseScope, Stall
+from notifyhub.delivery.models import Chunk, Delivery, Lane, Pause, PauseScope, Stall
 from notifyhub.delivery.statuses import Reason, Status
 from notifyhub.producers.models import Producer
 from notifyhub.providers.config import configured_providers
@@ -61,3 +61,6 @@ def _hurry() -> None:
         free = held.filter(queue=queue).select_for_update(skip_locked=True)
         ids = list(free.values_list("id", flat=True)[:HURRIED])
         Delivery.objects.filter(id__in=ids).update(due_at=now)
+    of_broadcasts = Chunk.objects.filter(producer_id__gt=0, reason=Reason.PAUSED, due_at__gt=now)
+    resting = of_broadcasts.select_for_update(skip_locked=True).values_list("id", flat=True)
+    Chunk.objects.filter(id__in=list(resting)).update(due_at=now)

@@ -32,7 +32,7 @@ class Change:
 
     @property
     def blocker(self) -> str:
-        """The provider that it waits for or, in a campaign, the operator's pause."""
+        """The provider that it waits for or, in a run, the operator's pause."""
         if self.paused_by and self.delivery.run_id and self.paused_by not in tuple(PausedBy):
             return self.paused_by
         return self.blocked_by

@@ -16,7 +16,7 @@ from notifyhub.delivery.statuses import ARRIVED, OPEN, Reason, Status
 from preferences.models import Channel
 
 SAMPLE = 20  # the events that a template sees; `digest.count` counts them all
-DROPPED = (Reason.CANCELLED, Reason.EXPIRED)
+DROPPED = (Reason.CANCELLED, Reason.EXPIRED, Reason.LEFT_LIST)
 STEPPED_IN = "It now carries its digest, whose newest event was cancelled or has expired."
 
 

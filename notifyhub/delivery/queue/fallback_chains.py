@@ -22,7 +22,7 @@ UNREACHABLE = (
     Reason.UNVERIFIED,
     Reason.FREQUENCY_CAP,
 )
-ENDS_CHAIN = (Reason.COOLDOWN, Reason.SUPERSEDED)
+ENDS_CHAIN = (Reason.COOLDOWN, Reason.SUPERSEDED, Reason.LEFT_LIST)
 FIELDS = ("notification", "channel", "status", "reason", "due_at", "step", "step_after", "offline")
 
 Chain = Sequence[Delivery]

@@ -30,6 +30,10 @@ DEAD_AFTER = SUSPECT_AFTER + 2
 RECOVERY_BATCH = 2000
 
 
+class Claimed(list[Delivery]):
+    broadcasts_due = False  # on the same queue
+
+
 def claim(
     queue: str,
     ids: Sequence[str],
@@ -38,7 +42,7 @@ def claim(
     *,
     suspects: bool = True,
     rooms: Mapping[str, int] | None = None,
-) -> list[Delivery]:
+) -> Claimed:
     """Lease due deliveries, in equal shares for their producers.
 
     `rooms` maps each available provider to how many of the deliveries that wait for it may be
@@ -54,7 +58,10 @@ def claim(
         "until": now + LEASE,
     }
     query = sql.statement("claim").format(columns=instances.columns(Delivery))
-    return _in_turns(instances.returned(Delivery, query, **parameters))
+    rows = instances.returned(Delivery, query, **parameters)
+    claimed = Claimed(_in_turns([row for row in rows if row.id]))
+    claimed.broadcasts_due = len(claimed) < len(rows)
+    return claimed
 
 
 def _in_turns(claimed: Sequence[Delivery]) -> list[Delivery]:

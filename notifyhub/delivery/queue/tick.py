@@ -20,6 +20,7 @@ class PendingWork(NamedTuple):
 
     locks: bool  # a session is waiting for a lock
     campaigns: bool
+    broadcasts: bool
     chunks: bool  # a chunk's lease has ended
     leases: bool  # a delivery's has
     receipts: bool  # a wait for one has
@@ -39,6 +40,8 @@ def tick() -> None:
         locks.end_stalled_bulk_work()
     if due.campaigns:
         wakeups.wake_pacer()
+    if due.broadcasts:
+        wakeups.wake_broadcasts()
     if due.chunks:
         extraction.recover(now)
     if due.chunks or due.leases:

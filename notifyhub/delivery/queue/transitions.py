@@ -38,7 +38,7 @@ def write(changes: Sequence[Change], now: datetime) -> None:
     if moved := {delivery.notification_id for delivery in in_chains}:
         _apply_follow_ups(fallback_chains.follow(moved), now)
     ends = (*closed_digests.DROPPED, Reason.DIGESTED)
-    if ended := [c.delivery for c in changes if c.reason in ends and not c.delivery.run_id]:
+    if ended := [c.delivery for c in changes if c.reason in ends and not c.delivery.is_paced]:
         with transaction.atomic(savepoint=False):
             _apply_follow_ups(closed_digests.revise(ended, now), now)
 

@@ -18,6 +18,7 @@ from notifyhub.providers.routing import offered_channels
 
 SEND_TASK = "notifyhub.delivery.tasks.send"
 PACE_TASK = "notifyhub.campaigns.tasks.pace"
+BROADCASTS_TASK = "notifyhub.broadcasts.tasks.advance"
 MOST_IDS = 500
 LOOK_AHEAD = timedelta(seconds=2)  # two ticks, so that one may be late
 SLICE = timedelta(milliseconds=200)
@@ -37,6 +38,20 @@ def wake_any(queue: str) -> None:
 
 def wake_pacer() -> None:
     transaction.on_commit(lambda: broker.try_publish(CONTROL, PACE_TASK))
+
+
+def wake_broadcasts() -> None:
+    transaction.on_commit(lambda: broker.try_publish(BACKGROUND, BROADCASTS_TASK))
+
+
+def wake_for_chunks(queue: str, due_at: datetime) -> None:
+    """For a broadcast's chunks, after the caller's commit."""
+
+    def wake_unless_polled() -> None:
+        if not poller.will_find(queue, due_at, signal=queue in HIGH):
+            wake_any(queue)
+
+    transaction.on_commit(wake_unless_polled)
 
 
 def wake_for(deliveries: Iterable[Delivery]) -> None:

@@ -13,6 +13,7 @@ from notifyhub.delivery.rules import (
     destinations,
     digests,
     fallback,
+    lists,
     operator_pauses,
     providers,
     timing,
@@ -48,6 +49,7 @@ def decide(
     def going() -> list[Job]:
         return [job for job in jobs if job not in decisions]
 
+    decisions |= lists.enforce(going())
     for job in going():
         for rule in RULES:
             if decision := rule(job):

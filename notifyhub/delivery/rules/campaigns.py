@@ -1,4 +1,4 @@
-"""The rule for what the pacer had already released when a campaign was paused or cancelled."""
+"""The rule for what was already on its way when a campaign or a broadcast was stopped."""
 
 from notifyhub.delivery.models import RunState
 from notifyhub.delivery.rules.decisions import Decision, pause, skip
@@ -6,6 +6,7 @@ from notifyhub.delivery.send.jobs import Job
 from notifyhub.delivery.statuses import PausedBy, Reason
 
 CANCELLED = skip(Reason.CANCELLED, "The campaign was cancelled.")
+BROADCAST_CANCELLED = skip(Reason.CANCELLED, "The broadcast was cancelled.")
 
 
 def stopped(job: Job) -> Decision | None:
@@ -15,6 +16,6 @@ def stopped(job: Job) -> Decision | None:
     if run is None or run.state == RunState.RUNNING:
         return None
     if run.state == RunState.CANCELLED:
-        return CANCELLED
+        return BROADCAST_CANCELLED if run.broadcast_id else CANCELLED
     # Due now, because the delivery returns to the pacer, which keeps it until the resume.
     return pause(job.now, PausedBy.CAMPAIGN, "The campaign is paused.")

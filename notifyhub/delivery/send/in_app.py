@@ -87,7 +87,7 @@ def _note_offline(jobs: Sequence[Job]) -> None:
 def _note_runs(deliveries: Sequence[Delivery]) -> None:
     by_run = defaultdict(list)
     for delivery in deliveries:
-        if delivery.run_id:
+        if delivery.run_id and delivery.is_paced:
             by_run[delivery.run_id].append(delivery.id)
     RunBatch.objects.bulk_create(RunBatch(run_id=id, message_ids=by_run[id]) for id in by_run)
 

@@ -1,4 +1,4 @@
-"""The data of a campaign's notifications, which is stored once, on their run."""
+"""The data of a campaign's or a broadcast's notifications, which is stored once, on their run."""
 
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -25,7 +25,7 @@ def localised(
 
 
 def attach_runs(notifications: Collection[Notification]) -> Collection[Notification]:
-    """Attach to campaign notifications their run and, in memory, its data. One query at most."""
+    """Attach each notification's run, if it has one, and in memory its data. One query at most."""
     wanted = {notification.run_id for notification in notifications} - {None}
     runs = {run.pk: run for run in instances.matching(Run, "id", wanted)}
     for notification in notifications:
@@ -34,6 +34,7 @@ def attach_runs(notifications: Collection[Notification]) -> Collection[Notificat
         if run:
             locale = notification.recipient.locale if notification.recipient else ""
             notification.data = localised(run.data, run.data_by_locale, locale)
+            notification.secrets = {} if run.emptied else notification.secrets
     return notifications
 
 

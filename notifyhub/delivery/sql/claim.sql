@@ -71,12 +71,18 @@ WITH named AS MATERIALIZED (
         OFFSET turn.taken LIMIT turn.most
     ) AS own
     LIMIT %(limit)s
+), claimed AS (
+    UPDATE queue_delivery
+    SET status = 'sending', lease = lease + 1, check_at = %(until)s, started_at = NULL,
+        content = NULL, lane = CASE WHEN lane < 0 THEN lane + 2 ELSE lane END, blocked_by = ''
+    WHERE id = ANY(ARRAY(
+        SELECT id FROM suspect
+        UNION ALL SELECT id FROM batch WHERE NOT EXISTS (SELECT FROM suspect)
+    ))
+    RETURNING {columns}
 )
-UPDATE queue_delivery
-SET status = 'sending', lease = lease + 1, check_at = %(until)s, started_at = NULL, content = NULL,
-    lane = CASE WHEN lane < 0 THEN lane + 2 ELSE lane END, blocked_by = ''
-WHERE id = ANY(ARRAY(
-    SELECT id FROM suspect
-    UNION ALL SELECT id FROM batch WHERE NOT EXISTS (SELECT FROM suspect)
-))
-RETURNING {columns}
+-- A row of nulls says that a broadcast is due, so that no claim needs another query to learn it.
+SELECT * FROM claimed UNION ALL (
+    SELECT claimed.* FROM broadcast_streams(%(queue)s) AS stream LEFT JOIN claimed ON false
+    WHERE stream.due_at <= %(now)s LIMIT 1
+)

@@ -24,7 +24,10 @@ SET (count, sample, carriers) = (
         (SELECT count(DISTINCT id) FROM live),
         (
             SELECT coalesce(jsonb_agg(
-                jsonb_build_object('data', data, 'occurred_at', earliest.occurred_at)
+                jsonb_build_object(
+                    'data', coalesce((SELECT data FROM delivery_run WHERE id = run_id), data),
+                    'occurred_at', earliest.occurred_at
+                )
                 ORDER BY earliest.occurred_at, id
             ), '[]')
             FROM earliest JOIN queue_notification USING (id)

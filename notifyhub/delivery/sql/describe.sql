@@ -4,6 +4,7 @@ SELECT message.id, notification_id, producer_id, json_build_object(
     'delivery_id', message.id,
     'notification_id', notification_id,
     'notification_type', type,
+    'broadcast_id', (SELECT broadcast_id FROM delivery_run WHERE id = message.run_id),
     'user_id', recipient.external_id,
     'idempotency_key', CASE WHEN recipient.erased_id IS NULL THEN nullif(idempotency_key, '') END,
     'channel', channel,
@@ -12,13 +13,13 @@ SELECT message.id, notification_id, producer_id, json_build_object(
     'attempts', attempts
 )
 FROM (
-    SELECT delivery.id, notification_id, channel, address, provider, attempts,
+    SELECT delivery.id, notification_id, delivery.run_id, channel, address, provider, attempts,
         notification.producer_id, type, idempotency_key, recipient_id
     FROM queue_delivery AS delivery
     JOIN queue_notification AS notification ON notification.id = delivery.notification_id
     WHERE delivery.id = ANY(%(ids)s::uuid[])
     UNION ALL
-    SELECT delivery.id, notification_id, channel, address, provider, attempts,
+    SELECT delivery.id, notification_id, delivery.run_id, channel, address, provider, attempts,
         coalesce(own.producer_id, run.producer_id), coalesce(own.type, run.type), idempotency_key,
         coalesce(own.recipient_id, delivery.recipient_id)
     FROM log_delivery AS delivery

@@ -2,14 +2,15 @@
 -- BY with LIMIT replaces min(), which scans every row when statistics say that none match.
 SELECT
     EXISTS (SELECT FROM pg_locks WHERE NOT granted) AS locks,
-    -- A run is open and not resting, a count has changed, or a campaign is due to start.
-    EXISTS (SELECT FROM delivery_run WHERE finished_at IS NULL)
+    -- A campaign's run is open and not resting, a count has changed, or a campaign is due to start.
+    EXISTS (SELECT FROM delivery_run WHERE finished_at IS NULL AND campaign_id IS NOT NULL)
             AND NOT EXISTS (SELECT FROM campaigns_pacer WHERE rests_until > %(now)s)
         OR EXISTS (SELECT FROM delivery_tally)
         OR EXISTS (
             SELECT FROM campaigns_campaign
             WHERE status IN ('scheduled', 'running') AND next_run_at <= %(now)s
         ) AS campaigns,
+    EXISTS (SELECT FROM delivery_broadcast WHERE has_work) AS broadcasts,
     (
         SELECT leased_until FROM queue_chunk WHERE leased_until IS NOT NULL
         ORDER BY leased_until LIMIT 1

@@ -16,7 +16,7 @@ WITH change AS (
         message_id = coalesce(nullif(move.message_id, ''), delivery.message_id),
         lane = CASE
             -- A campaign's delivery that waits again, or is replayed, goes back to the pacer.
-            WHEN delivery.run_id IS NOT NULL AND (
+            WHEN delivery.run_id IS NOT NULL AND delivery.producer_id = 0 AND (
                 move.status = 'scheduled' OR (move.status = 'queued' AND delivery.status = 'dead')
             ) THEN 3
             WHEN move.blocked_by <> '' AND delivery.lane IN (0, 1) THEN delivery.lane - 2

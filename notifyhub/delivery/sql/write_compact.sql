@@ -1,13 +1,15 @@
 -- Deliveries with the same outcome come as one group, with a list for each value of their own. The
 -- last three digits of an id are the channel and the device.
 INSERT INTO log_delivery (
-    ended_at, due_at, updated_at, expires_at, started_at, run_id, recipient_id, template_version_id,
-    id, notification_id, lease, attempts, lane, cancelled, urgent, has_content, implies_event,
+    ended_at, due_at, updated_at, expires_at, started_at, run_id, producer_id, recipient_id,
+    template_version_id, id, notification_id,
+    lease, attempts, lane, cancelled, urgent, has_content, implies_event,
     channel, region, status, reason, address, provider, message_id, locale, result, code, detail
 )
 SELECT %(ended_at)s, %(due_at)s, %(now)s, %(expires_at)s, %(started_at)s::timestamptz, %(run)s,
-    recipient_id::bigint, version_id, id::uuid, (left(id, 33) || '000')::uuid,
-    1, (%(started_at)s::timestamptz IS NOT NULL)::int, 1, false, false, false, true,
+    nullif(%(producer)s::bigint, 0), recipient_id::bigint, version_id, id::uuid,
+    (left(id, 33) || '000')::uuid,
+    1, (%(started_at)s::timestamptz IS NOT NULL)::int, 1, false, %(urgent)s::bool, false, true,
     %(channel)s, %(region)s, status, reason, address, provider, nullif(message_id, id), locale,
     nullif(result, ''), nullif(code, ''), nullif(detail, '')
 FROM json_to_recordset(%(rows)s) AS outcome (

@@ -4,7 +4,7 @@ from collections import Counter
 from datetime import datetime, timedelta
 
 from notifyhub.core import queues
-from notifyhub.delivery.models import Pause, Run, RunState
+from notifyhub.delivery.models import PACED, Pause, Run, RunState
 from notifyhub.monitoring import sql
 from notifyhub.monitoring.waiting.causes import Cause, Wait
 from notifyhub.providers.models import ProviderState
@@ -19,7 +19,7 @@ COUNT = sql.statement("waiting_deliveries").format(columns=COLUMNS)
 
 
 def count(now: datetime, most: int) -> list[Wait]:
-    runs = dict(Run.objects.filter(finished_at=None).values_list("id", "state"))
+    runs = dict(Run.objects.filter(PACED).values_list("id", "state"))
     down = ProviderState.objects.exclude(opened_at=None).values_list("name", flat=True)
     parameters = {
         "queues": list(queues.SENDING),

@@ -13,7 +13,8 @@ SELECT row_to_json(line)::text FROM (
             SELECT external_id FROM preferences_recipient
             WHERE id = coalesce(notification.recipient_id, delivery.recipient_id)
         ) AS user_id,
-        run.campaign_id, coalesce(notification.occurred_at, delivery.due_at) AS occurred_at,
+        run.campaign_id, run.broadcast_id,
+        coalesce(notification.occurred_at, run.occurred_at, delivery.due_at) AS occurred_at,
         coalesce(notification.created_at, run.started_at) AS created_at
     FROM ({events}) AS event {subjects}
     LEFT JOIN delivery_run AS run ON run.id = delivery.run_id

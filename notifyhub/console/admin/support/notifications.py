@@ -102,7 +102,8 @@ class NotificationAdmin(HugeTableAdmin):
                 | _message(lookups.content_of(line.row))
                 for line in lines
             ],
-            "campaign": run and Campaign.objects.filter(pk=run.campaign_id).only("name").first(),
+            "campaign": run
+            and Campaign.objects.filter(pk__in=[run.campaign_id]).only("name").first(),
             "resent": resend.original_of(notification),
             "no_resend": resend.refusal_reason(notification),
             "stoppable": CancelState.of(notification).stoppable,

@@ -1,0 +1,1 @@
+"""Broadcasts: one event for a list, or for some users, sent from chunks with no pacer."""
