@@ -3,18 +3,40 @@
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, time
+from enum import Enum, auto
 from typing import Any, TypedDict
 
 from django.conf import settings
 from django.dispatch import Signal
 
 from preferences.addresses import address_hash
-from preferences.models import AddressOptOut, Category, ConsentChange, Kind, Recipient, Tenant
+from preferences.models import (
+    AddressOptOut,
+    Category,
+    ConsentChange,
+    Kind,
+    Recipient,
+    Tenant,
+    TenantPreferences,
+)
 
 # Sent with `recipient_ids`, inside the transaction, when held messages may be free to go.
 timing_changed = Signal()
 # Sent with `changes`, inside the transaction, once these entries are in users' consent logs.
 consent_changed = Signal()
+
+
+# A person's own preferences: those for everywhere, or those for one tenant.
+Own = Recipient | TenantPreferences
+
+
+class Chooser(Enum):
+    """Whose choice decided, in the order in which they are read."""
+
+    PERSON_IN_TENANT = auto()
+    PERSON = auto()
+    TENANT = auto()
+    CATALOG = auto()
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,33 +68,83 @@ def wants(
     recipient: Recipient | None,
     category: Category,
     channel: str,
-    inherited: Iterable[AddressOptOut] = (),
+    inherited: Sequence[AddressOptOut] = (),
     *,
     asked_for: bool = False,
+    tenant: Tenant | None = None,
 ) -> bool:
-    """Someone who has `asked_for` this very message, as a tester has, need not have opted in."""
-    if not can_choose(category.kind, channel):
-        return True
-    if recipient and recipient.unsubscribed and category.kind == Kind.MARKETING:
-        return False
-    return choice(recipient, category, channel, inherited, asked_for=asked_for)
+    return verdict(recipient, category, channel, inherited, asked_for=asked_for, tenant=tenant)[0]
 
 
-def choice(
+def verdict(
     recipient: Recipient | None,
     category: Category,
     channel: str,
-    inherited: Iterable[AddressOptOut] = (),
+    inherited: Sequence[AddressOptOut] = (),
     *,
     asked_for: bool = False,
+    tenant: Tenant | None = None,
+) -> tuple[bool, Chooser]:
+    """Whether the message is wanted, and whose choice that is.
+
+    A person's own "no" wins wherever they said it, and a tenant's default can only turn a channel
+    off. Someone who has `asked_for` this very message, as a tester has, need not have opted in.
+    """
+    if not can_choose(category.kind, channel):
+        return True, Chooser.CATALOG
+    everywhere, there = own_choice(recipient, category, channel, inherited), None
+    if tenant:
+        in_tenant = recipient.preferences_in(tenant) if recipient else None
+        there = own_choice(in_tenant, category, channel, inherited, tenant.id)
+    if there is not None and (everywhere is not False or not there):
+        return there, Chooser.PERSON_IN_TENANT
+    if everywhere is not None:
+        return everywhere, Chooser.PERSON
+    if not asked_for and turns_off(tenant, category, channel):
+        return False, Chooser.TENANT
+    return asked_for or on_by_default(channel, category.opt_in), Chooser.CATALOG
+
+
+def own_choice(
+    own: Own | None,
+    category: Category,
+    channel: str,
+    inherited: Sequence[AddressOptOut] = (),
+    tenant_id: str = "",
+) -> bool | None:
+    """What the person said, else an opt-out stored for their address. None if there is neither."""
+    if own:
+        if own.unsubscribed and category.kind == Kind.MARKETING:
+            return False
+        if channel in (chosen := own.choices.get(category.key, ())):
+            return bool(chosen[channel])
+    if inherited and any(opt_out.covers(category, channel, tenant_id) for opt_out in inherited):
+        return False
+    return None
+
+
+def choice(
+    recipient: Recipient, category: Category, channel: str, inherited: Sequence[AddressOptOut] = ()
 ) -> bool:
-    """The user's own choice, else an opt-out stored for their address, else the default."""
-    chosen = recipient.choices.get(category.key, {}) if recipient else {}
-    if channel in chosen:
-        return bool(chosen[channel])
-    return (asked_for or on_by_default(channel, category.opt_in)) and not any(
-        opt_out.covers(category, channel) for opt_out in inherited
-    )
+    """As `wants`, if the person were not unsubscribed from all marketing."""
+    return wants(Recipient(choices=recipient.choices), category, channel, inherited)
+
+
+def turns_off(tenant: Tenant | None, category: Category, channel: str) -> bool:
+    return tenant is not None and tenant.choices.get(category.key, {}).get(channel) is False
+
+
+def is_unsubscribed(recipient: Recipient, tenant: Tenant | None = None) -> bool:
+    there = recipient.preferences_in(tenant)
+    return recipient.unsubscribed or bool(there and there.unsubscribed)
+
+
+def pause_end(recipient: Recipient, tenant: Tenant | None = None) -> datetime | None:
+    """Of a pause for everywhere and one in the tenant, the later end."""
+    there = recipient.preferences_in(tenant)
+    if there and there.paused_until:
+        return max(there.paused_until, recipient.paused_until or there.paused_until)
+    return recipient.paused_until
 
 
 def on_by_default(channel: str, opt_in: Container[str]) -> bool:
@@ -80,7 +152,7 @@ def on_by_default(channel: str, opt_in: Container[str]) -> bool:
     return channel not in opt_in and not settings.CHANNELS[channel].opt_in
 
 
-def window_of(holder: Recipient | Tenant | None) -> tuple[time, time] | None:
+def window_of(holder: Own | Tenant | None) -> tuple[time, time] | None:
     """The quiet hours that it has set, if any."""
     if holder and holder.quiet_start is not None and holder.quiet_end is not None:
         return holder.quiet_start, holder.quiet_end
@@ -95,30 +167,33 @@ def inherited_opt_outs(recipient: Recipient) -> list[AddressOptOut]:
 
 
 def effective_choices(
-    recipient: Recipient, categories: Iterable[Category], channels: Sequence[str]
+    recipient: Recipient,
+    categories: Iterable[Category],
+    channels: Sequence[str],
+    tenant: Tenant | None = None,
 ) -> dict[str, dict[str, bool]]:
     inherited = inherited_opt_outs(recipient)
     return {
-        category.key: {c: wants(recipient, category, c, inherited) for c in channels}
+        category.key: {c: wants(recipient, category, c, inherited, tenant=tenant) for c in channels}
         for category in categories
     }
 
 
-def apply_patch(
-    recipient: Recipient, patch: PreferencePatch, origin: Origin
-) -> list[ConsentChange]:
-    """Change a locked recipient in memory; returns the log entries to save with it."""
-    before = dict(_settings(recipient))
-    apply_choices(recipient, patch)
-    recipient.unsubscribed = patch.get("unsubscribed", recipient.unsubscribed)
-    recipient.paused_until = patch.get("paused_until", recipient.paused_until)
-    after = dict(_settings(recipient))
+def apply_patch(own: Own, patch: PreferencePatch, origin: Origin) -> list[ConsentChange]:
+    """Change a locked person's preferences in memory; returns the log entries to save with them."""
+    before = dict(_settings(own))
+    apply_choices(own, patch)
+    own.unsubscribed = patch.get("unsubscribed", own.unsubscribed)
+    own.paused_until = patch.get("paused_until", own.paused_until)
+    after = dict(_settings(own))
+    recipient, tenant = (own, "") if isinstance(own, Recipient) else (own.recipient, own.tenant_id)
     return [
         ConsentChange(
             recipient=recipient,
             actor=origin.actor,
             source=origin.source,
             setting=setting,
+            tenant=tenant,
             before=before.get(setting),
             after=after.get(setting),
         )
@@ -127,7 +202,7 @@ def apply_patch(
     ]
 
 
-def apply_choices(holder: Recipient | Tenant, patch: PreferencePatch) -> None:
+def apply_choices(holder: Own | Tenant, patch: PreferencePatch) -> None:
     """The part of a patch that a tenant's defaults have too: categories and quiet hours."""
     for category, channels in patch.get("categories", {}).items():
         merged = {**holder.choices.get(category, {}), **channels}
@@ -139,12 +214,20 @@ def apply_choices(holder: Recipient | Tenant, patch: PreferencePatch) -> None:
         holder.quiet_end = window["end"] if window else None
 
 
-def _settings(recipient: Recipient) -> Iterator[tuple[str, Any]]:
-    for category, channels in recipient.choices.items():
+def opt_outs_of(own: Own) -> dict[str, dict[str, bool]]:
+    refused = {
+        category: {channel: False for channel, wanted in channels.items() if not wanted}
+        for category, channels in own.choices.items()
+    }
+    return {category: channels for category, channels in refused.items() if channels}
+
+
+def _settings(own: Own) -> Iterator[tuple[str, Any]]:
+    for category, channels in own.choices.items():
         for channel, wanted in channels.items():
             yield f"categories.{category}.{channel}", wanted
-    yield "unsubscribed", recipient.unsubscribed
-    if recipient.quiet_start is not None and recipient.quiet_end is not None:
-        yield "quiet_hours", f"{recipient.quiet_start:%H:%M}-{recipient.quiet_end:%H:%M}"
-    if recipient.paused_until:
-        yield "paused_until", recipient.paused_until.isoformat()
+    yield "unsubscribed", own.unsubscribed
+    if window := window_of(own):
+        yield "quiet_hours", f"{window[0]:%H:%M}-{window[1]:%H:%M}"
+    if own.paused_until:
+        yield "paused_until", own.paused_until.isoformat()

@@ -1,4 +1,5 @@
 from datetime import datetime
+from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from django.conf import settings
@@ -92,6 +93,8 @@ class Recipient(models.Model):
     # Erasure empties the row and leaves this hash of the user id, so that opt-outs can return.
     erased_id = models.UUIDField(null=True, editable=False)
 
+    predecessor_id: int | None = None  # of a new user: the erased row that had their user id
+
     class Meta:
         verbose_name = "user"
         indexes = [
@@ -106,6 +109,19 @@ class Recipient(models.Model):
 
     def __str__(self) -> str:
         return self.external_id or "(erased)"
+
+    @cached_property
+    def in_tenants(self) -> "dict[str, TenantPreferences | None]":
+        """What `preferences_in` has read, or what was read for a whole batch."""
+        return {}
+
+    def preferences_in(self, tenant: "Tenant | None") -> "TenantPreferences | None":
+        if tenant is None:
+            return None
+        if tenant.id not in self.in_tenants:
+            own = TenantPreferences.objects.filter(recipient=self.pk or self.predecessor_id or 0)
+            self.in_tenants[tenant.id] = own.filter(tenant=tenant.id).first()
+        return self.in_tenants[tenant.id]
 
 
 class LiveTenants(models.Manager["Tenant"]):
@@ -143,6 +159,10 @@ class Tenant(models.Model):
 
     def __str__(self) -> str:
         return self.id
+
+    @property
+    def shown_name(self) -> str:
+        return self.name or self.id
 
     def owns(self, created_at: datetime) -> bool:
         """Whether something that was made then, under this id, belongs to a tenant of today."""

@@ -19,8 +19,9 @@ from preferences.consent import (
 )
 from preferences.destinations import Destination, registration_for
 from preferences.devices import Registration, register_devices
-from preferences.models import ConsentChange, FormerAddress, Recipient
+from preferences.models import ConsentChange, FormerAddress, Recipient, Tenant
 from preferences.tables import any_of, insert_changes, insert_recipients, update_recipients
+from preferences.tenant_preferences import change_in_tenant, restore_opt_outs
 
 PROFILE = ("name", "email", "email_verified", "phone", "locale", "timezone", "attributes")
 TIMING = ("timezone", "quiet_start", "quiet_end", "paused_until")
@@ -89,6 +90,7 @@ def edit_recipients(user_ids: Set[str], edit: Edit) -> Edited:
     A user that another transaction creates meanwhile is edited again, from the stored row.
     """
     created, locked, log = _create_or_lock(user_ids, edit)
+    restore_opt_outs(created.values())
     changed, retimed = [], []
     former: list[FormerAddress] = []
     for recipient in locked.values():
@@ -134,6 +136,15 @@ def change_recipient(recipient: Recipient, patch: RecipientPatch, origin: Origin
     return save_recipients([(current.external_id, patch)], origin)[current.external_id]
 
 
+def change_preferences(
+    recipient: Recipient, tenant: Tenant | None, patch: PreferencePatch, origin: Origin
+) -> Recipient:
+    """Change a user's preferences in one tenant or, with none, everywhere."""
+    if tenant:
+        return change_in_tenant(recipient, tenant, patch, origin)
+    return change_recipient(recipient, {"preferences": patch}, origin)
+
+
 def patch_in_memory(
     recipient: Recipient, patch: RecipientPatch, origin: Origin
 ) -> list[ConsentChange]:
@@ -148,11 +159,13 @@ def new_recipients(user_ids: Collection[str]) -> list[Recipient]:
     hashes = {text_hash(user_id): user_id for user_id in sorted(user_ids)}
     wanted = any_of((key.hex for key in hashes), "uuid") if hashes else ()
     erased = Recipient.objects.filter(erased_id__in=wanted).order_by("id")
-    kept = {
-        key: {"choices": choices, "unsubscribed": unsubscribed}
-        for key, choices, unsubscribed in erased.values_list("erased_id", "choices", "unsubscribed")
-    }
-    return [Recipient(external_id=user_id, **kept.get(key, {})) for key, user_id in hashes.items()]
+    rows = erased.values_list("erased_id", "id", "choices", "unsubscribed")
+    kept = {key: rest for key, *rest in rows}
+    new = {key: Recipient(external_id=user_id) for key, user_id in hashes.items()}
+    for key, recipient in new.items():
+        if key in kept:
+            recipient.predecessor_id, recipient.choices, recipient.unsubscribed = kept[key]
+    return list(new.values())
 
 
 def _create_or_lock(

@@ -1,7 +1,7 @@
 """Finding, making and changing tenants."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any, TypedDict
 
 from django.db import transaction
@@ -47,6 +47,12 @@ def unknown(ids: Iterable[str | None]) -> set[str]:
     if not wanted:
         return wanted
     return wanted - {*Tenant.objects.filter(id__in=wanted).values_list("id", flat=True)}
+
+
+def keep_alive(ids: Collection[str]) -> dict[str, Tenant]:
+    """The live ones of these tenants. None of them can be deleted until the transaction ends."""
+    query = "SELECT * FROM preferences_tenant WHERE id = ANY(%s) AND live ORDER BY id FOR KEY SHARE"
+    return {tenant.id: tenant for tenant in Tenant.objects.raw(query, [list(ids)])} if ids else {}
 
 
 @transaction.atomic

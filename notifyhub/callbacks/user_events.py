@@ -6,9 +6,9 @@ from django.utils import timezone
 
 from notifyhub.callbacks.models import EventType
 from notifyhub.callbacks.outbox import StatusEvent, announce, user_subject
-from preferences.consent import Origin, on_by_default
+from preferences.consent import Origin, on_by_default, wants
 from preferences.destinations import masked_url
-from preferences.models import Category, ConsentChange, Device, Recipient, Suppression
+from preferences.models import Category, ConsentChange, Device, Recipient, Suppression, Tenant
 from preferences.tables import any_of
 
 CONSENT = (EventType.USER_OPTED_OUT, EventType.USER_OPTED_IN)
@@ -71,6 +71,8 @@ def _consent_events(changes: Sequence[ConsentChange]) -> Iterator[StatusEvent]:
             category, _, channel = change.setting.removeprefix("categories.").rpartition(".")
             # A choice that is cleared returns to its category's default.
             default = on_by_default(channel, opt_in.get(category, ()))
+            if change.tenant and change.after is None and category in opt_in:
+                default = _in_force(change, category, channel)
             wanted = default if change.after is None else change.after
             if wanted == change.before:
                 continue
@@ -82,6 +84,12 @@ def _consent_events(changes: Sequence[ConsentChange]) -> Iterator[StatusEvent]:
             "category": category,
             "channel": channel,
             "source": change.source,
-        }
+        } | ({"tenant": change.tenant} if change.tenant else {})
         type = EventType.USER_OPTED_IN if wanted else EventType.USER_OPTED_OUT
         yield StatusEvent(type, user_subject(change.recipient_id), data)
+
+
+def _in_force(change: ConsentChange, category: str, channel: str) -> bool:
+    """In a tenant, the person's other choice and the tenant's default come before the catalog."""
+    tenant = Tenant.with_deleted.get(id=change.tenant)
+    return wants(change.recipient, Category.objects.get(key=category), channel, tenant=tenant)

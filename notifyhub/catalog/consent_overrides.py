@@ -1,15 +1,24 @@
 """Whether an edit of the catalog would send to people who have said no, and to how many."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 from django.db.models.fields.json import KeyTransform
 from django.template.defaultfilters import pluralize
 
 from notifyhub.catalog.entries import Entries, Name
 from notifyhub.catalog.models import Section
 from preferences.consent import wants
-from preferences.models import Category, Channel, Kind, Recipient, Scope, Suppression
+from preferences.models import (
+    Category,
+    Channel,
+    Kind,
+    Recipient,
+    Scope,
+    Suppression,
+    TenantPreferences,
+)
 
 # From the kind that ignores every opt-out to the one that obeys them all.
 BINDING: list[str] = [Kind.CRITICAL, Kind.TRANSACTIONAL, Kind.MARKETING]
@@ -45,7 +54,12 @@ def consent_override(before: Entries, after: Entries, name: Name) -> ConsentOver
     )
     if old.key == new.key and not is_looser:
         return None
-    found = ConsentOverride(*_people(old, new, channels), _suppressed(old, new, channels))
+    opted_out, never_opted_in = _people(
+        Recipient.objects.filter(erased_id=None), old, new, channels
+    )
+    in_tenants = TenantPreferences.objects.filter(recipient__erased_id=None, tenant__live=True)
+    opted_out += _people(in_tenants, old, new, channels)[0]
+    found = ConsentOverride(opted_out, never_opted_in, _suppressed(old, new, channels))
     return found if is_looser or found.opted_out or found.never_opted_in else None
 
 
@@ -64,15 +78,15 @@ def _channels(catalog: Entries, name: Name) -> list[str]:
     return [*catalog[name]["channels"], *(step["channel"] for step in steps)]
 
 
-def _people(old: Category, new: Category, channels: list[str]) -> tuple[int, int]:
+def _people(
+    rows: QuerySet[Any], old: Category, new: Category, channels: list[str]
+) -> tuple[int, int]:
     """Count opted-out and never-opted-in people, applying `wants` once to each group of alike
     choices.
     """
-    groups = (
-        Recipient.objects.filter(erased_id=None)
-        .values_list("unsubscribed", *(KeyTransform(one.key, "choices") for one in (old, new)))
-        .annotate(Count("pk"))
-    )
+    groups = rows.values_list(
+        "unsubscribed", *(KeyTransform(one.key, "choices") for one in (old, new))
+    ).annotate(Count("pk"))
     opted_out = never_opted_in = 0
     for unsubscribed, of_old, of_new, count in groups:
         choices = {old.key: of_old or {}, new.key: of_new or {}}

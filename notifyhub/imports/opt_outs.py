@@ -97,15 +97,14 @@ def keep_by_address(rows: Iterable[tuple[Row, Recipient | None]]) -> None:
 
 def free_addresses(changes: Sequence[ConsentChange], **_: object) -> None:
     """Subscribing to marketing again also ends the opt-out that is kept by address."""
-    returned = [c.recipient for c in changes if c.setting == "unsubscribed" and not c.after]
-    hashes = [
-        address_hash(address)
-        for user in returned
-        if user and user.email_verified  # anyone can claim an address
-        for address in _concerned(_addresses(None, user), {ALL}).values()
-    ]
-    if hashes:
-        AddressOptOut.objects.filter(address_hash__in=hashes, category="").delete()
+    hashes = defaultdict(list)
+    for change in changes:
+        user = change.recipient if change.setting == "unsubscribed" and not change.after else None
+        if user and user.email_verified:  # anyone can claim an address
+            addresses = _concerned(_addresses(None, user), {ALL}).values()
+            hashes[change.tenant] += map(address_hash, addresses)
+    for tenant, theirs in hashes.items():
+        AddressOptOut.objects.filter(address_hash__in=theirs, category="", tenant=tenant).delete()
 
 
 def _addresses(row: Row | None, recipient: Recipient | None) -> dict[str, str]:

@@ -35,11 +35,12 @@ from notifyhub.privacy.files import erase_files
 from notifyhub.privacy.identifying import identity_of
 from notifyhub.privacy.models import Erasure
 from notifyhub.privacy.notes import erase_notes, redact
-from notifyhub.privacy.opt_outs import keep_by_address, opt_outs_of
+from notifyhub.privacy.opt_outs import keep_by_address
 from preferences.addresses import address_hash, text_hash
-from preferences.consent import Origin
+from preferences.consent import Origin, opt_outs_of
 from preferences.identity import Identity
 from preferences.models import ConsentChange, Device, Recipient, Suppression
+from preferences.tenant_preferences import keep_only_opt_outs
 
 # When the sweep repeats an erasure. The first delay outlasts a lease and an idle transaction; the
 # others cover a process that froze.
@@ -94,6 +95,7 @@ def _empty_user(recipient_id: int, origin: Origin) -> None:
     # Locked in the order that workers lock them in when they disable tokens.
     list(user.devices.select_for_update().order_by("token"))
     keep_by_address(user, identity, origin)
+    keep_only_opt_outs(user.tenant_preferences.all())
     user.devices.all().delete()
     user.former_addresses.all().delete()
     # A new object, so that a field added later is emptied without being named here.

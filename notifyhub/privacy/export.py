@@ -23,7 +23,7 @@ from notifyhub.privacy.history import notification_ids_of
 from notifyhub.privacy.identifying import current_addresses, held_addresses, identity_of
 from notifyhub.privacy.notes import notes_naming
 from preferences.addresses import address_hash
-from preferences.consent import inherited_opt_outs
+from preferences.consent import Own, inherited_opt_outs
 from preferences.destinations import masked_url
 from preferences.identity import Identity
 from preferences.models import ConsentChange, Device, Recipient
@@ -70,10 +70,15 @@ def export_user(recipient: Recipient) -> dict[str, Any]:
         "devices": list(recipient.devices.for_push().values(*DEVICE)),
         "destinations": [_destination(each) for each in recipient.devices.destinations()],
         "preferences": _preferences(recipient),
-        "consent_log": list(log.values(*CONSENT_CHANGE)),
+        "tenant_preferences": {
+            there.tenant_id: _preferences(there)
+            for there in recipient.tenant_preferences.order_by("tenant")
+        },
+        "consent_log": [_fields(each, *CONSENT_CHANGE) | _tenant(each.tenant) for each in log],
         "suppressions": [_fields(entry, *SUPPRESSION) for entry in spelt_out(addresses)],
         "address_opt_outs": [
-            _fields(each, "channel", "category") for each in inherited_opt_outs(recipient)
+            _fields(each, "channel", "category") | _tenant(each.tenant)
+            for each in inherited_opt_outs(recipient)
         ],
         "notifications": _notifications(recipient),
         "inbox": _inbox(recipient),
@@ -107,16 +112,20 @@ def _mentions(identity: Identity) -> list[dict[str, Any]]:
     return [{"in": kind, "where": where} for kind, where in places]
 
 
-def _preferences(recipient: Recipient) -> dict[str, Any]:
+def _preferences(own: Own) -> dict[str, Any]:
     """The user's own choices, without the catalog's defaults."""
-    start, end = recipient.quiet_start, recipient.quiet_end
+    start, end = own.quiet_start, own.quiet_end
     window = {"start": f"{start:%H:%M}", "end": f"{end:%H:%M}"} if start and end else None
     return {
-        "categories": recipient.choices,
-        "unsubscribed": recipient.unsubscribed,
+        "categories": own.choices,
+        "unsubscribed": own.unsubscribed,
         "quiet_hours": window,
-        "paused_until": recipient.paused_until,
+        "paused_until": own.paused_until,
     }
+
+
+def _tenant(tenant_id: str | None) -> dict[str, str]:
+    return {"tenant": tenant_id} if tenant_id else {}
 
 
 def _notifications(recipient: Recipient) -> list[dict[str, Any]]:
@@ -132,6 +141,7 @@ def _notifications(recipient: Recipient) -> list[dict[str, Any]]:
 def _notification(notification: Notification) -> dict[str, Any]:
     files = notification.attachments.all()
     return _fields(notification, *NOTIFICATION) | {
+        **_tenant(notification.tenant_id),
         "producer": notification.producer.name,
         "attachments": [_fields(file, "filename", "content_type") for file in files],
         "deliveries": [_delivery(delivery) for delivery in notification.deliveries.all()],

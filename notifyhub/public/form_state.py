@@ -1,7 +1,7 @@
 """What the preference page shows. It travels with the form, signed, so that saving can tell
 what the person changed from what they merely saw."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Self
 
 from django.core import signing
@@ -11,8 +11,8 @@ from notifyhub.catalog.snapshot import Catalog
 from notifyhub.delivery.rules.timing import quiet_window
 from notifyhub.providers.routing import offered_channels
 from preferences.addresses import address_hash
-from preferences.consent import can_choose, choice, inherited_opt_outs
-from preferences.models import Kind, Recipient, Scope, Suppression
+from preferences.consent import can_choose, inherited_opt_outs, is_unsubscribed, own_choice, wants
+from preferences.models import Kind, Recipient, Scope, Suppression, Tenant
 
 SUGGESTED_QUIET_HOURS = ("22:00", "08:00")
 
@@ -22,41 +22,48 @@ class Shown:
     values: dict[str, bool | str]  # by form field
     log_position: int  # the newest entry of the user's consent log
     blocks: dict[str, list[int]]  # by channel, the suppressions that they may lift
+    # On a tenant's page, the boxes that only the page for all messages can change.
+    locked: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(cls, recipient: Recipient, catalog: Catalog) -> Self:
+    def of(cls, recipient: Recipient, catalog: Catalog, tenant: Tenant | None) -> Self:
         values: dict[str, bool | str] = {}
-        inherited = inherited_opt_outs(recipient)
+        inherited, unsubscribed = inherited_opt_outs(recipient), is_unsubscribed(recipient, tenant)
+        locked = ["unsubscribed"] if tenant and recipient.unsubscribed else []
         for key, channels in channels_in_use(catalog).items():
             category = catalog.categories[key]
-            overridden = category.kind == Kind.MARKETING and recipient.unsubscribed
-            if not overridden:
-                values |= {
-                    choice_field(key, c): choice(recipient, category, c, inherited)
-                    for c in channels
-                    if can_choose(category.kind, c)
-                }
-        window = quiet_window(recipient, catalog)
+            overridden = category.kind == Kind.MARKETING and unsubscribed
+            for channel in () if overridden else channels:
+                if can_choose(category.kind, channel):
+                    name = choice_field(key, channel)
+                    values[name] = wants(recipient, category, channel, inherited, tenant=tenant)
+                    if tenant and own_choice(recipient, category, channel, inherited) is False:
+                        locked.append(name)
+        window = quiet_window(recipient, catalog, tenant)
         hours = [f"{at:%H:%M}" for at in window] if window and window[0] != window[1] else []
         values["quiet_start"], values["quiet_end"] = hours or SUGGESTED_QUIET_HOURS
         values |= {
             "quiet": bool(hours),
-            "unsubscribed": recipient.unsubscribed,
+            "unsubscribed": unsubscribed,
             "timezone": recipient.timezone or catalog.defaults.timezone,
         }
         blocks: dict[str, list[int]] = {}
-        for entry in own_unsubscriptions(recipient):
+        for entry in () if tenant else own_unsubscriptions(recipient):
             blocks.setdefault(entry.channel, []).append(entry.pk)
         position = recipient.consent_changes.aggregate(last=Max("id"))["last"] or 0
-        return cls(values, position, blocks)
+        return cls(values, position, blocks, locked)
 
     @classmethod
-    def read(cls, signed: str, recipient: Recipient) -> Self:
+    def read(cls, signed: str, recipient: Recipient, tenant: Tenant | None) -> Self:
         """Raises `django.core.signing.BadSignature`."""
-        return cls(**signing.loads(signed, salt=f"shown.{recipient.pk}"))
+        return cls(**signing.loads(signed, salt=_salt(recipient, tenant)))
 
-    def signed(self, recipient: Recipient) -> str:
-        return signing.dumps(asdict(self), salt=f"shown.{recipient.pk}", compress=True)
+    def signed(self, recipient: Recipient, tenant: Tenant | None) -> str:
+        return signing.dumps(asdict(self), salt=_salt(recipient, tenant), compress=True)
+
+
+def _salt(recipient: Recipient, tenant: Tenant | None) -> str:
+    return f"shown.{recipient.pk}.{tenant.id}" if tenant else f"shown.{recipient.pk}"
 
 
 def choice_field(category: str, channel: str) -> str:

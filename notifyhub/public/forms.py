@@ -35,7 +35,7 @@ class PreferenceForm(forms.Form):
         self.shown, self.words = shown, words
         boxes = [name for name, value in shown.values.items() if isinstance(value, bool)]
         for name in (*boxes, *(f"lift.{channel}" for channel in shown.blocks)):
-            self.fields[name] = forms.BooleanField(required=False)
+            self.fields[name] = forms.BooleanField(required=False, disabled=name in shown.locked)
         for name in TIMES:
             self.fields[name] = forms.TimeField(
                 input_formats=["%H:%M"],

@@ -11,13 +11,15 @@ from django.utils import timezone
 
 from notifyhub.catalog.snapshot import Catalog
 from notifyhub.delivery.rules.overrides import Cause, Override
+from notifyhub.delivery.send.links import preferences_url
 from notifyhub.public.form_state import channels_in_use, choice_field
 from notifyhub.public.forms import PAUSES, RESUME, PreferenceForm
 from notifyhub.public.translations import cause_text, channel_label, lift_label
-from preferences.consent import can_choose
-from preferences.models import Kind, Recipient
+from preferences.consent import can_choose, pause_end
+from preferences.models import Kind, Recipient, Tenant
 
 LAST_DATE = datetime(9999, 12, 30, tzinfo=UTC)  # a later one may overflow in another zone
+MOST_TENANTS_LISTED = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,16 +30,30 @@ class CategoryRow:
     notes: dict[str, str]  # what overrides a choice, by the note's element id
 
 
-def layout(form: PreferenceForm, recipient: Recipient, catalog: Catalog) -> dict[str, Any]:
-    words, pauses = form.words, _pauses(form, recipient)
+def layout(
+    form: PreferenceForm, recipient: Recipient, catalog: Catalog, tenant: Tenant | None
+) -> dict[str, Any]:
+    words, pauses = form.words, _pauses(form, recipient, tenant)
     return {
         "form": form,
-        "shown": form.shown.signed(recipient),
-        "categories": _categories(form, Override(recipient, catalog), catalog),
+        "shown": form.shown.signed(recipient, tenant),
+        "categories": _categories(form, Override(recipient, catalog, tenant), catalog),
         "blocks": [(lift_label(words, c), form[f"lift.{c}"]) for c in form.shown.blocks],
         "pauses": pauses,
-        "paused": pauses[0][1] if RESUME in dict(pauses) else "",
+        "paused": pauses[0][1] if _is_ahead(pause_end(recipient, tenant)) else "",
+        "only_for": tenant and words["only_for"].format(tenant=tenant.shown_name),
+        "general_url": tenant and preferences_url(recipient.pk),
+        "tenants": [] if tenant else _tenant_pages(recipient),
     }
+
+
+def _tenant_pages(recipient: Recipient) -> list[tuple[str, str]]:
+    """Where the person has other settings, which may let through what looks off here."""
+    own = recipient.tenant_preferences.filter(tenant__live=True).select_related("tenant")
+    return [
+        (each.tenant.shown_name, preferences_url(recipient.pk, each.tenant_id))
+        for each in own.order_by("tenant__name", "tenant")[:MOST_TENANTS_LISTED]
+    ]
 
 
 def _categories(
@@ -56,7 +72,9 @@ def _categories(
             if overridden or not can_choose(category.kind, c)
         ]
         if boxes or fixed:  # skip those newer than the form
-            notes = _notes(form, key, override.causes(category, channels))
+            locked = [c for c in channels if choice_field(key, c) in form.shown.locked]
+            causes = override.causes(category, (c for c in channels if c not in locked))
+            notes = _notes(form, key, causes | {Cause.OFF_EVERYWHERE: locked})
             categories[category.kind].append(CategoryRow(category.name, fixed, boxes, notes))
     return categories
 
@@ -77,9 +95,15 @@ def _notes(form: PreferenceForm, category: str, causes: dict[Cause, list[str]]) 
     return notes
 
 
-def _pauses(form: PreferenceForm, recipient: Recipient) -> list[tuple[str, str]]:
+def _is_ahead(moment: datetime | None) -> bool:
+    return moment is not None and moment > timezone.now()
+
+
+def _pauses(
+    form: PreferenceForm, recipient: Recipient, tenant: Tenant | None
+) -> list[tuple[str, str]]:
     """Values and labels. The first leaves things as they are."""
-    words, until = form.words, recipient.paused_until
+    words, until = form.words, pause_end(recipient, tenant)
     lengths = [(name, words[f"pause_{name}"]) for name in PAUSES]
     if not until or until <= timezone.now():
         return [("", words["not_paused"]), *lengths]
@@ -88,4 +112,6 @@ def _pauses(form: PreferenceForm, recipient: Recipient) -> list[tuple[str, str]]
         date=format_date(local, "long", words["language"]),
         time=format_time(local.time(), "short", locale=words["language"]),
     )
+    if tenant and _is_ahead(recipient.paused_until):  # only the page for all messages can end it
+        return [("", paused)]
     return [("", paused), (RESUME, words["resume"]), *lengths]

@@ -10,33 +10,40 @@ from notifyhub.catalog.snapshot import Catalog
 from notifyhub.public.form_state import Shown, own_unsubscriptions
 from notifyhub.public.forms import PAUSES, RESUME, TIMES, PreferenceForm
 from preferences.consent import Origin, PreferencePatch, Window
-from preferences.models import Recipient
-from preferences.recipients import RecipientPatch, change_recipient
+from preferences.models import Recipient, Tenant
+from preferences.recipients import change_preferences, change_recipient
 from preferences.suppressions import lift
 
 ORIGIN = Origin("user", "preference_page")
 
 
 @transaction.atomic
-def save_preferences(recipient: Recipient, form: PreferenceForm, catalog: Catalog) -> bool:
+def save_preferences(
+    recipient: Recipient, form: PreferenceForm, catalog: Catalog, tenant: Tenant | None
+) -> bool:
     """False if a newer opt-out was left standing. Raises `Recipient.DoesNotExist` once erased."""
     recipient = Recipient.objects.select_for_update(no_key=True).get(pk=recipient.pk)
     asked = form.changes()
-    overtaken = _opt_outs_since(form.shown, recipient)
+    overtaken = _opt_outs_since(form.shown, recipient, tenant)
     changes = {name: value for name, value in asked.items() if (name, value) not in overtaken}
-    patch: RecipientPatch = {"preferences": _consent(changes) | _timing(changes, form, catalog)}
+    has_default_hours = bool(tenant or catalog.defaults.quiet_hours)
+    patch = _consent(changes) | _timing(changes, form, has_default_hours)
+    change_preferences(recipient, tenant, patch, ORIGIN)
     if "timezone" in changes:
-        patch["timezone"] = changes["timezone"]
-    change_recipient(recipient, patch, ORIGIN)
+        change_recipient(recipient, {"timezone": changes["timezone"]}, ORIGIN)
     for channel, ids in form.shown.blocks.items():
         if form.cleaned_data[f"lift.{channel}"]:
             lift(own_unsubscriptions(recipient).filter(id__in=ids), ORIGIN)
     return changes == asked
 
 
-def _opt_outs_since(shown: Shown, recipient: Recipient) -> set[tuple[str, Any]]:
+def _opt_outs_since(
+    shown: Shown, recipient: Recipient, tenant: Tenant | None
+) -> set[tuple[str, Any]]:
     """The changes that would undo a newer opt-out, as a resubmitted old form may contain."""
-    newer = recipient.consent_changes.filter(id__gt=shown.log_position)
+    newer = recipient.consent_changes.filter(
+        id__gt=shown.log_position, tenant=tenant.id if tenant else ""
+    )
     latest = dict(newer.values_list("setting", "after"))
     return {
         (setting, not after)
@@ -57,17 +64,19 @@ def _consent(changes: dict[str, Any]) -> PreferencePatch:
     return patch
 
 
-def _timing(changes: dict[str, Any], form: PreferenceForm, catalog: Catalog) -> PreferencePatch:
+def _timing(
+    changes: dict[str, Any], form: PreferenceForm, has_default_hours: bool
+) -> PreferencePatch:
     patch: PreferencePatch = {}
     if changes.keys() & {"quiet", *TIMES}:
-        patch["quiet_hours"] = _window(form.cleaned_data, catalog)
+        patch["quiet_hours"] = _window(form.cleaned_data, has_default_hours)
     if pause := form.cleaned_data["pause"]:
         patch["paused_until"] = None if pause == RESUME else timezone.now() + PAUSES[pause]
     return patch
 
 
-def _window(typed: dict[str, Any], catalog: Catalog) -> Window | None:
+def _window(typed: dict[str, Any], has_default_hours: bool) -> Window | None:
     if typed["quiet"]:
         return {"start": typed["quiet_start"], "end": typed["quiet_end"]}
-    # None would bring the catalog's hours back; equal times mean none at all.
-    return {"start": time(), "end": time()} if catalog.defaults.quiet_hours else None
+    # None would bring the default hours back; equal times mean none at all.
+    return {"start": time(), "end": time()} if has_default_hours else None

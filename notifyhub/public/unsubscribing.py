@@ -1,6 +1,7 @@
 """What an unsubscribe link does."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import StrEnum
 
 from django.db import transaction
 from django.utils import timezone
@@ -11,13 +12,21 @@ from notifyhub.delivery.queue.reopening import reopen_deliveries
 from notifyhub.delivery.queue.transitions import Change, locked, write
 from notifyhub.delivery.send.links import Unsubscription
 from notifyhub.providers.receipts import Report
+from preferences import tenants
 from preferences.addresses import address_hash
 from preferences.consent import Origin, can_choose
-from preferences.models import Category, Recipient, Scope, Suppression
-from preferences.recipients import change_recipient
+from preferences.models import Category, Recipient, Scope, Suppression, Tenant
+from preferences.recipients import change_preferences
 from preferences.suppressions import suppress
 
 ORIGIN = Origin("user", "one_click")
+
+
+class Reach(StrEnum):
+    """The page's two buttons for a tenant's message."""
+
+    TENANT = "tenant"
+    EVERYWHERE = "everywhere"
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +36,7 @@ class Target:
     link: Unsubscription
     recipient: Recipient | None
     category: Category | None  # None if all marketing to the address is meant
+    tenant: Tenant | None  # None if messages from every tenant, and from none, are meant
 
     @property
     def always_on(self) -> bool:
@@ -48,18 +58,27 @@ def target_of(link: Unsubscription, *, lock: bool = False) -> Target:
     users = Recipient.objects.filter(pk__in=[link.recipient_id], external_id__isnull=False)
     recipient = (users.select_for_update(no_key=True) if lock else users).first()
     category = Category.objects.filter(key=link.category).first() if recipient else None
-    return Target(link, recipient, category)
+    named = [link.tenant_id] if link.tenant_id and category else []
+    live = tenants.keep_alive(named) if lock else Tenant.objects.in_bulk(named)
+    return Target(link, recipient, category, live.get(link.tenant_id or ""))
 
 
 @transaction.atomic
-def unsubscribe(link: Unsubscription) -> Target:
-    """Safe to repeat. The user's row is locked, so that this cannot overlap an erasure."""
+def unsubscribe(link: Unsubscription, reach: str = "") -> Target:
+    """Safe to repeat. The user's row is locked, so that this cannot overlap an erasure.
+
+    A mail client's own button shows no page and names only the sender. So it stays within a tenant
+    only if that has a sender of its own.
+    """
     target = target_of(link, lock=True)
     if target.always_on:
         return target
+    has_own_sender = target.tenant and target.tenant.email_from
+    if reach == Reach.EVERYWHERE or not (reach == Reach.TENANT or has_own_sender):
+        target = replace(target, tenant=None)
     if target.recipient and (target.category or link.channel not in ADDRESS_FIELDS):
         choice = {link.category: {link.channel: False}}
-        change_recipient(target.recipient, {"preferences": {"categories": choice}}, ORIGIN)
+        change_preferences(target.recipient, target.tenant, {"categories": choice}, ORIGIN)
         note_unsubscribed(link)
     else:
         note_unsubscribed(link)  # first: receipts also lock the delivery before the address

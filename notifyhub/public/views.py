@@ -16,7 +16,7 @@ from notifyhub.public.layout import layout
 from notifyhub.public.pages import page, see_other, words_for
 from notifyhub.public.saving import save_preferences
 from notifyhub.public.translations import channel_label
-from preferences.models import Recipient
+from preferences.models import Recipient, Tenant
 
 METHODS = ["GET", "HEAD", "POST"]
 # The limit for each valid link, and for invalid links from each IP address. Valid links are not
@@ -36,7 +36,11 @@ def unsubscribe(request: HttpRequest, token: str) -> HttpResponse:
         return _dead_end(request, "bad_link", 404) if done else _bad_link(request)
     if not done and (refusal := _too_often(request, "link", token)):
         return refusal
-    target = unsubscribing.unsubscribe(link) if done else unsubscribing.target_of(link)
+    target = (
+        unsubscribing.unsubscribe(link, request.GET.get("reach", ""))
+        if done
+        else unsubscribing.target_of(link)
+    )
     words = words_for(request, target.recipient)
     step = "cannot_unsubscribe" if target.always_on else "unsubscribed" if done else "confirm"
     context: dict[str, object] = {
@@ -46,10 +50,14 @@ def unsubscribe(request: HttpRequest, token: str) -> HttpResponse:
         "category": target.category.name if target.category else words["all_marketing"],
         "channel": channel_label(words, link.channel),
     }
+    if target.tenant and not target.always_on:
+        names = ("only_from", "unsubscribe_there")
+        context |= {name: words[name].format(tenant=target.tenant.shown_name) for name in names}
     if done:  # a language link would show the confirmation again
         context["other_languages"] = []
     if target.recipient and target.reaches_owner:
-        context["preferences_url"] = links.preferences_url(target.recipient.pk)
+        tenant_id = target.tenant.id if target.tenant else None
+        context["preferences_url"] = links.preferences_url(target.recipient.pk, tenant_id)
     return page("unsubscribe", words, context)
 
 
@@ -57,41 +65,47 @@ def unsubscribe(request: HttpRequest, token: str) -> HttpResponse:
 @require_http_methods(METHODS)
 def preferences(request: HttpRequest, token: str) -> HttpResponse:
     try:
-        recipient_id = links.read_preferences_token(token)
+        recipient_id, tenant_id = links.read_preferences_token(token)
         if refusal := _too_often(request, "link", token):
             return refusal
         recipient = Recipient.objects.exclude(external_id=None).get(pk=recipient_id)
+        # The link of a deleted tenant leads to the page for all messages.
+        tenant = Tenant.objects.filter(id=tenant_id).first() if tenant_id else None
         if request.method == "POST":
-            return _save(request, recipient)
+            return _save(request, recipient, tenant)
     except BadSignature:
         return _bad_link(request)
-    except Recipient.DoesNotExist:
+    except (Recipient.DoesNotExist, Tenant.DoesNotExist):
         return _dead_end(request, "gone", 410)
-    return _show(request, recipient, next((n for n in NOTICES if n in request.GET), ""))
+    return _show(request, recipient, tenant, next((n for n in NOTICES if n in request.GET), ""))
 
 
 def _show(
-    request: HttpRequest, recipient: Recipient, notice: str, status: int = 200
+    request: HttpRequest,
+    recipient: Recipient,
+    tenant: Tenant | None,
+    notice: str,
+    status: int = 200,
 ) -> HttpResponse:
     catalog, words = current_catalog(), words_for(request, recipient)
-    form = PreferenceForm(Shown.of(recipient, catalog), words)
+    form = PreferenceForm(Shown.of(recipient, catalog, tenant), words)
     context = {"notice": words.get(notice), "all_saved": notice == "saved"}
-    return page("preferences", words, layout(form, recipient, catalog) | context, status)
+    return page("preferences", words, layout(form, recipient, catalog, tenant) | context, status)
 
 
-def _save(request: HttpRequest, recipient: Recipient) -> HttpResponse:
+def _save(request: HttpRequest, recipient: Recipient, tenant: Tenant | None) -> HttpResponse:
     try:
-        shown = Shown.read(request.POST.get("shown", ""), recipient)
+        shown = Shown.read(request.POST.get("shown", ""), recipient, tenant)
     except BadSignature:
-        return _show(request, recipient, "out_of_date", 400)
+        return _show(request, recipient, tenant, "out_of_date", 400)
     catalog, words = current_catalog(), words_for(request, recipient)
     form = PreferenceForm(shown, words, request.POST)
     if not form.is_valid():
-        return page("preferences", words, layout(form, recipient, catalog), 400)
+        return page("preferences", words, layout(form, recipient, catalog, tenant), 400)
     if "switch" in request.POST:  # switching language keeps the choices, unsaved
         context = {"notice": words["unsaved"] if form.is_edited() else ""}
-        return page("preferences", words, layout(form, recipient, catalog) | context)
-    notice = "saved" if save_preferences(recipient, form, catalog) else "overtaken"
+        return page("preferences", words, layout(form, recipient, catalog, tenant) | context)
+    notice = "saved" if save_preferences(recipient, form, catalog, tenant) else "overtaken"
     return see_other(f"?lang={words['language']}&{notice}")
 
 

@@ -97,3 +97,14 @@ def test_edits_that_overrule_nobody_are_saved_at_once(left, member):
         ("/admin/preferences/category/orders/change/", {"kind": "marketing"}),
     ):
         assert submit(browser, page, change).status_code == 302, change
+
+
+def test_a_no_in_a_tenant_counts_as_an_opt_out(hub, left, console):
+    hub.tenant("acme")
+    hub.api("PATCH", f"/users/{hub.user()['id']}/preferences?tenant=acme", {"unsubscribed": True})
+    page = console("Marketing", OFFERS)
+
+    page.get_by_label("Kind").select_option("transactional")
+    page.get_by_role("button", name="Save", exact=True).click()
+
+    expect(page.get_by_text("Only an administrator")).to_contain_text("overrule 4 opt-outs")

@@ -30,7 +30,7 @@ from notifyhub.providers.routing import offered_channels
 from preferences.address_kinds import AddressKind
 from preferences.addresses import check_user_id, normalise_email, normalise_phone
 from preferences.clock import normalise_timezone
-from preferences.consent import effective_choices
+from preferences.consent import effective_choices, is_unsubscribed, pause_end
 from preferences.devices import LONGEST_TOKEN, MOST_DEVICES, normalise_token
 from preferences.models import Channel, Platform, Recipient
 from templates.locales import normalise_locale
@@ -141,17 +141,21 @@ class PreferencesSerializer(Strict):
         return instance
 
     def to_representation(self, instance: Recipient) -> dict[str, Any]:
-        catalog = current_catalog()
-        window = quiet_window(instance, catalog)
+        catalog, tenant = current_catalog(), self.context.get("tenant")
+        window = quiet_window(instance, catalog, tenant)
         in_force = {
             "categories": effective_choices(
-                instance, catalog.categories.values(), offered_channels()
+                instance, catalog.categories.values(), offered_channels(), tenant
             ),
-            "unsubscribed": instance.unsubscribed,
+            "unsubscribed": is_unsubscribed(instance, tenant),
             "quiet_hours": window and {"start": window[0], "end": window[1]},
-            "paused_until": instance.paused_until,
+            "paused_until": pause_end(instance, tenant),
         }
         return super().to_representation(in_force)
+
+
+class PreferencesQuerySerializer(Strict):
+    tenant = Text(required=False, help_text="For the user's choices in this tenant alone.")
 
 
 def emptied(attrs: dict[str, Any]) -> dict[str, Any]:

@@ -12,12 +12,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from notifyhub.api import authentication
+from notifyhub.api.problems import Problem
 from notifyhub.api.serializers import users as shapes
 from notifyhub.api.serializers.common import BatchResultsSerializer
 from notifyhub.api.serializers.fields import Text
 from notifyhub.api.serializers.subscriptions import WebPushKeySerializer
 from notifyhub.api.views.base import Pages, ProducerView, View, batch_response
 from notifyhub.delivery.intake.payloads import check_json
+from notifyhub.delivery.intake.submissions import UNKNOWN_TENANT
 from notifyhub.delivery.send.links import preferences_url
 from notifyhub.inbox import tokens
 from notifyhub.privacy.erasure import erase_user
@@ -31,7 +33,7 @@ from preferences.attributes import merged
 from preferences.consent import Origin
 from preferences.devices import LONGEST_TOKEN, remove_device
 from preferences.models import Recipient
-from preferences.recipients import change_recipient, save_recipients
+from preferences.recipients import change_preferences, change_recipient, save_recipients
 
 
 class User(ProducerView):
@@ -129,20 +131,38 @@ class OwnResource(View):
         return _named_user(self), Origin(f"producer:{who.producer.name}", "api")
 
 
+@extend_schema(parameters=[shapes.PreferencesQuerySerializer])
 class Preferences(OwnResource):
     serializer_class = shapes.PreferencesSerializer
 
     def get(self, request: Request, **_: str) -> Response:
         """The preferences in force. None of them holds back a critical message."""
         recipient, _origin = self.caller()
-        return Response(shapes.PreferencesSerializer(recipient).data)
+        return _in_force(recipient, self._tenant())
 
     def patch(self, request: Request, **_: str) -> Response:
         """Merge these preferences into the user's."""
-        recipient, origin = self.caller()
+        (recipient, origin), tenant = self.caller(), self._tenant()
         patch = self.read(shapes.PreferencesSerializer)
-        changed = change_recipient(recipient, {"preferences": patch}, origin)
-        return Response(shapes.PreferencesSerializer(changed).data)
+        return _in_force(change_preferences(recipient, tenant, patch, origin), tenant)
+
+    def _tenant(self) -> models.Tenant | None:
+        """Other parameters are ignored, as version 0.1.0 ignored them."""
+        who, given = self.request.auth, self.request.query_params.dict()
+        query = {name: given[name] for name in given.keys() & {"tenant"}}
+        tenant_id = shapes.PreferencesQuerySerializer.shared().run_validation(query).get("tenant")
+        if isinstance(who, authentication.UserSession):
+            if tenant_id not in (None, None):
+                raise ValidationError({"tenant": "This token is not for that tenant."})
+            tenant_id = None
+        tenant = models.Tenant.objects.filter(id=tenant_id).first() if tenant_id else None
+        if tenant_id and not tenant:
+            raise Problem.refused(UNKNOWN_TENANT)
+        return tenant
+
+
+def _in_force(recipient: Recipient, tenant: models.Tenant | None) -> Response:
+    return Response(shapes.PreferencesSerializer(recipient, context={"tenant": tenant}).data)
 
 
 class Devices(OwnResource):

@@ -96,7 +96,7 @@ def _read_url(path: str, query: str, clues: Clues) -> list[str]:
 
 def _read_link(page: str, token: str, clues: Clues) -> None:
     if page == "preferences":
-        clues.people.add(links.read_preferences_token(token))
+        clues.people.add(links.read_preferences_token(token)[0])
     else:
         clues.ids.add(links.read_unsubscription(token).delivery_id)
 

@@ -102,7 +102,7 @@ def _recipient(submission: Submission) -> tuple[Recipient | None, list[Device]]:
 
 
 def _preview(job: Job, decision: Decision | None) -> Preview:
-    result = Preview(job.channel, job.address, silent=job.silent)
+    result = Preview(job.channel, job.address, detail=job.note, silent=job.silent)
     try:
         rendered = compose.render(job)
     except RenderError as error:

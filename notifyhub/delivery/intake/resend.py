@@ -18,6 +18,7 @@ from notifyhub.delivery.models import Delivery, Event, EventKind, Notification
 from notifyhub.delivery.operations.cancel import cancel
 from notifyhub.delivery.queue.reopening import reopen
 from notifyhub.delivery.queue.transitions import Change, locked, write
+from notifyhub.delivery.rules.consent import TENANT_DELETED
 from notifyhub.delivery.send.run_content import attach_runs
 from notifyhub.delivery.statuses import OPEN, Reason, Status
 from notifyhub.producers.models import Producer
@@ -33,6 +34,8 @@ def refusal_reason(original: Notification) -> str:
     message_type = current_catalog().types.get(original.type)
     if original.recipient and original.recipient.erased_id:
         return "Its user was erased."
+    if original.tenant and not original.tenant.owns(original.created_at):
+        return TENANT_DELETED
     if message_type is None:
         return "Its type is no longer in the catalog."
     if original.secrets or (secrets_erased(original) and message_type.sensitive):

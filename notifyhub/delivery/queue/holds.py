@@ -15,6 +15,7 @@ from notifyhub.delivery.models import Delivery, Pause
 from notifyhub.delivery.queue.transitions import Change
 from notifyhub.delivery.statuses import PausedBy, Reason, Status
 from preferences.models import Recipient
+from preferences.tenant_preferences import stored, timing_of
 
 REASONS = (Reason.QUIET_HOURS, Reason.PAUSED)
 TIMING = ("quiet_start", "quiet_end", "timezone", "paused_until")
@@ -35,6 +36,16 @@ def recheck(changes: Sequence[Change]) -> None:
     read = {c.delivery.id: c.delivery.notification.recipient for c in held}
     people = Recipient.objects.filter(pk__in={person.pk for person in read.values() if person})
     timing = {pk: values for pk, *values in people.values_list("pk", *TIMING)}
+    read_in_tenants = [
+        (person, tenant_id, own)
+        for person in read.values()
+        if person
+        for tenant_id, own in person.in_tenants.items()
+    ]
+    current = stored([(person.pk, tenant_id) for person, tenant_id, _ in read_in_tenants])
+    for person, tenant_id, own in read_in_tenants:
+        if timing_of(own) != timing_of(current.get((person.pk, tenant_id))):
+            timing.pop(person.pk, None)  # so that it counts as changed
     pauses = {"", *PausedBy, *(pause.key for pause in Pause.objects.all())}
 
     def is_stale(change: Change) -> bool:

@@ -10,16 +10,25 @@ from notifyhub.delivery.statuses import Reason
 from notifyhub.providers.adapter import Adapter
 from notifyhub.providers.routing import reserved_for_critical
 from preferences.address_kinds import AddressKind
-from preferences.consent import wants
+from preferences.consent import Chooser, turns_off, verdict
 from preferences.models import Kind, Scope, Suppression
 
 DEVICE_GONE = "The device was removed, disabled or handed over."
 DESTINATION_GONE = "The destination was removed or disabled."
+TENANT_DELETED = "Its tenant was deleted."
+DECIDED = {
+    Chooser.PERSON_IN_TENANT: "The person's own choice in {tenant} decided.",
+    Chooser.PERSON: "The person's own choice decided.",
+    Chooser.TENANT: "The default of the tenant {tenant} decided.",
+    Chooser.CATALOG: "The catalog decided: only the person can opt in.",
+}
 
 
 def cancelled(job: Job) -> Decision | None:
     if job.recipient and job.recipient.erased_id:
         return skip(Reason.CANCELLED, "The user was erased.")
+    if job.notification.tenant_id and not job.tenant:
+        return skip(Reason.CANCELLED, TENANT_DELETED)
     return skip(Reason.CANCELLED) if job.delivery.cancelled else None
 
 
@@ -74,16 +83,31 @@ def opted_out(job: Job) -> Decision | None:
             return _no_consent(job, " The address is no user's, so nobody has opted in.")
         people = [person for person in people if person]
     for person in people:
-        if not wants(person, category, channel, asked_for=asked_for):
-            return _no_consent(job)
+        # A tenant's default is for those who have not chosen, so an address's owners answer for it.
+        tenant = job.tenant if person or not job.owners else None
+        wanted, chooser = verdict(person, category, channel, asked_for=asked_for, tenant=tenant)
+        if not wanted:
+            return _no_consent(job, chooser=chooser)
+        if tenant and chooser is not Chooser.CATALOG and turns_off(tenant, category, channel):
+            job.note = f"{_decided(job, chooser)} It overrules the tenant's default."
     # An opt-out stored with the address is lifted only by the consent of a user who owns it.
-    holders = [None, *job.owners] if job.notification.to else [job.recipient]
-    if job.inherited and not any(
-        wants(p, category, channel, job.inherited, asked_for=asked_for) for p in holders
-    ):
-        return _no_consent(job, " This address has an earlier opt-out.")
+    if job.inherited:
+        verdicts = [
+            verdict(
+                holder, category, channel, job.inherited, asked_for=asked_for, tenant=job.tenant
+            )
+            for holder in ([None, *job.owners] if job.notification.to else [job.recipient])
+        ]
+        if not any(wanted for wanted, _ in verdicts):
+            return _no_consent(job, " This address has an earlier opt-out.", verdicts[-1][1])
     return None
 
 
-def _no_consent(job: Job, more: str = "") -> Decision:
+def _no_consent(job: Job, more: str = "", chooser: Chooser = Chooser.CATALOG) -> Decision:
+    if job.tenant:
+        more += f" {_decided(job, chooser)}"
     return skip(Reason.OPTED_OUT, f"No consent to {job.type.category.name} by {job.channel}.{more}")
+
+
+def _decided(job: Job, chooser: Chooser) -> str:
+    return DECIDED[chooser].format(tenant=job.tenant)

@@ -9,12 +9,14 @@ from notifyhub.delivery.rules.consent import stopping
 from notifyhub.providers.config import channel_providers
 from notifyhub.providers.routing import route
 from preferences.address_kinds import AddressKind
-from preferences.models import Category, Kind, Recipient, Scope, Suppression
+from preferences.consent import is_unsubscribed
+from preferences.models import Category, Kind, Recipient, Scope, Suppression, Tenant
 from preferences.suppressions import suppressions_by_address
 
 
 class Cause(StrEnum):
     UNSUBSCRIBED = "unsubscribed"
+    OFF_EVERYWHERE = "off_everywhere"
     NO_DEVICE = "no_device"
     NO_DESTINATION = "no_destination"
     NO_EMAIL = "no_email"
@@ -43,13 +45,16 @@ BY_REASON = {
 
 
 class Override:
-    def __init__(self, recipient: Recipient, catalog: Catalog) -> None:
+    def __init__(
+        self, recipient: Recipient, catalog: Catalog, tenant: Tenant | None = None
+    ) -> None:
+        self.unsubscribed = is_unsubscribed(recipient, tenant)
         self.recipient, self.catalog = recipient, catalog
         self.platforms = {*recipient.devices.filter(active=True).values_list("platform", flat=True)}
         self.suppressions = suppressions_by_address({recipient.email, recipient.phone} - {""})
 
     def cause(self, category: Category, channel: str) -> Cause | None:
-        if self.recipient.unsubscribed and category.kind == Kind.MARKETING:
+        if self.unsubscribed and category.kind == Kind.MARKETING:
             return Cause.UNSUBSCRIBED
         kind = CHANNELS[channel].address
         if kind == AddressKind.INBOX:

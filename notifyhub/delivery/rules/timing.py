@@ -11,7 +11,8 @@ from notifyhub.delivery.rules.decisions import Decision, hold, pause, skip
 from notifyhub.delivery.send.jobs import Job
 from notifyhub.delivery.statuses import PausedBy, Reason
 from preferences.clock import quiet_until
-from preferences.models import Kind, Recipient
+from preferences.consent import pause_end, window_of
+from preferences.models import Kind, Recipient, Tenant
 
 GOLDEN_RATIO = 0.6180339887  # its multiples spread consecutive ids evenly over an interval
 
@@ -25,15 +26,17 @@ def expired(job: Job) -> Decision | None:
 
 
 def paused(job: Job) -> Decision | None:
-    until = job.recipient.paused_until if job.recipient else None
-    if until and until > job.now and job.kind != Kind.CRITICAL:
-        return pause(until + _spread(job), PausedBy.USER, "The user has paused notifications.")
+    until = pause_end(job.recipient, job.tenant) if job.recipient else None
+    if job.recipient and until and until > job.now and job.kind != Kind.CRITICAL:
+        where = "" if until == job.recipient.paused_until else f" in {job.tenant}"
+        detail = f"The user has paused notifications{where}."
+        return pause(until + _spread(job), PausedBy.USER, detail)
     return None
 
 
 def quiet_hours(job: Job) -> Decision | None:
     """Hold a message during quiet hours or, if it goes anyway, perhaps mark it silent."""
-    window = quiet_window(job.recipient, job.catalog)
+    window = quiet_window(job.recipient, job.catalog, job.tenant)
     if job.type.quiet_hours == "send" or not window:
         return None
     until = quiet_until(job.now, job.zone, *window)
@@ -41,16 +44,30 @@ def quiet_hours(job: Job) -> Decision | None:
         return None
     if job.type.quiet_hours == "hold" or behaviour is InQuietHours.WAITS:
         detail = f"Held until {window[1]:%H:%M}, {job.zone.key} time."
+        detail += f" These are {_whose_hours(job)}." if job.tenant else ""
         return hold(until + _spread(job), Reason.QUIET_HOURS, detail)
     job.silent = behaviour is InQuietHours.GOES_SILENTLY
     return None
 
 
-def quiet_window(recipient: Recipient | None, catalog: Catalog) -> tuple[time, time] | None:
-    if recipient and recipient.quiet_start is not None and recipient.quiet_end is not None:
-        return recipient.quiet_start, recipient.quiet_end
+def quiet_window(
+    recipient: Recipient | None, catalog: Catalog, tenant: Tenant | None = None
+) -> tuple[time, time] | None:
+    there = recipient.preferences_in(tenant) if recipient else None
+    if window := window_of(there) or window_of(recipient) or window_of(tenant):
+        return window
     default = catalog.defaults.quiet_hours
     return (default.start, default.end) if default else None
+
+
+def _whose_hours(job: Job) -> str:
+    if job.recipient and window_of(job.recipient.preferences_in(job.tenant)):
+        return f"the person's own quiet hours in {job.tenant}"
+    if window_of(job.recipient):
+        return "the person's own quiet hours"
+    if window_of(job.tenant):
+        return f"the quiet hours of the tenant {job.tenant}"
+    return "the catalog's quiet hours"
 
 
 def _spread(job: Job) -> timedelta:

@@ -13,7 +13,7 @@ from notifyhub.delivery import models
 from notifyhub.delivery.history import sensitive
 from notifyhub.delivery.send import links
 from notifyhub.delivery.send.jobs import Job
-from notifyhub.providers.messages import Attachment, Message
+from notifyhub.providers.messages import Attachment, Email, Message
 from preferences.addresses import address_hash, text_hash
 from preferences.models import Channel, Kind, Recipient
 from templates.rendering import CompiledTemplate, Context, Rendered, RenderError
@@ -75,6 +75,8 @@ def message_for(job: Job, content: dict[str, Any], attachments: Sequence[Attachm
         "urgent": delivery.urgent,
         "expires_at": delivery.expires_at,
     }
+    if job.tenant and message_class is Email:  # a template's own `from` comes first
+        fields["sender"] = fields.get("sender") or job.tenant.email_from
     if can_be_silent:
         fields["silent"] = job.silent
     if further_fields:
@@ -150,7 +152,7 @@ def _owner_id(job: Job) -> int | None:
 
 def _preferences_url(job: Job) -> str:
     owner_id = _owner_id(job)
-    return links.preferences_url(owner_id) if owner_id else ""
+    return links.preferences_url(owner_id, job.notification.tenant_id) if owner_id else ""
 
 
 def _unsubscribe_url(job: Job) -> str:
@@ -159,7 +161,12 @@ def _unsubscribe_url(job: Job) -> str:
         return ""
     if not job.unsubscribe_url:
         what = links.Unsubscription(
-            job.delivery.id, owner_id, job.type.category.key, job.channel, address_hash(job.address)
+            job.delivery.id,
+            owner_id,
+            job.type.category.key,
+            job.channel,
+            address_hash(job.address),
+            job.notification.tenant_id,
         )
         job.unsubscribe_url = links.unsubscribe_url(what)
     return job.unsubscribe_url

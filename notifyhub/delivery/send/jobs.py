@@ -28,6 +28,7 @@ from preferences.addresses import address_digest
 from preferences.consent import can_choose
 from preferences.models import AddressOptOut, Device, Kind, Recipient, Suppression, Tenant
 from preferences.suppressions import suppressions_by_address
+from preferences.tenant_preferences import read_ahead
 
 
 @dataclass(slots=True, eq=False)
@@ -55,6 +56,7 @@ class Job:
     provider: Adapter | None = None  # set by the rules
     actor: Recipient | None = None
     tenant: Tenant | None = None  # also None if the notification's tenant has been deleted
+    note: str = ""  # set by the rules, for the trace of a message that goes
 
     @property
     def channel(self) -> str:
@@ -121,6 +123,13 @@ def make_jobs(
     owners = _owners({job.address.lower() for job in given} - {""}) if given else {}
     for job in given:
         job.owners = owners[job.address.lower()]
+    read_ahead(
+        (person, job.tenant)
+        for job in jobs
+        if job.tenant
+        for person in (job.recipient, *job.owners)
+        if person
+    )
     _inherit([j for j in jobs if j.kind != Kind.CRITICAL and j.channel not in INBOX_CHANNELS])
     for job in jobs if suppressions else ():
         if entries := suppressions.get(job.address):  # channels may share an address
@@ -137,7 +146,8 @@ def _add_actors_and_tenants(jobs: Sequence[Job]) -> None:
     tenants = {each.pk: each for each in instances.matching(Tenant, "id", tenant_ids)}
     for job in jobs:
         job.actor = actors.get(job.notification.actor_id or 0)
-        job.tenant = tenants.get(job.notification.tenant_id or "")
+        tenant = tenants.get(job.notification.tenant_id or "")
+        job.tenant = tenant if tenant and tenant.owns(job.notification.created_at) else None
 
 
 def _route(jobs: Sequence[Job]) -> None:

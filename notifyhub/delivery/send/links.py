@@ -14,7 +14,7 @@ from uuid import UUID
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.hmac import HMAC
 from django.conf import settings
-from django.core.signing import Signer, b64_encode
+from django.core.signing import Signer, b64_decode, b64_encode
 
 from notifyhub.delivery.models import LinkKey
 
@@ -28,12 +28,13 @@ class Unsubscription:
     category: str
     channel: str
     address_hash: UUID
+    tenant_id: str | None = None
 
 
 def unsubscribe_url(what: Unsubscription) -> str:
     who = f"{what.recipient_id or ''}.{what.address_hash.hex}"
     token = _signer("unsubscribe").sign(
-        f"{what.delivery_id.hex}.{who}.{what.channel}.{what.category}"
+        f"{what.delivery_id.hex}.{who}.{what.channel}.{what.category}{_ending(what.tenant_id)}"
     )
     return f"{settings.PUBLIC_URL}/unsubscribe/{token}"
 
@@ -41,17 +42,30 @@ def unsubscribe_url(what: Unsubscription) -> str:
 def read_unsubscription(token: str) -> Unsubscription:
     """Like the other readers, raises `django.core.signing.BadSignature`."""
     fields = _signer("unsubscribe").unsign(token)
-    delivery, recipient, address, channel, category = fields.split(".", 4)
-    recipient_id = int(recipient) if recipient else None
-    return Unsubscription(UUID(delivery), recipient_id, category, channel, UUID(address))
+    delivery, recipient, address, channel, rest = fields.split(".", 4)
+    recipient_id, (category, tenant_id) = int(recipient) if recipient else None, _split_tenant(rest)
+    return Unsubscription(UUID(delivery), recipient_id, category, channel, UUID(address), tenant_id)
 
 
-def preferences_url(recipient_id: int) -> str:
-    return f"{settings.PUBLIC_URL}/preferences/{_signer('preferences').sign(str(recipient_id))}"
+def preferences_url(recipient_id: int, tenant_id: str | None = None) -> str:
+    token = _signer("preferences").sign(f"{recipient_id}{_ending(tenant_id)}")
+    return f"{settings.PUBLIC_URL}/preferences/{token}"
 
 
-def read_preferences_token(token: str) -> int:
-    return int(_signer("preferences").unsign(token))
+def read_preferences_token(token: str) -> tuple[int, str | None]:
+    """The user's primary key, and the tenant that the page is for."""
+    recipient, tenant_id = _split_tenant(_signer("preferences").unsign(token))
+    return int(recipient), tenant_id
+
+
+def _ending(tenant_id: str | None) -> str:
+    """Encoded, since a mail client may end a link at a colon or an @."""
+    return f".{b64_encode(tenant_id.encode()).decode()}" if tenant_id else ""
+
+
+def _split_tenant(text: str) -> tuple[str, str | None]:
+    rest, _, encoded = text.partition(".")
+    return rest, b64_decode(encoded.encode()).decode() or None
 
 
 def push_receipt(delivery_id: UUID) -> str:

@@ -47,6 +47,7 @@ def change_for(
         message_id=outcome.message_id,
     )
     if outcome.result == Result.ACCEPTED:
+        change.detail = change.detail or job.note
         return sent(change, provider, now)
     if outcome.result in FAILURES:
         change.status, change.reason = Status.FAILED, FAILURES[outcome.result]
