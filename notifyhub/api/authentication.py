@@ -4,20 +4,24 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.core import signing
+from django.core.exceptions import ObjectDoesNotExist
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed, NotAuthenticated
 from rest_framework.request import Request
 
 from notifyhub.inbox import tokens
+from notifyhub.inbox.owners import tenant_of
 from notifyhub.producers.keys import find_key
-from preferences.models import Recipient
+from preferences.models import Recipient, Tenant
 
 
 @dataclass(frozen=True, slots=True)
 class UserSession:
     recipient: Recipient
     app: str
+    tenant: Tenant | None
+    inbox_id: int
 
 
 class Bearer(BaseAuthentication):
@@ -52,10 +56,11 @@ class UserTokenBearer(Bearer):
         try:
             grant = tokens.read(secret)
             recipient = Recipient.objects.get(pk=grant.recipient_id, erased_id=None)
-            return UserSession(recipient, grant.app)
+            tenant = tenant_of(grant.recipient_id, grant.inbox_id)
+            return UserSession(recipient, grant.app, tenant, grant.inbox_id)
         except signing.SignatureExpired:
             raise AuthenticationFailed("This token has expired.") from None
-        except (signing.BadSignature, Recipient.DoesNotExist):
+        except (signing.BadSignature, ObjectDoesNotExist):
             raise AuthenticationFailed("This is not a valid user token.") from None
 
 

@@ -74,10 +74,13 @@ class Client:
         """Create or change any number of users, each with its `id`."""
         return self._batch("/users/batch", "users", users)
 
-    def user_token(self, user_id: str | int, app: str | None = None) -> dict[str, str]:
-        """What the user's own app needs to reach its inbox and preferences."""
+    def user_token(
+        self, user_id: str | int, app: str | None = None, *, tenant: str | int | None = None
+    ) -> dict[str, str]:
+        """What the user's own app needs to reach its inbox and preferences, in a tenant or not."""
         path = f"/users/{_part(user_id)}/token"
-        return cast(dict[str, str], self._call("POST", path, {"app": app}))
+        body = {"app": app} | ({} if tenant is None else {"tenant": tenant})
+        return cast(dict[str, str], self._call("POST", path, body))
 
     def close(self) -> None:
         self._http.close()

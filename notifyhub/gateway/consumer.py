@@ -42,7 +42,7 @@ class InboxConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         except Closing as closing:
             await self._end(closing)
             return
-        self._socket = Socket(Reader(grant.recipient_id, grant.app, after))
+        self._socket = Socket(Reader(grant.recipient_id, grant.inbox_id, grant.app, after))
         self._feeding = asyncio.create_task(self._feed_until(grant.expires_at))
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
@@ -88,6 +88,8 @@ class InboxConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         summary = updates.summary
         if summary.erased:
             raise Closing(Code.ERASED, "This user has been erased.")
+        if summary.tenant_deleted:
+            raise Closing(Code.ERASED, "This tenant has been deleted.")
         if self._socket.reader.after > summary.seq:
             raise Closing(Code.AHEAD, "`after` is ahead of this inbox. Load the list again.")
         count = {"unread_count": summary.unread_count}

@@ -1,6 +1,6 @@
 """One process's sockets, and how each learns that its inbox has changed.
 
-Redis only says whose inbox to look at. What a socket is sent always comes from PostgreSQL, by
+Redis only says which inbox to look at. What a socket is sent always comes from PostgreSQL, by
 number, so a wake-up that is lost, late or repeated costs at most a second.
 """
 
@@ -45,7 +45,7 @@ class Socket:
 class SocketRegistry:
     def __init__(self) -> None:
         self.id = uuid4()
-        self._sockets: dict[int, set[Socket]] = {}
+        self._sockets: dict[int, set[Socket]] = {}  # by inbox
         self.updates: Batcher[Reader, Updates] = Batcher(
             lambda r: reading.updates(r, timezone.now())
         )
@@ -62,21 +62,21 @@ class SocketRegistry:
 
     @asynccontextmanager
     async def registered(self, socket: Socket) -> AsyncIterator[None]:
-        person, app, _ = socket.reader
-        self._sockets.setdefault(person, set()).add(socket)
+        _, inbox_id, app, _ = socket.reader
+        self._sockets.setdefault(inbox_id, set()).add(socket)
         try:
-            opened = Connection(id=socket.id, gateway_id=self.id, recipient_id=person, app=app)
+            opened = Connection(id=socket.id, gateway_id=self.id, inbox_id=inbox_id, app=app)
             await self._presence_changes.ask(opened)
             yield
         finally:
             self._presence_changes.ask(socket.id)
-            self._sockets[person].remove(socket)
-            if not self._sockets[person]:
-                del self._sockets[person]
+            self._sockets[inbox_id].remove(socket)
+            if not self._sockets[inbox_id]:
+                del self._sockets[inbox_id]
 
-    def _wake(self, recipient_ids: Iterable[int]) -> None:
-        for recipient_id in recipient_ids:
-            for socket in self._sockets.get(recipient_id, ()):
+    def _wake(self, inbox_ids: Iterable[int]) -> None:
+        for inbox_id in inbox_ids:
+            for socket in self._sockets.get(inbox_id, ()):
                 socket.has_updates.set()
 
     async def _listen(self) -> None:

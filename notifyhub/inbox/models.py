@@ -5,7 +5,7 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Q
 
-from preferences.models import Recipient
+from preferences.models import Recipient, Tenant
 
 # A constraint would lock the person's row for each message, and wait for whoever is editing it.
 OWNER: dict[str, Any] = {
@@ -16,18 +16,44 @@ OWNER: dict[str, Any] = {
 
 
 class Inbox(models.Model):
-    """Numbers every arrival and change. Writers lock it, so numbers are committed in order."""
+    """Numbers every arrival and change. Writers lock it, so numbers are committed in order.
 
-    recipient = models.OneToOneField(Recipient, primary_key=True, **OWNER)
+    A person's inbox for messages without a tenant has the person's id. Their inbox in a tenant
+    has a negative one, from `TenantInbox`. So whatever goes by this id stays within one tenant.
+    """
+
+    id = models.BigIntegerField(primary_key=True)
     seq = models.BigIntegerField()
 
     def __str__(self) -> str:
         return str(self.pk)
 
 
+class TenantInbox(models.Model):
+    """Gives a person's inbox in one tenant its id."""
+
+    recipient = models.ForeignKey(Recipient, **OWNER)
+    tenant = models.ForeignKey(Tenant, db_index=False, **OWNER)
+    tenant_created_at = models.DateTimeField()  # a later tenant with this id has other inboxes
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["tenant", "recipient", "tenant_created_at"], name="inbox_of_tenant"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.recipient_id} in {self.tenant_id}"
+
+    @property
+    def inbox_id(self) -> int:
+        return -self.pk
+
+
 class Message(models.Model):
     id = models.UUIDField(primary_key=True)  # the delivery's id
-    recipient = models.ForeignKey(Recipient, db_index=False, **OWNER)
+    inbox_id = models.BigIntegerField()
     notification_id = models.UUIDField()
     type = models.CharField(max_length=100)
     apps = ArrayField(models.TextField(), default=list)  # empty for all
@@ -46,20 +72,20 @@ class Message(models.Model):
     withdrawn = models.BooleanField(default=False)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["recipient", "seq"], name="inbox_order")]
+        constraints = [models.UniqueConstraint(fields=["inbox_id", "seq"], name="inbox_order")]
         indexes = [
             models.Index(
-                fields=["recipient", "changed_seq"],
+                fields=["inbox_id", "changed_seq"],
                 name="inbox_changed",
                 condition=Q(changed_seq__isnull=False),
             ),
             models.Index(
-                fields=["recipient"],
+                fields=["inbox_id"],
                 name="inbox_unread",
                 condition=Q(read_at=None, archived_at=None, withdrawn=False),
             ),
             models.Index(
-                fields=["recipient", "collapse_key"],
+                fields=["inbox_id", "collapse_key"],
                 name="inbox_collapse",
                 condition=Q(withdrawn=False) & ~Q(collapse_key=""),
             ),
@@ -121,7 +147,7 @@ class Gateway(models.Model):
 class Connection(models.Model):
     id = models.UUIDField(primary_key=True)
     gateway = models.ForeignKey(Gateway, on_delete=models.CASCADE, related_name="+")
-    recipient = models.ForeignKey(Recipient, **OWNER)
+    inbox_id = models.BigIntegerField(db_index=True)
     app = models.CharField(max_length=100, blank=True)
 
     def __str__(self) -> str:

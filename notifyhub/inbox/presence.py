@@ -28,12 +28,12 @@ def report(
         Connection.objects.filter(id__in=closed).delete()
 
 
-def connected_apps(recipient_ids: Collection[int]) -> dict[int, set[str]]:
-    """Each person's connected apps. An empty name means a token for all of their apps."""
+def connected_apps(inbox_ids: Collection[int]) -> dict[int, set[str]]:
+    """The apps connected to each inbox. An empty name means a token for all apps."""
     live = Connection.objects.filter(gateway__seen_at__gt=Now() - SILENCE)
     apps = defaultdict(set)
-    for person, app in live.filter(recipient__in=recipient_ids).values_list("recipient", "app"):
-        apps[person].add(app)
+    for inbox_id, app in live.filter(inbox_id__in=inbox_ids).values_list("inbox_id", "app"):
+        apps[inbox_id].add(app)
     return apps
 
 

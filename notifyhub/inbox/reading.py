@@ -16,12 +16,14 @@ PAGE = 100
 
 class Reader(NamedTuple):
     recipient_id: int
+    inbox_id: int
     app: str
     after: int = 0  # the last sequence number that the client has received
 
 
 class Summary(NamedTuple):
     erased: bool
+    tenant_deleted: bool
     seq: int
     unread_count: int
     next_expiry: datetime | None  # when the count falls by itself
@@ -40,7 +42,7 @@ class Updates:
 
 def visible(reader: Reader, now: datetime) -> QuerySet[Message]:
     """The messages that a reader can see, archived ones included."""
-    messages = Message.objects.filter(recipient=reader.recipient_id, withdrawn=False)
+    messages = Message.objects.filter(inbox_id=reader.inbox_id, withdrawn=False)
     messages = messages.filter(Q(expires_at=None) | Q(expires_at__gt=now))
     return messages.filter(Q(apps=[]) | Q(apps__contains=[reader.app])) if reader.app else messages
 
@@ -61,13 +63,14 @@ def updates(readers: Sequence[Reader], now: datetime) -> list[Updates]:
 
 
 def behind(readers: Sequence[Reader]) -> list[int]:
-    """The ids of the readers' users who have unseen changes, or have been erased."""
-    return [recipient_id for (recipient_id,) in sql.run("behind", **_columns(readers))]
+    """The ids of the readers' inboxes that have unseen changes, or have lost their owner."""
+    return [inbox_id for (inbox_id,) in sql.run("behind", **_columns(readers))]
 
 
 def _columns(readers: Sequence[Reader]) -> dict[str, Any]:
     return {
         "recipients": [reader.recipient_id for reader in readers],
+        "inboxes": [reader.inbox_id for reader in readers],
         "apps": [reader.app for reader in readers],
         "afters": [reader.after for reader in readers],
     }

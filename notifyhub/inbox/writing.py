@@ -15,12 +15,13 @@ from django.db.models.functions import Least
 from notifyhub.core import broker
 from notifyhub.inbox import sql
 from notifyhub.inbox.models import Inbox, Message
+from notifyhub.inbox.owners import Owner, inboxes_of
 
 WAKE_CHANNEL = "notifyhub:inbox"
 WITHDRAWAL_KEPT = timedelta(days=30)
 BATCH = 1000
 
-CollapseGroup = tuple[int, str, str]  # a person, a collapse key and its scope
+CollapseGroup = tuple[Owner, str, str]  # with a collapse key and its scope
 
 
 class Mark(StrEnum):
@@ -32,24 +33,24 @@ class Mark(StrEnum):
 @transaction.atomic(savepoint=False)
 def store(messages: Sequence[Message]) -> None:
     """A message that is there already stays as it is."""
-    counts = Counter(message.recipient_id for message in messages)
-    last = dict(sql.run("take_numbers", recipients=list(counts), counts=list(counts.values())))
+    counts = Counter(message.inbox_id for message in messages)
+    last = dict(sql.run("take_numbers", inboxes=list(counts), counts=list(counts.values())))
     for message in messages:
-        last[message.recipient_id] += 1
-        message.seq = last[message.recipient_id]
+        last[message.inbox_id] += 1
+        message.seq = last[message.inbox_id]
     Message.objects.bulk_create(messages, ignore_conflicts=True)
     wake_sockets(counts)
 
 
-def mark(recipient_id: int, messages: QuerySet[Message], how: Mark, now: datetime) -> list[UUID]:
+def mark(inbox_id: int, messages: QuerySet[Message], how: Mark, now: datetime) -> list[UUID]:
     """Returns the ids of the messages that changed."""
     field = "archived_at" if how == Mark.ARCHIVE else "read_at"
     clearing = how == Mark.UNREAD
     unchanged = messages.filter(**{f"{field}__isnull": not clearing})
     with transaction.atomic():
-        _lock([recipient_id])
+        lock([inbox_id])
         ids = list(unchanged.values_list("id", flat=True))
-        _change(ids, [recipient_id], **{field: None if clearing else now})
+        _change(ids, [inbox_id], **{field: None if clearing else now})
     return ids
 
 
@@ -57,24 +58,27 @@ def mark(recipient_id: int, messages: QuerySet[Message], how: Mark, now: datetim
 def withdraw(ids: Collection[UUID], now: datetime) -> set[UUID]:
     """Withdraw these messages, from open apps too. Returns the ids that were withdrawn."""
     found = Message.objects.filter(id__in=ids, withdrawn=False)
-    if owners := dict(found.values_list("id", "recipient_id")):
-        _lock(owners.values())
+    if inboxes := dict(found.values_list("id", "inbox_id")):
+        lock(inboxes.values())
         kept_until = Least("expires_at", now + WITHDRAWAL_KEPT)
-        _change(list(owners), owners.values(), withdrawn=True, content={}, expires_at=kept_until)
-    return set(owners)
+        _change(list(inboxes), inboxes.values(), withdrawn=True, content={}, expires_at=kept_until)
+    return set(inboxes)
 
 
 def withdraw_older(newest: Mapping[CollapseGroup, tuple[datetime, UUID]], now: datetime) -> None:
     """Withdraw each group's messages that are older than this time and notification."""
-    people, keys = ({group[part] for group in newest} for part in (0, 1))
-    keyed = Message.objects.filter(recipient__in=people, collapse_key__in=keys, withdrawn=False)
+    owners, keys = inboxes_of({group[0] for group in newest}), {group[1] for group in newest}
+    keyed = Message.objects.filter(
+        inbox_id__in=list(owners), collapse_key__in=keys, withdrawn=False
+    )
     rows = keyed.exclude(collapse_key="").values_list(
-        "id", "occurred_at", "notification_id", "recipient_id", "collapse_key", "collapse_scope"
+        "id", "occurred_at", "notification_id", "inbox_id", "collapse_key", "collapse_scope"
     )
     stale = [
         id
-        for id, occurred_at, notification_id, person, key, scope in rows
-        if (rank := newest.get((person, key, scope))) and (occurred_at, notification_id) < rank
+        for id, occurred_at, notification_id, inbox_id, key, scope in rows
+        if (rank := newest.get((owners[inbox_id], key, scope)))
+        and (occurred_at, notification_id) < rank
     ]
     withdraw(stale, now)
 
@@ -88,23 +92,23 @@ def purge_expired(now: datetime) -> None:
             deleted, _ = Message.objects.filter(id__in=expired.values("id")[:BATCH]).delete()
 
 
-def wake_sockets(recipient_ids: Collection[int]) -> None:
+def wake_sockets(inbox_ids: Collection[int]) -> None:
     """Best effort, after the commit: gateways also ask PostgreSQL each second."""
 
     def publish() -> None:
         with suppress(broker.BrokerAway), broker.redis_client() as redis:
-            redis.publish(WAKE_CHANNEL, " ".join(map(str, recipient_ids)))
+            redis.publish(WAKE_CHANNEL, " ".join(map(str, inbox_ids)))
 
     transaction.on_commit(publish)
 
 
-def _lock(recipient_ids: Collection[int]) -> None:
-    inboxes = Inbox.objects.filter(pk__in=list(recipient_ids))
+def lock(inbox_ids: Collection[int]) -> None:
+    inboxes = Inbox.objects.filter(pk__in=list(inbox_ids))
     list(inboxes.select_for_update().order_by("pk").values_list("pk"))
 
 
-def _change(ids: list[UUID], recipient_ids: Collection[int], **values: Any) -> None:
+def _change(ids: list[UUID], inbox_ids: Collection[int], **values: Any) -> None:
     if ids:
         Message.objects.filter(id__in=ids).update(**values)
         sql.run("number_changes", ids=ids)
-        wake_sockets(set(recipient_ids))
+        wake_sockets(set(inbox_ids))

@@ -21,7 +21,8 @@ from notifyhub.callbacks.outbox import user_subject
 from notifyhub.campaigns.erasure import forget
 from notifyhub.delivery.models import CapUse, Digest
 from notifyhub.imports.erasure import erase_from_imports, leave_out_of_imports
-from notifyhub.inbox.models import Connection, Inbox, Message
+from notifyhub.inbox.deleting import delete_for_person
+from notifyhub.inbox.owners import tenants_by_inbox
 from notifyhub.inbox.writing import wake_sockets
 from notifyhub.privacy import batches, chunks, history, legacy_addresses
 from notifyhub.privacy.addresses import (
@@ -139,11 +140,10 @@ def _erase_mentions(recipient: Recipient) -> None:
 
 def _erase_history(recipient: Recipient, stop_at: float) -> bool:
     """Returns whether it got through their messages."""
-    wake_sockets([recipient.pk])  # the sockets find the user erased, and close
+    wake_sockets(tenants_by_inbox(recipient.pk))  # the sockets find the user erased, and close
     is_done = _erase_messages(recipient, stop_at)
     maintenance.forget([user_subject(recipient.pk)])
-    for model in (Message, Inbox, Connection):
-        batches.delete(model.objects.filter(recipient=recipient))
+    delete_for_person(recipient.pk)
     batches.update(Digest.objects.filter(recipient=recipient).exclude(sample=[]), sample=[])
     batches.delete(CapUse.objects.filter(recipient=recipient))
     batches.delete(Device.objects.filter(recipient=recipient))

@@ -16,6 +16,7 @@ from notifyhub.delivery.history.lookups import content_of
 from notifyhub.delivery.models import Attachment, Delivery, Notification
 from notifyhub.imports.erasure import rows_naming
 from notifyhub.inbox.models import Message
+from notifyhub.inbox.owners import tenants_by_inbox
 from notifyhub.privacy.audiences import campaigns_naming
 from notifyhub.privacy.batches import in_batches
 from notifyhub.privacy.files import files_naming
@@ -158,12 +159,14 @@ def _delivery(delivery: Delivery) -> dict[str, Any]:
 
 
 def _inbox(recipient: Recipient) -> list[dict[str, Any]]:
-    """The user's inbox. Sensitive content is left out; the delivery has it, masked."""
-    messages = list(Message.objects.filter(recipient=recipient, withdrawn=False).order_by("seq"))
+    """The user's inboxes. Sensitive content is left out; the delivery has it, masked."""
+    tenants = tenants_by_inbox(recipient.pk)
+    kept = Message.objects.filter(inbox_id__in=list(tenants), withdrawn=False)
+    messages = list(kept.order_by("-inbox_id", "seq"))
     for message in messages:
         if message.sensitive:
             message.content = {}
-    return [message.shown() for message in messages]
+    return [message.shown() | {"tenant": tenants[message.inbox_id]} for message in messages]
 
 
 def _fields(row: object, *names: str) -> dict[str, Any]:

@@ -22,7 +22,8 @@ from tests.support.waiting import wait_for
 
 def fill(user, count, body=""):
     person, now = Recipient.objects.get(external_id=user["id"]), timezone.now()
-    fields = {"recipient": person, "content": {"body": body}, "occurred_at": now, "created_at": now}
+    fields = {"content": {"body": body}, "occurred_at": now, "created_at": now}
+    fields |= {"inbox_id": person.pk}
     writing.store([Message(id=uuid4(), notification_id=uuid4(), **fields) for _ in range(count)])
 
 
@@ -206,7 +207,8 @@ def deaf_client(hub, gateway, user):
         f"GET {path} HTTP/1.1\r\nHost: gateway\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
         f"Sec-WebSocket-Key: {'A' * 22}==\r\nSec-WebSocket-Version: 13\r\n\r\n".encode()
     )
-    wait_for(Connection.objects.filter(recipient__external_id=user["id"]).exists)
+    person = Recipient.objects.get(external_id=user["id"])
+    wait_for(Connection.objects.filter(inbox_id=person.pk).exists)
     return client
 
 

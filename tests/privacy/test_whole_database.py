@@ -93,6 +93,7 @@ EMPTIED = {
     "delivery_searchterm",
     "inbox_connection",
     "inbox_inbox",
+    "inbox_tenantinbox",
     "privacy_legacyaddress",
 }
 NAMELESS = {
@@ -176,7 +177,8 @@ def fill_messages(hub, person, recipient):
     hub.receipts(until=lambda: hub.api("GET", "/suppressions?reason=stop").json()["results"])
 
     gateway = Gateway.objects.create(id=uuid4(), seen_at=timezone.now())
-    Connection.objects.create(id=uuid4(), gateway=gateway, recipient=recipient)
+    Connection.objects.create(id=uuid4(), gateway=gateway, inbox_id=recipient.pk)
+    hub.send("found", person, "in_app", data=data, tenant=hub.tenant()["id"])
 
 
 def fill_campaigns(hub, recipient, monkeypatch):

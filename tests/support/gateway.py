@@ -63,9 +63,9 @@ class RunningGateway:
     def open(self, url, **options):
         return Socket(self._cleanup.enter_context(connect(url, proxy=None, **options)))
 
-    def connect(self, user, app=None, after=0):
+    def connect(self, user, app=None, after=0, tenant=None):
         """Returns once the user counts as online."""
-        socket = self.open(f"{self._hub.token(user, app)['socket_url']}&after={after}")
+        socket = self.open(f"{self._hub.token(user, app, tenant)['socket_url']}&after={after}")
         socket.ready = socket.next()
         assert socket.ready["type"] == "ready"
         return socket

@@ -169,11 +169,11 @@ class Hub:
     def standing(self, notification):
         return [(d["status"], d["reason"]) for d in self.deliveries(notification)]
 
-    def token(self, user, app=None):
-        return self.api("POST", f"/users/{user['id']}/token", {"app": app}).json()
+    def token(self, user, app=None, tenant=None):
+        return self.api("POST", f"/users/{user['id']}/token", {"app": app, "tenant": tenant}).json()
 
-    def inbox(self, user, app=None, **query):
-        key = self.token(user, app)["token"]
+    def inbox(self, user, app=None, tenant=None, **query):
+        key = self.token(user, app, tenant)["token"]
         return self.api("GET", f"/me/inbox?{urlencode(query)}", key=key).json()
 
     def bodies(self, user, app=None, **query):

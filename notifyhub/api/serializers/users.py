@@ -203,7 +203,16 @@ class UserBatchSerializer(Strict):
 
 class UserTokenSerializer(Strict):
     app = Text(max_length=100, write_only=True, **CLEARABLE)
+    tenant = Identifier(
+        write_only=True,
+        required=False,
+        allow_null=True,
+        help_text="The token reaches only this tenant's inbox, or else only messages with none.",
+    )
     token = serializers.CharField(read_only=True)
     expires_at = Moment(read_only=True)
     socket_url = serializers.CharField(read_only=True, help_text="It holds the token.")
     preferences_url = serializers.URLField(read_only=True)
+    inbox_id = serializers.CharField(
+        read_only=True, help_text="The same in each token for one inbox. A `seq` holds only there."
+    )

@@ -1,4 +1,4 @@
-"""The user's own inbox, as the app that their token names may see it."""
+"""The user's own inbox, in the tenant and for the app that their token names."""
 
 from uuid import UUID
 
@@ -20,8 +20,9 @@ class InboxView(View):
 
     @property
     def reader(self) -> reading.Reader:
-        assert isinstance(self.request.auth, UserSession)
-        return reading.Reader(self.request.auth.recipient.pk, self.request.auth.app)
+        who = self.request.auth
+        assert isinstance(who, UserSession)
+        return reading.Reader(who.recipient.pk, who.inbox_id, who.app)
 
     def summary(self) -> reading.Summary:
         return reading.summaries([self.reader], timezone.now())[0]

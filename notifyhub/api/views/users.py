@@ -95,11 +95,17 @@ class UserToken(ProducerView):
 
     def post(self, request: Request, user_id: str) -> Response:
         """A token with which the user's own app can call `/me` for an hour."""
-        recipient, app = _named_user(self), self.read(shapes.UserTokenSerializer).get("app")
-        token = tokens.issue(recipient.pk, app or "")
+        recipient, wanted = _named_user(self), self.read(shapes.UserTokenSerializer)
+        tenant_id = wanted.get("tenant")
+        tenant = models.Tenant.objects.filter(id=tenant_id).first() if tenant_id else None
+        if tenant_id and not tenant:
+            raise Problem.refused(UNKNOWN_TENANT)
+        token = tokens.issue(recipient.pk, wanted.get("app") or "", tenant)
+        grant = tokens.read(token)
         issued = {
             "token": token,
-            "expires_at": tokens.read(token).expires_at,
+            "expires_at": grant.expires_at,
+            "inbox_id": grant.inbox_id,
             "socket_url": tokens.socket_url(token),
             "preferences_url": preferences_url(recipient.pk),
         }

@@ -13,6 +13,7 @@ from notifyhub.delivery.rules.collapse_groups import CollapseGroup, Key
 from notifyhub.delivery.rules.decisions import Decision, hold, skip
 from notifyhub.delivery.send.jobs import Job
 from notifyhub.delivery.statuses import WAITING, Reason, Status
+from notifyhub.inbox.owners import Owner
 from notifyhub.inbox.writing import withdraw_older
 from preferences.models import Channel
 
@@ -52,9 +53,14 @@ def _apply(jobs: Sequence[Job], held: Sequence[Job]) -> dict[Job, Decision]:
         sql.run("clear", ids=sql.array(first_time), now=now)
     _supersede_waiting(found.values(), now)
     keyed = (each for each in going if each.collapse_key)
-    if newest := {collapse_groups.key_of(each): (each.occurred_at, each.id) for each in keyed}:
+    if newest := {_in_inbox(each): (each.occurred_at, each.id) for each in keyed}:
         withdraw_older(newest, now)
     return decisions
+
+
+def _in_inbox(notification: Notification) -> tuple[Owner, str, str]:
+    person, key, scope = collapse_groups.key_of(notification)
+    return Owner(person, notification.tenant_id), key, scope
 
 
 def _decide(

@@ -2,7 +2,7 @@
 the message is stored and its delivery is `sent` together, or neither happens."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from uuid import UUID
 
@@ -19,6 +19,7 @@ from notifyhub.delivery.send.prepare import Attempt
 from notifyhub.delivery.statuses import Status
 from notifyhub.inbox import presence, reading, writing
 from notifyhub.inbox.models import Message, RunBatch
+from notifyhub.inbox.owners import Owner, open_inboxes
 from notifyhub.providers.outcomes import Result
 from notifyhub.providers.receipts import Receipt, Report
 from preferences.models import Channel
@@ -32,24 +33,25 @@ def send(attempts: Sequence[Attempt], now: datetime) -> None:
     going = [attempt for attempt in attempts if attempt.row["id"] in started]
     if not going:
         return
-    _note_offline([attempt.job for attempt in going if attempt.job.delivery.step is not None])
+    inbox_ids = _inbox_ids([attempt.job for attempt in going])
+    _note_offline({job: id for job, id in inbox_ids.items() if job.delivery.step is not None})
     changes = [_stored(attempt) for attempt in going]
     for change in changes:
         change.share_id_if_first()
     write(changes, now)
     going.sort(key=lambda attempt: attempt.job.notification.id)
-    writing.store([_message(attempt, now) for attempt in going])
+    writing.store([_message(attempt, inbox_ids[attempt.job], now) for attempt in going])
     _note_runs([attempt.job.delivery for attempt in going])
 
 
 def acknowledge(claims: Sequence[tuple[reading.Reader, UUID]]) -> None:
     """Record that apps have shown these messages. Messages that a reader cannot see are ignored."""
     found = Message.objects.filter(id__in=[id for _, id in claims])
-    owners = {row[0]: row[1:] for row in found.values_list("id", "recipient_id", "apps")}
+    places = {row[0]: row[1:] for row in found.values_list("id", "inbox_id", "apps")}
 
     def is_theirs(reader: reading.Reader, id: UUID) -> bool:
-        person, apps = owners.get(id, (None, []))
-        return person == reader.recipient_id and (not (apps and reader.app) or reader.app in apps)
+        inbox_id, apps = places.get(id, (None, []))
+        return inbox_id == reader.inbox_id and (not (apps and reader.app) or reader.app in apps)
 
     _confirm([id for reader, id in claims if is_theirs(reader, id)], Report.DELIVERED)
 
@@ -59,7 +61,7 @@ def mark(reader: reading.Reader, how: writing.Mark, message_id: UUID | None = No
     now = timezone.now()
     messages = reading.visible(reader, now)
     chosen = messages.filter(id=message_id) if message_id else messages.filter(archived_at=None)
-    changed = writing.mark(reader.recipient_id, chosen, how, now)
+    changed = writing.mark(reader.inbox_id, chosen, how, now)
     report = Report.OPENED if how == writing.Mark.READ else Report.DELIVERED
     _confirm([message_id] if message_id else changed, report)
 
@@ -72,15 +74,21 @@ def _confirm(ids: Sequence[UUID], report: Report) -> None:
         store_receipts(None, receipts, Channel.IN_APP)
 
 
-def _note_offline(jobs: Sequence[Job]) -> None:
+def _inbox_ids(jobs: Sequence[Job]) -> dict[Job, int]:
+    people = {job: job.notification.recipient_id or 0 for job in jobs}
+    ids = open_inboxes([(people[job], job.tenant) for job in jobs])
+    return {job: ids[Owner(people[job], job.notification.tenant_id)] for job in jobs}
+
+
+def _note_offline(inbox_ids: Mapping[Job, int]) -> None:
     """Flag deliveries that no open socket would show, so that their fallback chains go on."""
-    if not jobs:
+    if not inbox_ids:
         return
-    connected = presence.connected_apps({job.recipient.pk for job in jobs if job.recipient})
-    for job in jobs:
-        apps = connected[job.notification.recipient_id or 0]
+    connected = presence.connected_apps(set(inbox_ids.values()))
+    for job, inbox_id in inbox_ids.items():
+        apps = connected[inbox_id]
         job.delivery.offline = not (apps & {"", *job.type.apps} if job.type.apps else apps)
-    offline = [job.delivery.id for job in jobs if job.delivery.offline]
+    offline = [job.delivery.id for job in inbox_ids if job.delivery.offline]
     Delivery.objects.filter(id__in=offline).update(offline=True)
 
 
@@ -103,12 +111,12 @@ def _stored(attempt: Attempt) -> Change:
     )
 
 
-def _message(attempt: Attempt, now: datetime) -> Message:
+def _message(attempt: Attempt, inbox_id: int, now: datetime) -> Message:
     job, notification = attempt.job, attempt.job.notification
     assert notification.recipient_id
     return Message(
         id=job.delivery.id,
-        recipient_id=notification.recipient_id,
+        inbox_id=inbox_id,
         notification_id=notification.id,
         type=notification.type,
         apps=list(job.type.apps),

@@ -22,6 +22,7 @@ class _Login(BaseModel):
     key: str = Field(pattern=r"^[!-~]+$")
     user: str = Field(min_length=1)
     app: str = ""
+    tenant: str = ""
 
 
 class Bell:
@@ -49,9 +50,10 @@ class Bell:
         root = self._state.run.hook_sender.public_url
         url = f"{root}/api/v1/users/{quote(login.user, safe='')}/token"
         headers = {"Authorization": f"Bearer {login.key}"}
+        body = {"app": login.app, "tenant": login.tenant or None}
         try:
             async with aiohttp.request(
-                "POST", url, json={"app": login.app}, headers=headers, timeout=_TIMEOUT
+                "POST", url, json=body, headers=headers, timeout=_TIMEOUT
             ) as answer:
                 return web.json_response(await answer.json() | {"url": root}, status=answer.status)
         except (aiohttp.ClientError, TimeoutError):

@@ -9,7 +9,8 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const CLOSED = { badToken: 4401, ahead: 4409, erased: 4410 };
 
 // Events: "change" whenever `messages`, `unreadCount` or `connected` changes, "message" for each
-// arrival, "error" for a failure that will be tried again, and "end" if the user is erased.
+// arrival, "error" for a failure that will be tried again, and "end" if the user is erased or the
+// tenant deleted.
 export class Inbox extends EventTarget {
   messages = []; // newest first
   unreadCount = 0;
@@ -18,6 +19,7 @@ export class Inbox extends EventTarget {
   #url;
   #getToken;
   #grant = null;
+  #inboxId = null;
   #seq = null;
   #next = null;
   #socket = null;
@@ -60,6 +62,7 @@ export class Inbox extends EventTarget {
   async loadMore() {
     if (!this.hasMore) return;
     const page = await this.#page(this.#next);
+    if (!page) return;
     this.#next = page.next;
     page.results.forEach((message) => this.#add(message));
     this.#changed();
@@ -74,7 +77,7 @@ export class Inbox extends EventTarget {
 
   async #connect() {
     try {
-      this.#grant ??= await this.#getToken();
+      if (!this.#grant) await this.#renew();
       // Not at the first failure, or a gateway that restarts would send every client to the API.
       const isAway = this.#failures > 1 && !globalThis.document?.hidden;
       const isDue = performance.now() - this.#listedAt >= LIST_EVERY_MS;
@@ -86,14 +89,27 @@ export class Inbox extends EventTarget {
     }
   }
 
+  // A new token may be for another tenant, whose inbox has its own messages and numbers.
+  async #renew() {
+    const grant = await this.#getToken();
+    const isAnother = this.#inboxId && grant.inbox_id !== this.#inboxId;
+    [this.#grant, this.#inboxId] = [grant, grant.inbox_id];
+    if (!isAnother) return;
+    [this.messages, this.unreadCount, this.#seq, this.#next] = [[], 0, null, null];
+    if (this.#socket) this.#lost();
+    else this.#changed();
+  }
+
   // Replaces what is held, as far back as it went.
   async #list() {
     if (this.#seq !== null) this.#listedAt = performance.now();
     const first = await this.#page();
+    if (!first) return this.#list();
     const oldest = this.messages.at(-1)?.seq ?? Infinity;
     let { results, next } = first;
     while (next && results.at(-1).seq > oldest) {
       const page = await this.#page(next);
+      if (!page) return this.#list();
       [results, next] = [[...results, ...page.results], page.next];
     }
     if (this.connected || this.#closed || first.seq < this.#seq) return; // something knows better
@@ -106,8 +122,11 @@ export class Inbox extends EventTarget {
     this.#changed();
   }
 
-  #page(link) {
-    return this.#call("GET", link ? new URL(link).search : "");
+  // Null if the token has come to be for another inbox meanwhile.
+  async #page(link) {
+    const inboxId = this.#inboxId;
+    const page = await this.#call("GET", link ? new URL(link).search : "");
+    return inboxId === this.#inboxId ? page : null;
   }
 
   // The socket brings the change. If it is down, or turns out to be dead, the list does.
@@ -221,7 +240,7 @@ export class Inbox extends EventTarget {
   }
 
   async #call(method, path, mayRenew = true) {
-    this.#grant ??= await this.#getToken();
+    if (!this.#grant) await this.#renew();
     const headers = { Authorization: `Bearer ${this.#grant.token}` };
     const response = await fetch(this.#url + path, { method, headers });
     if (response.status === 401 && mayRenew) {

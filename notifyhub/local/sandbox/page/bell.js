@@ -49,11 +49,12 @@ async function askForToken(who) {
 async function open() {
   const who = Object.fromEntries(new FormData(login));
   const { url } = await askForToken(who);
+  const ended = who.tenant ? "This user or tenant is gone." : "This user has been erased.";
   inbox?.close();
   inbox = new Inbox({ url, getToken: () => askForToken(who) });
   inbox.addEventListener("change", draw);
   inbox.addEventListener("error", ({ detail }) => say(detail.message));
-  inbox.addEventListener("end", () => say("This user has been erased."));
+  inbox.addEventListener("end", () => say(ended));
 }
 
 addEventListener("unhandledrejection", ({ reason }) => say(reason.message));
@@ -66,6 +67,6 @@ login.onsubmit = (event) => {
 
 // From the fragment, which is sent to no server: #user=42&key=...
 for (const [name, value] of new URLSearchParams(location.hash.slice(1))) {
-  if (["user", "app", "key"].includes(name)) login.elements[name].value = value;
+  if (["user", "app", "tenant", "key"].includes(name)) login.elements[name].value = value;
 }
 if (login.checkValidity()) open();
