@@ -60,6 +60,16 @@ class Identity:
         return "|".join(clues)
 
     @property
+    def like_patterns(self) -> list[str]:
+        """For LIKE on lower-case text, which is cheaper than `clue` but misses loose matches."""
+        texts = [*self._long_tokens, *([] if _is_ordinary(self.user_id) else [self.user_id])]
+        sequences = [[text] for text in texts]
+        for address in self.addresses:
+            mailbox, at, _ = address.rpartition("@")
+            sequences.append(mailbox.split("+") if at else list(address[1:][-6:]))
+        return [f"%{'%'.join(map(_in_like, parts))}%" for parts in sequences]
+
+    @property
     def _long_tokens(self) -> list[str]:
         return [token for token in self.tokens if len(token) >= SHORTEST_TOKEN]
 
@@ -95,6 +105,10 @@ def spellings(address: str) -> set[str]:
 def _stored(text: str) -> str:
     """A pattern for the text, either plain or JSON-escaped."""
     return f"(?:{re.escape(text)}|{re.escape(json.dumps(text, ensure_ascii=False)[1:-1])})"
+
+
+def _in_like(text: str) -> str:
+    return re.sub(r"[\\%_]", r"\\\g<0>", text.lower())
 
 
 def _in_url(email: str) -> str:

@@ -2,14 +2,16 @@
 
 import json
 import time
+from collections.abc import Collection
+from datetime import datetime
 
 from django.db import connection, transaction
-from django.db.models import TextField
+from django.db.models import Exists, OuterRef, TextField
 from django.db.models.functions import Cast
 
 from notifyhub.campaigns.audience import lists_named
 from notifyhub.campaigns.errors import ListInUse
-from notifyhub.campaigns.models import OVER, Campaign, RecipientList
+from notifyhub.campaigns.models import OVER, Campaign, ListMember, RecipientList
 
 BATCH = 5000
 WORK_FOR = 40.0  # seconds in each minute, half of them spent sleeping
@@ -44,6 +46,18 @@ def delete_list(name: str) -> None:
             raise ListInUse(campaigns)
         RecipientList.objects.filter(pk=found.pk).update(name=None)
     _remove_batch(found.pk, after=0)
+
+
+@transaction.atomic
+def delete_empty(ids: Collection[int], made_before: datetime) -> None:
+    """Those of these lists that have no members, and that no unfinished campaign names."""
+    has_members = Exists(ListMember.objects.filter(list=OuterRef("pk")))
+    empty = RecipientList.objects.filter(~has_members, pk__in=ids, created_at__lt=made_before)
+    if locked := list(empty.select_for_update(skip_locked=True).values_list("pk", flat=True)):
+        audiences = Campaign.objects.exclude(status__in=OVER).values_list("audience", flat=True)
+        needed = {name for audience in audiences for name in lists_named(audience)}
+        # Asks again whether each is empty, since a member may have joined before the lock.
+        empty.filter(pk__in=locked).exclude(name__in=needed).delete()
 
 
 def campaigns_using(name: str) -> list[Campaign]:

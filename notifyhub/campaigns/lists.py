@@ -9,6 +9,8 @@ from django.db.models.functions import Lower
 from notifyhub.campaigns.models import FOLDED_NAME, LONGEST_LIST_NAME, ListMember, RecipientList
 from preferences.models import Recipient
 
+MOST_ADDED = 1000  # by one call or form
+
 # Only a deletion or a renaming waits for this lock, so calls that add to one list run together.
 HOLD_LISTS = "SELECT id FROM campaigns_recipientlist WHERE name = ANY(%s) ORDER BY id FOR KEY SHARE"
 # The lock waits for an erasure in progress. The order keeps overlapping calls from deadlocking.
@@ -65,7 +67,7 @@ def lists_of(recipient: Recipient) -> list[str]:
 
 def lists_beginning(text: str) -> QuerySet[RecipientList]:
     """The lists whose names begin with this text in any letter case, in order."""
-    lists = RecipientList.objects.alias(folded=FOLDED_NAME).order_by("folded")
+    lists = RecipientList.objects.alias(folded=FOLDED_NAME).order_by(FOLDED_NAME)
     return (
         lists.filter(folded__startswith=Lower(Value(text))) if text.isprintable() else lists.none()
     )

@@ -15,7 +15,7 @@ from django.template.response import TemplateResponse
 from notifyhub.console.models import AuditEntry
 
 VERBS = {ADDITION: "added", CHANGE: "changed", DELETION: "deleted"}
-READING = ("exported", "previewed")  # actions that change nothing
+READING = ("exported", "previewed", "viewed")  # actions that change nothing
 _watched: ContextVar[list[int] | None] = ContextVar("watched", default=None)
 
 

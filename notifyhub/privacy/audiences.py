@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from django.db import transaction
+from django.db.models import BooleanField
+from django.db.models.expressions import RawSQL
 
 from notifyhub.campaigns import runs
 from notifyhub.campaigns.audience import parts_of, rewritten
@@ -38,7 +40,9 @@ def campaigns_naming(identity: Identity) -> Iterator[Campaign]:
 
 
 def lists_naming(identity: Identity) -> list[RecipientList]:
-    lists = suspects(RecipientList.objects.order_by(), ["name"], identity)
+    """It reads every name, and there may be millions."""
+    likely = RawSQL("lower(name) LIKE ANY(%s::text[])", [identity.like_patterns], BooleanField())
+    lists = RecipientList.objects.filter(likely).order_by().iterator()
     return [each for each in lists if identity.is_in(_without_keys(str(each), identity))]
 
 

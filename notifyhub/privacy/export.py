@@ -17,7 +17,7 @@ from notifyhub.delivery.models import Attachment, Delivery, Notification
 from notifyhub.imports.erasure import rows_naming
 from notifyhub.inbox.models import Message
 from notifyhub.inbox.owners import tenants_by_inbox
-from notifyhub.privacy.audiences import campaigns_naming
+from notifyhub.privacy.audiences import campaigns_naming, lists_naming
 from notifyhub.privacy.batches import in_batches
 from notifyhub.privacy.files import files_naming
 from notifyhub.privacy.history import notification_ids_of
@@ -107,6 +107,7 @@ def _staff_actions(recipient: Recipient) -> list[dict[str, Any]]:
 def _mentions(identity: Identity) -> list[dict[str, Any]]:
     """Where the person is mentioned, without the text, which may be about other people."""
     places: list[tuple[str, object]] = [("campaign", c.name) for c in campaigns_naming(identity)]
+    places += [("list", each.name) for each in lists_naming(identity)]
     places += [("user import", f"{row.upload}, line {row.line}") for row in rows_naming(identity)]
     places += [("user import", upload.file_name) for upload in files_naming(identity)]
     places += [(str(row._meta.verbose_name), f"Entry {row.pk}") for row in notes_naming(identity)]

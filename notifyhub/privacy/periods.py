@@ -15,6 +15,7 @@ DEFAULTS = {
     "inbox": "90d",
     "locations": "30d",
     "places": FOREVER,
+    "empty_lists": FOREVER,
     "devices": "270d",  # when FCM itself gives up on an Android device
 }
 KEY_WINDOW = timedelta(days=7)  # how long a producer may repeat a request

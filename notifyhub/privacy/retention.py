@@ -11,7 +11,8 @@ from typing import Any
 
 from django.db.models import Model, QuerySet
 
-from notifyhub.campaigns.models import Location, LocationKind
+from notifyhub.campaigns.list_deletion import delete_empty
+from notifyhub.campaigns.models import Location, LocationKind, RecipientList
 from notifyhub.catalog.current import current_catalog
 from notifyhub.core import time_slices
 from notifyhub.core.ids import first_id_at
@@ -120,6 +121,11 @@ def _places(period: Period) -> Iterator[TableScan]:
     yield _deleting("places", rows, period.slack, kind__in=kinds, at__lt=period.start)
 
 
+def _empty_lists(period: Period) -> Iterator[TableScan]:
+    delete = partial(delete_empty, made_before=period.start)
+    yield TableScan("empty lists", keys_of(RecipientList.objects.all()), delete, period.slack)
+
+
 def _devices(period: Period) -> Iterator[TableScan]:
     def retire(ids: list[int]) -> None:
         # An app registers at each launch, but a destination is given only once.
@@ -149,5 +155,6 @@ SCANS = {
     "inbox": _inbox,
     "locations": _locations,
     "places": _places,
+    "empty_lists": _empty_lists,
     "devices": _devices,
 }

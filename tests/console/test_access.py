@@ -22,8 +22,8 @@ CATALOG = {"typeentry", "layoutentry", "capentry", "category", "template"}
 # By role, the models that it works on and those that it may only read. Written out here, so that
 # a grant which is added by mistake fails.
 WORKS_ON = {
-    "Support": {"notification", "recipient", "suppression"},
-    "Marketing": {"campaign", "upload", *CATALOG},
+    "Support": {"notification", "recipient", "recipientlist", "suppression"},
+    "Marketing": {"campaign", "recipientlist", "upload", *CATALOG},
     "Ops": {"delivery", "pause", "apikey"},
 }
 READS = {
@@ -51,6 +51,7 @@ def rows(hub, log_in):
     Delivery.objects.update(status="dead", reason="retries_exhausted")
     hub.api("POST", "/suppressions", {"channel": "sms", "address": "+12025550142", "reason": "x"})
     Desk(hub).draft()
+    hub.api("POST", "/lists/doc:7/members", {"user_ids": [hub.user()["id"]]})
     pauses.pause("provider", "fcm", "sam")
     Upload.objects.create(file_name="people.csv")
     AuditEntry.objects.create(actor="sam", action="did something")
@@ -101,7 +102,7 @@ def test_the_server_refuses_each_role_whatever_is_not_its_job(rows, member):
                     assert posted.status_code == 403, (role, url)
 
 
-def test_only_support_reads_messages_and_marketing_sees_no_person(rows, member):
+def test_only_support_reads_messages_and_marketing_sees_only_members_of_lists(rows, hub, member):
     every = ["/admin/", *(url for *_, urls in pages() for url in urls)]
 
     def seen_by(role):
@@ -112,6 +113,8 @@ def test_only_support_reads_messages_and_marketing_sees_no_person(rows, member):
     assert seen_by("Support") == list(PRIVATE)
     assert seen_by("Ops") == [PRIVATE[0]]  # a dead letter's address
     assert seen_by("Marketing") == []
+    hub.api("POST", "/lists/doc:7/members", {"user_ids": ["ada"]})
+    assert seen_by("Marketing") == [PRIVATE[0]]
 
 
 def test_a_stranger_is_sent_to_the_login_page(rows):

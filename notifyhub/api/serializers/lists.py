@@ -2,8 +2,8 @@
 
 from rest_framework import serializers
 
-from notifyhub.api.serializers.common import LARGEST_BATCH
 from notifyhub.api.serializers.fields import Identifier, Items, Moment, Strict
+from notifyhub.campaigns.lists import MOST_ADDED
 
 
 class ListSerializer(Strict):
@@ -20,7 +20,7 @@ class MemberSerializer(Strict):
 
 
 class NewMembersSerializer(Strict):
-    user_ids = Items(child=Identifier(), max_length=LARGEST_BATCH)
+    user_ids = Items(child=Identifier(), max_length=MOST_ADDED)
 
 
 class MembersAddedSerializer(Strict):

@@ -1,13 +1,20 @@
-"""Admin pages for campaigns and user imports."""
+"""Admin pages for campaigns, lists and user imports."""
 
-from notifyhub.console.admin.marketing import campaigns, imports  # noqa: F401
+from notifyhub.console.admin.marketing import campaigns, imports, lists  # noqa: F401
 
 MENU = {
     "Marketing": {
         "campaigns.Campaign": ("Campaigns", "campaign"),
+        "campaigns.RecipientList": ("Lists", "groups"),
         "imports.Upload": ("Imports", "upload_file"),
     },
 }
+MEMBERS = [
+    "campaigns.view_recipientlist",
+    "campaigns.view_listmember",  # who they are: an id, a name and an email
+    "campaigns.add_listmember",
+    "campaigns.delete_listmember",
+]
 GRANTS: dict[str, list[str]] = {
     "Marketing": [
         "campaigns.view_campaign",
@@ -15,6 +22,10 @@ GRANTS: dict[str, list[str]] = {
         "campaigns.change_campaign",  # also to launch, pause, resume and cancel
         "imports.view_upload",
         "imports.add_upload",
+        *MEMBERS,
+        "campaigns.add_recipientlist",
+        "campaigns.delete_recipientlist",
     ],
+    "Support": MEMBERS,
     "Ops": ["campaigns.view_campaign"],
 }

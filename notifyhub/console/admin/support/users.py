@@ -10,6 +10,7 @@ from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
 from django.utils import timezone
 
+from notifyhub.campaigns.lists import memberships
 from notifyhub.catalog.current import current_catalog
 from notifyhub.console import audit
 from notifyhub.console.admin.base import HugeTableAdmin, answer, origin
@@ -26,6 +27,7 @@ from preferences.suppressions import spelt_out
 
 TIMELINE_PAGE = 20
 LATEST_CHANGES = 200
+NEWEST_LISTS = 20
 
 
 @admin.register(Recipient)
@@ -66,6 +68,10 @@ class UserAdmin(HugeTableAdmin):
             # key.
             "changes": changes.order_by("-at", "-id")[:LATEST_CHANGES],
         }
+        if request.user.has_perms(["campaigns.view_recipientlist", "campaigns.view_listmember"]):
+            theirs = memberships().filter(recipient=obj).select_related("list").order_by("-list_id")
+            lists = [member.list for member in theirs[: NEWEST_LISTS + 1]]
+            context |= {"lists": lists[:NEWEST_LISTS], "has_more_lists": len(lists) > NEWEST_LISTS}
         if request.user.has_perm("delivery.view_notification"):
             context |= timeline.page_of(obj, request.GET.get("before", ""), TIMELINE_PAGE)
         return context
