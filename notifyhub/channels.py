@@ -54,6 +54,7 @@ class ChannelSpec:
     # Messages a second where no rate is set: one worker's requests in flight, each taking 0.2 s.
     usual_speed: float = 250
     confirmed_by_app: bool = False  # its receipts come from the person's app, not from a vendor
+    reports: tuple[str, ...] = ("delivered",)  # what its receipts can say of a message
     resend_replaces: bool = False  # so an unknown outcome is sent again without evidence
     # Otherwise it has workers, and a place on preference pages, only once it has a provider.
     always_offered: bool = False
@@ -94,6 +95,7 @@ register(
         compose="notifyhub.delivery.send.compose.push_fields",
         quiet_hours=InQuietHours.GOES_SILENTLY,
         opt_in=False,
+        reports=("delivered", "opened", "clicked"),
         usual_speed=5000,
         confirmed_by_app=True,
         resend_replaces=True,
@@ -111,6 +113,7 @@ register(
         compose="notifyhub.delivery.send.compose.email_fields",
         quiet_hours=InQuietHours.GOES,
         opt_in=False,
+        reports=("delivered", "opened", "clicked"),
         usual_speed=500,
         always_offered=True,
     )
@@ -137,6 +140,7 @@ register(
         message=None,
         quiet_hours=InQuietHours.EXEMPT,
         opt_in=False,
+        reports=("delivered", "opened"),
         usual_speed=2000,
         confirmed_by_app=True,
         always_offered=True,
@@ -151,6 +155,7 @@ register(
         message="notifyhub.providers.messages.WhatsApp",
         quiet_hours=InQuietHours.WAITS,
         opt_in=True,
+        reports=("delivered", "opened"),
         usual_speed=80,
     )
 )
@@ -164,6 +169,7 @@ register(
         message="notifyhub.providers.messages.Chat",
         quiet_hours=InQuietHours.WAITS,
         opt_in=False,
+        reports=(),
     )
 )
 register(
@@ -176,6 +182,7 @@ register(
         message="notifyhub.providers.messages.Webhook",
         quiet_hours=InQuietHours.WAITS,  # its receiver may well ring a phone
         opt_in=False,
+        reports=(),
         resend_replaces=True,  # receivers drop a repeat by its `webhook-id`
     )
 )

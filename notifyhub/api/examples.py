@@ -11,6 +11,12 @@ _SHIPPED = {
     "data": {"order_id": "8812", "tracking_url": "https://example.com/t/8812"},
 }
 _KEYED = _SHIPPED | {"idempotency_key": "order-8812:shipped"}
+_EVENT = {
+    "name": "cart_abandoned",
+    "user_id": USER_ID,
+    "idempotency_key": "cart-7:left",
+    "data": {"cart_id": 7},
+}
 _DEVICE = {"platform": "apns", "token": "0123456789abcdef" * 4}
 _PREFERENCES = {"categories": {"offers": {"email": False}}}
 _DEAD = {"filter": {"type": "order_shipped", "reason": "retries_exhausted"}}
@@ -29,6 +35,8 @@ BODIES: dict[str, dict[str, Any]] = {
         "user_ids": [USER_ID],
         "data": {"headline": "Free delivery this weekend", "code": "WEEKEND"},
     },
+    "events_create": _EVENT,
+    "events_batch_create": {"events": [_EVENT]},
     "users_update": _USER | {"locale": "en", "timezone": "Europe/London"},
     "users_partial_update": {"attributes": {"plan": "pro", "trial_ends": None}},
     "users_batch_create": {"users": [{"id": USER_ID} | _USER]},

@@ -15,6 +15,7 @@ from rest_framework import exceptions
 from notifyhub.campaigns.errors import InvalidCampaign, ListInUse, WrongStatus
 from notifyhub.delivery.intake.accept import KEY_REUSED, OVERLOADED
 from notifyhub.delivery.intake.submissions import Refused
+from notifyhub.sequences.starts import NOT_ALLOWED
 
 MOST_ERRORS = 50
 OVERLOAD_WAIT = 10  # seconds
@@ -43,7 +44,7 @@ class Problem(Exception):
     def refused(cls, refusal: Refused) -> "Problem":
         if refusal is OVERLOADED:
             return cls(429, refusal.code, errors=refusal.errors, retry_after=OVERLOAD_WAIT)
-        status = 422 if refusal.code == KEY_REUSED.code else 400
+        status = {KEY_REUSED.code: 422, NOT_ALLOWED: 403}.get(refusal.code, 400)
         return cls(status, refusal.code, errors=refusal.errors)
 
     @classmethod

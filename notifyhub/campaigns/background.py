@@ -9,8 +9,7 @@ from notifyhub.campaigns import expansion, runs, skip_unsent
 from notifyhub.core import broker, queues, time_slices
 from notifyhub.delivery.models import PACED, Run
 from notifyhub.delivery.operations import cancel_runs
-from notifyhub.delivery.queue import backpressure, poller
-from notifyhub.delivery.queue.wakeups import with_due_work
+from notifyhub.delivery.queue.turns import next_turn
 
 
 def wake() -> None:
@@ -31,9 +30,7 @@ def work_in_stretches(step: Callable[[int], bool]) -> bool:
     """
     stop_at = time.monotonic() + time_slices.SLICE
     while (began := time.monotonic()) < stop_at:
-        share, size = backpressure.bulk_share(), expansion.STRETCH
-        if share.fraction < 1 or poller.has_poller(*queues.HIGH) or with_due_work(queues.HIGH):
-            size, share = share.of(expansion.SMALL_STRETCH), backpressure.Share(share.fraction / 2)
+        share, size = next_turn(expansion.STRETCH, expansion.SMALL_STRETCH)
         if not step(size):
             return False
         share.sleep_after(began)

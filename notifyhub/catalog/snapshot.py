@@ -134,7 +134,7 @@ class MessageType:
         if not self.collapse_field:
             return ""
         scope = Scope(Context(data, {}, "", ""), default_zone=self.template.default_timezone)
-        return _short(self.collapse_field.render(scope).strip())
+        return short_key(self.collapse_field.render(scope).strip())
 
     def data_errors(self, data: Mapping[str, Any]) -> dict[str, str]:
         """Error messages by field, such as `data.order_id`. None of them quotes a value."""
@@ -149,10 +149,10 @@ class MessageType:
             key = self.digest_field.render(scope).strip()
         except RenderError as error:
             raise RenderError(f"digest.key: {error}") from None
-        return _short(key)
+        return short_key(key)
 
 
-def _short(key: str) -> str:
+def short_key(key: str) -> str:
     return key if len(key) <= LONGEST_KEY else hashlib.sha256(key.encode()).hexdigest()
 
 

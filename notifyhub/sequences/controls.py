@@ -5,6 +5,7 @@ from uuid import UUID
 
 from notifyhub.catalog import applying
 from notifyhub.core.configfile import Document
+from notifyhub.sequences import stopping
 from notifyhub.sequences.models import SequencePause, SequenceRun
 
 
@@ -25,4 +26,6 @@ def resume(name: str) -> None:
 
 def stop(run_id: UUID, actor: str) -> SequenceRun:
     """End a run, and cancel its messages that have not left. Safe to repeat."""
-    raise NotImplementedError
+    run = SequenceRun.objects.filter(pk=run_id)
+    stopping.stop_on_request(run, actor)
+    return run.get()

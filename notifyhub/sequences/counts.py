@@ -34,6 +34,10 @@ class Counts:
     goal_met: int
 
     @property
+    def paused(self) -> bool:
+        return self.pause is not None
+
+    @property
     def on_other_versions(self) -> int:
         return self.waiting - sum(step.waiting for step in self.steps)
 

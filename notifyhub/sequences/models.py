@@ -1,4 +1,5 @@
 from typing import Any, Self
+from uuid import UUID
 
 from django.db import models
 from django.db.models import F, Func, Q, Value
@@ -115,14 +116,19 @@ class SequenceRun(models.Model):
                 name="sequence_run_due",
                 condition=Q(status="waiting"),
             ),
+            models.Index(
+                fields=["tenant"],
+                name="sequence_run_tenant",
+                condition=Q(status="waiting", tenant__isnull=False),
+            ),
         ]
 
     def __str__(self) -> str:
         return f"{self.sequence} {self.id}"
 
     @property
-    def notification_ids(self) -> list[str]:
-        return [send["notification"] for send in self.sends if "notification" in send]
+    def notification_ids(self) -> list[UUID]:
+        return [UUID(send["notification"]) for send in self.sends if "notification" in send]
 
 
 class SequencePause(models.Model):

@@ -128,6 +128,18 @@ class Hub:
         self.drain()
         return self.delivery(notification)
 
+    def event(self, name, user, **fields):
+        body = {"name": name, "user_id": user["id"], "idempotency_key": f"key-{next(_numbers)}"}
+        response = self.api("POST", "/events", body | {"data": {"text": "hi"}} | fields)
+        assert response.status_code == 202, response.json()
+        return response.json()
+
+    def advance(self):
+        """Take every step of a sequence that is due. Its messages wait for `drain`."""
+        from notifyhub.sequences.advancing import advance
+
+        advance(seconds=600)
+
     def drain(self):
         """Run the send loop on every queue until nothing is due."""
         from notifyhub.core import queues

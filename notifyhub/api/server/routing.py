@@ -44,13 +44,14 @@ _GROUPS = [
     (name, re.compile(pattern), kind, caller)
     for name, pattern, kind, caller in (
         ("send", r"POST /api/v1/notifications/?$", Kind.SEND, _api_key),
-        ("batch", r"POST /api/v1/(notifications|users)/batch/?$", Kind.BATCH, _api_key),
+        ("batch", r"POST /api/v1/(notifications|events|users)/batch/?$", Kind.BATCH, _api_key),
         ("list", r"(POST|DELETE) /api/v1/lists/", Kind.BATCH, _api_key),
         ("hook", r"\w+ /hooks/", Kind.BATCH, _path),
         ("export", r"GET /api/v1/users/.+/export/?$", Kind.PAGE, _api_key),
         ("user", r"(GET|PUT|POST|PATCH) /api/v1/users/", Kind.SINGLE, _api_key),
         ("notification", r"\w+ /api/v1/notifications/[-\w]{36}", Kind.SINGLE, _api_key),
         ("broadcast", r"POST /api/v1/broadcasts/?$", Kind.SINGLE, _api_key),
+        ("event", r"POST /api/v1/events/?$", Kind.SINGLE, _api_key),
         ("app", r"\w+ /api/v1/(me/|receipts)", Kind.SINGLE, _anyone),
         ("public", r"\w+ /(preferences|unsubscribe|static)/", Kind.SINGLE, _anyone),
         ("probe", r"\w+ /(healthz|readyz|metrics)$", Kind.SINGLE, _path),

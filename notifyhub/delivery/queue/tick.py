@@ -29,6 +29,7 @@ class PendingWork(NamedTuple):
     webhooks: bool
     outages: bool
     secrets: bool
+    sequences: bool
 
 
 def tick() -> None:
@@ -42,6 +43,8 @@ def tick() -> None:
         wakeups.wake_pacer()
     if due.broadcasts:
         wakeups.wake_broadcasts()
+    if due.sequences:
+        wakeups.wake_sequences()
     if due.chunks:
         extraction.recover(now)
     if due.chunks or due.leases:

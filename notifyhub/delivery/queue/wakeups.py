@@ -19,6 +19,7 @@ from notifyhub.providers.routing import offered_channels
 SEND_TASK = "notifyhub.delivery.tasks.send"
 PACE_TASK = "notifyhub.campaigns.tasks.pace"
 BROADCASTS_TASK = "notifyhub.broadcasts.tasks.advance"
+SEQUENCES_TASK = "notifyhub.sequences.tasks.advance"
 MOST_IDS = 500
 LOOK_AHEAD = timedelta(seconds=2)  # two ticks, so that one may be late
 SLICE = timedelta(milliseconds=200)
@@ -52,6 +53,10 @@ def wake_for_chunks(queue: str, due_at: datetime) -> None:
             wake_any(queue)
 
     transaction.on_commit(wake_unless_polled)
+
+
+def wake_sequences() -> None:
+    transaction.on_commit(lambda: broker.try_publish(BACKGROUND, SEQUENCES_TASK))
 
 
 def wake_for(deliveries: Iterable[Delivery]) -> None:

@@ -32,4 +32,11 @@ SELECT
     (
         SELECT secrets_check_at FROM queue_notification WHERE secrets_check_at IS NOT NULL
         ORDER BY secrets_check_at LIMIT 1
-    ) <= %(now)s AS secrets
+    ) <= %(now)s AS secrets,
+    EXISTS (
+        SELECT FROM catalog_entry AS entry
+        WHERE section = 'sequence' AND (
+            SELECT wakes_at FROM sequences_sequencerun
+            WHERE sequence = entry.key AND status = 'waiting' ORDER BY wakes_at LIMIT 1
+        ) <= %(now)s AND NOT EXISTS (SELECT FROM sequences_sequencepause WHERE sequence = entry.key)
+    ) AS sequences

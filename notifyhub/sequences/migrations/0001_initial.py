@@ -211,6 +211,11 @@ class Migration(migrations.Migration):
                         include=("version", "step"),
                         name="sequence_run_due",
                     ),
+                    models.Index(
+                        condition=models.Q(("status", "waiting"), ("tenant__isnull", False)),
+                        fields=["tenant"],
+                        name="sequence_run_tenant",
+                    ),
                 ],
                 "constraints": [
                     models.UniqueConstraint(
