@@ -16,10 +16,10 @@ def user(hub):
 
 @pytest.fixture
 def bell(hub, gateway, live_server, page, user):
-    def bell():
+    def bell(more=""):
         expect.set_options(timeout=30_000)
         hub.sandbox.set_public_url(live_server.url, post=False)
-        page.goto(f"{hub.sandbox.url}/bell#user={user['id']}&key={hub.key}")
+        page.goto(f"{hub.sandbox.url}/bell#user={user['id']}&key={hub.key}{more}")
         expect(page.locator("#status")).to_have_text("Live")
         return page.locator("#count"), page.locator("#messages p")
 
@@ -100,3 +100,44 @@ def test_an_expiry_lowers_the_count_with_no_network(hub, gateway, page, user, be
 
     expect(bodies).to_have_text(["stays"])
     expect(count).to_have_text("1")
+
+
+def test_a_new_token_for_another_tenant_replaces_what_the_bell_holds(
+    hub, gateway, page, user, bell, settings
+):
+    hub.tenant("acme")
+    say(hub, user, "own")
+    for text in ("first", "second"):
+        hub.send("note", user, tenant="acme", data={"text": text})
+    count, bodies = bell()
+    expect(bodies).to_have_text(["own"])
+
+    def renew_for(tenant):
+        settings.SECRET_KEY += ", so that the page needs a new token"
+        grant = hub.token(user, tenant=tenant)
+        page.route("**/bell/token", lambda route: route.fulfill(json=grant))
+
+    renew_for("acme")
+    page.get_by_role("button", name="Mark all as read").click()
+    expect(bodies).to_have_text(["second", "first"])
+    expect(page.locator("#status")).to_have_text("Live")
+    hub.send("note", user, tenant="acme", data={"text": "third"})
+    expect(count).to_have_text("3")
+
+    say(hub, user, "a", "b", "c")  # so that the number from acme's inbox is not ahead of this one
+    renew_for(None)
+    gateway.stop()
+    gateway.start()
+    expect(bodies).to_have_text(["c", "b", "a", "own"])
+
+
+def test_a_tenants_bell_ends_when_the_tenant_is_deleted(hub, page, user, bell):
+    hub.tenant("acme")
+    hub.send("note", user, tenant="acme")
+    _, bodies = bell("&tenant=acme")
+    expect(bodies).to_have_text(["hi"])
+
+    hub.api("DELETE", "/tenants/acme")
+
+    expect(page.locator("#status")).to_have_text("This user or tenant is gone.")
+    expect(bodies).to_have_count(0)

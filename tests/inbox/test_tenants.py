@@ -152,3 +152,38 @@ def test_a_tenants_inboxes_are_deleted_in_batches_until_time_runs_out(hub, user,
 
     assert [model.objects.count() for model in (Message, Inbox, TenantInbox)] == [2, 2, 1]
     assert everything(hub, user) == [["in None"], [], ["in globex"]]
+
+
+def test_a_later_tenant_with_the_same_id_shares_nothing_with_the_earlier(hub, user):
+    tell(hub, user, "acme", "earlier")
+    earlier = hub.token(user, tenant="acme")
+    hub.post("note", user, tenant="acme", data={"text": "still waiting"})
+    inbox = TenantInbox.objects.get()
+    hub.api("DELETE", "/tenants/acme")
+    hub.tenant("acme")
+    inbox.save()  # as a worker would that had loaded the tenant just before it was deleted
+
+    tell(hub, user, "acme", "later")
+
+    assert everything(hub, user) == [[], ["later"], []]
+    assert hub.api("GET", "/me/inbox", key=earlier["token"]).status_code == 401
+    assert hub.token(user, tenant="acme")["inbox_id"] != earlier["inbox_id"]
+
+
+def test_a_message_whose_tenant_is_deleted_reaches_no_inbox(hub, user):
+    waiting = hub.post("note", user, tenant="acme")
+    hub.api("DELETE", "/tenants/acme")
+
+    hub.drain()
+
+    assert (hub.delivery(waiting)["status"], Message.objects.count()) == ("skipped", 0)
+
+
+def test_a_broadcast_goes_to_the_inboxes_of_its_tenant(hub, user):
+    other = hub.user()
+    body = {"type": "note", "idempotency_key": "k", "data": {"text": "all"}, "tenant": "acme"}
+    hub.api("POST", "/broadcasts", body | {"user_ids": [user["id"], other["id"]]})
+
+    hub.drain()
+
+    assert everything(hub, user) == everything(hub, other) == [[], ["all"], []]

@@ -240,7 +240,11 @@ export class Inbox extends EventTarget {
   }
 
   async #call(method, path, mayRenew = true) {
+    const inboxId = this.#inboxId;
     if (!this.#grant) await this.#renew();
+    if (method === "POST" && inboxId && inboxId !== this.#inboxId) {
+      throw new Error("The token is now for another inbox, so nothing was marked.");
+    }
     const headers = { Authorization: `Bearer ${this.#grant.token}` };
     const response = await fetch(this.#url + path, { method, headers });
     if (response.status === 401 && mayRenew) {
