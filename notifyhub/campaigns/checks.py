@@ -12,11 +12,12 @@ from notifyhub.catalog.current import catalog_with
 from notifyhub.catalog.snapshot import Catalog, MessageType
 from notifyhub.core.durations import parse_rate
 from notifyhub.delivery.history import sensitive
-from notifyhub.delivery.intake.submissions import Submission, plan
+from notifyhub.delivery.intake.submissions import UNKNOWN_TENANT, Submission, plan
 from notifyhub.delivery.send import compose
 from notifyhub.delivery.send.jobs import Job
 from notifyhub.delivery.send.run_content import localised
-from preferences.models import Kind, Recipient
+from preferences import tenants
+from preferences.models import Kind, Recipient, Tenant
 from templates.rendering import RenderError
 
 Errors = dict[str, str]
@@ -30,6 +31,8 @@ def require(errors: Errors) -> None:
 def draft_errors(campaign: Campaign) -> Errors:
     """A draft's data may be unfinished, but it may not hold secrets."""
     errors = rate_errors(campaign)
+    if tenants.unknown([campaign.tenant_id]):
+        errors |= UNKNOWN_TENANT.errors
     for parse, value in ((parse_audience, campaign.audience), (parse_schedule, campaign.schedule)):
         try:
             parse(value)
@@ -83,7 +86,7 @@ def sending_errors(campaign: Campaign, now: datetime) -> Errors:
     for field, locale in (*readers, *(("data", name) for name in message_type.template.content)):
         data = localised(campaign.data, campaign.data_by_locale, locale)
         found = message_type.data_errors(data)
-        found = found or _render_errors(message_type, catalog, data, locale, now)
+        found = found or _render_errors(message_type, catalog, data, locale, campaign.tenant, now)
         if found:
             return {field + path.removeprefix("data"): text for path, text in found.items()}
     return {}
@@ -100,14 +103,19 @@ def _holds(data: dict[str, Any], path: str) -> bool:
 
 
 def _render_errors(
-    message_type: MessageType, catalog: Catalog, data: dict[str, Any], locale: str, now: datetime
+    message_type: MessageType,
+    catalog: Catalog,
+    data: dict[str, Any],
+    locale: str,
+    tenant: Tenant | None,
+    now: datetime,
 ) -> Errors:
     reader = Recipient(external_id="1", name="Reader", locale=locale)
     submission = Submission(type=message_type.key, data=data)
     try:
         notification, deliveries = plan(submission, message_type, reader, (), now)
         for delivery in deliveries:
-            job = Job(delivery, notification, reader, message_type, catalog, now)
+            job = Job(delivery, notification, reader, message_type, catalog, now, tenant=tenant)
             content = compose.render(job).content
             if blank := [name for name in ("subject", "body") if content.get(name) == ""]:
                 return {"data": f"The {delivery.channel} {blank[0]} is empty with this data."}

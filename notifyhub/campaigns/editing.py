@@ -76,8 +76,9 @@ def _apply(campaign: Campaign, fields: Mapping[str, Any], now: datetime) -> bool
     """Returns whether the campaign's next run must be scheduled again."""
     changed = differing(campaign, fields)
     if (fixed := changed - ALWAYS_FREE) and is_fixed(campaign):
+        field = min(fixed).removesuffix("_id")
         raise WrongStatus(
-            f"This campaign is {campaign.status} and its {min(fixed)} is fixed. "
+            f"This campaign is {campaign.status} and its {field} is fixed. "
             f"Only {', '.join(sorted(ALWAYS_FREE))} can be changed."
         )
     for name in changed:

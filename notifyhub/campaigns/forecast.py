@@ -165,7 +165,8 @@ class _Trial:
         if slot not in self._reusable_rows:
             key = self.type.collapse_key(self._campaign.data)
             fresh = Notification(type=self.type.key, collapse_key=key, occurred_at=self.start)
-            fresh.collapse_scope = self.type.scope_for(self._campaign.producer_id)
+            fresh.tenant_id = self._campaign.tenant_id
+            fresh.collapse_scope = self.type.scope_for(self._campaign.producer_id, fresh.tenant_id)
             self._reusable_rows[slot] = fresh, {}
         notification, rows = self._reusable_rows[slot]
         notification.recipient = person

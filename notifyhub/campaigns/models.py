@@ -9,7 +9,7 @@ from notifyhub.campaigns.delivery_counts import Counts
 from notifyhub.core.ids import new_id
 from notifyhub.delivery.models import Run
 from notifyhub.producers.models import Producer
-from preferences.models import Recipient
+from preferences.models import Recipient, Tenant
 
 if TYPE_CHECKING:
     from notifyhub.campaigns.holdups import Holdup
@@ -106,6 +106,7 @@ class Campaign(models.Model):
     producer = models.ForeignKey(Producer, on_delete=models.PROTECT, related_name="+")
     name = models.CharField(max_length=200)
     type = models.CharField(max_length=100)
+    tenant = models.ForeignKey(Tenant, models.PROTECT, null=True, blank=True, related_name="+")
     data = models.JSONField(default=dict, blank=True)
     data_by_locale = models.JSONField(default=dict, blank=True)
     audience = models.JSONField()

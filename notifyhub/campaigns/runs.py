@@ -208,13 +208,14 @@ def _create_run(campaign: Campaign, occurrence: datetime, now: datetime) -> None
         data_by_locale=campaign.data_by_locale,
         started_at=now,
         producer_id=campaign.producer_id,
+        tenant_id=campaign.tenant_id,
         channels=list(message_type.channels),
         apps=list(message_type.apps),
         lifetime=lifetime(campaign, message_type),
         deadline=campaign.expires_at,
         goes_stale=bool(campaign.expires_at or message_type.expires_after),
         collapse_key=message_type.collapse_key(campaign.data),
-        collapse_scope=message_type.scope_for(campaign.producer_id),
+        collapse_scope=message_type.scope_for(campaign.producer_id, campaign.tenant_id),
     )
     Expansion.objects.create(
         run=run,

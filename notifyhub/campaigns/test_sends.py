@@ -38,6 +38,7 @@ def _test(campaign: Campaign, locale: str, user_id: str | None = None) -> Submis
         type=campaign.type,
         idempotency_key=f"campaign-test:{campaign.pk}:{new_id()}",
         user_id=user_id,
+        tenant=campaign.tenant_id,
         data=localised(campaign.data, campaign.data_by_locale, locale),
         # So that it starts no cooldown against the campaign itself, and replaces no real message.
         tested_version_id=current_catalog().types[campaign.type].template.version_id,

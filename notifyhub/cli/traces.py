@@ -30,6 +30,7 @@ def print_timeline(
         "id": timeline.id,
         "key": timeline.idempotency_key,
         "producer": timeline.producer,
+        "tenant": timeline.tenant,
         "accepted": f"{timeline.created_at:%Y-%m-%d %H:%M:%S} UTC",
     }
     for name, value in () if brief else facts.items():

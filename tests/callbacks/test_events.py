@@ -245,3 +245,21 @@ def test_a_campaigns_deliveries_are_announced_to_its_producer(hub, endpoint):
     heard = {(kind, data["reason"]) for kind, data in endpoint.hear()}
 
     assert heard == {("delivery.skipped", "no_address"), ("delivery.sent", None)}
+
+
+def test_events_name_their_tenant_if_they_have_one(hub, endpoint):
+    subscribe(hub, endpoint.url)
+    off, cleared = ({"categories": {"orders": {"sms": wanted}}} for wanted in (False, None))
+    user, desk = hub.user(), Desk(hub)
+    hub.tenant("acme", preferences=off)
+
+    for patch in (off, cleared, {"unsubscribed": True}):  # clearing leaves the tenant's "off"
+        hub.api("PATCH", f"/users/{user['id']}/preferences?tenant=acme", patch)
+    hub.send("order", user, "sms", tenant="acme")
+    desk.launch(tenant="acme")
+    desk.work()
+
+    assert sorted((type, data["tenant"]) for type, data in endpoint.hear()) == [
+        *[("delivery.skipped", "acme")] * 2,
+        *[("user.opted_out", "acme")] * 2,
+    ]

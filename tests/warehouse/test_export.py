@@ -146,3 +146,17 @@ def test_a_folder_that_lost_its_place_is_refused(hub, run, folder, place):
 
     assert "start again in an empty folder" in run("export", folder).err
     assert exported(folder) == logged()
+
+
+def test_only_a_tenants_lines_have_the_key_tenant(hub, run, folder):
+    user, desk = hub.user(), Desk(hub)
+    hub.tenant("acme")
+    hub.send("order", user, "sms", tenant="acme")
+    hub.send("alert", user, "sms", idempotency_key=',"tenant":null')
+    desk.launch(tenant="acme")
+    desk.work()
+
+    run("export", folder)
+
+    found = {line["type"]: line.get("tenant", line["idempotency_key"]) for line in lines(folder)}
+    assert found == {"order": "acme", "news": "acme", "alert": ',"tenant":null'}

@@ -70,6 +70,7 @@ class GuardSerializer(Strict):
 class CampaignFieldsSerializer(Strict):
     name = Text(max_length=200)
     type = Text(max_length=100)
+    tenant = Identifier(source="tenant_id", **OPTIONAL, help_text="It does not narrow `audience`.")
     data = JsonObject(required=False)  # type: ignore[assignment]
     data_by_locale = ByLocale(required=False, help_text="By locale, keys that replace data's.")
     audience = LargeObject()
@@ -112,6 +113,7 @@ class CampaignSerializer(CampaignFieldsSerializer):
 class CampaignQuerySerializer(Strict):
     status = choice(*CampaignStatus.values, required=False)
     type = Text(required=False)
+    tenant = Text(required=False)
 
 
 class ChannelForecastSerializer(Strict):

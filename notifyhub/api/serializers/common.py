@@ -5,7 +5,7 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from notifyhub.api.serializers.fields import Items, Moment, Strict, Text, choice
+from notifyhub.api.serializers.fields import Identifier, Items, Moment, Strict, Text, choice
 from notifyhub.delivery.statuses import Reason
 from preferences.models import Channel
 
@@ -49,6 +49,7 @@ class FilterSerializer(Strict):
     producer = Text(required=False)
     campaign = serializers.UUIDField(required=False)
     broadcast = serializers.UUIDField(required=False)
+    tenant = Identifier(required=False)
     channel = choice(*Channel.values, required=False)
     provider = Text(required=False)
     reason = choice(*Reason.values, required=False)

@@ -119,6 +119,7 @@ class NotificationQuerySerializer(Strict):
     status = choice(*Status.values, required=False, help_text="Of any of its deliveries.")
     campaign = serializers.UUIDField(required=False)
     broadcast = serializers.UUIDField(required=False)
+    tenant = Text(required=False)
     since = Moment(required=False)
 
 
@@ -152,6 +153,7 @@ class DeadLetterSerializer(DeliverySerializer):
     notification_id = serializers.UUIDField()
     type = Text(source="notification.type")
     user_id = Text(source="notification.recipient.external_id", allow_null=True)
+    tenant = Text(source="notification.tenant_id", allow_null=True)
     dead_since = Moment(source="updated_at")
     error = Text(allow_null=True, max_length=None)
 

@@ -29,6 +29,8 @@ from notifyhub.delivery.operations.cancel_matching import cancel_matching
 from notifyhub.producers.models import ApiKey, KeyScope
 from preferences.models import Recipient
 
+COMMON = {"type", "tenant"}  # to notifications and runs
+
 
 class Notifications(ProducerView):
     scopes = (KeyScope.SEND,)
@@ -65,7 +67,7 @@ class Notifications(ProducerView):
         query = self.query(shapes.NotificationQuerySerializer)
         people = Recipient.objects.filter(external_id=query.get("user_id"))
         listing = Listing(
-            within_reach(self.key) & (Q(type=query["type"]) if "type" in query else Q()),
+            within_reach(self.key) & Q(**{name: query[name] for name in query.keys() & COMMON}),
             people=list(people.values_list("pk", flat=True)) if "user_id" in query else None,
             campaign=query.get("campaign"),
             broadcast=query.get("broadcast"),

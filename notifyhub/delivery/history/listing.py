@@ -22,7 +22,7 @@ END = UUID(int=2**128 - 1)
 
 @dataclass(frozen=True, slots=True)
 class Listing:
-    common: Q = field(default_factory=Q)  # on `type` and `producer`, which runs have too
+    common: Q = field(default_factory=Q)  # on `type`, `producer` and `tenant`, which runs have too
     people: Collection[int] | None = None  # one, or none
     campaign: UUID | None = None
     broadcast: UUID | None = None

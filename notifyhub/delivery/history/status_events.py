@@ -28,12 +28,12 @@ def _events(changes: Sequence[Change]) -> Iterator[StatusEvent]:
     described = {id: rest for id, *rest in rows}
     for change in changes:
         if found := described.get(change.delivery.id):
-            notification_id, producer_id, data = found
+            notification_id, producer_id, tenant_id, data = found
             outcome = {
                 "status": change.status,
                 "reason": change.reason or None,
                 "code": storable(change.code, 100) or None,
-            }
+            } | ({"tenant": tenant_id} if tenant_id else {})
             yield StatusEvent(
                 f"delivery.{change.status}", notification_id, data | outcome, producer_id
             )

@@ -195,6 +195,7 @@ class Timeline(Part):
     user_id: Text
     idempotency_key: Text
     producer: Text = ""
+    tenant: Text = ""
     created_at: datetime
     deliveries: list[DeliveryTimeline]
 
@@ -208,6 +209,7 @@ class Timeline(Part):
             user_id=str(notification.recipient or ""),
             idempotency_key=notification.idempotency_key,
             producer=notification.producer.name,
+            tenant=notification.tenant_id or "",
             created_at=notification.created_at,
             deliveries=[
                 DeliveryTimeline.of(d, campaign_paused=paused)

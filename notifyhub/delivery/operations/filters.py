@@ -15,6 +15,7 @@ LOOKUPS = {
     "producer_id": "notification__producer",
     "campaign": "notification__run__campaign_id",
     "broadcast": "notification__run__broadcast",
+    "tenant": "notification__tenant",
     "channel": "channel",
     "provider": "provider",
     "reason": "reason",
@@ -28,6 +29,7 @@ RUN_LOOKUPS = {
     "producer_id": "producer",
     "campaign": "campaign_id",
     "broadcast": "broadcast",
+    "tenant": "tenant",
     "since": "started_at__gte",
     "until": "started_at__lt",
 }

@@ -22,7 +22,10 @@ class Redacted:
 
 def logged_state(campaign: Campaign) -> dict[str, Any]:
     settings = {name: getattr(campaign, name) for name in SETTINGS}
-    return settings | {"audience": rewritten(campaign.audience, _redacted)}
+    return settings | {
+        "tenant": campaign.tenant_id,
+        "audience": rewritten(campaign.audience, _redacted),
+    }
 
 
 def _redacted(audience: dict[str, Any]) -> dict[str, Any]:

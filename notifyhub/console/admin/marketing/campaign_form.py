@@ -23,14 +23,31 @@ from notifyhub.delivery.intake.test_sends import PRODUCER
 from notifyhub.delivery.send.run_content import localised
 from notifyhub.producers.models import Producer
 from preferences.models import Kind
+from preferences.tenants import LONGEST_ID
 from templates.locales import fallbacks, normalise_locale
 
-COPIED = ("name", "type", "data", "data_by_locale", "audience", "zone", "rate", "guard")
+COPIED = (
+    "name",
+    "type",
+    "tenant_id",
+    "data",
+    "data_by_locale",
+    "audience",
+    "zone",
+    "rate",
+    "guard",
+)
 
 
 class Basics(forms.Form):
     name = fields.line("Name", "Only staff see it.", required=True, max_length=200)
     type = fields.select("Type", help_text="Its template holds the design.", required=True)
+    tenant = fields.line(
+        "Tenant",
+        "Its brand, defaults and inbox apply. It does not narrow the audience.",
+        "none",
+        max_length=LONGEST_ID,
+    )
     new_locale = fields.line("Another language", hint="fr or pt-BR", max_length=35)
     rate = fields.line("Rate", "Messages, such as 500/s or 1000/h.", "full speed", max_length=30)
     unsubscribed = fields.number("Unsubscribed, %", min_value=0.001, max_value=99)
@@ -130,7 +147,7 @@ class CampaignForm:
             given
             | self._data()
             | self.schedule.result
-            | {"type": basics["type"], "audience": audience}
+            | {"type": basics["type"], "tenant_id": basics["tenant"] or None, "audience": audience}
         )
 
     def _data(self) -> dict[str, Any]:
@@ -178,7 +195,7 @@ class CampaignForm:
             self.schedule.add_problem(text)
         elif head == "expires_at" and self.schedule:
             self.schedule.add_error(head, text)
-        elif head in ("type", "rate"):
+        elif head in ("type", "tenant", "rate"):
             self.basics.add_error(head, text)
         else:
             self.problems += in_words({path: text})
@@ -216,7 +233,7 @@ def _initial(campaign: Campaign) -> dict[str, Any]:
     limits = auto_pause.settings_of(campaign)
     shares = {name: limits[name] and round(limits[name] * 100, 6) for name in auto_pause.SHARES}
     own = {name: getattr(campaign, name) for name in ("name", "type", "rate")}
-    return limits | shares | own | {"seen": fingerprint(campaign)}
+    return limits | shares | own | {"tenant": campaign.tenant_id, "seen": fingerprint(campaign)}
 
 
 def _types(current: str) -> list[tuple[str, str]]:

@@ -71,6 +71,7 @@ def facts(campaign: Campaign) -> dict[str, str]:
     times = {"Nothing after": campaign.expires_at, "Launched": campaign.launched_at}
     return {
         "Type": campaign.type,
+        **({"Tenant": campaign.tenant_id} if campaign.tenant_id else {}),
         "Audience": str(capfirst(audience_in_words(campaign.audience))),
         "Schedule": str(capfirst(timing.schedule_in_words(campaign))),
         "Rate": campaign.rate or "Full speed",
