@@ -69,6 +69,11 @@ class Problem(Exception):
 
 def handle(error: Exception, context: object) -> HttpResponse | None:
     """Django REST framework's exception handler. Unexpected errors return None, and so a 500."""
+    problem = problem_for(error)
+    return problem.response() if problem else None
+
+
+def problem_for(error: Exception) -> Problem | None:
     match error:
         case Problem():
             problem = error
@@ -96,7 +101,7 @@ def handle(error: Exception, context: object) -> HttpResponse | None:
             )
         case _:
             return None
-    return problem.response()
+    return problem
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

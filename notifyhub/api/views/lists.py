@@ -50,11 +50,6 @@ class OfList(ProducerView):
     def list_name(self) -> str:
         return self.in_path("name", lists.list_name)
 
-    def named_list(self) -> RecipientList:
-        if found := RecipientList.objects.filter(name=self.list_name).first():
-            return found
-        raise NotFound(NO_LIST)
-
     def in_path(self, parameter: str, check: Callable[[str], str] = str) -> str:
         try:
             text = unquote(self.kwargs[parameter], errors="strict")
@@ -73,10 +68,7 @@ class List(OfList):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, name: str) -> Response:
         """Delete a list. It is refused while an unfinished campaign's audience names it."""
-        try:
-            delete_list(self.list_name)
-        except RecipientList.DoesNotExist:
-            raise NotFound(NO_LIST) from None
+        delete_named(self.list_name)
         return Response(status=204)
 
 
@@ -87,7 +79,7 @@ class Members(OfList):
     def get(self, request: Request, name: str) -> Response:
         """A list's members, with the newest user first."""
         self.query(Strict)
-        members = self.named_list().members
+        members = _named(self.list_name).members
         rows = members.values("recipient_id", user_id=F("recipient__external_id"))
         return self.page(rows, shapes.MemberSerializer, "-recipient_id")
 
@@ -99,24 +91,40 @@ class Members(OfList):
     def post(self, request: Request, name: str) -> Response:
         """Add up to 1,000 users, and make the list if need be. An unknown user adds nobody."""
         name, user_ids = self.list_name, self.read(shapes.NewMembersSerializer)["user_ids"]
-        return self.once(lambda: Response({"name": name, "added": _add(name, user_ids)}))
+        return self.once(lambda: Response({"name": name, "added": add_members(name, user_ids)}))
 
 
 class Member(OfList):
     @extend_schema(responses={204: None}, operation_id="lists_members_destroy")
     def delete(self, request: Request, name: str, user_id: str) -> Response:
         """Remove a member. The list stays, even if it is then empty."""
-        user = Recipient.objects.filter(external_id=self.in_path("user_id")).first()
-        found = self.named_list()
-        if not (user and lists.remove_from_list(found, user)):
-            raise NotFound("The list has no such member.")
+        remove_member(self.list_name, self.in_path("user_id"))
         return Response(status=204)
 
 
-def _add(name: str, user_ids: list[str]) -> int:
+def add_members(name: str, user_ids: list[str]) -> int:
     ids = dict(Recipient.objects.filter(external_id__in=user_ids).values_list("external_id", "id"))
     unknown = [place for place, user_id in enumerate(user_ids) if user_id not in ids]
     if unknown:
         errors = {f"user_ids.{place}": "No such user." for place in unknown}
         raise Problem(400, "unknown_user", errors=errors)
     return lists.add_to_list(name, ids.values())
+
+
+def remove_member(name: str, user_id: str) -> None:
+    found, user = _named(name), Recipient.objects.filter(external_id=user_id).first()
+    if not (user and lists.remove_from_list(found, user)):
+        raise NotFound("The list has no such member.")
+
+
+def delete_named(name: str) -> None:
+    try:
+        delete_list(name)
+    except RecipientList.DoesNotExist:
+        raise NotFound(NO_LIST) from None
+
+
+def _named(name: str) -> RecipientList:
+    if found := RecipientList.objects.filter(name=name).first():
+        return found
+    raise NotFound(NO_LIST)

@@ -34,21 +34,21 @@ class Tenants(TenantView):
 class Tenant(TenantView):
     def get(self, request: Request, tenant_id: str) -> Response:
         """A tenant, with the defaults that it has set."""
-        return Response(TenantSerializer(_named(tenant_id)).data)
+        return Response(TenantSerializer(named(tenant_id)).data)
 
     @extend_schema(parameters=[IDEMPOTENCY_KEY])
     def put(self, request: Request, tenant_id: str) -> Response:
         """Create a tenant, or change the fields given."""
         tenant_id, patch = _checked(tenant_id), self.read(TenantSerializer)
-        return self.once(lambda: _save(tenant_id, patch))
+        return self.once(lambda: save(tenant_id, patch))
 
     def delete(self, request: Request, tenant_id: str) -> Response:
         """Delete a tenant and its inboxes, and stop what is waiting. Opt-outs are kept."""
-        delete_tenant(_named(tenant_id))
+        delete_tenant(named(tenant_id))
         return Response(status=204)
 
 
-def _save(tenant_id: str, patch: tenants.TenantPatch) -> Response:
+def save(tenant_id: str, patch: tenants.TenantPatch) -> Response:
     try:
         return Response(TenantSerializer(tenants.save_tenant(tenant_id, patch)).data)
     except tenants.TooManyTenants:
@@ -59,7 +59,7 @@ def _save(tenant_id: str, patch: tenants.TenantPatch) -> Response:
         raise Problem(409, "being_deleted", detail, retry_after=CLEARING_WAIT) from None
 
 
-def _named(tenant_id: str) -> models.Tenant:
+def named(tenant_id: str) -> models.Tenant:
     if tenant := models.Tenant.objects.filter(id=_checked(tenant_id)).first():
         return tenant
     raise NotFound("There is no such tenant.")
