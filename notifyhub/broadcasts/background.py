@@ -6,6 +6,7 @@ from django.db import transaction
 
 from notifyhub.broadcasts import cancelling, expansion
 from notifyhub.campaigns.background import work_in_stretches
+from notifyhub.campaigns.expansion import STRETCH
 from notifyhub.delivery.models import Broadcast
 from notifyhub.delivery.operations import cancel_runs
 from notifyhub.delivery.queue.wakeups import wake_broadcasts
@@ -16,6 +17,13 @@ AT_ONCE = 10  # broadcasts
 def advance() -> None:
     if work_in_stretches(_advance_some):
         wake_broadcasts()
+
+
+def expand_all() -> None:
+    """At once, for a database that no worker is using."""
+    unread = Broadcast.objects.filter(has_work=True, cursor__isnull=False)
+    while id := unread.values_list("id", flat=True).first():
+        _advance(id, STRETCH)
 
 
 def _advance_some(size: int) -> bool:

@@ -13,7 +13,7 @@ from django.utils import timezone
 from notifyhub.campaigns.models import Campaign
 from notifyhub.delivery.models import Pause, Run, RunState, Stall
 from notifyhub.delivery.statuses import Reason
-from notifyhub.providers import breaker
+from notifyhub.providers.models import ProviderState
 
 MET_WITHIN = timedelta(minutes=2)  # longer than any hold for a provider or an operator's pause
 
@@ -37,11 +37,11 @@ def by_stream(now: datetime, campaign_ids: Collection[UUID] | None = None) -> di
         recent = recent.filter(run__campaign_id__in=campaign_ids)
     if not (stalls := list(recent.order_by("since", "id"))):
         return {}
-    causes = _causes({stall.blocked_by for stall in stalls}, now)
+    reasons = causes(now)
     untried = {(stall.run_id, stall.queue, "") for stall in stalls if not stall.blocked_by}
     found = {}
     for stall in stalls:
-        if reason := causes.get(stall.blocked_by):
+        if reason := reasons.get(stall.blocked_by):
             holdup = Holdup(stall.queue.partition(".")[0], reason, stall.blocked_by, stall.since)
             found[stall.run_id, stall.queue, stall.blocked_by] = holdup
             if (stream := (stall.run_id, stall.queue, "")) in untried:
@@ -63,11 +63,12 @@ def with_holdups(campaigns: Sequence[Campaign]) -> Sequence[Campaign]:
     return campaigns
 
 
-def _causes(blockers: set[str], now: datetime) -> dict[str, Reason]:
-    causes = {pause.key: Reason.PAUSED for pause in Pause.objects.all()}
-    for name, state in breaker.states(list(blockers)).items():
+def causes(now: datetime) -> dict[str, Reason]:
+    """What holds messages up now, by a pause's key or a provider's name."""
+    found = {pause.key: Reason.PAUSED for pause in Pause.objects.all()}
+    for state in ProviderState.objects.all():
         if state.opened_at:
-            causes[name] = Reason.PROVIDER_DOWN
+            found[state.name] = Reason.PROVIDER_DOWN
         elif state.throttled_until and state.throttled_until > now:
-            causes[name] = Reason.RATE_LIMIT
-    return causes
+            found[state.name] = Reason.RATE_LIMIT
+    return found

@@ -2,11 +2,22 @@
 
 from notifyhub.client.api import Client
 from notifyhub.client.errors import BadWebhook, NotifyHubError, Refused, Unavailable
-from notifyhub.client.shapes import Delivery, Event, Notification, Options, Result, Submission
+from notifyhub.client.shapes import (
+    Broadcast,
+    BroadcastOptions,
+    Delivery,
+    Event,
+    Notification,
+    Options,
+    Result,
+    Submission,
+)
 from notifyhub.client.webhooks import verify_webhook
 
 __all__ = [
     "BadWebhook",
+    "Broadcast",
+    "BroadcastOptions",
     "Client",
     "Delivery",
     "Event",

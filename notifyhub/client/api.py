@@ -7,7 +7,14 @@ from urllib.parse import quote
 import httpx
 
 from notifyhub.client.errors import Refused, Unavailable
-from notifyhub.client.shapes import Notification, Options, Result, Submission
+from notifyhub.client.shapes import (
+    Broadcast,
+    BroadcastOptions,
+    Notification,
+    Options,
+    Result,
+    Submission,
+)
 from notifyhub.client.transport import RetryBudget, attempt, encode, failure
 
 MOST_ITEMS = 1000
@@ -65,6 +72,19 @@ class Client:
     def cancel(self, notification_id: str) -> Notification:
         path = f"/notifications/{_part(notification_id)}/cancel"
         return cast(Notification, self._call("POST", path))
+
+    def broadcast(
+        self, type: str, *, idempotency_key: str, **options: Unpack[BroadcastOptions]
+    ) -> Broadcast:
+        """Send one event to the members of a `list`, or to `user_ids`, leaving out the `actor`."""
+        body = {"type": type, "idempotency_key": idempotency_key, **options}
+        return cast(Broadcast, self._call("POST", "/broadcasts", body))
+
+    def get_broadcast(self, broadcast_id: str) -> Broadcast:
+        return cast(Broadcast, self._call("GET", f"/broadcasts/{_part(broadcast_id)}"))
+
+    def cancel_broadcast(self, broadcast_id: str) -> Broadcast:
+        return cast(Broadcast, self._call("POST", f"/broadcasts/{_part(broadcast_id)}/cancel"))
 
     def put_user(self, user_id: str | int, **fields: Any) -> dict[str, Any]:
         """Create a user, or change the fields given."""

@@ -35,6 +35,30 @@ class Submission(Options, total=False):
     user_id: str | int | None
 
 
+class BroadcastOptions(TypedDict, total=False):
+    """Give either `list` or `user_ids`."""
+
+    list: str
+    user_ids: Sequence[str | int]
+    data: Mapping[str, Any]
+    actor: str | int
+    tenant: str
+    occurred_at: datetime
+    send_at: datetime
+    expires_at: datetime
+    collapse_key: str
+
+
+class Broadcast(TypedDict):
+    id: str
+    type: str
+    idempotency_key: str
+    status: Literal["scheduled", "running", "finished", "cancelled"]
+    people: int
+    counts: dict[str, int]
+    created_at: str
+
+
 class Delivery(TypedDict):
     id: str
     channel: Channel

@@ -1,4 +1,4 @@
-"""The people in campaigns' chunks who wait only for a worker.
+"""The people in chunks who wait only for a worker.
 
 A chunk keeps its campaign's due time, which says nothing of the workers. So the age of a queue's
 chunks is the time for which they have not changed, as the background worker last noted it.
@@ -9,6 +9,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from notifyhub.campaigns import holdups
+from notifyhub.core import queues
 from notifyhub.monitoring import sql
 from notifyhub.monitoring.models import ReleasedChunks
 
@@ -21,19 +22,22 @@ class Released(NamedTuple):
 
 def by_queue(now: datetime) -> dict[str, Released]:
     """Those whom an outage or a pause holds up are left out."""
-    if not (rows := sql.run("released_chunks")):
+    causes = list(holdups.causes(now))
+    if not (rows := sql.run("released_chunks", queues=list(queues.SENDING), held=causes, now=now)):
         return {}
     held = holdups.by_stream(now)
     people, checksums = Counter[str](), Counter[str]()
-    for run_id, queue, blocked_by, amount, checksum in rows:
+    oldest = {queue: due_at for _, queue, *_, due_at in rows if due_at}
+    for run_id, queue, blocked_by, amount, checksum, _ in rows:
         if (run_id, queue, blocked_by) not in held:
             people[queue] += amount
             checksums[queue] += checksum
     noted = {(each.queue, each.checksum): each.since for each in ReleasedChunks.objects.all()}
-    return {
-        queue: Released(people[queue], str(checksum), noted.get((queue, str(checksum)), now))
-        for queue, checksum in checksums.items()
-    }
+    found = {}
+    for queue, checksum in checksums.items():
+        since = min(noted.get((queue, str(checksum)), now), oldest.get(queue, now))
+        found[queue] = Released(people[queue], str(checksum), since)
+    return found
 
 
 def note(now: datetime) -> None:

@@ -19,6 +19,7 @@ from notifyhub.campaigns.models import (
 )
 from notifyhub.delivery.models import Run
 from notifyhub.imports.models import Upload
+from notifyhub.privacy.broadcasts import erase_from_broadcasts
 from notifyhub.privacy.identifying import users_at
 from notifyhub.privacy.notes import redact, suspects
 from preferences.addresses import normalise_phone
@@ -72,6 +73,7 @@ def erase_from_campaigns(identity: Identity) -> None:
             RecipientList.objects.filter(name=old).update(name=new)
             Upload.objects.filter(list_name=old).update(list_name=new)
     redact(Run.objects.all(), [*DATA, "collapse_key"], identity)
+    erase_from_broadcasts(identity)
     redact(Upload.objects.all(), ["list_name"], identity)
 
 

@@ -19,6 +19,7 @@ from notifyhub.inbox.models import Message
 from notifyhub.inbox.owners import tenants_by_inbox
 from notifyhub.privacy.audiences import campaigns_naming, lists_naming
 from notifyhub.privacy.batches import in_batches
+from notifyhub.privacy.broadcasts import broadcasts_naming, caused_by
 from notifyhub.privacy.files import files_naming
 from notifyhub.privacy.history import notification_ids_of
 from notifyhub.privacy.identifying import current_addresses, held_addresses, identity_of
@@ -85,6 +86,7 @@ def export_user(recipient: Recipient) -> dict[str, Any]:
         "inbox": _inbox(recipient),
         "digests": list(recipient.digests.order_by("id").values(*DIGEST)),
         "lists": lists_of(recipient),
+        "broadcasts": caused_by(recipient),
         "locations": locations_of(recipient),
         "status_events": list(news.values("at", "type", "data")),
         "staff_actions": _staff_actions(recipient),
@@ -108,6 +110,7 @@ def _mentions(identity: Identity) -> list[dict[str, Any]]:
     """Where the person is mentioned, without the text, which may be about other people."""
     places: list[tuple[str, object]] = [("campaign", c.name) for c in campaigns_naming(identity)]
     places += [("list", each.name) for each in lists_naming(identity)]
+    places += [("broadcast", id) for id in broadcasts_naming(identity)]
     places += [("user import", f"{row.upload}, line {row.line}") for row in rows_naming(identity)]
     places += [("user import", upload.file_name) for upload in files_naming(identity)]
     places += [(str(row._meta.verbose_name), f"Entry {row.pk}") for row in notes_naming(identity)]

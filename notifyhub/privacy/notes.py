@@ -33,8 +33,15 @@ def erase_notes(identity: Identity) -> None:
 
 def notes_naming(identity: Identity) -> Iterator[Model]:
     for label, fields in NOTES.items():
-        rows = suspects(apps.get_model(label)._default_manager.order_by("pk"), fields, identity)
-        yield from (row for row in rows if _without(row, fields, identity, loosely=True))
+        rows = apps.get_model(label)._default_manager.order_by("pk")
+        yield from naming(rows, fields, identity, loosely=True)
+
+
+def naming(
+    rows: QuerySet[Any], fields: Sequence[str], identity: Identity, *, loosely: bool = False
+) -> list[Any]:
+    found = suspects(rows, fields, identity)
+    return [row for row in found if _without(row, fields, identity, loosely)]
 
 
 def suspects(rows: QuerySet[Any], fields: Sequence[str], identity: Identity) -> QuerySet[Any]:

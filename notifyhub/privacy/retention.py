@@ -17,9 +17,9 @@ from notifyhub.catalog.current import current_catalog
 from notifyhub.core import time_slices
 from notifyhub.core.ids import first_id_at
 from notifyhub.delivery.log.partitions import CONTENT, MESSAGES
-from notifyhub.delivery.models import Attachment, CapUse, Digest, SearchTerm
+from notifyhub.delivery.models import Attachment, Broadcast, CapUse, Digest, SearchTerm
 from notifyhub.inbox.models import Message
-from notifyhub.privacy import log_retention, purge
+from notifyhub.privacy import broadcasts, log_retention, purge
 from notifyhub.privacy.models import DeferredPurge
 from notifyhub.privacy.periods import Period, periods_at
 from notifyhub.privacy.table_scans import TableScan, ids_in, keys_of, take_turns
@@ -78,6 +78,8 @@ def _content(period: Period) -> Iterator[TableScan]:
     yield TableScan("content", ids_in("legacy_notification", start), in_legacy, rescan_after=None)
     yield TableScan("holdovers", keys_of(_older(DeferredPurge, start)), in_legacy, slack)
     yield from log_retention.row_scans(CONTENT, period, period.now)
+    empty = partial(broadcasts.empty, quiet_since=start + slack)
+    yield TableScan("broadcasts' data", keys_of(_older(Broadcast, start)), empty, slack)
 
     gone_before = log_retention.gone_before(CONTENT, period)
     for name, model in (("attachments", Attachment), ("search terms", SearchTerm)):
@@ -95,6 +97,7 @@ def _log(period: Period) -> Iterator[TableScan]:
     yield TableScan("queue", ids_in("queue_notification", start), partial(delete, "queue"), slack)
     yield TableScan("log", ids_in("legacy_notification", start), partial(delete, "legacy"), slack)
     yield from log_retention.row_scans(MESSAGES, period, cooled_since)
+    yield TableScan("broadcasts", keys_of(_older(Broadcast, start)), broadcasts.delete, slack)
 
     delete_digests = partial(purge.delete_digests, before=start)
     yield TableScan("digests", keys_of(_older(Digest, start)), delete_digests, slack)

@@ -2,8 +2,8 @@
 
 The database does not know what was sent after the backup, and would send it again. So a delivery
 that was due in the lost time takes its outcome from the exported log. If the log has none, it goes
-to the dead-letter queue, for a person to replay or discard. A campaign's people who were due
-are first given rows, and then treated alike.
+to the dead-letter queue, for a person to replay or discard. A campaign's or a broadcast's
+people who were due are first given rows, and then treated alike.
 """
 
 import gzip
@@ -21,6 +21,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from notifyhub.broadcasts import background
 from notifyhub.campaigns import lifecycle
 from notifyhub.campaigns.models import ACTIVE, Campaign, CampaignStatus
 from notifyhub.delivery.chunks import extraction, finding
@@ -51,6 +52,7 @@ def reconcile(lost_until: datetime, export: Path | None = None) -> Reconciled:
         raise BadFolder(f"{export} holds no files like {EVENTS}.")
     result = Reconciled(paused=_pause_campaigns(lost_until))
     Replay.objects.all().delete()  # a replay would resend what it sent after the backup
+    background.expand_all()
     due_chunks = Chunk.objects.filter(due_at__lte=lost_until)
     # The rows of a waiting chunk keep its due time, by which they are parked below.
     due_chunks.filter(started_at=None).update(state=ChunkState.WAITING, leased_until=None)

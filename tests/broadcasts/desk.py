@@ -1,6 +1,10 @@
 """Broadcasting through the API, with the background work and the senders run by the test."""
 
 import itertools
+from datetime import timedelta
+
+import time_machine
+from django.utils import timezone
 
 from notifyhub.broadcasts import background
 from notifyhub.campaigns.lists import add_to_list
@@ -10,12 +14,24 @@ from tests.support.hub import everywhere
 _keys = itertools.count(1)
 
 
+def soon(**delay):
+    return (timezone.now() + timedelta(**delay)).isoformat()
+
+
+def later(**delay):
+    return time_machine.travel(timezone.now() + timedelta(**delay))
+
+
+def push(category, **settings):
+    return everywhere(category, channels=["push"], **settings)
+
+
 class BroadcastDesk(Desk):
     """`news` is a bulk push, and `comment` one of high priority."""
 
     def __init__(self, hub):
         super().__init__(hub)
-        hub.catalog(comment=everywhere("orders", channels=["push"]))
+        hub.catalog(comment=push("orders"))
 
     def followers(self, count, name="doc:7", **fields):
         people = self.people(count, **fields)

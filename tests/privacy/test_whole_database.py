@@ -55,6 +55,7 @@ SPELT_OUT = {
     "campaigns_recipientlist",
     "console_auditentry",
     "delivery_attachment",
+    "delivery_broadcast",
     "delivery_digest",
     "delivery_pause",
     "delivery_run",
@@ -212,6 +213,16 @@ def fill_campaigns(hub, recipient, monkeypatch):
     CapUse.objects.exclude(recipient=recipient).delete()  # the rest of the audience keeps its own
 
 
+def fill_broadcasts(hub, person):
+    body = {"type": "bulletin", "data": {"text": f"{EMAIL} replied"}, "collapse_key": EMAIL}
+    for key, more in {
+        f"by {EMAIL}": {"list": f"for {EMAIL}", "actor": person["id"]},
+        "named": {"user_ids": [person["id"]], "send_at": timezone.now() + timedelta(days=1)},
+    }.items():
+        posted = hub.api("POST", "/broadcasts", body | more | {"idempotency_key": key})
+        assert posted.status_code == 202
+
+
 def fill_imports():
     rows = (
         "user_id,email,phone,timezone,status\n"
@@ -245,6 +256,7 @@ def test_no_table_names_an_erased_person(
 ):
     fill_messages(hub, person, history)
     fill_campaigns(hub, history, monkeypatch)
+    fill_broadcasts(hub, person)
     fill_imports()
     fill_notes(django_user_model.objects.create(username="ops"))
     move_to(store, hub)

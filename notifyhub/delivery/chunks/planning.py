@@ -183,7 +183,7 @@ def _with_others(chunk: Chunk, channel: str, now: datetime) -> Delivery:
         queue=f"{channel}.{run.priority}",
         status=Status.SCHEDULED if is_later else Status.QUEUED,
         reason=Reason.SEND_AT if is_later else "",
-        due_at=max(run.occurrence, now),
+        due_at=max(run.occurrence, chunk.due_at if chunk.state == ChunkState.WAITING else now),
         expires_at=run.deadline,
         updated_at=now,
         step=step,

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import django.contrib.postgres.indexes
 import django.db.models.deletion
 from django.db import migrations, models
 
@@ -179,6 +180,17 @@ class Migration(migrations.Migration):
             model_name="broadcast",
             constraint=models.UniqueConstraint(
                 fields=("key_hash", "producer"), name="broadcast_once"
+            ),
+        ),
+        migrations.RemoveIndex(model_name="chunk", name="chunk_of_person"),
+        migrations.AddIndex(
+            model_name="chunk",
+            index=django.contrib.postgres.indexes.GistIndex(
+                models.Func(
+                    models.F("run"), models.F("run"), models.Value("[]"), function="int8range"
+                ),
+                models.Func(models.F("recipients"), function="chunk_span"),
+                name="chunk_of_person",
             ),
         ),
         *(

@@ -3,7 +3,7 @@
 from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import GistIndex
 from django.db import models
-from django.db.models import F, Func, Q
+from django.db.models import F, Func, Q, Value
 from django.utils import timezone
 
 from notifyhub.delivery.models.relations import UNCHECKED
@@ -64,7 +64,12 @@ class Chunk(models.Model):
             models.Index(
                 fields=["leased_until"], name="chunk_lease", condition=Q(leased_until__isnull=False)
             ),
-            GistIndex(Func(F("recipients"), function="chunk_span"), name="chunk_of_person"),
+            # The run is a range too, since GiST takes a plain number only with an extension.
+            GistIndex(
+                Func(F("run"), F("run"), Value("[]"), function="int8range"),
+                Func(F("recipients"), function="chunk_span"),
+                name="chunk_of_person",
+            ),
         ]
 
     def __str__(self) -> str:

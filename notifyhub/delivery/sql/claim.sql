@@ -3,7 +3,7 @@
 WITH named AS MATERIALIZED (
     -- Queued rows are due by the clock of the host that accepted them, which may be ahead.
     -- The CASE keeps the planner on the primary key, however short it believes the queue to be.
-    SELECT id, lane, producer_id FROM queue_delivery
+    SELECT id, status, lane, producer_id FROM queue_delivery
     WHERE id = ANY(%(ids)s::uuid[])
         AND CASE WHEN queue = %(queue)s AND lane IN (0, 1)
             THEN status = 'queued' OR (status = 'scheduled' AND due_at <= %(now)s) END
@@ -28,8 +28,8 @@ WITH named AS MATERIALIZED (
     ) AS due
     ORDER BY lane <> 0, lane, due_at
 ), suspect AS (
-    SELECT due.id FROM stream, LATERAL (
-        SELECT id FROM queue_delivery
+    SELECT due.* FROM stream, LATERAL (
+        SELECT id, status FROM queue_delivery
         WHERE queue = %(queue)s AND lane = stream.lane AND producer_id = stream.producer_id
             AND blocked_by = stream.blocked_by
             AND status IN ('scheduled', 'queued') AND due_at <= %(now)s
@@ -52,13 +52,13 @@ WITH named AS MATERIALIZED (
     ) AS shares, unnest(CASE WHEN producers = 1 THEN '{{1}}' ELSE '{{1,2}}' END::int[]) AS round
     ORDER BY priority, round, random()
 ), batch AS (
-    SELECT own.id FROM turn, LATERAL (
-        SELECT due.id FROM stream, LATERAL (
-            SELECT id FROM named
+    SELECT own.* FROM turn, LATERAL (
+        SELECT due.* FROM stream, LATERAL (
+            SELECT id, status FROM named
             WHERE stream.blocked_by IS NULL AND lane = stream.lane
                 AND producer_id = stream.producer_id
-            UNION ALL SELECT id FROM (
-                SELECT id FROM queue_delivery
+            UNION ALL SELECT * FROM (
+                SELECT id, status FROM queue_delivery
                 WHERE queue = %(queue)s AND lane = stream.lane AND producer_id = stream.producer_id
                     AND blocked_by = stream.blocked_by
                     AND status IN ('scheduled', 'queued') AND due_at <= %(now)s
@@ -71,15 +71,21 @@ WITH named AS MATERIALIZED (
         OFFSET turn.taken LIMIT turn.most
     ) AS own
     LIMIT %(limit)s
+), chosen AS (
+    SELECT * FROM suspect UNION ALL SELECT * FROM batch WHERE NOT EXISTS (SELECT FROM suspect)
 ), claimed AS (
     UPDATE queue_delivery
     SET status = 'sending', lease = lease + 1, check_at = %(until)s, started_at = NULL,
         content = NULL, lane = CASE WHEN lane < 0 THEN lane + 2 ELSE lane END, blocked_by = ''
-    WHERE id = ANY(ARRAY(
-        SELECT id FROM suspect
-        UNION ALL SELECT id FROM batch WHERE NOT EXISTS (SELECT FROM suspect)
-    ))
+    WHERE id = ANY(ARRAY(SELECT id FROM chosen))
     RETURNING {columns}
+), tallied AS (
+    -- A run counts what is claimed as queued, and no pacer has moved a broadcast's held rows there.
+    INSERT INTO delivery_tally (run_id, channel, name, amount)
+    SELECT run_id, channel, name, sum(amount)
+    FROM claimed, (VALUES ('scheduled', -1), ('queued', 1)) AS step (name, amount)
+    WHERE run_id IS NOT NULL AND id NOT IN (SELECT id FROM chosen WHERE status = 'queued')
+    GROUP BY run_id, channel, name
 )
 -- A row of nulls says that a broadcast is due, so that no claim needs another query to learn it.
 SELECT * FROM claimed UNION ALL (

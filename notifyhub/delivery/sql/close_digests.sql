@@ -14,6 +14,16 @@ SET (count, sample, carriers) = (
             )
             AND notification.secrets IS DISTINCT FROM '{}'
             AND NOT delivery.cancelled
+            -- Nor a broadcast that is cancelled, or whose list the person has left.
+            AND (notification.run_id IS NULL OR (
+                SELECT state <> 'cancelled' AND (list_id IS NULL OR last_member_id >= (
+                    SELECT member.id FROM campaigns_listmember AS member
+                    JOIN campaigns_recipientlist AS list ON list.id = member.list_id
+                    WHERE list.id = run.list_id AND list.name IS NOT NULL
+                        AND member.recipient_id = notification.recipient_id
+                ))
+                FROM delivery_run AS run WHERE run.id = notification.run_id
+            ))
             AND coalesce(delivery.expires_at > %(now)s, true)
     ), earliest AS (
         SELECT DISTINCT occurred_at, id FROM live ORDER BY occurred_at, id LIMIT %(sample)s

@@ -2,7 +2,8 @@
 -- subqueries instead of joins, so that the planner cannot choose to read a whole table.
 WITH accepted AS MATERIALIZED (
     SELECT at, delivery_id, ended_at, (
-        SELECT queue LIKE '%%.high' FROM history_delivery
+        -- The last of a million are late by design, so a broadcast counts as bulk.
+        SELECT queue LIKE '%%.high' AND run_id IS NULL FROM history_delivery
         WHERE id = delivery_id AND ended_at = attempt.ended_at AND ended_at >= %(since)s
         LIMIT 1
     ) AS urgent
@@ -15,8 +16,12 @@ WITH accepted AS MATERIALIZED (
     SELECT at, urgent, %(stride)s * least(stride, total - place) AS weight, (
         SELECT greatest(extract(epoch FROM event.at - greatest(
             notification.created_at,
-            -- A campaign's message has no event for its send time.
-            CASE WHEN delivery.run_id IS NOT NULL THEN notification.occurred_at END,
+            -- A run's message has no event for its send time.
+            (
+                SELECT CASE WHEN campaign_id IS NULL THEN occurrence
+                    ELSE notification.occurred_at END
+                FROM delivery_run WHERE id = delivery.run_id
+            ),
             (
                 -- The end of a hold, or the moment of a replay or of a fallback's turn.
                 SELECT max(CASE WHEN hold.status = 'queued' THEN hold.at

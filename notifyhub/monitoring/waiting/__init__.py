@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 from pydantic import TypeAdapter
 
 from notifyhub.monitoring.models import DeepCount
-from notifyhub.monitoring.waiting import campaigns, chunks, deliveries, work
+from notifyhub.monitoring.waiting import broadcasts, campaigns, chunks, deliveries, work
 from notifyhub.monitoring.waiting.causes import Cause, Wait, totals
 
 AT_A_GLANCE = 2000  # the most rows of one index range read for a page, scrape or alert
@@ -45,7 +45,9 @@ def count_deeply(now: datetime) -> None:
 
 
 def _count(now: datetime, most: int) -> list[Wait]:
-    return [*deliveries.count(now, most), *chunks.count(now, most), *work.count(now, most)]
+    return [
+        wait for kind in (deliveries, chunks, broadcasts, work) for wait in kind.count(now, most)
+    ]
 
 
 def _deepened(fresh: list[Wait], deep: set[str], now: datetime) -> list[Wait]:

@@ -12,8 +12,8 @@ from notifyhub.providers.models import ProviderState
 SOON = timedelta(minutes=2)  # longer than any hold for a provider or an operator's pause
 JUST_NOW = timedelta(seconds=5)  # a retry that has been due for longer waits for a worker
 COLUMNS = (
-    "queue, lane, run_id, status, reason, paused_by, blocked_by,"
-    " due_at, delayed_since, started_at, updated_at"
+    "queue, lane, CASE WHEN producer_id = 0 THEN run_id END AS run_id, status, reason, paused_by,"
+    " blocked_by, due_at, delayed_since, started_at, updated_at"
 )
 COUNT = sql.statement("waiting_deliveries").format(columns=COLUMNS)
 
