@@ -9,6 +9,7 @@ from notifyhub.client.shapes import (
     Event,
     Notification,
     Options,
+    ProductEvent,
     Result,
     Submission,
 )
@@ -24,6 +25,7 @@ __all__ = [
     "Notification",
     "NotifyHubError",
     "Options",
+    "ProductEvent",
     "Refused",
     "Result",
     "Submission",

@@ -10,8 +10,10 @@ from notifyhub.client.errors import Refused, Unavailable
 from notifyhub.client.shapes import (
     Broadcast,
     BroadcastOptions,
+    EventOptions,
     Notification,
     Options,
+    ProductEvent,
     Result,
     Submission,
 )
@@ -86,6 +88,32 @@ class Client:
     def cancel_broadcast(self, broadcast_id: str) -> Broadcast:
         return cast(Broadcast, self._call("POST", f"/broadcasts/{_part(broadcast_id)}/cancel"))
 
+    def track(
+        self,
+        name: str,
+        user_id: str | int,
+        *,
+        idempotency_key: str,
+        **options: Unpack[EventOptions],
+    ) -> dict[str, Any]:
+        """Record what a user did. It starts and stops sequences, and sends nothing by itself."""
+        body = {"name": name, "user_id": user_id, "idempotency_key": idempotency_key, **options}
+        return cast(dict[str, Any], self._call("POST", "/events", body))
+
+    def track_batch(self, events: Iterable[ProductEvent]) -> list[Result]:
+        """Record any number of events. Returns a result for each, in order."""
+        return self._batch("/events/batch", "events", events)
+
+    def sequence(self, name: str) -> dict[str, Any]:
+        return cast(dict[str, Any], self._call("GET", f"/sequences/{_part(name)}"))
+
+    def sequence_runs(self, user_id: str | int) -> Iterator[dict[str, Any]]:
+        """The user's runs, newest first."""
+        return self._pages(f"/sequence-runs?user_id={_part(user_id)}")
+
+    def stop_sequence_run(self, run_id: str) -> dict[str, Any]:
+        return cast(dict[str, Any], self._call("POST", f"/sequence-runs/{_part(run_id)}/stop"))
+
     def put_user(self, user_id: str | int, **fields: Any) -> dict[str, Any]:
         """Create a user, or change the fields given."""
         return cast(dict[str, Any], self._call("PUT", f"/users/{_part(user_id)}", fields))
@@ -123,6 +151,15 @@ class Client:
                 if not retry_budget.wait_after(error):
                     raise
 
+    def _pages(self, path: str) -> Iterator[Any]:
+        """Only the query of `next` is followed, since the public URL may not be the client's."""
+        while True:
+            page = self._call("GET", path)
+            yield from page["results"]
+            if not page["next"]:
+                return
+            path = f"{path.partition('?')[0]}?{page['next'].partition('?')[2]}"
+
     def _batch(self, path: str, name: str, items: Iterable[object]) -> list[Result]:
         encoded = [encode(item) for item in items]  # encode first: a bad item sends nothing
         results: list[Result] = []
@@ -156,7 +193,9 @@ class Client:
 def _result(entry: Mapping[str, Any], wait: float) -> Result:
     if "error" in entry:
         return Result(error=failure(entry["status"], entry["error"], wait))
-    return Result(entry["id"], entry.get("replayed", False))
+    return Result(
+        entry["id"], entry.get("replayed", False), not_started=entry.get("not_started", ())
+    )
 
 
 def _chunks(items: list[bytes]) -> Iterator[list[bytes]]:

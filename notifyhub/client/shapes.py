@@ -59,6 +59,18 @@ class Broadcast(TypedDict):
     created_at: str
 
 
+class EventOptions(TypedDict, total=False):
+    data: Mapping[str, Any]
+    occurred_at: datetime
+    tenant: str | int
+
+
+class ProductEvent(EventOptions):
+    name: str
+    user_id: str | int
+    idempotency_key: str
+
+
 class Delivery(TypedDict):
     id: str
     channel: Channel
@@ -93,3 +105,4 @@ class Result:
     id: str | None = None
     replayed: bool = False
     error: Refused | Unavailable | None = None
+    not_started: Sequence[Mapping[str, str]] = ()  # the sequences that refused an event

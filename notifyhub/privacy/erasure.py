@@ -37,6 +37,7 @@ from notifyhub.privacy.identifying import identity_of
 from notifyhub.privacy.models import Erasure
 from notifyhub.privacy.notes import erase_notes, redact
 from notifyhub.privacy.opt_outs import keep_by_address
+from notifyhub.sequences.erasure import forget_user
 from preferences.addresses import address_hash, text_hash
 from preferences.consent import Origin, opt_outs_of
 from preferences.identity import Identity
@@ -141,6 +142,7 @@ def _erase_mentions(recipient: Recipient) -> None:
 def _erase_history(recipient: Recipient, stop_at: float) -> bool:
     """Returns whether it got through their messages."""
     wake_sockets(tenants_by_inbox(recipient.pk))  # the sockets find the user erased, and close
+    forget_user(recipient.pk)  # first, so that no step makes another message
     is_done = _erase_messages(recipient, stop_at)
     maintenance.forget([user_subject(recipient.pk)])
     delete_for_person(recipient.pk)

@@ -24,6 +24,7 @@ from notifyhub.privacy.files import files_naming
 from notifyhub.privacy.history import notification_ids_of
 from notifyhub.privacy.identifying import current_addresses, held_addresses, identity_of
 from notifyhub.privacy.notes import notes_naming
+from notifyhub.sequences.export import events_of, runs_of
 from preferences.addresses import address_hash
 from preferences.consent import Own, inherited_opt_outs
 from preferences.destinations import masked_url
@@ -85,6 +86,8 @@ def export_user(recipient: Recipient) -> dict[str, Any]:
         "notifications": _notifications(recipient),
         "inbox": _inbox(recipient),
         "digests": list(recipient.digests.order_by("id").values(*DIGEST)),
+        "events": events_of(recipient.pk),
+        "sequence_runs": runs_of(recipient.pk),
         "lists": lists_of(recipient),
         "broadcasts": caused_by(recipient),
         "locations": locations_of(recipient),

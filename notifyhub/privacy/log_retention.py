@@ -12,6 +12,7 @@ from notifyhub.privacy import sql
 from notifyhub.privacy.models import LegacyAddress, ScanCursor
 from notifyhub.privacy.periods import Period
 from notifyhub.privacy.table_scans import TableScan, ids_in
+from notifyhub.sequences.models import EVENTS
 
 LEGACY = ("legacy_notification", "legacy_delivery", "legacy_event")
 KINDS = {MESSAGES: "log", CONTENT: "content", KEYS: "log"}
@@ -24,7 +25,7 @@ ROW_BY_ROW = {
 
 
 def make_partitions(periods: Mapping[str, Period], now: datetime) -> None:
-    for group, kind in KINDS.items():
+    for group, kind in (*KINDS.items(), (EVENTS, "log")):
         partitions.make_ahead(group, now, periods[kind].length if kind in periods else None)
 
 
@@ -40,8 +41,8 @@ def locks_to_read_all(periods: Mapping[str, Period]) -> int:
     return total
 
 
-def drop_content(period: Period) -> list[str]:
-    return _drop(CONTENT, [span for span in partitions.spans(CONTENT) if span.end <= period.start])
+def drop_past(group: Group, period: Period) -> list[str]:
+    return _drop(group, [span for span in partitions.spans(group) if span.end <= period.start])
 
 
 def drop_messages(period: Period, cooled_since: datetime) -> list[str]:

@@ -23,6 +23,7 @@ from notifyhub.privacy import broadcasts, log_retention, purge
 from notifyhub.privacy.models import DeferredPurge
 from notifyhub.privacy.periods import Period, periods_at
 from notifyhub.privacy.table_scans import TableScan, ids_in, keys_of, take_turns
+from notifyhub.sequences.models import EVENTS, ProductEvent, SequenceRun
 from notifyhub.warehouse import journal, totals
 from notifyhub.warehouse.models import Journal, JournalEntry
 from preferences.devices import disable_tokens
@@ -48,8 +49,9 @@ def drop_expired(now: datetime) -> list[str]:
     """
     periods, dropped = periods_at(now), []
     if content := periods.get("content"):
-        dropped += log_retention.drop_content(content)
+        dropped += log_retention.drop_past(CONTENT, content)
     if log := periods.get("log"):
+        dropped += log_retention.drop_past(EVENTS, log)
         if not totals.have_passed(now - COUNTED_WITHIN):
             totals.catch_up(time_slices.SLICE)
         if _is_counted(log):
@@ -90,6 +92,7 @@ def _content(period: Period) -> Iterator[TableScan]:
 
 
 def _log(period: Period) -> Iterator[TableScan]:
+    yield from _sequences(period)
     if not _is_counted(period):
         return
     start, slack, cooled_since = period.start, period.slack, _cooled_since(period.now)
@@ -106,6 +109,15 @@ def _log(period: Period) -> Iterator[TableScan]:
     first_kept = journal.first_position_at(log_retention.gone_before(MESSAGES, period))
     entries = JournalEntry.objects.filter(position__lt=first_kept)
     yield TableScan("journal", keys_of(entries, "position"), journal.forget, slack, batch=1000)
+
+
+def _sequences(period: Period) -> Iterator[TableScan]:
+    start, slack = period.start, period.slack
+    yield _deleting("sequence runs", _older(SequenceRun, start), slack, ended_at__lt=start)
+    # Only those in a partition that is too wide to be dropped soon.
+    gone_before = log_retention.gone_before(EVENTS, period)
+    events = _older(ProductEvent, gone_before).filter(received_at__lt=gone_before)
+    yield _deleting("events", events, slack)
 
 
 def _inbox(period: Period) -> Iterator[TableScan]:

@@ -3,7 +3,7 @@
 import logging
 import random
 import time
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db import InterfaceError, OperationalError, transaction
 from django.utils import timezone
@@ -18,6 +18,7 @@ from notifyhub.sequences.steps import Batch
 
 BATCH = 500
 SMALL_BATCH = 100
+CROWD = 100  # so many due runs of one sequence send on the bulk queues
 AFTER_AN_ERROR = timedelta(minutes=5)
 
 logger = logging.getLogger(__name__)
@@ -27,17 +28,22 @@ def advance(seconds: float = time_slices.SLICE) -> None:
     """Sequences take turns, a batch each. Any number of workers may do this at once."""
     stop_at, moved = time.monotonic() + seconds, True
     while moved:
-        due, moved = [name for name, _ in sql.run_prepared("due", now=timezone.now())], False
-        for sequence in random.sample(due, len(due)):
+        backlogs, moved = due(timezone.now(), CROWD), False
+        for sequence, count, _ in random.sample(backlogs, len(backlogs)):
             if (began := time.monotonic()) >= stop_at:
                 wake_sequences()  # at the back of the queue
                 return
             share, size = next_turn(BATCH, SMALL_BATCH)
-            moved |= _advance(sequence, size)
+            moved |= _advance(sequence, size, crowded=count == CROWD)
             share.sleep_after(began)
 
 
-def _advance(sequence: str, size: int) -> bool:
+def due(now: datetime, most: int) -> list[tuple[str, int, datetime]]:
+    """Each sequence that is not paused and has due runs: how many, up to `most`, and since when."""
+    return sql.run_prepared("due", now=now, most=most)
+
+
+def _advance(sequence: str, size: int, *, crowded: bool) -> bool:
     """Returns whether any run was due, and not locked by another."""
     runs: list[SequenceRun] = []
     try:
@@ -45,7 +51,6 @@ def _advance(sequence: str, size: int) -> bool:
             now, query = timezone.now(), sql.statement("lock_due")
             runs = instances.returned(SequenceRun, query, sequence=sequence, now=now, limit=size)
             if runs:
-                crowded = _is_crowded(sequence) if len(runs) == size else False
                 Batch(runs, now, crowded=crowded).take_steps()
     except (InterfaceError, OperationalError):
         raise
@@ -55,13 +60,6 @@ def _advance(sequence: str, size: int) -> bool:
         for run in runs:
             _advance_alone(run)
     return bool(runs)
-
-
-def _is_crowded(sequence: str) -> bool:
-    due = SequenceRun.objects.filter(
-        sequence=sequence, status=RunStatus.WAITING, wakes_at__lte=timezone.now()
-    )
-    return bool(due.order_by("wakes_at").values("step")[SMALL_BATCH - 1 : SMALL_BATCH])
 
 
 def _advance_alone(failed: SequenceRun) -> None:

@@ -102,7 +102,8 @@ def _store(
         elif report.tenant in unknown_tenants:
             results.append(UNKNOWN_TENANT)
         else:
-            event = _event(key, report, users[report.user_id].id, position, definitions, now)
+            after = len(items) - 1 - position
+            event = _event(key, report, users[report.user_id].id, after, definitions, now)
             keys = _keys(report, definitions)
             starts = starts_of(event, report.data, types, definitions)
             refusals = {run.sequence: refused for run, refused in starts if refused}
@@ -130,14 +131,14 @@ def _event(
     key: Key,
     report: Report,
     recipient_id: int,
-    position: int,
+    followed_by: int,
     definitions: Definitions,
     now: datetime,
 ) -> ProductEvent:
     occurred_at = report.occurred_at
     # A stop that was dated far ahead would end every run until then.
     if occurred_at is None or occurred_at > now + CLOCK_SKEW:
-        occurred_at = now + timedelta(microseconds=position)  # in the order given
+        occurred_at = now - timedelta(microseconds=followed_by)  # in the order of its batch
     return instances.new(
         ProductEvent,
         producer_id=key.producer_id,

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
-from uuid import UUID
 
 from notifyhub.core.ids import time_of
 from notifyhub.database import instances
@@ -27,14 +26,13 @@ UNREADABLE = "Its sensitive data was encrypted under a secret key that is gone."
 
 
 class LastMessage(NamedTuple):
-    id: UUID
     is_held: bool
     left_at: datetime | None
     outcomes: list[str]  # as `unless` names them
 
 
 class Batch:
-    """The runs must be locked, in a transaction. With `crowded`, more are due than these."""
+    """The runs must be locked, in a transaction. With `crowded`, they send in bulk."""
 
     def __init__(self, runs: Sequence[SequenceRun], now: datetime, *, crowded: bool) -> None:
         self.runs, self.now, self.crowded = runs, now, crowded
@@ -65,7 +63,8 @@ class Batch:
             if last.is_held:
                 self._wait(run, self.now)
                 # So that a short wait does not look again and again at a message held for hours.
-                run.wakes_at = max(run.wakes_at, self.now + (self.now - time_of(last.id)) / 10)
+                held_for = self.now - datetime.fromisoformat(run.sends[-1]["at"])
+                run.wakes_at = max(run.wakes_at, self.now + held_for / 10)
                 return
             on_time = min(ON_TIME, (run.wakes_at - run.waiting_since) / 10)
             if last.left_at and last.left_at > run.waiting_since + on_time:
@@ -145,4 +144,4 @@ def _last_messages(runs: Sequence[SequenceRun]) -> dict[SequenceRun, LastMessage
     if not by_id:
         return {}
     rows = sql.run("last_messages", ids=sql.array(by_id), since=time_of(min(by_id)))
-    return {by_id[row[0]]: LastMessage(*row) for row in rows}
+    return {by_id[id]: LastMessage(*rest) for id, *rest in rows}

@@ -65,7 +65,9 @@ SPELT_OUT = {
     "imports_reportedrow",
     "imports_upload",
     "inbox_message",
+    "log_content",
     "log_delivery",
+    "log_product_event",
     "monitoring_alert",
     "monitoring_notice",
     "preferences_consentchange",
@@ -78,12 +80,13 @@ SPELT_OUT = {
     "queue_delivery",
     "queue_event",
     "queue_notification",
+    "sequences_sequencerun",
     "templates_templateversion",
 }
 # So do these, once settled messages have moved there. Dead letters and waiting ones stay behind.
 STORES = {
     "queue": set(),
-    "log": {"log_content", "log_event", "log_notification"},
+    "log": {"log_event", "log_notification"},
     "legacy": {"legacy_delivery", "legacy_event", "legacy_notification"},
 }
 # They tell of the person under a key or a hash, so their rows must go.
@@ -103,11 +106,13 @@ NAMELESS = {
         console_staff_user_permissions django_session
     """,
     "configuration": """
+        catalog_sequenceversion sequences_sequencepause
         catalog_entry catalog_revision delivery_linkkey django_content_type django_migrations
         preferences_category producers_apikey producers_producer templates_layoutversion
         templates_template templates_templateversion_layouts
     """,
     "times, counts and our own ids": """
+        sequences_personlock sequences_runtally
         campaigns_pacer campaigns_tolerance delivery_caplock delivery_hook_uptime delivery_replay
         delivery_tally delivery_total django_celery_beat_clockedschedule
         django_celery_beat_crontabschedule django_celery_beat_intervalschedule
@@ -223,6 +228,14 @@ def fill_broadcasts(hub, person):
         assert posted.status_code == 202
 
 
+def fill_sequences(hub, person):
+    steps = [{"wait": "1d"}, {"send": "order"}]
+    cart = {"start_on": "left", "stop_on": "bought", "key": "{{ data.text }}", "steps": steps}
+    hub.catalog({"sequences": {"cart": cart}})
+    for name in ("left", "bought", "left", "left"):
+        hub.event(name, person, data={"text": EMAIL}, idempotency_key=f"{EMAIL} {uuid4()}")
+
+
 def fill_imports():
     rows = (
         "user_id,email,phone,timezone,status\n"
@@ -257,6 +270,7 @@ def test_no_table_names_an_erased_person(
     fill_messages(hub, person, history)
     fill_campaigns(hub, history, monkeypatch)
     fill_broadcasts(hub, person)
+    fill_sequences(hub, person)
     fill_imports()
     fill_notes(django_user_model.objects.create(username="ops"))
     move_to(store, hub)

@@ -39,6 +39,7 @@ class Cause(models.TextChoices):
     UPLOAD = "upload", "Uploads to be imported"
     REPLAY = "replay", "Replays of dead letters under way"
     ERASURE = "erasure", "Erasures to be swept"
+    SEQUENCE = "sequence", "Runs of a sequence whose step is due"
 
 
 LATE = (
@@ -63,7 +64,7 @@ PLANNED = (
     Cause.RECEIPT,
 )
 OF_OUTBOX = (Cause.WEBHOOK, Cause.WEBHOOK_FAILING, Cause.WEBHOOK_PAUSED, Cause.KAFKA)
-OF_BACKGROUND = (Cause.AUDIENCE, Cause.UPLOAD, Cause.REPLAY, Cause.ERASURE)
+OF_BACKGROUND = (Cause.AUDIENCE, Cause.UPLOAD, Cause.REPLAY, Cause.ERASURE, Cause.SEQUENCE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +73,7 @@ class Wait:
 
     queue: str
     cause: Cause
-    subject: str  # a pause's key, a campaign's name or a webhook's producer, if there is one
+    subject: str  # a pause's key, a campaign's or sequence's name, or a webhook's producer
     count: int
     since: datetime  # of the one that has waited longest
     or_more: bool = False  # counting stopped at a limit

@@ -13,6 +13,7 @@ from notifyhub.imports.models import UNFINISHED, Upload
 from notifyhub.monitoring import sql
 from notifyhub.monitoring.waiting.causes import Cause, Wait
 from notifyhub.privacy.models import Erasure
+from notifyhub.sequences import advancing
 
 OUTBOX = """
     SELECT CASE
@@ -34,7 +35,7 @@ OUTBOX = """
 
 
 def count(now: datetime, most: int) -> list[Wait]:
-    return [*_outbox(most), *_jobs(now, most)]
+    return [*_outbox(most), *_jobs(now, most), *_sequences(now, most)]
 
 
 def _outbox(most: int) -> Iterator[Wait]:
@@ -55,3 +56,9 @@ def _jobs(now: datetime, most: int) -> Iterator[Wait]:
         if times := list(rows.order_by(began).values_list(began, flat=True)[:most]):
             amount = len(times)
             yield Wait(queues.BACKGROUND, cause, "", amount, times[0], amount == most, cause)
+
+
+def _sequences(now: datetime, most: int) -> Iterator[Wait]:
+    for name, amount, since in advancing.due(now, most):
+        stretch = f"sequence {name}"
+        yield Wait(queues.BACKGROUND, Cause.SEQUENCE, name, amount, since, amount == most, stretch)
