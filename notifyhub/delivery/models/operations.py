@@ -22,10 +22,11 @@ class PauseScope(models.TextChoices):
     PROVIDER = "provider"
     TYPE = "type"
     PRODUCER = "producer"
+    TENANT = "tenant"
 
 
 class Pause(models.Model):
-    """A provider, a type or a producer that an operator has stopped. Resuming deletes it."""
+    """A provider, type, producer or tenant that an operator has stopped. Resuming deletes it."""
 
     scope = models.CharField(max_length=10, choices=PauseScope.choices)
     name = models.CharField(max_length=100)

@@ -1,4 +1,4 @@
-"""Pausing a provider, a type or a producer during an incident. Their deliveries wait."""
+"""Pausing a provider, type, producer or tenant during an incident. Their deliveries wait."""
 
 from datetime import timedelta
 
@@ -11,6 +11,7 @@ from notifyhub.delivery.models import Chunk, Delivery, Lane, Pause, PauseScope, 
 from notifyhub.delivery.statuses import Reason, Status
 from notifyhub.producers.models import Producer
 from notifyhub.providers.config import configured_providers
+from preferences.models import Tenant
 
 LONGEST_HOLD = timedelta(minutes=1)  # of a delivery that a pause has stopped
 HURRIED = 5000  # made due on each queue at a resume; the rest follow when their holds end
@@ -22,6 +23,8 @@ def names(scope: str) -> list[str]:
         return [provider.name for provider in configured_providers()]
     if scope == PauseScope.TYPE:
         return sorted(current_catalog(fresh=True).types)
+    if scope == PauseScope.TENANT:
+        return list(Tenant.objects.order_by("id").values_list("id", flat=True))
     return list(Producer.objects.order_by("name").values_list("name", flat=True))
 
 

@@ -21,6 +21,7 @@ def enforce(jobs: Sequence[Job]) -> dict[Job, Decision]:
         stops = [
             pauses.get((PauseScope.TYPE, job.type.key)),
             pauses.get((PauseScope.PRODUCER, producers.get(job.notification.producer_id, ""))),
+            pauses.get((PauseScope.TENANT, job.notification.tenant_id or "")),
         ]
         if working := [p for p in job.route if (PauseScope.PROVIDER, p.name) not in pauses]:
             job.route = working

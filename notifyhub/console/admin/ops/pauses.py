@@ -1,4 +1,4 @@
-"""Stopping a provider, a type or a producer during an incident, and starting it again."""
+"""Stopping a provider, type, producer or tenant during an incident, and starting it again."""
 
 from functools import cache
 from typing import Any
@@ -23,6 +23,8 @@ from notifyhub.monitoring import waiting
 from notifyhub.monitoring.waiting.summaries import held_by, held_by_alternatives
 from notifyhub.providers.routing import alternatives
 
+MOST_TENANTS = 200
+
 
 class PauseForm(forms.Form):
     what = forms.ChoiceField(label="What to pause", widget=widgets.UnfoldAdminSelectWidget)
@@ -32,10 +34,13 @@ class PauseForm(forms.Form):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        groups = {
-            f"{scope.label}s": {f"{scope}:{name}": name for name in pauses.names(scope)}
-            for scope in PauseScope
-        }
+        groups, chosen = {}, self["what"].value()
+        for scope in PauseScope:
+            keys = {f"{scope}:{name}": name for name in pauses.names(scope)}
+            if scope == PauseScope.TENANT:  # any other is paused from its own page
+                keys = {key: keys[key] for key in (*[*keys][:MOST_TENANTS], chosen) if key in keys}
+            if keys:
+                groups[f"{scope.label}s"] = keys
         self.fields["what"].choices = {"": "Choose…"} | groups  # type: ignore[attr-defined]
 
 
