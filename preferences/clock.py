@@ -18,13 +18,15 @@ def quiet_until(now: datetime, zone: ZoneInfo, start: time, end: time) -> dateti
     return next_time(now, zone, end) if quiet else None
 
 
-def next_time(now: datetime, zone: ZoneInfo, at: time) -> datetime:
-    """The first moment after `now` at which the clock reaches `at`.
+def next_time(now: datetime, zone: ZoneInfo, at: time, weekday: int | None = None) -> datetime:
+    """The first moment after `now` at which the clock reaches `at`, on any day or on `weekday`.
 
-    A time that a clock change skips is reached at the moment of the change.
+    Monday is 0. A time that a clock change skips is reached at the moment of the change.
     """
     local = now.astimezone(zone)
     day = local.date() if local.time() < at else local.date() + timedelta(days=1)
+    if weekday is not None:
+        day += timedelta(days=(weekday - day.weekday()) % 7)
     target = datetime.combine(day, at)
     # The two differ only when the time is skipped or occurs twice.
     readings = [target.replace(tzinfo=zone, fold=fold).astimezone(UTC) for fold in (0, 1)]

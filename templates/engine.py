@@ -9,7 +9,7 @@ from markupsafe import escape
 
 from templates.evaluation import Evaluation, Output
 from templates.parsing import MAX_SOURCE, TemplateError, line_of, parse, walk
-from templates.scope import VARIABLES, RenderError, Scope, too_long
+from templates.scope import ADDED_VARIABLES, VARIABLES, RenderError, Scope, too_long
 from templates.shortcuts import Writer, fill, pieces_of
 from templates.slots import Slots, SlottedOutput
 
@@ -28,15 +28,17 @@ class Field:
     ) -> None:
         """`extra` names variables beyond the usual ones, and `called` is its name in errors."""
         known = VARIABLES.union(extra)
-        self.template, self.variables = parse(source, known, html=html, needed=needed)
+        self.template, read = parse(source, known, html=html, needed=needed)
         self.source, self._called = source, called
         self._as_written: Writer = escape if html else str
         nodes = self.template.nodes
         texts = [node.text for node in nodes if isinstance(node, ContentNode)]
         self.constant = "".join(texts) if len(texts) == len(nodes) else None
+        tags = [part for part in walk(self.template) if isinstance(part, Node)]
+        own = {name for tag in tags for name in (*tag.template_scope(), *tag.block_scope())}
+        self.variables = read - (own & ADDED_VARIABLES)
         # An assignment could hide a variable from the shortcuts.
-        parts = walk(self.template)
-        assigns = any(isinstance(part, Node) and [*part.template_scope()] for part in parts)
+        assigns = any([*tag.template_scope()] for tag in tags)
         self._pieces = pieces_of(nodes)
         self._steps = [(node, None if assigns else pieces_of([node])) for node in nodes]
 

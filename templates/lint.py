@@ -20,12 +20,12 @@ from templates import filters
 from templates.engine import Field
 from templates.evaluation import Evaluation
 from templates.parsing import as_typed, walk, where
-from templates.scope import Context, RenderError, Scope
+from templates.scope import ADDED_VARIABLES, Context, RenderError, Scope
 
 _OF_ANY_VALUE = ("size", "first", "last")
 MOST_WARNINGS = 20  # for one text
 _TEST_INPUTS: tuple[object, ...] = (1, [{}])  # every filter can work on one or the other
-_IN_SINGLE_BRACES = re.compile(r"(?<!\{)\{ *((?:data|user)\.[\w.]+)[^{}]{0,100}\}")
+_IN_SINGLE_BRACES = re.compile(r"(?<!\{)\{ *((?:data|user|actor|tenant)\.[\w.]+)[^{}]{0,100}\}")
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,8 @@ _LOOPS = {
     "tablerowloop": _record(f"{_COUNTERS} col col0 col_first col_last row"),
 }
 USER = _record("id name email phone locale timezone", "attributes", attributes=ANYTHING)
+ACTOR = _record("id name", "attributes", attributes=ANYTHING)
+TENANT = _record("id name email_from", "attributes", attributes=ANYTHING)
 
 
 def variables(
@@ -63,11 +65,14 @@ def variables(
 ) -> dict[str, Shape]:
     """What the templates of a type see, given the JSON Schema and the sample of its data."""
     data = _described(schema or {}, sample)
-    events = Shape(closed=True, item=_record("occurred_at", "data", data=data))
+    events = Shape(closed=True, item=_record("occurred_at", "data", data=data, actor=ACTOR))
+    actors = Shape(closed=True, item=ACTOR)
     return dict.fromkeys(_SCALARS, SCALAR) | {
         "data": data,
-        "digest": _record("count", events=events) if digest else SCALAR,
+        "digest": _record("count actor_count", events=events, actors=actors) if digest else SCALAR,
         "user": USER,
+        "actor": ACTOR,
+        "tenant": TENANT,
     }
 
 
@@ -92,7 +97,10 @@ def _or_empty(value: object, kind: type) -> Any:
 
 
 def warnings(text: Field, known: Mapping[str, Shape]) -> list[str]:
-    found = chain(_passed_over(text), _Reader(text).nodes(text.template.nodes, dict(known)))
+    reader = _Reader(text)
+    own = ADDED_VARIABLES.intersection(reader.assigned)
+    shapes = {name: shape for name, shape in known.items() if name not in own}
+    found = chain(_passed_over(text), reader.nodes(text.template.nodes, shapes))
     return list(dict.fromkeys(islice(found, MOST_WARNINGS)))
 
 

@@ -14,9 +14,11 @@ MAX_ITEMS = 10_000  # in a range, in a list that a filter makes, and in all loop
 MAX_CPU_SECONDS = 0.25
 UNTIMED_SECONDS = 0.001  # most renders end by then, and the CPU clock costs a system call
 
-VARIABLES = frozenset(
-    {"data", "user", "digest", "unsubscribe_url", "preferences_url", "now", "today"}
-    | {"locale", "language", "direction"}
+# Release 0.1.0 had neither, so a template may use these names for variables of its own.
+ADDED_VARIABLES = frozenset({"actor", "tenant"})
+VARIABLES = ADDED_VARIABLES.union(
+    {"data", "user", "digest", "unsubscribe_url", "preferences_url", "now", "today"},
+    {"locale", "language", "direction"},
 )
 
 
@@ -49,6 +51,8 @@ class Context:
     unsubscribe_url: str | Callable[[], str] = ""  # called only if a template uses it
     preferences_url: str | Callable[[], str] = ""
     digest: Mapping[str, Any] | None = None
+    actor: Mapping[str, Any] | None = None
+    tenant: Mapping[str, Any] | None = None
 
 
 class Scope(dict[str, Any]):
@@ -86,6 +90,8 @@ class Scope(dict[str, Any]):
         elif name in ("unsubscribe_url", "preferences_url"):
             url = getattr(self.context, name)
             self[name] = (url() if callable(url) else url) or None  # "" is true in Liquid
+        elif name in ADDED_VARIABLES:
+            self[name] = getattr(self.context, name)
         elif name == "language":
             self[name] = self.written_in.partition("-")[0]
         elif name == "direction":

@@ -1,13 +1,14 @@
 """Mistakes that show only when entries are read together: references, Liquid and samples."""
 
 from collections.abc import Callable, Collection, Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from typing import Any
 
 import jsonschema_rs
 
 from notifyhub.catalog.entries import DEFAULTS, Entries, Name, place_of
 from notifyhub.catalog.models import Section
+from notifyhub.catalog.samples import SAMPLE_ACTORS, SAMPLE_TENANT, SAMPLE_USER, sample_digest
 from notifyhub.catalog.schemas import DataSchema
 from notifyhub.catalog.spec import CapSpec, Defaults, TypeSettings
 from notifyhub.core.configfile import ConfigError, Document, Place, suggest
@@ -20,8 +21,6 @@ Mistakes = Iterator[tuple[Place, str]]
 
 # Packages above this one add the checks that need their code, as they are loaded.
 MORE_CHECKS: list[Callable[[Entries, Collection[Name]], Mistakes]] = []
-
-SAMPLE_USER = {"id": "42", "name": "Ana", "email": "ana@example.com", "phone": "+12025550142"}
 
 
 def check(catalog: Entries, changed: Collection[Name], document: Document) -> None:
@@ -152,14 +151,15 @@ def _path_mistakes(settings: TypeSettings) -> Mistakes:
 
 def _sample_mistakes(template: CompiledTemplate, settings: TypeSettings, zone: str) -> Mistakes:
     data = settings.sample or {}
-    event = {"data": data, "occurred_at": datetime.now(UTC)}
-    digest = {"count": 2, "events": [event, event]} if settings.digest else None
+    digest = sample_digest(data, with_actors=True) if settings.digest else None
     for locale, channels in template.content.items():
         user = SAMPLE_USER | {"locale": locale, "timezone": zone, "attributes": {}}
         link = "https://example.com/preferences"
+        context = Context(data, user, locale, zone, link, link, digest)
+        context.actor, context.tenant = SAMPLE_ACTORS[-1], SAMPLE_TENANT
         for channel in channels:
             try:
-                template.render(channel, Context(data, user, locale, zone, link, link, digest))
+                template.render(channel, context)
             except RenderError as error:
                 place, _, cause = str(error).partition(": ")
                 yield ("templates", *place.split(".")), f"fails on the sample: {cause}"

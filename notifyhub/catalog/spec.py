@@ -1,9 +1,9 @@
 """The keys of a catalog file. docs/catalog.md describes them."""
 
-from datetime import time, timedelta
+from datetime import datetime, time, timedelta
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
-from zoneinfo import available_timezones
+from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import (
     AfterValidator,
@@ -17,10 +17,21 @@ from pydantic import (
 )
 
 from notifyhub.catalog.sequence_spec import SequenceSpec
-from notifyhub.catalog.values import Key, Span, check_key, clock_time, distinct, listed, span
+from notifyhub.catalog.values import (
+    Key,
+    Span,
+    WeekTime,
+    check_key,
+    clock_time,
+    distinct,
+    listed,
+    span,
+    week_time,
+)
 from notifyhub.channels import CHANNELS
 from notifyhub.core.configfile import suggest
 from notifyhub.core.durations import format_duration
+from preferences.clock import next_time
 from templates.content import Locale, Strict, distinct_locales
 
 MOST_SEARCHABLE = 10
@@ -159,13 +170,26 @@ class Retry(Strict):
 class Digest(Strict):
     window: Span | None = None
     daily_at: ClockTime | None = None
+    weekly_at: Annotated[WeekTime, PlainValidator(week_time), PlainSerializer(str)] | None = None
     key: str = ""
 
     @model_validator(mode="after")
     def _has_one_schedule(self) -> Self:
-        if (self.window is None) == (self.daily_at is None):
-            raise ValueError("needs either window or daily_at")
+        if [self.window, self.daily_at, self.weekly_at].count(None) != 2:
+            raise ValueError("needs either window or daily_at or weekly_at")
         return self
+
+    @property
+    def period(self) -> timedelta:
+        """The longest that it collects for, leaving aside a clock change."""
+        return self.window or timedelta(days=7 if self.weekly_at else 1)
+
+    def closes_at(self, opened_at: datetime, zone: ZoneInfo) -> datetime:
+        if self.weekly_at:
+            return next_time(opened_at, zone, self.weekly_at.at, self.weekly_at.weekday)
+        if self.daily_at is not None:
+            return next_time(opened_at, zone, self.daily_at)
+        return opened_at + self.period
 
 
 class Step(Strict):

@@ -1,5 +1,5 @@
 # A catalog to start from. Copy it, edit it, and run `notifyhub catalog apply FILE`.
-# Templates are Liquid. They see data, user, unsubscribe_url, preferences_url and, in a digest, digest.
+# Templates are Liquid. They see data, user, actor, tenant, digest, unsubscribe_url and preferences_url.
 defaults:
   locale: en
   timezone: UTC

@@ -1,12 +1,16 @@
 """Kinds of value that several sections of a catalog file take."""
 
 import re
+from contextlib import suppress
+from dataclasses import dataclass
 from datetime import time, timedelta
 from typing import Annotated
 
 from pydantic import AfterValidator, PlainSerializer, PlainValidator
 
 from notifyhub.core.durations import format_duration, parse_duration
+
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 
 def check_key(text: str) -> str:
@@ -30,6 +34,24 @@ def clock_time(value: object) -> time:
     if not match:
         raise ValueError("is not a time of day; write it like 08:00 or 22:30")
     return time(int(match[1]), int(match[2]))
+
+
+@dataclass(frozen=True, slots=True)
+class WeekTime:
+    weekday: int  # Monday is 0
+    at: time
+
+    def __str__(self) -> str:
+        return f"{WEEKDAYS[self.weekday][:3]} {self.at:%H:%M}"
+
+
+def week_time(value: object) -> WeekTime:
+    day, _, at = str(value).strip().lower().partition(" ")
+    for weekday, name in enumerate(WEEKDAYS):
+        if day in (name, name[:3]):
+            with suppress(ValueError):
+                return WeekTime(weekday, clock_time(at))
+    raise ValueError("is not a day and a time; write it like mon 09:00")
 
 
 def span(value: object) -> timedelta:

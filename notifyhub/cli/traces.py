@@ -31,6 +31,7 @@ def print_timeline(
         "key": timeline.idempotency_key,
         "producer": timeline.producer,
         "tenant": timeline.tenant,
+        "actor": timeline.actor,
         "accepted": f"{timeline.created_at:%Y-%m-%d %H:%M:%S} UTC",
     }
     for name, value in () if brief else facts.items():

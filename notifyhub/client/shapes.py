@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal, Required, TypedDict
+from typing import Any, Literal, NotRequired, Required, TypedDict
 
 from notifyhub.client.errors import Refused, Unavailable
 
@@ -20,6 +20,8 @@ class Options(TypedDict, total=False):
     data: Mapping[str, Any]
     user: Mapping[str, Any]
     to: Mapping[str, str]
+    actor: str | int
+    tenant: str
     channels: Sequence[Channel]
     occurred_at: datetime
     send_at: datetime
@@ -87,6 +89,8 @@ class Notification(TypedDict):
     type: str
     user_id: str | None
     idempotency_key: str | None
+    actor: NotRequired[str | None]  # from `get`
+    tenant: str | None
     created_at: str
     deliveries: list[Delivery]
 

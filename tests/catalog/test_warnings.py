@@ -112,7 +112,7 @@ def test_layouts_keys_and_digests_are_read_too(apply):
         digest={"window": "5m", "key": "{{ user.team }}"},
     )
     assert "did you mean event.data.order_id?" in warned
-    assert "digest has count, events" in warned
+    assert "digest has actor_count, actors, count, events" in warned
     assert "layouts.plain: uses the unknown field user.mail (line 2 of the text)" in warned
     assert "types.note.digest.key: uses the unknown field user.team" in warned
 

@@ -188,3 +188,13 @@ def test_only_a_fresh_unaltered_webhook_is_believed(hub, endpoint):  # noqa: F81
         verify_webhook(secret, body, headers)
     with pytest.raises(ValueError, match="whsec_"):
         verify_webhook("", body, headers)
+
+
+def test_a_notification_takes_an_actor_and_a_tenant(hub, producer):
+    hub.user(7), hub.tenant("acme")
+
+    sent = producer.send("order", idempotency_key="k", to=TO, actor=7, tenant="acme")
+    (other,) = producer.send_batch([item("other", actor="7", tenant="acme")])
+
+    for id in (sent["id"], other.id):
+        assert (producer.get(id)["actor"], producer.get(id)["tenant"]) == ("7", "acme")

@@ -5,8 +5,9 @@ from playwright.sync_api import expect
 from notifyhub.catalog import STARTER, publishing
 from notifyhub.catalog.applying import apply_file, apply_text
 from notifyhub.catalog.current import current_catalog, forget
+from notifyhub.catalog.models import Entry
 from notifyhub.console.models import AuditEntry
-from preferences.models import Recipient
+from preferences.models import Recipient, Tenant
 from templates.models import TemplateVersion
 from tests.console.conftest import words
 from tests.support.forms import filled, submit
@@ -254,3 +255,27 @@ def test_missing_translations_are_offered_by_script(marketer):
         Recipient.objects.create(external_id=str(number), locale=locale)
     offered = marketer.get(PROMO).context["working_copy"].untranslated()
     assert {name for name, _ in offered} == {"zh", "zh-Hant"}
+
+
+def test_the_preview_has_a_sample_actor_and_any_tenant_or_neither(marketer):
+    Tenant.objects.create(id="globex", name="Globex")
+    body = '{{ actor.name | default: "Someone" }} at {{ tenant.name | default: "home" }}!'
+
+    def shown(**controls):
+        return words(submit(marketer, PROMO, {"push-body": body, "do": "preview"} | controls))
+
+    assert "Chloe at Acme!" in shown()
+    assert "Chloe at Globex!" in shown(tenant="globex")
+    assert "Someone at home!" in shown(bare="on")
+    assert "No tenant has this id." in shown(tenant="initech")
+
+
+def test_the_type_form_sets_and_keeps_a_weekly_digest(staff, starter):
+    entry = Entry.objects.get(section="type", key="promo")
+    url = f"/admin/catalog/typeentry/{entry.pk}/change/"
+    assert "needs a time too" in words(submit(staff, url, {"digest_weekday": "fri"}))
+
+    for changes in ({"digest_weekday": "fri", "digest_daily_at": "17:30"}, {}):
+        assert submit(staff, url, changes).status_code == 302
+        entry.refresh_from_db()
+        assert entry.definition["digest"] == {"weekly_at": "fri 17:30"}

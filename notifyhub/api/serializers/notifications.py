@@ -91,6 +91,9 @@ class DigestSerializer(Strict):
 
 class TracedNotificationSerializer(NotificationHeadSerializer):
     producer = Text(source="producer.name")
+    actor = Text(
+        source="actor.external_id", allow_null=True, help_text="The id of the user who caused it."
+    )
     occurred_at = Moment()
     data = JsonObject()  # type: ignore[assignment]
     digest = DigestSerializer(allow_null=True)

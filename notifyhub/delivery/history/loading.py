@@ -38,7 +38,7 @@ def load(notification_ids: Sequence[UUID]) -> list[Notification]:
         for delivery in deliveries[notification.id]:
             instances.attach(delivery, "notification", notification)
             _attach_many(delivery, "events", [*_wait_for_its_time(delivery), *events[delivery.id]])
-    prefetch_related_objects(list(by_id.values()), "producer")
+    prefetch_related_objects(list(by_id.values()), "producer", "actor")
     return [by_id[id] for id in notification_ids if id in by_id]
 
 

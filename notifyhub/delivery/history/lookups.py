@@ -21,7 +21,7 @@ from notifyhub.delivery.history.sensitive import MASK
 from notifyhub.delivery.history.timeline import Step
 from notifyhub.delivery.models import Delivery, Event, Notification
 from notifyhub.delivery.send import compose
-from notifyhub.delivery.send.jobs import Job
+from notifyhub.delivery.send.jobs import Job, add_actors_and_tenants, add_digest_actors
 from notifyhub.delivery.send.run_content import attach_runs
 from notifyhub.delivery.statuses import OPEN, Reason, Status
 from templates.rendering import CompiledTemplate
@@ -101,7 +101,7 @@ def _render_again(delivery: Delivery) -> dict[str, Any] | None:
 def rendered_with(
     template: CompiledTemplate, delivery: Delivery, notification: Notification
 ) -> dict[str, Any] | None:
-    """Render from masked data, for the user as they are now.
+    """Render from masked data, for the user, the actors and the tenant as they are now.
 
     A campaign's notification must have its run attached.
     """
@@ -111,6 +111,8 @@ def rendered_with(
     job = Job(delivery, notification, notification.recipient, message_type, catalog, timezone.now())
     job.address, job.digest = delivery.address, notification.digest
     notification.locale = notification.locale or delivery.locale
+    add_actors_and_tenants([job])
+    add_digest_actors([job])
     return compose.masked_content(job, template)
 
 

@@ -196,6 +196,7 @@ class Timeline(Part):
     idempotency_key: Text
     producer: Text = ""
     tenant: Text = ""
+    actor: Text = ""
     created_at: datetime
     deliveries: list[DeliveryTimeline]
 
@@ -210,6 +211,7 @@ class Timeline(Part):
             idempotency_key=notification.idempotency_key,
             producer=notification.producer.name,
             tenant=notification.tenant_id or "",
+            actor=str(notification.actor or ""),
             created_at=notification.created_at,
             deliveries=[
                 DeliveryTimeline.of(d, campaign_paused=paused)

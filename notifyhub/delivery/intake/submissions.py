@@ -171,7 +171,7 @@ def expiry(
     if not message_type.default_lifetime:
         return None
     if message_type.digest:  # it is first due when its digest closes
-        due_at += message_type.digest.window or timedelta(days=1)
+        due_at += message_type.digest.period
     return due_at + message_type.default_lifetime
 
 

@@ -374,6 +374,24 @@ class Migration(migrations.Migration):
                 ("tenant", "preferences.tenant"),
             )
         ),
+        migrations.AddIndex(
+            model_name="notification",
+            index=models.Index(
+                condition=models.Q(("actor__isnull", False)),
+                fields=["actor", "id"],
+                name="notification_actor",
+            ),
+        ),
+        migrations.AddField(
+            model_name="digest",
+            name="actor_ids",
+            field=models.JSONField(db_default=[], default=list),
+        ),
+        migrations.AddField(
+            model_name="digest",
+            name="actor_count",
+            field=models.IntegerField(db_default=0, default=0),
+        ),
         migrations.AlterField(
             model_name="delivery",
             name="channel",

@@ -29,6 +29,7 @@ CREATE TABLE log_notification (
 ) PARTITION BY RANGE (ended_at);
 CREATE INDEX ON log_notification (recipient_id, id);
 CREATE INDEX ON log_notification (run_id, id) WHERE run_id IS NOT NULL;
+CREATE INDEX ON log_notification (actor_id, id) WHERE actor_id IS NOT NULL;
 CREATE INDEX ON log_notification (digest_id) WHERE digest_id IS NOT NULL;
 CREATE INDEX ON log_notification (recipient_id, collapse_key, occurred_at) WHERE collapse_key <> '';
 CREATE INDEX ON log_notification (recipient_id, cleared_at) WHERE cleared_at IS NOT NULL;

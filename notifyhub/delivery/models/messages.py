@@ -103,6 +103,9 @@ class Notification(models.Model):
                 name="notification_secrets",
                 condition=Q(secrets_check_at__isnull=False),
             ),
+            models.Index(
+                fields=["actor", "id"], name="notification_actor", condition=Q(actor__isnull=False)
+            ),
             # For erasure: an address in `to` has no delivery if the type lacks its channel.
             *(
                 models.Index(

@@ -10,16 +10,18 @@ from preferences.models import Recipient
 
 
 class Digest(models.Model):
-    """Events of one type and key for one person, sent as one message."""
+    """Events of one type, tenant and key for one person, sent as one message."""
 
     id = models.UUIDField(primary_key=True, default=new_id, editable=False)
     recipient = models.ForeignKey(Recipient, on_delete=models.CASCADE, related_name="digests")
-    group = models.UUIDField()  # a hash of the recipient, the type and the digest key
+    group = models.UUIDField()  # a hash of the recipient, the tenant, the type and the digest key
     closes_at = models.DateTimeField()
     # Fixed at closing, so that every retry has the same content:
     count = models.PositiveIntegerField(null=True)
     sample = models.JSONField(default=list)
     carriers = models.JSONField(default=dict)  # by channel, the notification that is sent for all
+    actor_ids = models.JSONField(default=list, db_default=[])  # the first few, in order
+    actor_count = models.IntegerField(default=0, db_default=0)
 
     class Meta:
         constraints = [
@@ -30,6 +32,11 @@ class Digest(models.Model):
 
     def __str__(self) -> str:
         return str(self.id)
+
+    @property
+    def named_actors(self) -> set[int]:
+        """The actors whom its message may name."""
+        return {*self.actor_ids, *(each["actor_id"] for each in self.sample if "actor_id" in each)}
 
 
 class CapLock(models.Model):

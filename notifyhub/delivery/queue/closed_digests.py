@@ -16,6 +16,7 @@ from notifyhub.delivery.statuses import ARRIVED, OPEN, Reason, Status
 from preferences.models import Channel
 
 SAMPLE = 20  # the events that a template sees; `digest.count` counts them all
+ACTORS = 10  # likewise, for `digest.actors` and `digest.actor_count`
 DROPPED = (Reason.CANCELLED, Reason.EXPIRED, Reason.LEFT_LIST)
 STEPPED_IN = "It now carries its digest, whose newest event was cancelled or has expired."
 
@@ -78,7 +79,7 @@ def _locked(digests: QuerySet[Digest]) -> list[Digest]:
 
 def _count(ids: Sequence[UUID], now: datetime) -> None:
     if ids:
-        sql.run("close_digests", ids=sql.array(ids), sample=SAMPLE, now=now)
+        sql.run("close_digests", ids=sql.array(ids), sample=SAMPLE, actors=ACTORS, now=now)
 
 
 def _carrying(digests: Iterable[Digest]) -> dict[tuple[str, str], list[Delivery]]:

@@ -1,5 +1,6 @@
 """Digests: events wait for their digest to close, and then one of them is sent for all."""
 
+import json
 from collections.abc import Sequence
 from datetime import datetime
 from itertools import chain
@@ -11,9 +12,8 @@ from notifyhub.delivery.models import Digest
 from notifyhub.delivery.queue import closed_digests
 from notifyhub.delivery.rules.decisions import Decision, hold, park, skip
 from notifyhub.delivery.send.compose import context_for
-from notifyhub.delivery.send.jobs import Job
+from notifyhub.delivery.send.jobs import Job, add_digest_actors
 from notifyhub.delivery.statuses import Reason
-from preferences.clock import next_time
 from templates.rendering import RenderError
 
 
@@ -37,6 +37,7 @@ def collect(jobs: Sequence[Job], *, dry_run: bool) -> dict[Job, Decision]:
         elif carrier and carrier != str(job.notification.id):
             detail = f"One of {digest.count} events, carried by notification {carrier}."
             decisions[job] = skip(Reason.DIGESTED, detail)
+    add_digest_actors([job for job in members if job not in decisions])
     return decisions
 
 
@@ -45,12 +46,14 @@ def _is_digested(job: Job) -> bool:
 
 
 def _closing_time(job: Job) -> datetime:
-    digest = job.type.digest
-    assert digest
-    if digest.daily_at is not None:
-        return next_time(job.now, job.zone, digest.daily_at)
-    assert digest.window
-    return job.now + digest.window
+    assert job.type.digest
+    return job.type.digest.closes_at(job.now, job.zone)
+
+
+def _group(job: Job, key: str) -> str:
+    """A tenant's id is quoted, so that no key can imitate it. A later tenant may have that id."""
+    tenant = json.dumps([job.tenant.id, job.tenant.created_at.timestamp()]) if job.tenant else ""
+    return f"{job.notification.recipient_id}{tenant} {job.type.key} {key}"
 
 
 def _join(jobs: Sequence[Job]) -> dict[Job, Decision]:
@@ -62,7 +65,7 @@ def _join(jobs: Sequence[Job]) -> dict[Job, Decision]:
         except RenderError as error:
             failures[job] = park(Reason.RENDER_ERROR, str(error))
             continue
-        group = f"{job.notification.recipient_id} {job.type.key} {key}"
+        group = _group(job, key)
         earlier[job.notification.id] = earlier_hashes(group)
         joining[job.notification.id] = {
             "notification_id": job.notification.id,

@@ -1,7 +1,7 @@
 """From a job to the finished message that an adapter is given."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any
 from uuid import UUID
@@ -15,8 +15,9 @@ from notifyhub.delivery.send import links
 from notifyhub.delivery.send.jobs import Job
 from notifyhub.providers.messages import Attachment, Email, Message
 from preferences.addresses import address_hash, text_hash
-from preferences.models import Channel, Kind, Recipient
+from preferences.models import Channel, Kind, Recipient, Tenant
 from templates.rendering import CompiledTemplate, Context, Rendered, RenderError
+from templates.scope import UNSET
 
 LONGEST_COLLAPSE_ID = 64
 
@@ -53,6 +54,20 @@ def user_variables(recipient: Recipient) -> dict[str, Any]:
     }
 
 
+def actor_variables(actor: Recipient) -> dict[str, Any]:
+    """The message is someone else's, so it sees neither the actor's addresses nor their zone."""
+    return {"id": actor.external_id, "name": actor.name or UNSET, "attributes": actor.attributes}
+
+
+def tenant_variables(tenant: Tenant) -> dict[str, Any]:
+    return {
+        "id": tenant.id,
+        "name": tenant.name or UNSET,
+        "email_from": tenant.email_from or UNSET,
+        "attributes": tenant.attributes,
+    }
+
+
 def context_for(job: Job, data: dict[str, Any]) -> Context:
     user = user_variables(job.recipient) if job.recipient else {}
     return Context(
@@ -63,6 +78,8 @@ def context_for(job: Job, data: dict[str, Any]) -> Context:
         unsubscribe_url=lambda: _unsubscribe_url(job),
         preferences_url=lambda: _preferences_url(job),
         digest=_digest(job),
+        actor=actor_variables(job.actor) if job.actor else None,
+        tenant=tenant_variables(job.tenant) if job.tenant else None,
     )
 
 
@@ -137,12 +154,28 @@ def _collapse_id(job: Job) -> str:
 
 def _digest(job: Job) -> dict[str, Any] | None:
     if job.digest and job.digest.count:
-        return {"count": job.digest.count, "events": job.digest.sample}
+        return _closed_digest(job.digest, job.digest_actors or {})
     # from the catalog, since a test send's type has no digest
     if not job.catalog.types[job.type.key].digest:
         return None
     event = {"data": job.notification.data, "occurred_at": job.notification.occurred_at.isoformat()}
-    return {"count": 1, "events": [event]}
+    actors = [actor_variables(job.actor)] if job.actor else []
+    events = [event | {"actor": actors[0]} if actors else event]
+    return {"count": 1, "events": events, "actors": actors, "actor_count": len(actors)}
+
+
+def _closed_digest(digest: models.Digest, people: Mapping[int, Recipient]) -> dict[str, Any]:
+    actors = {id: actor_variables(people[id]) for id in digest.named_actors if id in people}
+    events = [dict(event) for event in digest.sample]
+    for event in events:
+        if actor := actors.get(event.pop("actor_id", 0)):
+            event["actor"] = actor
+    return {
+        "count": digest.count,
+        "events": events,
+        "actors": [actors[id] for id in digest.actor_ids if id in actors],
+        "actor_count": digest.actor_count,
+    }
 
 
 def _owner_id(job: Job) -> int | None:

@@ -1,7 +1,7 @@
 """A delivery with all that the rules and templates need to know, loaded for a whole batch."""
 
 from collections import defaultdict
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import KW_ONLY, dataclass
 from datetime import datetime
 from functools import cache
@@ -57,6 +57,7 @@ class Job:
     actor: Recipient | None = None
     tenant: Tenant | None = None  # also None if the notification's tenant has been deleted
     note: str = ""  # set by the rules, for the trace of a message that goes
+    digest_actors: Mapping[int, Recipient] | None = None
 
     @property
     def channel(self) -> str:
@@ -116,7 +117,7 @@ def make_jobs(
             job.address, job.device = device.token, device
         jobs.append(job)
 
-    _add_actors_and_tenants(jobs)
+    add_actors_and_tenants(jobs)
     addresses = {job.address for job in jobs if job.address and job.channel in ADDRESS_FIELDS}
     suppressions = suppressions_by_address(addresses) if addresses else {}
     given = [job for job in jobs if job.notification.to and can_choose(job.kind, job.channel)]
@@ -138,16 +139,28 @@ def make_jobs(
     return jobs
 
 
-def _add_actors_and_tenants(jobs: Sequence[Job]) -> None:
+def add_actors_and_tenants(jobs: Sequence[Job]) -> None:
     jobs = [job for job in jobs if job.notification.actor_id or job.notification.tenant_id]
-    actor_ids = {job.notification.actor_id for job in jobs} - {None}
     tenant_ids = {job.notification.tenant_id for job in jobs} - {None}
-    actors = {each.pk: each for each in instances.matching(Recipient, "id", actor_ids)}
+    actors = _actors({job.notification.actor_id for job in jobs})
     tenants = {each.pk: each for each in instances.matching(Tenant, "id", tenant_ids)}
     for job in jobs:
         job.actor = actors.get(job.notification.actor_id or 0)
         tenant = tenants.get(job.notification.tenant_id or "")
         job.tenant = tenant if tenant and tenant.owns(job.notification.created_at) else None
+
+
+def add_digest_actors(jobs: Sequence[Job]) -> None:
+    """A digest stores only their keys, so it holds no name that an erasure would have to find."""
+    actors = _actors({id for job in jobs if job.digest for id in job.digest.named_actors})
+    for job in jobs:
+        job.digest_actors = actors
+
+
+def _actors(ids: Set[int | None]) -> dict[int, Recipient]:
+    """Those who have been erased are left out."""
+    found = instances.matching(Recipient, "id", ids - {None})
+    return {each.pk: each for each in found if each.external_id is not None}
 
 
 def _route(jobs: Sequence[Job]) -> None:

@@ -2,9 +2,9 @@
 -- out, and on each channel the newest event carries the message, since it has the newest addresses.
 -- Run again on a closed one, it counts anew and gives a carrier to each channel that has none.
 UPDATE delivery_digest AS digest
-SET (count, sample, carriers) = (
+SET (count, sample, actor_ids, actor_count, carriers) = (
     WITH live AS (
-        SELECT notification.id, notification.occurred_at, delivery.channel
+        SELECT notification.id, notification.occurred_at, notification.actor_id, delivery.channel
         FROM queue_notification AS notification
         JOIN queue_delivery AS delivery ON delivery.notification_id = notification.id
         WHERE notification.digest_id = digest.id
@@ -27,6 +27,9 @@ SET (count, sample, carriers) = (
             AND coalesce(delivery.expires_at > %(now)s, true)
     ), earliest AS (
         SELECT DISTINCT occurred_at, id FROM live ORDER BY occurred_at, id LIMIT %(sample)s
+    ), actors AS (
+        SELECT DISTINCT ON (actor_id) actor_id, occurred_at, id FROM live
+        WHERE actor_id IS NOT NULL ORDER BY actor_id, occurred_at, id
     ), newest AS (
         SELECT DISTINCT ON (channel) channel, id FROM live ORDER BY channel, id DESC
     )
@@ -37,11 +40,13 @@ SET (count, sample, carriers) = (
                 jsonb_build_object(
                     'data', coalesce((SELECT data FROM delivery_run WHERE id = run_id), data),
                     'occurred_at', earliest.occurred_at
-                )
+                ) || jsonb_strip_nulls(jsonb_build_object('actor_id', actor_id))
                 ORDER BY earliest.occurred_at, id
             ), '[]')
             FROM earliest JOIN queue_notification USING (id)
         ),
+        to_jsonb(ARRAY(SELECT actor_id FROM actors ORDER BY occurred_at, id LIMIT %(actors)s)),
+        (SELECT count(*) FROM actors),
         (SELECT coalesce(jsonb_object_agg(channel, id), '{}') FROM newest) || digest.carriers
 )
 WHERE id = ANY(%(ids)s::uuid[])

@@ -174,3 +174,114 @@ def test_a_key_on_a_sensitive_field_still_tells_events_apart(hub, clock):
 def test_a_type_that_would_expire_before_its_digest_closes_is_refused(hub):
     with pytest.raises(ConfigError, match="expires_after"):
         hub.catalog(liked=everywhere("orders", digest={"window": "5m"}, expires_after="1m"))
+
+
+def by_actors(hub, body, **digest):
+    liked = {
+        "category": "orders",
+        "channels": ["sms"],
+        "templates": {"en": {"sms": {"body": body}}},
+    }
+    hub.catalog(liked=liked | {"digest": {"window": "5m"} | digest})
+
+
+def test_a_digest_names_its_first_ten_actors_and_counts_them_all(hub, clock):
+    by_actors(
+        hub,
+        "{{ digest.actors | map: 'name' | join: '' }} {{ digest.actor_count }} {{ digest.count }}",
+    )
+    user, start = hub.user(), timezone.now() - timedelta(hours=1)
+    for name in "ABCDEFGHIJKL":
+        hub.user(name, name=name)
+    # More events than the sample holds come before the second actor, and they arrive last first.
+    events = list(enumerate([None, *"C" * 25, *"BCALKJIHGFEDB"]))
+    for second, actor in reversed(events):
+        hub.post("liked", user, actor=actor, occurred_at=start + timedelta(seconds=second))
+
+    assert close(hub, clock) == ["CBALKJIHGF 12 39"]
+
+
+def test_each_event_has_its_actor_and_a_cancelled_ones_is_left_out(hub, clock):
+    each = "{% for e in digest.events %}{{ e.actor.name | default: '-' }}{% endfor %}"
+    by_actors(hub, each + " {{ digest.actor_count }} {{ actor.name }}")
+    user = hub.user()
+    for name in "ABC":
+        hub.user(name, name=name)
+    first, *_ = [hub.post("liked", user, actor=actor) for actor in ("A", "B", None, "C")]
+    hub.drain()
+    hub.api("POST", f"/notifications/{first['id']}/cancel")
+
+    assert close(hub, clock) == ["B-C 2 C"]
+
+
+def test_a_digest_with_no_actors_or_of_one_event_has_the_same_fields(hub, clock):
+    by_actors(
+        hub, "{{ digest.actors.size }}{{ digest.actor_count }}{{ digest.events[0].actor.id }}"
+    )
+    hub.post("liked", hub.user())
+    hub.post("liked", to={"phone": "+12025550142"}, actor=hub.user("bo")["id"])
+
+    assert close(hub, clock) == ["00", "11bo"]
+
+
+def test_a_key_may_group_by_the_actor_or_the_tenants_attributes(hub, clock):
+    by_actors(
+        hub, "{{ actor.id }}{{ digest.count }}", key="{{ actor.id }}{{ tenant.attributes.x }}"
+    )
+    user, _, _ = hub.user(), hub.user("a"), hub.user("b")
+    for actor in "aba":
+        hub.post("liked", user, actor=actor)
+
+    assert close(hub, clock) == ["a2", "b1"]
+
+
+def test_a_digest_never_spans_tenants(hub, clock):
+    by_actors(hub, "{{ tenant.id }}{{ digest.count }}")
+    user, _, _ = hub.user(), hub.tenant("a"), hub.tenant("b")
+    for tenant in ("a", None, "b", "a", None, "a"):
+        hub.post("liked", user, tenant=tenant)
+
+    assert close(hub, clock) == ["2", "a3", "b1"]
+
+
+@pytest.mark.parametrize(
+    ("weekly_at", "now", "closes_at"),
+    [
+        ("mon 09:00", "2027-07-05T06:59Z", "2027-07-05T07:00:00Z"),
+        ("mon 09:00", "2027-07-05T07:00Z", "2027-07-12T07:00:00Z"),
+        ("Monday 0:30", "2027-07-04T22:00Z", "2027-07-04T22:30:00Z"),  # still Sunday in UTC
+        ("mon 09:00", "2027-03-23T12:00Z", "2027-03-29T07:00:00Z"),  # the clocks go forward
+        ("sun 02:30", "2027-03-23T12:00Z", "2027-03-28T01:00:00Z"),  # and skip this time
+        ("sun 02:30", "2027-10-26T12:00Z", "2027-10-31T00:30:00Z"),  # this time occurs twice
+    ],
+)
+def test_a_weekly_digest_closes_by_the_users_clock(hub, clock, weekly_at, now, closes_at):
+    define(hub, weekly_at=weekly_at)
+    clock.move_to(datetime.fromisoformat(now))
+
+    delivery = hub.send("liked", hub.user(timezone="Europe/Madrid"), "sms")
+
+    assert (delivery["reason"], delivery["due_at"]) == ("digest", closes_at)
+
+
+def test_a_marketing_event_outlasts_the_longest_week(hub, clock):
+    hub.catalog(news=everywhere("offers", digest={"weekly_at": "mon 09:00"}))
+    clock.move_to(datetime.fromisoformat("2027-10-25T07:01Z"))
+    event = hub.post("news", hub.user(timezone="Europe/Madrid"), "email")
+    hub.drain()
+
+    clock.move_to(datetime.fromisoformat("2027-11-01T08:00Z"))
+    hub.drain()
+
+    assert hub.delivery(event)["status"] == "sent"
+
+
+@pytest.mark.parametrize("weekly_at", ["09:00", "mon", "mond 09:00", "mon 24:00", 5, ["mon"]])
+def test_a_weekly_time_that_cannot_be_read_is_refused(hub, weekly_at):
+    with pytest.raises(ConfigError, match="weekly_at: is not a day and a time"):
+        define(hub, weekly_at=weekly_at)
+
+
+def test_a_digest_has_one_schedule(hub):
+    with pytest.raises(ConfigError, match="needs either"):
+        define(hub, weekly_at="mon 09:00", daily_at="00:00")

@@ -12,6 +12,7 @@ from django.urls import URLPattern, path, reverse
 
 from notifyhub.catalog import publishing
 from notifyhub.catalog.current import current_catalog, unpublished
+from notifyhub.catalog.samples import SAMPLE_TENANT
 from notifyhub.catalog.snapshot import MessageType
 from notifyhub.console import audit
 from notifyhub.console.admin.base import ReadOnlyAdmin
@@ -20,6 +21,7 @@ from notifyhub.console.admin.catalog.previews import previews, reader
 from notifyhub.console.admin.catalog.working_copy import WorkingCopy
 from notifyhub.delivery.intake.accept import Accepted
 from notifyhub.delivery.intake.test_sends import send_test, send_to_tester
+from notifyhub.delivery.send.compose import tenant_variables
 from preferences.models import Channel, Kind
 from templates.models import Template, TemplateVersion
 
@@ -160,9 +162,9 @@ def _opened(request: HttpRequest, message_type: MessageType) -> WorkingCopy:
 
 def _live(request: HttpRequest, working_copy: WorkingCopy) -> dict[str, Any]:
     """The context for the live preview, which is refreshed as the author types."""
-    person = (
-        working_copy.controls.cleaned_data.get("user") if working_copy.controls.is_bound else None
-    )
+    chosen = working_copy.controls.cleaned_data if working_copy.controls.is_bound else {}
+    person, bare = chosen.get("user"), chosen.get("bare")
+    tenant = tenant_variables(chosen["tenant"]) if chosen.get("tenant") else SAMPLE_TENANT
     shown = previews(
         working_copy.type,
         unpublished(working_copy.content),
@@ -172,6 +174,8 @@ def _live(request: HttpRequest, working_copy: WorkingCopy) -> dict[str, Any]:
         if working_copy.data.is_bound and working_copy.data.is_valid()
         else working_copy.sample,
         user=person and reader(request, person),
+        with_actor=not bare,
+        tenant=None if bare else tenant,
     )
     for form, preview in zip(working_copy.forms, shown, strict=True):
         preview.warnings = working_copy.warnings(preview.channel)

@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from django.http import HttpRequest
-from django.utils import timezone
 
-from notifyhub.catalog.checks import SAMPLE_USER
+from notifyhub.catalog.samples import SAMPLE_ACTORS, SAMPLE_USER, sample_digest
 from notifyhub.catalog.snapshot import MessageType
 from notifyhub.console import audit
 from notifyhub.console.admin.support.notifications import FRAME_PRELUDE
@@ -97,13 +96,15 @@ def previews(
     locale: str,
     data: Mapping[str, Any],
     user: Mapping[str, Any] | None = None,
+    with_actor: bool = False,
+    tenant: Mapping[str, Any] | None = None,
 ) -> list[Preview]:
     zone = (user or {}).get("timezone") or template.default_timezone
     user = user or {**SAMPLE_USER, "locale": locale, "timezone": zone, "attributes": {}}
-    event = {"data": data, "occurred_at": timezone.now().isoformat()}
-    digest = {"count": 2, "events": [event, event]} if message_type.digest else None
+    digest = sample_digest(data, with_actors=with_actor) if message_type.digest else None
+    actor = SAMPLE_ACTORS[-1] if with_actor else None
     unsubscribe = "" if message_type.category.kind == Kind.CRITICAL else LINK
-    context = Context(data, user, locale, zone, unsubscribe, LINK, digest)
+    context = Context(data, user, locale, zone, unsubscribe, LINK, digest, actor, tenant)
     return [_preview(template, Channel(channel), context) for channel in channels]
 
 

@@ -9,6 +9,7 @@ from notifyhub.catalog import store
 from notifyhub.catalog.current import current_catalog
 from notifyhub.catalog.entries import Entries, to_yaml
 from notifyhub.catalog.models import Section
+from notifyhub.catalog.values import WEEKDAYS
 from notifyhub.channels import CHANNELS, InQuietHours
 from notifyhub.console.admin.catalog import fields
 from notifyhub.console.admin.catalog.channel_choices import channel_choices
@@ -47,7 +48,10 @@ FIELDSETS = [
     ("Fallback", {"fields": ["fallback"], "classes": ["collapse"]}),
     (
         "Digest",
-        {"fields": ["digest_window", "digest_daily_at", "digest_key"], "classes": ["collapse"]},
+        {
+            "fields": ["digest_window", ("digest_daily_at", "digest_weekday"), "digest_key"],
+            "classes": ["collapse"],
+        },
     ),
     (
         "Advanced",
@@ -104,7 +108,10 @@ class TypeForm(EntryForm):
     cooldown = fields.line("Cooldown", "For how long it is not repeated to one person.", DURATION)
     fallback = _steps()
     digest_window = fields.line("Collect for", hint=DURATION)
-    digest_daily_at = fields.picker("Or send daily at", "time")
+    digest_daily_at = fields.picker("Or send at", "time", "On the reader's clock.")
+    digest_weekday = fields.select(
+        "On", [("", "Every day"), *((day[:3], f"{day.title()}s") for day in WEEKDAYS)]
+    )
     digest_key = fields.line("Group by", hint="{{ data.post_id }}")
     retry_attempts = fields.whole("Attempts", hint=12)
     retry_max_wait = fields.line("Longest wait between them", hint="10m")
@@ -141,6 +148,8 @@ class TypeForm(EntryForm):
         initial = dict(value)
         for group in ("retry", "digest"):
             initial |= {f"{group}_{name}": part for name, part in value.get(group, {}).items()}
+        if weekly := initial.get("digest_weekly_at"):
+            initial["digest_weekday"], initial["digest_daily_at"] = weekly.split()
         return initial | {
             "apps": ", ".join(value.get("apps", ())),
             "sensitive": ", ".join(value.get("sensitive", ())),
@@ -148,6 +157,12 @@ class TypeForm(EntryForm):
             "schema": to_yaml(value["schema"]) if "schema" in value else "",
             "data_fields": _rows(value.get("schema", {}), value.get("sample", {})),
         }
+
+    def clean_digest_weekday(self) -> str:
+        day: str = self.cleaned_data["digest_weekday"]
+        if day and not self.cleaned_data.get("digest_daily_at"):
+            raise forms.ValidationError("A weekly digest needs a time too.")
+        return day
 
     def clean_schema(self) -> dict[str, Any]:
         try:
@@ -182,7 +197,7 @@ class TypeForm(EntryForm):
             "channels": list(dict.fromkeys([*kept, *given["channels"]])),
             "fallback": [step | {"after": step["after"] or None} for step in given["fallback"]],
             "retry": self.given("attempts", "max_wait", prefix="retry_"),
-            "digest": self.given("window", "daily_at", "key", prefix="digest_") or None,
+            "digest": self._digest() or None,
             "apps": _listed(given["apps"]),
             "sensitive": _listed(given["sensitive"]),
             "searchable": _listed(given["searchable"]),
@@ -201,6 +216,12 @@ class TypeForm(EntryForm):
         if unwritten := [name for name in channels if name and name not in content[locale]]:
             raise ConfigError(f"Write and publish its {unwritten[0]} in the template editor first.")
         return {(self.section, key): settings, (Section.TEMPLATE, key): content}
+
+    def _digest(self) -> dict[str, Any]:
+        digest = self.given("window", "daily_at", "key", prefix="digest_")
+        if day := self.cleaned_data["digest_weekday"]:
+            digest["weekly_at"] = f"{day} {digest.pop('daily_at')}"
+        return digest
 
     def _data(self, sample: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
         """The schema and the sample, changed only for the table rows that were edited."""

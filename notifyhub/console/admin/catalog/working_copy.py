@@ -25,7 +25,7 @@ from notifyhub.console.admin.catalog.content_fields import ChannelForm
 from notifyhub.console.admin.catalog.data_fields import DataForm, settings_of, slots_of
 from notifyhub.core.configfile import ConfigError, Document
 from notifyhub.delivery.intake.payloads import check_json
-from preferences.models import Channel, Recipient
+from preferences.models import Channel, Recipient, Tenant
 from templates.content import Locale
 from templates.locales import fallbacks, formats_for, matches, normalise_locale, written_language
 from templates.models import TemplateVersion
@@ -44,6 +44,8 @@ class State(BaseModel):
 
 class Controls(forms.Form):
     user = fields.line("User id", hint="a sample user", max_length=255)
+    tenant = fields.line("Tenant id", hint="a sample tenant", max_length=100)
+    bare = fields.tick("With no actor or tenant")
     note = fields.line("What changed", hint="A note for the history", max_length=200)
     new_locale = fields.line("New translation", hint="fr or pt-BR", max_length=35)
 
@@ -53,6 +55,13 @@ class Controls(forms.Form):
         if person := Recipient.objects.filter(external_id=user_id).first():
             return person
         raise forms.ValidationError("No user has this id.")
+
+    def clean_tenant(self) -> Tenant | None:
+        if not (tenant_id := self.cleaned_data["tenant"]):
+            return None
+        if tenant := Tenant.objects.filter(id=tenant_id).first():
+            return tenant
+        raise forms.ValidationError("No tenant has this id.")
 
 
 class WorkingCopy:
