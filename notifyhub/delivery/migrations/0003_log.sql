@@ -31,7 +31,7 @@ CREATE INDEX ON log_notification (recipient_id, id);
 CREATE INDEX ON log_notification (run_id, id) WHERE run_id IS NOT NULL;
 CREATE INDEX ON log_notification (actor_id, id) WHERE actor_id IS NOT NULL;
 CREATE INDEX ON log_notification (digest_id) WHERE digest_id IS NOT NULL;
-CREATE INDEX ON log_notification (recipient_id, collapse_key, occurred_at) WHERE collapse_key <> '';
+CREATE INDEX ON log_notification (collapse_key, recipient_id, occurred_at) WHERE collapse_key <> '';
 CREATE INDEX ON log_notification (recipient_id, cleared_at) WHERE cleared_at IS NOT NULL;
 CREATE INDEX ON log_notification (lower("to" ->> 'email')) WHERE "to" IS NOT NULL;
 CREATE INDEX ON log_notification (lower("to" ->> 'phone')) WHERE "to" IS NOT NULL;

@@ -89,7 +89,7 @@ class Notification(models.Model):
                 fields=["digest"], name="notification_digest", condition=Q(digest__isnull=False)
             ),
             models.Index(
-                fields=["recipient", "collapse_key", "occurred_at"],
+                fields=["collapse_key", "recipient", "occurred_at"],
                 name="notification_topic",
                 condition=~Q(collapse_key=""),
             ),

@@ -1,6 +1,7 @@
 """The runs of campaigns and broadcasts, and their counts."""
 
 from datetime import datetime
+from typing import cast
 
 from django.db import models
 from django.db.models import Q
@@ -37,6 +38,8 @@ class Run(models.Model):
     finished_at = models.DateTimeField(null=True)  # set while all of a campaign's are final
     # The channels that a cancel by filter has stopped, each with who asked.
     cancelled_channels = models.JSONField(default=dict, db_default={})
+    # The same by `person_key`, for a cancel of one user whom the run had not read yet.
+    cancelled_people = models.JSONField(default=dict, db_default={})
 
     # Fixed when it starts:
     first_id = models.UUIDField(default=new_first_id, unique=True)  # its messages' ids begin so
@@ -70,6 +73,7 @@ class Run(models.Model):
         ]
         indexes = [
             models.Index(fields=["id"], name="run_paced", condition=PACED),
+            models.Index(fields=["collapse_key"], name="run_topic", condition=~Q(collapse_key="")),
             models.Index(fields=["actor"], name="run_actor", condition=Q(actor__isnull=False)),
         ]
 
@@ -79,6 +83,17 @@ class Run(models.Model):
     def queue_for(self, channel: str) -> str:
         """The queue whose chunks hold this channel's people."""
         return f"{self.lead_channel or channel}.{self.priority}"
+
+    @staticmethod
+    def person_key(recipient_id: int | None, channel: str | None = None) -> str:
+        return f"{recipient_id}:{channel or ''}"
+
+    def cancelled_by(self, recipient_id: int | None, channel: str) -> str | None:
+        """Who stopped this person's messages on this channel with a filter, if anyone did."""
+        if (actor := self.cancelled_channels.get(channel)) or not self.cancelled_people:
+            return cast(str | None, actor)
+        keys = (self.person_key(recipient_id), self.person_key(recipient_id, channel))
+        return next(filter(None, map(self.cancelled_people.get, keys)), None)
 
     def expiry(self, due_at: datetime) -> datetime | None:
         """When a delivery that is first due at this time expires."""

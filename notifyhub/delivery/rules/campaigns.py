@@ -11,7 +11,7 @@ BROADCAST_CANCELLED = skip(Reason.CANCELLED, "The broadcast was cancelled.")
 
 def stopped(job: Job) -> Decision | None:
     run = job.notification.run
-    if run and (actor := run.cancelled_channels.get(job.delivery.channel)):
+    if run and (actor := run.cancelled_by(job.notification.recipient_id, job.delivery.channel)):
         return skip(Reason.CANCELLED, f"By {actor}.")
     if run is None or run.state == RunState.RUNNING:
         return None

@@ -119,11 +119,21 @@ def _add_filter(parser: ArgumentParser) -> None:
     add("ids", nargs="*", type=UUID, metavar="ID", help="delivery ids, from `dead list`")
     add("--type", type=storable)
     add("--producer", type=storable)
+    add("--user-id", type=_given)
+    add("--idempotency-key", type=_given, metavar="KEY", help="a notification's or a broadcast's")
+    add("--collapse-key", type=_given, metavar="KEY")
     add("--channel", choices=Channel.values)
     add("--provider", type=storable, help="the one that was tried last")
     add("--reason", choices=[reason.value for reason in DEAD_REASONS])
     add("--since", type=_time, metavar="TIME", help="accepted since 2027-03-01T09:00Z, or 2h ago")
     add("--until", type=_time, metavar="TIME", help="accepted before")
+
+
+def _given(text: str) -> str:
+    """An unset shell variable must not select every message that has no key."""
+    if not text:
+        raise ArgumentTypeError("it is empty")
+    return storable(text)
 
 
 def _time(text: str) -> datetime:

@@ -1,0 +1,37 @@
+"""Cancelling by a filter with `user_id`, where the person has no rows in the queue.
+
+Their runs go on for everyone else.
+"""
+
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import F, JSONField, Q, Value
+from django.db.models.expressions import CombinedExpression
+
+from notifyhub.delivery.chunks import extraction, finding
+from notifyhub.delivery.models import PACED, Chunk, Run
+from notifyhub.delivery.operations.filters import Filter, matching_runs
+
+
+def take_out(person: int, conditions: Filter, actor: str, now: datetime) -> None:
+    """Give rows to their messages in chunks, so cancel the queue's rows next."""
+    runs = matching_runs(conditions)
+    # First, so that a run which reads them meanwhile has them in a chunk by the time that we look.
+    if conditions.keys().isdisjoint({"provider", "reason"}):
+        key = Run.person_key(person, conditions.get("channel"))
+        noted = CombinedExpression(F("cancelled_people"), "||", Value({key: actor}, JSONField()))
+        for unread in (
+            PACED & Q(expansion__cursor__lt=person, expansion__last_id__gte=person),
+            Q(broadcast__has_work=True, broadcast__cursor__lt=person),
+        ):
+            for id in runs.filter(unread).values_list("id", flat=True):
+                Run.objects.filter(id=id).update(cancelled_people=noted)
+    while True:
+        holding = finding.holding([finding.Place(person)])
+        in_runs = list(Chunk.objects.filter(id__in=holding).values_list("run", flat=True))
+        if len(in_runs) == len(holding):
+            break  # otherwise a worker has just moved them
+    wanted = runs.filter(id__in=in_runs).values_list("id", flat=True)
+    with transaction.atomic():
+        extraction.extract([finding.Place(person, id) for id in wanted], now)
