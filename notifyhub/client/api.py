@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Self, Unpack, cast
-from urllib.parse import quote
+from urllib.parse import quote, urlencode, urlsplit
 
 import httpx
 
@@ -114,9 +114,17 @@ class Client:
     def stop_sequence_run(self, run_id: str) -> dict[str, Any]:
         return cast(dict[str, Any], self._call("POST", f"/sequence-runs/{_part(run_id)}/stop"))
 
+    def cancel_matching(self, **filter: Any) -> int:
+        """Stop whatever matches all of these fields. Returns how many deliveries that was."""
+        return int(self._call("POST", "/notifications/cancel", {"filter": filter})["cancelled"])
+
     def put_user(self, user_id: str | int, **fields: Any) -> dict[str, Any]:
         """Create a user, or change the fields given."""
         return cast(dict[str, Any], self._call("PUT", f"/users/{_part(user_id)}", fields))
+
+    def patch_user(self, user_id: str | int, **fields: Any) -> dict[str, Any]:
+        """Change the fields given. `attributes` are merged, and None removes a key."""
+        return cast(dict[str, Any], self._call("PATCH", f"/users/{_part(user_id)}", fields))
 
     def put_users(self, users: Iterable[Mapping[str, Any]]) -> list[Result]:
         """Create or change any number of users, each with its `id`."""
@@ -129,6 +137,31 @@ class Client:
         path = f"/users/{_part(user_id)}/token"
         body = {"app": app} | ({} if tenant is None else {"tenant": tenant})
         return cast(dict[str, str], self._call("POST", path, body))
+
+    def add_members(self, name: str, user_ids: Iterable[str | int]) -> int:
+        """Add any number of users to a list, making it if need be. Returns how many were new."""
+        if isinstance(user_ids, str):
+            raise TypeError("Give a list of user ids.")
+        path, ids = f"/lists/{_part(name)}/members", list(user_ids)
+        parts = (ids[start : start + MOST_ITEMS] for start in range(0, len(ids) or 1, MOST_ITEMS))
+        return sum(self._call("POST", path, {"user_ids": part})["added"] for part in parts)
+
+    def remove_member(self, name: str, user_id: str | int) -> None:
+        """It is no error if they are not in the list, or there is no such list."""
+        self._remove(f"/lists/{_part(name)}/members/{_part(user_id)}")
+
+    def delete_list(self, name: str) -> None:
+        """It is no error if there is no such list."""
+        self._remove(f"/lists/{_part(name)}")
+
+    def lists(self, user_id: str | int | None = None) -> Iterator[str]:
+        """The names of all lists, or of one user's."""
+        query = {} if user_id is None else {"user_id": user_id}
+        return (row["name"] for row in self._rows("/lists", query))
+
+    def members(self, name: str) -> Iterator[str]:
+        """The user ids in a list."""
+        return (row["user_id"] for row in self._rows(f"/lists/{_part(name)}/members", {}))
 
     def close(self) -> None:
         self._http.close()
@@ -159,6 +192,22 @@ class Client:
             if not page["next"]:
                 return
             path = f"{path.partition('?')[0]}?{page['next'].partition('?')[2]}"
+
+    def _remove(self, path: str) -> None:
+        """A retry finds nothing if the attempt whose answer was lost did its work."""
+        try:
+            self._call("DELETE", path)
+        except Refused as error:
+            if error.code != "not_found":
+                raise
+
+    def _rows(self, path: str, query: Mapping[str, object]) -> Iterator[dict[str, Any]]:
+        """Only the query of `next` is used, since its host is the public one."""
+        asked = urlencode({**query, "limit": MOST_ITEMS})
+        while asked:
+            page = self._call("GET", f"{path}?{asked}")
+            yield from page["results"]
+            asked = urlsplit(page["next"] or "").query
 
     def _batch(self, path: str, name: str, items: Iterable[object]) -> list[Result]:
         encoded = [encode(item) for item in items]  # encode first: a bad item sends nothing
