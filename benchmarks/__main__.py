@@ -72,7 +72,7 @@ def _shared_cases(peer: Checkout, chosen: list[str]) -> list[str]:
 def _options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks",
-        epilog="cases:\n" + "\n".join(f"  {name:14}{c.summary}" for name, c in CASES.items()),
+        epilog="cases:\n" + "\n".join(f"  {name:16}{c.summary}" for name, c in CASES.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("cases", nargs="*", metavar="CASE", help="default: all")

@@ -88,6 +88,14 @@ CASES = {
         "a campaign to a million users, and urgent messages during it",
         "benchmarks.campaign:measure",
     ),
+    "broadcast": Case("from the POST to the last of 100 pushes", "benchmarks.broadcasts:small"),
+    "broadcast-many": Case(
+        "a broadcast to 100,000, beside a campaign", "benchmarks.broadcasts:large"
+    ),
+    "broadcast-huge": Case(
+        "one producer's messages while another broadcasts to a million",
+        "benchmarks.broadcasts:neighbours",
+    ),
     "console": Case("its pages over fifty million deliveries", "benchmarks.console:measure"),
     "places": Case("audiences among a million positions", "benchmarks.users:find_by_place"),
     "import": Case("a CSV file of a million users", "benchmarks.users:import_csv"),

@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections.abc import Mapping
 
 from benchmarks import launching, load, messages, people
 from benchmarks.figures import Figures, medians, with_limits
@@ -43,7 +42,7 @@ def measure(rig: Rig) -> Figures:
 def _idle(rig: Rig, users: int, seconds: float) -> Figures:
     due = load.run(rig, [QUIET], users, max(seconds * min(rig.scale, 1), 0.5))
     rig.sink.wait_for(len(due))
-    return _waits(due, messages.split(rig.sink.take())[1])
+    return load.percentiles_by_kind(TYPES, due, messages.split(rig.sink.take())[1])
 
 
 def _flooded(rig: Rig, users: int, key: str) -> Figures:
@@ -69,12 +68,7 @@ def _flooded(rig: Rig, users: int, key: str) -> Figures:
     rig.sink.wait_for(len(flood) + len(due))
     _, arrived = messages.split(rig.sink.take())
     waits = load.latencies(dict.fromkeys(flood, began), {n: arrived.pop(n) for n in flood})
-    return {**_waits(due, arrived), "a second": 1000 * len(flood) / max(waits)}
-
-
-def _waits(due: Mapping[int, float], arrived: Mapping[int, float]) -> Figures:
-    waits = dict(zip(sorted(due, key=due.__getitem__), load.latencies(due, arrived), strict=True))
     return {
-        name: load.percentiles([wait for number, wait in waits.items() if number % 2 == parity])
-        for parity, name in enumerate(TYPES)
+        **load.percentiles_by_kind(TYPES, due, arrived),
+        "a second": 1000 * len(flood) / max(waits),
     }

@@ -4,7 +4,7 @@ import asyncio
 import json
 import statistics
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -131,4 +131,15 @@ def percentiles(waits: Sequence[float]) -> dict[str, float]:
         "median, ms": statistics.median(waits),
         "p99, ms": sorted(waits)[len(waits) * 99 // 100],
         "slowest, ms": max(waits),
+    }
+
+
+def percentiles_by_kind(
+    kinds: Collection[str], due: Mapping[int, float], arrived: Mapping[int, float]
+) -> dict[str, dict[str, float]]:
+    """For a stream whose messages are of each of these kinds in turn."""
+    waits = dict(zip(sorted(due, key=due.__getitem__), latencies(due, arrived), strict=True))
+    return {
+        kind: percentiles([wait for number, wait in waits.items() if number % len(kinds) == turn])
+        for turn, kind in enumerate(kinds)
     }

@@ -42,6 +42,7 @@ SHORT = Plan(
         "pause-campaigns",
         "kill-chunk-holders",
         "freeze-chunk-holder",
+        "kill-broadcast",
         "early-receipts",
         "new-partitions",
         "drop-partitions",

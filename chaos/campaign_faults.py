@@ -1,10 +1,11 @@
-"""Faults that are aimed at a campaign's chunks."""
+"""Faults that are aimed at the chunks of campaigns and broadcasts."""
 
 import signal
 import time
 from collections.abc import Sequence
 
 from chaos.rig import PRIMARIES, Rig, wait_for
+from notifyhub.core import queues
 from notifyhub.local.sandbox.records import Vendor
 
 SLOW_ANSWER = 2.0
@@ -51,15 +52,27 @@ def pause_and_resume(rig: Rig) -> str:
 def kill_chunk_holders(rig: Rig) -> str:
     held = 0
     for channel in ("push", "email"):
-        chunks = _catch(rig, channel, PRIMARIES)
+        chunks = _catch(rig, f"{channel}.bulk", PRIMARIES)
         rig.stack.signal(f"{channel}.bulk", signal.SIGKILL, children=True)
         held += sum(size for _, size, _ in chunks)
     return f"push.bulk and email.bulk, with {held:,} started in chunks"
 
 
+def kill_broadcast(rig: Rig) -> str:
+    """Its sender dies with started chunks, and the background worker with the list half read."""
+    rig.stopped_queues.add("push.high")
+    rig.stack.signal(queues.BACKGROUND, signal.SIGSTOP, children=True)
+    rig.broadcasts.post("comment")
+    chunks = _catch(rig, "push.high", PRIMARIES)
+    unread = rig.count("delivery_broadcast WHERE cursor IS NOT NULL")
+    for queue in ("push.high", queues.BACKGROUND):
+        rig.stack.signal(queue, signal.SIGKILL, children=True)
+    return f"push.high with {sum(size for _, size, _ in chunks):,} in flight, {unread} half read"
+
+
 def freeze_chunk_holder(rig: Rig) -> str:
     """Until its leases have lapsed, so that it wakes up with outcomes for chunks that are gone."""
-    chunks = _catch(rig, "email", ["sendgrid"])
+    chunks = _catch(rig, "email.bulk", ["sendgrid"])
     try:
         time.sleep(max(0, max(until for *_, until in chunks) + 3 - time.time()))
         kept = rig.count("queue_chunk WHERE id IN %s", tuple(id for id, *_ in chunks))
@@ -81,15 +94,18 @@ def early_receipts(rig: Rig) -> str:
     return f"{early} or more came before their record"
 
 
-def _catch(rig: Rig, channel: str, vendors: Sequence[Vendor]) -> list[tuple[int, int, float]]:
-    """Freeze a channel's bulk worker while it has started chunks, and return those."""
-    queue = f"{channel}.bulk"
+def _catch(rig: Rig, queue: str, vendors: Sequence[Vendor]) -> list[tuple[int, int, float]]:
+    """Freeze a queue's worker while it has started chunks, and return those."""
+    channel, _, priority = queue.partition(".")
     for vendor in vendors:
         rig.sandbox.fail(vendor, times=None, delay=SLOW_ANSWER)
 
     def is_sending() -> bool:
         if not rig.count("queue_chunk WHERE queue = %s AND state <> 'leased'", queue):
-            rig.campaigns.launch(channel)
+            if priority == "high":
+                rig.broadcasts.post("comment")
+            else:
+                rig.campaigns.launch(channel)
             time.sleep(SLOW_ANSWER / 4)
         chunks[:] = rig.query(STARTED, queue)
         return bool(chunks)

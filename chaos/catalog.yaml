@@ -100,3 +100,19 @@ types:
     templates:
       en:
         webhook: { data: { body: "{{ data.key }}" } }
+  comment:
+    category: orders
+    channels: [push]
+    retry: { max_wait: 8s }
+    templates:
+      en:
+        push: { title: Comment, body: "{{ data.key }}" }
+  thread:
+    category: orders
+    channels: [push, email]
+    digest: { window: 1s, key: "{{ data.key }}" }
+    retry: { max_wait: 8s }
+    templates:
+      en:
+        push: { title: Thread, body: "{{ digest.events[0].data.key }}" }
+        email: { subject: "{{ digest.events[0].data.key }}", html: "<p>{{ data.key }}</p>" }

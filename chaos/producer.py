@@ -45,7 +45,7 @@ class Producer:
     def register(self, users: Sequence[User]) -> None:
         for start in range(0, len(users), 500):
             batch = [user.body() for user in users[start : start + 500]]
-            results = json.loads(self._insist("users/batch", {"users": batch}).body)["results"]
+            results = json.loads(self.insist("users/batch", {"users": batch}).body)["results"]
             if refused := [result for result in results if result["status"] != 200]:
                 raise Broken(f"A user was refused: {refused[0]}")
 
@@ -53,10 +53,10 @@ class Producer:
         posted_at = time.time()
         bodies = [notification.body() for notification in call]
         if len(call) == 1:
-            answer = self._insist("notifications", bodies[0])
+            answer = self.insist("notifications", bodies[0])
             results = [json.loads(answer.body)]
         else:
-            answer = self._insist("notifications/batch", {"notifications": bodies})
+            answer = self.insist("notifications/batch", {"notifications": bodies})
             results = json.loads(answer.body)["results"]
         for notification, result in zip(call, results, strict=True):
             if "id" not in result:
@@ -99,7 +99,7 @@ class Producer:
         self.answers.append(answer)
         return answer
 
-    def _insist(self, path: str, body: object) -> Answer:
+    def insist(self, path: str, body: object) -> Answer:
         deadline, unheard = time.monotonic() + GIVE_UP_AFTER, 0.0
         while (answer := self.ask(path, body)).status not in (200, 202):
             if 400 <= answer.status < 500:

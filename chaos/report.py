@@ -29,8 +29,9 @@ def _totals(result: Result) -> list[str]:
     audit = result.audit
     places = ", ".join(f"{count:,} {place}" for place, count in result.places.items())
     statuses = ", ".join(f"{count:,} {status}" for status, count in audit.statuses.most_common())
+    runs = f"{result.campaigns} campaigns and {result.broadcasts} broadcasts"
     rows = [
-        ("accepted", audit.accepted, f"notifications, with those of {result.campaigns} campaigns"),
+        ("accepted", audit.accepted, f"notifications, with those of {runs}"),
         ("expected", audit.expected, "messages, one for each channel and device"),
         ("arrived", audit.arrived, ""),
         ("lost", len(audit.lost), ""),

@@ -13,6 +13,7 @@ from typing import Any
 import psycopg2
 import yaml
 
+from chaos.broadcasts import Broadcasts
 from chaos.campaigns import Campaigns
 from chaos.producer import Broken, Producer
 from chaos.traffic import QUEUES, Copy, Expected, Traffic
@@ -57,6 +58,7 @@ class Rig:
         people = plan.people or max(50, plan.notifications // 10)
         self.traffic = Traffic(plan.seed, people, stack.sandbox_url)
         self.campaigns = Campaigns(Api(stack.url, stack.api_key), self.traffic)
+        self.broadcasts = Broadcasts(self.producer, self.traffic)
         self.random = random.Random(plan.seed)
         # Poison keeps killing workers during later faults, so it stays off the critical pushes'
         # queue.
@@ -137,6 +139,7 @@ def running(plan: Plan, state_dir: Path, prepare: Callable[[Rig], None]) -> Iter
             prepare(rig)
             stack.start("web", "beat", queues.CONTROL, queues.BACKGROUND, *QUEUES)
             rig.producer.register(rig.traffic.users)
+            rig.broadcasts.fill_list()
             yield rig
 
 

@@ -55,6 +55,7 @@ FAULTS: dict[str, Callable[[Rig], str]] = {
     "pause-campaigns": campaign_faults.pause_and_resume,
     "kill-chunk-holders": campaign_faults.kill_chunk_holders,
     "freeze-chunk-holder": campaign_faults.freeze_chunk_holder,
+    "kill-broadcast": campaign_faults.kill_broadcast,
     "early-receipts": campaign_faults.early_receipts,
     "new-partitions": log_faults.new_partitions,
     "drop-partitions": log_faults.drop_partitions,
@@ -87,6 +88,7 @@ class Result:
     episodes: list[Episode] = field(default_factory=list)
     audit: Audit = field(default_factory=Audit)
     campaigns: int = 0
+    broadcasts: int = 0
     places: dict[str, int] = field(default_factory=dict)  # where the deliveries are stored
     problems: list[str] = field(default_factory=list)
 
@@ -111,6 +113,8 @@ def run(rig: Rig, tell: Callable[[str], None]) -> Result:
         rig.problems.append(str(error))
     tell("auditing")
     accepted = [*rig.producer.accepted, *critical.producer.accepted, *rig.campaigns.notifications()]
+    accepted += rig.broadcasts.notifications()
+    result.broadcasts = len(rig.broadcasts.posted)
     result.audit = audit(accepted, rig.arrivals(), storage.deliveries(rig))
     result.campaigns, result.places = len(rig.campaigns.launched), storage.places(rig)
     _time_catching_up(rig, result.episodes)
@@ -146,7 +150,8 @@ def _launch_campaigns(rig: Rig, *, paced: bool) -> None:
 def _inject(rig: Rig, name: str, notifications: int, episodes: list[Episode]) -> None:
     """Run one fault under traffic, until work flows again. Leases and receipts are not awaited."""
     began = time.time()
-    with rig.producer.posting(rig.traffic.calls(notifications), rig.plan.hold):
+    calls = rig.traffic.calls(notifications)
+    with rig.producer.posting(calls, rig.plan.hold), rig.broadcasts.posting():
         rig.stopped_queues.clear()
         note = FAULTS[name](rig)
         promises_speed = name not in SERVER_AWAY and trickle.QUEUE not in rig.stopped_queues

@@ -22,7 +22,8 @@ DELIVERIES = """
 LEFT = """
     SELECT (SELECT count(*) FROM queue_delivery WHERE status NOT IN %s)
         + (SELECT coalesce(sum(size), 0) FROM queue_chunk)
-        + (SELECT count(*) FROM delivery_run WHERE finished_at IS NULL)
+        + (SELECT count(*) FROM delivery_run WHERE finished_at IS NULL AND campaign_id IS NOT NULL)
+        + (SELECT count(*) FROM delivery_broadcast WHERE has_work)
 """
 PLACES = {
     "in the queue": "queue_delivery",
@@ -32,7 +33,8 @@ PLACES = {
 # Each is one statement, so a move in the meantime cannot mislead it.
 FAULTY = {
     "chunks are left": "queue_chunk",
-    "runs have not finished": "delivery_run WHERE finished_at IS NULL",
+    "runs have not finished": "delivery_run WHERE finished_at IS NULL AND campaign_id IS NOT NULL",
+    "broadcasts have not been read to their end": "delivery_broadcast WHERE has_work",
     "notifications are stored twice": """
         (SELECT FROM history_notification GROUP BY id HAVING count(*) > 1) AS twice
     """,
@@ -48,7 +50,7 @@ FAULTY = {
         log_notification WHERE run_id IS NULL
             AND NOT EXISTS (SELECT FROM log_key WHERE notification_id = id)
     """,
-    "counts of campaigns disagree with their deliveries": """(
+    "counts of runs disagree with their deliveries": """(
         SELECT FROM (
             SELECT run_id, channel, name, amount FROM delivery_total
             UNION ALL SELECT run_id, channel, name, amount FROM delivery_tally
