@@ -1,1 +1,1 @@
-"""Kafka: events in, results out. Only `clients` and its importers need the `kafka` extra."""
+"""Kafka: requests in, results out. Only `clients` and its importers need the `kafka` extra."""

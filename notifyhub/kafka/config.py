@@ -1,10 +1,10 @@
-"""The Kafka file: how to connect, and which producer each topic belongs to."""
+"""The Kafka file: how to connect, and whose each topic is and what it carries."""
 
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from notifyhub.core.configfile import Document, load_yaml
 from notifyhub.providers.config import substitute
@@ -33,12 +33,31 @@ ProducerName = Annotated[
 ]
 
 
+ActionName = Literal[
+    "notification",
+    "event",
+    "broadcast",
+    "add_members",
+    "remove_member",
+    "delete_list",
+    "put_tenant",
+    "delete_tenant",
+]
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
 class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
 
 
 class Topic(_Section):
     producer: ProducerName
+    # Without it, each message is a notification whose unknown fields are data.
+    carries: Annotated[list[ActionName], BeforeValidator(_listed)] = []
+    fields: list[Literal["actor", "tenant"]] = []  # that such a notification does not take as data
 
 
 class KafkaConfig(_Section):
@@ -58,6 +77,11 @@ def load_config(path: Path | str) -> KafkaConfig:
     for name in ("dead_letter_topic", "results_topic"):
         if getattr(config, name) in config.topics:
             raise document.error((name,), "is also under `topics`, so it would feed on itself")
+    for name, topic in config.topics.items():
+        if topic.carries and topic.fields:
+            raise document.error(
+                ("topics", name, "fields"), "is only for a topic with no `carries`"
+            )
     sections = {name: getattr(config, name) for name in ("client", "consumer")}
     resolved = {name: _resolve(document, name, options) for name, options in sections.items()}
     return config.model_copy(update=resolved)

@@ -13,7 +13,7 @@ from django.db import connection
 from notifyhub.api.problems import Problem
 from notifyhub.kafka import dead_letters
 from notifyhub.kafka.clients import Record, Writer, open_consumer
-from notifyhub.kafka.config import KafkaConfig
+from notifyhub.kafka.config import KafkaConfig, Topic
 from notifyhub.kafka.events import Raw
 from notifyhub.kafka.storing import DATABASE_AWAY, store
 from notifyhub.producers.models import Producer
@@ -41,7 +41,7 @@ def consume(
         consumer.subscribe(list(producers))
         while not stopping.is_set():
             if messages := _next_batch(consumer):
-                records = _store(messages, producers, config.dead_letter_topic, stopping)
+                records = _store(messages, producers, config, stopping)
                 while records and (records := dead_letters.publish(writer, records)):
                     _pause(stopping)
                 _commit(consumer, messages)
@@ -65,7 +65,7 @@ def _next_batch(consumer: Consumer) -> list[Message]:
 def _store(
     messages: Sequence[Message],
     producers: Mapping[str, Producer],
-    dead_letter_topic: str,
+    config: KafkaConfig,
     stopping: Event,
 ) -> list[Record]:
     by_topic = defaultdict(list)
@@ -73,21 +73,23 @@ def _store(
         by_topic[str(message.topic())].append(message)
     records = []
     for topic, own in by_topic.items():
-        values = [Raw.of(message.value(), message.headers()) for message in own]
-        problems = _store_with_retries(producers[topic], values, stopping)
+        values = [
+            Raw.of(m.value(), m.headers(), f"{topic} {m.partition()} {m.offset()}") for m in own
+        ]
+        problems = _store_with_retries(producers[topic], values, config.topics[topic], stopping)
         refused = [(m, problem) for m, problem in zip(own, problems, strict=True) if problem]
-        records += [dead_letters.record_for(dead_letter_topic, *pair) for pair in refused]
+        records += [dead_letters.record_for(config.dead_letter_topic, *pair) for pair in refused]
         for code, count in Counter(problem.code for _, problem in refused).items():
             logger.warning("Refused %d from %s as %s", count, topic, code)
     return records
 
 
 def _store_with_retries(
-    producer: Producer, values: Sequence[Raw], stopping: Event
+    producer: Producer, values: Sequence[Raw], topic: Topic, stopping: Event
 ) -> list[Problem | None]:
     while True:
         try:
-            return store(producer, values)
+            return store(producer, values, topic)
         except DATABASE_AWAY as error:
             logger.warning("PostgreSQL is not answering: %s", type(error).__name__)
             connection.close()

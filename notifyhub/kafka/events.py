@@ -1,6 +1,7 @@
-"""A Kafka message, as the submission that the same request to the API would be."""
+"""A message of a topic with no `carries`, as the submission that the API would make of it."""
 
 import re
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 from io import BytesIO
@@ -34,25 +35,45 @@ class Raw(NamedTuple):
     value: bytes | None
     traceparent: str = ""
     schema_id_in_header: bool = False
+    place: str = ""  # its topic, partition and offset
 
     @classmethod
-    def of(cls, value: bytes | None, headers: Any) -> "Raw":
+    def of(cls, value: bytes | None, headers: Any, place: str = "") -> "Raw":
         named = dict(headers or ())
         traceparent = (named.get("traceparent") or b"").decode(errors="replace")
-        return cls(value, well_formed(traceparent), ID_HEADER in named)
+        return cls(value, well_formed(traceparent), ID_HEADER in named, place)
+
+    def parsed(self) -> dict[str, Any]:
+        """Raises Problem."""
+        value = unframed(self.value or b"", id_in_header=self.schema_id_in_header)
+        try:
+            message = JsonParser().parse(BytesIO(value))
+        except RequestDataTooBig:
+            raise Problem(
+                413, "too_large", errors={"body": f"The limit is {BODY_LIMIT}."}
+            ) from None
+        if not isinstance(message, dict):
+            raise Problem(400, "invalid", errors={"body": "Expected a JSON object."})
+        return message
 
 
 class Reader:
     """Reuse a reader: building its serializer costs more than using it."""
 
-    def __init__(self) -> None:
+    def __init__(self, fields: Collection[str] = ()) -> None:
+        """`fields` are read as the API's fields of those names, and so do not join the data."""
+        self._names = API_NAMES | {name: name for name in fields}
         self._serializer = SubmissionSerializer()
 
     def read(self, raw: Raw) -> Submission | Problem:
         try:
-            event = _parse(unframed(raw.value or b"", id_in_header=raw.schema_id_in_header))
+            event = raw.parsed()
+            if missing := [name for name in REQUIRED if event.get(name) is None]:
+                raise ValidationError(dict.fromkeys(missing, "This field is required."))
             lowered = _is_lowered(event.pop("priority", None))
-            submission: Submission = self._serializer.run_validation(_as_request(event))
+            submission: Submission = self._serializer.run_validation(
+                _as_request(event, self._names)
+            )
         except ValidationError as error:
             return in_event_terms(Problem.invalid(error))
         except Problem as problem:
@@ -69,18 +90,6 @@ def in_event_terms(problem: Problem) -> Problem:
     return Problem(problem.status, problem.code, errors=errors)
 
 
-def _parse(value: bytes) -> dict[str, Any]:
-    try:
-        event = JsonParser().parse(BytesIO(value))
-    except RequestDataTooBig:
-        raise Problem(413, "too_large", errors={"body": f"The limit is {BODY_LIMIT}."}) from None
-    if not isinstance(event, dict):
-        raise ValidationError("Expected a JSON object.")
-    if missing := [name for name in REQUIRED if event.get(name) is None]:
-        raise ValidationError(dict.fromkeys(missing, "This field is required."))
-    return event
-
-
 def _is_lowered(priority: object) -> bool:
     word = priority.lower() if isinstance(priority, str) else priority
     if word not in (None, "", *UNCHANGED, *LOWERED):
@@ -88,12 +97,12 @@ def _is_lowered(priority: object) -> bool:
     return word in LOWERED
 
 
-def _as_request(event: dict[str, Any]) -> dict[str, Any]:
-    request = {API_NAMES[name]: value for name, value in event.items() if name in API_NAMES}
-    for name in ("locale", "occurred_at"):
+def _as_request(event: dict[str, Any], names: Mapping[str, str]) -> dict[str, Any]:
+    request = {names[name]: value for name, value in event.items() if name in names}
+    for name in ("locale", "occurred_at", "actor", "tenant"):
         if request.get(name) == "":  # how protobuf and Go write an unset field
             del request[name]
-    others = {name: value for name, value in event.items() if name not in API_NAMES}
+    others = {name: value for name, value in event.items() if name not in names}
     payload = request.get("data")
     if payload is None or isinstance(payload, dict):  # anything else is for validation to refuse
         request["data"] = others | (payload or {})

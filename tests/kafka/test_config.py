@@ -42,11 +42,20 @@ def test_options_keep_their_spelling_and_take_secrets_from_the_environment(file,
         (FILE + "result_topic: results", "line 5.*results_topic"),
         (FILE + "  sasl.password: ${NO_SUCH_VARIABLE}", "NO_SUCH_VARIABLE is not set"),
         (FILE.replace("rides", "^rides.*"), "line 2.*letters, digits"),
+        (FILE.replace("}", ", carries: events}"), "line 2.*carries.*event"),
+        (FILE.replace("}", ", fields: [send_at]}"), "line 2.*fields.*tenant"),
+        (FILE.replace("}", ", carries: event, fields: [actor]}"), "line 2.*with no `carries`"),
     ],
 )
 def test_a_mistake_names_its_place(file, text, message):
     with pytest.raises(ConfigError, match=message):
         load_config(file(text))
+
+
+def test_a_topic_carries_one_action_or_several(file):
+    for given, read in (("event", ["event"]), ("[event, broadcast]", ["event", "broadcast"])):
+        config = load_config(file(FILE.replace("}", f", carries: {given}}}")))
+        assert config.topics["rides"].carries == read
 
 
 @pytest.mark.parametrize("client", [open_consumer, Writer])

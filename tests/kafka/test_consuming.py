@@ -8,6 +8,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from threading import Event
+from typing import get_args
 
 import pytest
 import yaml
@@ -18,11 +19,12 @@ from notifyhub.callbacks.models import OutboxEntry
 from notifyhub.delivery.models import Notification
 from notifyhub.kafka import results
 from notifyhub.kafka.clients import Writer
-from notifyhub.kafka.config import KafkaConfig
+from notifyhub.kafka.config import ActionName, KafkaConfig, Topic
 from notifyhub.kafka.process import run
 from notifyhub.producers.models import Producer
 from tests.kafka.cluster import PARTITIONS, Cluster
-from tests.kafka.events import event
+from tests.kafka.events import event, message, story
+from tests.support.hub import everywhere
 from tests.support.processes import NOTIFYHUB, bare_env
 from tests.support.waiting import wait_for
 
@@ -222,3 +224,39 @@ def test_the_newer_group_protocol_reads_framed_json_and_commits(hub, cluster, co
     [letter] = cluster.read("notifyhub.dead-letters")
     assert letter.value() == frame + b"\x0aorder"
     assert b"Avro" in dict(letter.headers())["notifyhub-reason"]
+
+
+def test_a_topic_of_requests_keeps_its_order_through_an_outage_and_a_second_reading(
+    hub, cluster, config
+):
+    hub.catalog(note=everywhere("orders", channels=["in_app"]))
+    people = [hub.user(name) for name in ("ada", "bob", "cy")]
+    too_early = message("remove_member", list="doc:7", user_id="bob")
+    told = [too_early, *story("note")]
+    cluster.publish("rides", *told, partition=2)
+    cluster.publish("promotions", event(people[0], tenant="acme"))
+    topics = config.topics | {"rides": Topic(producer="shop", carries=get_args(ActionName))}
+    config = config.model_copy(update={"topics": topics})
+
+    with consuming(config):
+        with inserts_blocked() as waiting:
+            [backend] = wait_for(waiting)
+            connection.cursor().execute("SELECT pg_terminate_backend(%s)", [backend])
+            wait_for(lambda: set(waiting()) - {backend}, what="another try")
+            assert cluster.committed("notifyhub", "rides") == 0
+        wait_for(lambda: cluster.committed("notifyhub", "rides") == len(told))
+        wait_for(lambda: cluster.committed("notifyhub", "promotions") == 1)
+    with consuming(config.model_copy(update={"consumer": config.consumer | {"group.id": "new"}})):
+        wait_for(lambda: cluster.committed("new", "rides") == len(told))
+        hub.drain()
+        assert [hub.bodies(each, tenant="acme") for each in people] == [["one"], ["all"], []]
+        letters = cluster.read("notifyhub.dead-letters")
+        cluster.publish("rides", letters[0].value(), partition=2)
+        wait_for(lambda: cluster.committed("new", "rides") == len(told) + 1)
+
+    assert [json.loads(letter.value()) for letter in letters] == [too_early] * 2
+    assert {dict(letter.headers())["notifyhub-code"] for letter in letters} == {b"not_found"}
+    members = hub.api("GET", "/lists/doc:7/members").json()["results"]
+    assert [each["user_id"] for each in members] == ["cy", "ada"]
+    plain = Notification.objects.get(type="order")
+    assert (plain.tenant_id, plain.data["tenant"]) == (None, "acme")

@@ -12,7 +12,7 @@ from notifyhub.kafka.config import KafkaConfig, load_config
 
 
 class Command(BaseCommand):
-    help = "Read events from Kafka, and publish their results. SIGTERM lets it finish its batch."
+    help = "Read messages from Kafka, and publish their results. SIGTERM lets it finish its batch."
     requires_system_checks = ()
 
     def add_arguments(self, parser: CommandParser) -> None:
