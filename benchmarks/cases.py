@@ -82,6 +82,13 @@ CASES = {
     "drain-rules": Case(
         "the same with consent, quiet hours and a cap", "benchmarks.drain:with_rules"
     ),
+    "events": Case(
+        "events through the batch route, beside notifications", "benchmarks.sequences:events"
+    ),
+    "waiting-runs": Case(
+        "idle CPU and urgent pushes with a million runs waiting", "benchmarks.latency:waiting_runs"
+    ),
+    "due-runs": Case("100,000 runs due at once, beside the batch API", "benchmarks.sequences:due"),
     "sockets": Case("from the API call to an open socket", "benchmarks.sockets:measure"),
     "kafka": Case("events from Kafka, beside the batch API", "benchmarks.ingest:measure"),
     "campaign": Case(

@@ -17,6 +17,9 @@ USERS = 50_000
 SECONDS = 15
 LATER = 1_000_000
 IDLE_SECONDS = 20
+POLLING_ENDS = 25  # seconds after a worker's last message
+LATENCIES = ("median, ms", "p99, ms")
+NOISE = 1.25  # two measurements of the same stack may differ by this much
 
 
 def urgent(rig: Rig) -> Figures:
@@ -51,13 +54,7 @@ def later(rig: Rig) -> Figures:
     history.schedule(rig.scaled(LATER), timezone.now() + timedelta(days=1))
     rig.stack.start("background")
     after = medians([_idle(rig, users) for _ in range(rig.runs)])
-    names = ["web", "socket", "beat", *queues.needing_workers(set())]
-    rig.stack.start(*names)
-    time.sleep(5 * min(rig.scale, 1))  # the last pools are still starting
-    kinds = {name: [rig.pid(name)] for name in ("postgres", "redis", *names)}
-    with Meter(kinds) as meter:
-        time.sleep(IDLE_SECONDS * min(rig.scale, 1))
-    shares = {kind: 100 * cpu / meter.seconds for kind, cpu in meter.cpu_seconds.items()}
+    shares = _cpu_at_rest(rig)
     busiest = sorted(shares, key=shares.__getitem__, reverse=True)[:5]
     return {
         "with nothing scheduled": before,
@@ -65,6 +62,39 @@ def later(rig: Rig) -> Figures:
         "idle, % of a core": Target(Spread.of([sum(shares.values())]), 5, at_most=True),
         "the busiest": {kind: shares[kind] for kind in busiest},
     }
+
+
+def waiting_runs(rig: Rig) -> Figures:
+    from benchmarks import runs  # here, since the cases above also run on commits without sequences
+
+    def measure() -> Figures:
+        time.sleep(POLLING_ENDS * min(rig.scale, 1))
+        at_rest = [sum(_cpu_at_rest(rig).values()) for _ in range(rig.runs)]
+        urgent = medians([_idle(rig, users) for _ in range(rig.runs)])
+        return {"idle, % of a core": Spread.of(at_rest)} | {n: urgent[n] for n in LATENCIES}
+
+    users = _prepare(rig)
+    runs.apply_catalog(rig)
+    before = measure()
+    runs.fill(rig.scaled(LATER), timezone.now() + timedelta(days=1))
+    after = measure()
+    ratios = {name: Spread.of([after[name].median / before[name].median]) for name in before}
+    return {
+        "with none waiting": before,
+        "with a million waiting": after,
+        "times as much": with_limits(ratios, dict.fromkeys(ratios, NOISE)),
+    }
+
+
+def _cpu_at_rest(rig: Rig) -> dict[str, float]:
+    """Of the whole stack, by service, in percent of a core."""
+    names = ["web", "socket", "beat", *queues.needing_workers(set())]
+    rig.stack.start(*names)
+    time.sleep(5 * min(rig.scale, 1))  # the last pools are still starting
+    kinds = {name: [rig.pid(name)] for name in ("postgres", "redis", *names)}
+    with Meter(kinds) as meter:
+        time.sleep(IDLE_SECONDS * min(rig.scale, 1))
+    return {kind: 100 * cpu / meter.seconds for kind, cpu in meter.cpu_seconds.items()}
 
 
 def _prepare(rig: Rig) -> int:

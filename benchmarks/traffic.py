@@ -36,10 +36,10 @@ def accept(rig: Rig) -> Figures:
     """Nothing is sent. Clients wait for each answer, as many as the web process has threads."""
     users = _prepare(rig)
     single = load.Stream(0, BURST.kind)
-    batch = load.Stream(0, BURST.kind, batch=max(2, min(BURST.batch, rig.scaled(BATCHED))))
-    _accept(rig, single, users, 50)
+    batch = batches(rig)
+    accept_many(rig, single, users, 50)
     runs = [
-        (_accept(rig, single, users, SINGLES), _accept(rig, batch, users, BATCHED))
+        (accept_many(rig, single, users, SINGLES), accept_many(rig, batch, users, BATCHED))
         for _ in range(rig.runs)
     ]
     ratios = Spread.of(many["a second"] / one["a second"] for one, many in runs)
@@ -139,13 +139,26 @@ def _play(
     }
 
 
-def _accept(rig: Rig, stream: load.Stream, users: int, count: int) -> Figures:
-    requests = [load.request(stream, users) for _ in range(0, rig.scaled(count), stream.batch)]
-    unsent, before = iter(requests), Notification.objects.count()
+def batches(rig: Rig) -> load.Stream:
+    return load.Stream(0, BURST.kind, batch=max(2, min(BURST.batch, rig.scaled(BATCHED))))
+
+
+def accept_many(rig: Rig, stream: load.Stream, users: int, count: int) -> Figures:
+    requests = [load.request(stream, users)[1:] for _ in range(0, rig.scaled(count), stream.batch)]
+    before = Notification.objects.count()
+    meter = post_all(rig, requests)
+    count = len(requests) * stream.batch
+    if (stored := Notification.objects.count() - before) != count:
+        raise Invalid(f"{stored:,} of {count:,} notifications were stored.")
+    return {"a second": count / meter.seconds, "CPU each, µs": meter.microseconds_each(count)}
+
+
+def post_all(rig: Rig, requests: Sequence[tuple[str, bytes]]) -> Meter:
+    unsent = iter(requests)
 
     async def client() -> None:
         async with load.session(rig) as web:
-            for _, route, body in unsent:
+            for route, body in unsent:
                 await load.post(web, route, body)
 
     async def clients() -> None:
@@ -153,7 +166,4 @@ def _accept(rig: Rig, stream: load.Stream, users: int, count: int) -> Figures:
 
     with Meter({"web": [rig.pid("web")], "postgres": [rig.pid("postgres")]}) as meter:
         asyncio.run(clients())
-    count = len(requests) * stream.batch
-    if (stored := Notification.objects.count() - before) != count:
-        raise Invalid(f"{stored:,} of {count:,} notifications were stored.")
-    return {"a second": count / meter.seconds, "CPU each, µs": meter.microseconds_each(count)}
+    return meter

@@ -29,6 +29,7 @@ from notifyhub.delivery.models import Chunk, ChunkState, Delivery, Event, Replay
 from notifyhub.delivery.operations.cancel import CHUNK, chunks
 from notifyhub.delivery.queue.transitions import Change, locked, write
 from notifyhub.delivery.statuses import OPEN, Reason, Status
+from notifyhub.sequences import advancing, controls
 from notifyhub.warehouse.folder import EVENTS, BadFolder, files_after
 from notifyhub.warehouse.models import Journal
 
@@ -44,6 +45,7 @@ class Reconciled:
     settled: int = 0
     parked: int = 0
     paused: Sequence[str] = ()
+    paused_sequences: Sequence[str] = ()
 
 
 def reconcile(lost_until: datetime, export: Path | None = None) -> Reconciled:
@@ -51,6 +53,10 @@ def reconcile(lost_until: datetime, export: Path | None = None) -> Reconciled:
     if export and not any(export.glob(EVENTS)):
         raise BadFolder(f"{export} holds no files like {EVENTS}.")
     result = Reconciled(paused=_pause_campaigns(lost_until))
+    # Their steps may have been sent since, and the events that stopped their runs are lost.
+    result.paused_sequences = sorted(name for name, *_ in advancing.due(lost_until, 1))
+    for name in result.paused_sequences:
+        controls.pause(name, "the restore from a backup")
     Replay.objects.all().delete()  # a replay would resend what it sent after the backup
     background.expand_all()
     due_chunks = Chunk.objects.filter(due_at__lte=lost_until)

@@ -15,7 +15,8 @@ from preferences.models import Recipient
 
 
 def stored():
-    return list(ProductEvent.objects.with_data().order_by("id").values_list("name", "data__cart"))
+    events = ProductEvent.objects.with_data().order_by("id")
+    return [(event.name, event.data and event.data["cart"]) for event in events]
 
 
 def apply_retention(shop, days):

@@ -1,9 +1,11 @@
 """A run's way through its steps."""
 
+import io
 import threading
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from django.core.management import call_command
 from django.db import OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
@@ -397,3 +399,14 @@ def test_an_event_whose_first_step_is_due_wakes_a_worker(shop, published):
     assert published == []
     shop.leave(2, ago="1h")
     assert published == [SEQUENCES_TASK]
+
+
+def test_a_restore_pauses_the_sequences_whose_steps_may_have_been_sent_since(shop):
+    shop.sequence({"wait": "9h"}, FIRST, name="slow")
+    shop.leave()
+    output = io.StringIO()
+    call_command("restored", f"--until={(timezone.now() + HOUR).isoformat()}", stdout=output)
+    shop.after("9h")
+
+    assert "Sequences paused: cart\n" in output.getvalue()
+    assert [(run["sequence"], run["step"]) for run in shop.runs()] == [("cart", 0), ("slow", 2)]

@@ -32,6 +32,8 @@ class Command(BaseCommand):
         output.line(plain(f"Settled by the export: {done.settled:,}"))
         output.line(plain(f"Parked as dead letters: {done.parked:,}"))
         output.line(plain(f"Campaigns paused: {', '.join(done.paused) or 'none'}"))
+        if done.paused_sequences:
+            output.line(plain(f"Sequences paused: {', '.join(done.paused_sequences)}"))
         if options["dry_run"]:
             self.stderr.write("This was a dry run: nothing was changed.", str)
 
