@@ -44,6 +44,7 @@ SHORT = Plan(
         "freeze-chunk-holder",
         "kill-broadcast",
         "early-receipts",
+        "kill-stepper",
         "new-partitions",
         "drop-partitions",
         "kill-archiver",

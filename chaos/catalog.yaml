@@ -116,3 +116,9 @@ types:
       en:
         push: { title: Thread, body: "{{ digest.events[0].data.key }}" }
         email: { subject: "{{ digest.events[0].data.key }}", html: "<p>{{ data.key }}</p>" }
+sequences:
+  drip:
+    start_on: left
+    stop_on: [bought]
+    key: "{{ data.key }}"
+    steps: [send: flyer, wait: 1s, send: letter, wait: 1s, send: text]

@@ -32,6 +32,7 @@ def _totals(result: Result) -> list[str]:
     runs = f"{result.campaigns} campaigns and {result.broadcasts} broadcasts"
     rows = [
         ("accepted", audit.accepted, f"notifications, with those of {runs}"),
+        ("runs", result.sequence_runs, "of a sequence, whose steps are among those"),
         ("expected", audit.expected, "messages, one for each channel and device"),
         ("arrived", audit.arrived, ""),
         ("lost", len(audit.lost), ""),

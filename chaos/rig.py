@@ -16,6 +16,7 @@ import yaml
 from chaos.broadcasts import Broadcasts
 from chaos.campaigns import Campaigns
 from chaos.producer import Broken, Producer
+from chaos.sequences import Sequences
 from chaos.traffic import QUEUES, Copy, Expected, Traffic
 from chaos.trickle import healthy_vendor
 from notifyhub.core import queues
@@ -59,6 +60,7 @@ class Rig:
         self.traffic = Traffic(plan.seed, people, stack.sandbox_url)
         self.campaigns = Campaigns(Api(stack.url, stack.api_key), self.traffic)
         self.broadcasts = Broadcasts(self.producer, self.traffic)
+        self.sequences = Sequences(self.producer, self.traffic)
         self.random = random.Random(plan.seed)
         # Poison keeps killing workers during later faults, so it stays off the critical pushes'
         # queue.

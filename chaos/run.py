@@ -10,6 +10,7 @@ from chaos import (
     load_faults,
     log_faults,
     process_faults,
+    sequence_faults,
     server_faults,
     storage,
     trickle,
@@ -57,6 +58,8 @@ FAULTS: dict[str, Callable[[Rig], str]] = {
     "freeze-chunk-holder": campaign_faults.freeze_chunk_holder,
     "kill-broadcast": campaign_faults.kill_broadcast,
     "early-receipts": campaign_faults.early_receipts,
+    "kill-stepper": sequence_faults.kill_stepper,
+    "crash-mid-step": sequence_faults.kill_postgres_mid_step,
     "new-partitions": log_faults.new_partitions,
     "drop-partitions": log_faults.drop_partitions,
     "kill-archiver": log_faults.kill_archiver,
@@ -65,7 +68,14 @@ FAULTS: dict[str, Callable[[Rig], str]] = {
 FIRST = ("poison", "full-disk")
 CATCHING_UP = 30  # seconds that the next fault waits, at most, for earlier campaigns
 # Critical messages are promised their speed only while PostgreSQL is writable and Redis is up.
-SERVER_AWAY = {"restart-redis", "freeze-redis", "restart-postgres", "kill-postgres", "full-disk"}
+SERVER_AWAY = {
+    "restart-redis",
+    "freeze-redis",
+    "restart-postgres",
+    "kill-postgres",
+    "crash-mid-step",
+    "full-disk",
+}
 
 
 @dataclass(slots=True)
@@ -89,6 +99,7 @@ class Result:
     audit: Audit = field(default_factory=Audit)
     campaigns: int = 0
     broadcasts: int = 0
+    sequence_runs: int = 0
     places: dict[str, int] = field(default_factory=dict)  # where the deliveries are stored
     problems: list[str] = field(default_factory=list)
 
@@ -114,6 +125,8 @@ def run(rig: Rig, tell: Callable[[str], None]) -> Result:
     tell("auditing")
     accepted = [*rig.producer.accepted, *critical.producer.accepted, *rig.campaigns.notifications()]
     accepted += rig.broadcasts.notifications()
+    accepted += rig.sequences.notifications
+    result.sequence_runs = rig.sequences.started
     result.broadcasts = len(rig.broadcasts.posted)
     result.audit = audit(accepted, rig.arrivals(), storage.deliveries(rig))
     result.campaigns, result.places = len(rig.campaigns.launched), storage.places(rig)
@@ -151,7 +164,11 @@ def _inject(rig: Rig, name: str, notifications: int, episodes: list[Episode]) ->
     """Run one fault under traffic, until work flows again. Leases and receipts are not awaited."""
     began = time.time()
     calls = rig.traffic.calls(notifications)
-    with rig.producer.posting(calls, rig.plan.hold), rig.broadcasts.posting():
+    with (
+        rig.producer.posting(calls, rig.plan.hold),
+        rig.broadcasts.posting(),
+        rig.sequences.starting(),
+    ):
         rig.stopped_queues.clear()
         note = FAULTS[name](rig)
         promises_speed = name not in SERVER_AWAY and trickle.QUEUE not in rig.stopped_queues

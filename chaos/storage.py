@@ -5,7 +5,7 @@ from chaos.rig import Rig
 
 # A delivery that is in both the queue and the log comes twice, which fails the audit.
 DELIVERIES = """
-    SELECT coalesce(run.data ->> 'key', notification.idempotency_key, 'no notification'),
+    SELECT coalesce(run.data ->> 'key', steps.key, notification.idempotency_key, 'no notification'),
         coalesce(nullif(device.url, ''), delivery.address), delivery.status, delivery.reason,
         coalesce(was_unknown, false), coalesce(was_confirmed, false)
     FROM history_delivery AS delivery
@@ -13,6 +13,8 @@ DELIVERIES = """
     LEFT JOIN delivery_run AS run ON run.id = delivery.run_id
     LEFT JOIN (SELECT id, idempotency_key FROM history_notification) AS notification
         ON notification.id = delivery.notification_id
+    LEFT JOIN sequences_sequencerun AS steps
+        ON steps.id::text = split_part(notification.idempotency_key, ':', 1)
     LEFT JOIN (
         SELECT delivery_id, bool_or(result = 'unknown') AS was_unknown,
             bool_or(result = 'delivered') AS was_confirmed
@@ -24,6 +26,7 @@ LEFT = """
         + (SELECT coalesce(sum(size), 0) FROM queue_chunk)
         + (SELECT count(*) FROM delivery_run WHERE finished_at IS NULL AND campaign_id IS NOT NULL)
         + (SELECT count(*) FROM delivery_broadcast WHERE has_work)
+        + (SELECT coalesce(sum(5 - step), 0) FROM sequences_sequencerun WHERE status = 'waiting')
 """
 PLACES = {
     "in the queue": "queue_delivery",
@@ -35,6 +38,16 @@ FAULTY = {
     "chunks are left": "queue_chunk",
     "runs have not finished": "delivery_run WHERE finished_at IS NULL AND campaign_id IS NOT NULL",
     "broadcasts have not been read to their end": "delivery_broadcast WHERE has_work",
+    "runs of a sequence have not ended": "sequences_sequencerun WHERE status = 'waiting'",
+    "counts of a sequence disagree with its runs": """(
+        SELECT FROM (
+            SELECT name, count FROM sequences_runtally
+            UNION ALL SELECT unnest(ARRAY['started', status]), -1 FROM sequences_sequencerun
+            UNION ALL SELECT 'sent:' || (send ->> 'step'), -1
+            FROM sequences_sequencerun, jsonb_array_elements(sends) AS send
+        ) AS parts
+        GROUP BY name HAVING sum(count) <> 0
+    ) AS wrong""",
     "notifications are stored twice": """
         (SELECT FROM history_notification GROUP BY id HAVING count(*) > 1) AS twice
     """,
