@@ -25,6 +25,7 @@ from notifyhub.inbox.deleting import delete_for_person
 from notifyhub.inbox.owners import tenants_by_inbox
 from notifyhub.inbox.writing import wake_sockets
 from notifyhub.privacy import batches, chunks, history, legacy_addresses
+from notifyhub.privacy.actors import erase_as_actor
 from notifyhub.privacy.addresses import (
     forget_addresses,
     forget_late_mentions,
@@ -163,14 +164,22 @@ def _erase_history(recipient: Recipient, stop_at: float) -> bool:
 def _erase_messages(recipient: Recipient, stop_at: float) -> bool:
     """Go on from where the pass stopped. If time runs out again, the sweep is due at once."""
     pending = Erasure.objects.filter(recipient=recipient)
-    after = pending.values_list("reached", flat=True).first()
-    chunks.take_out_person(recipient.pk)
-    ids = (id for id in history.notification_ids_of(recipient) if not after or id > after)
-    if reached := history.erase_messages(ids, stop_at):
-        pending.update(reached=reached, due_at=timezone.now())
-    elif after:
-        pending.update(reached=None)
-    return reached is None
+    after, after_as_actor = pending.values_list("reached", "reached_as_actor").first() or (
+        None,
+        None,
+    )
+    reached = as_actor = None
+    if not after_as_actor:  # their own messages come first
+        chunks.take_out_person(recipient.pk)
+        ids = (id for id in history.notification_ids_of(recipient) if not after or id > after)
+        reached = history.erase_messages(ids, stop_at)
+    if not reached:
+        as_actor = erase_as_actor(recipient, after_as_actor, stop_at)
+    if reached or as_actor:
+        pending.update(reached=reached, reached_as_actor=as_actor, due_at=timezone.now())
+    elif after or after_as_actor:
+        pending.update(reached=None, reached_as_actor=None)
+    return not (reached or as_actor)
 
 
 @transaction.atomic

@@ -13,10 +13,11 @@ from notifyhub.campaigns.locations import locations_of
 from notifyhub.database import replica
 from notifyhub.delivery.history.loading import load
 from notifyhub.delivery.history.lookups import content_of
-from notifyhub.delivery.models import Attachment, Delivery, Notification
+from notifyhub.delivery.models import Attachment, Delivery, Digest, Notification
 from notifyhub.imports.erasure import rows_naming
 from notifyhub.inbox.models import Message
 from notifyhub.inbox.owners import tenants_by_inbox
+from notifyhub.privacy.actors import acted_in
 from notifyhub.privacy.audiences import campaigns_naming, lists_naming
 from notifyhub.privacy.batches import in_batches
 from notifyhub.privacy.broadcasts import broadcasts_naming, caused_by
@@ -36,7 +37,7 @@ from preferences.suppressions import spelt_out
 DEVICE = ("token", "platform", "app", "app_version", "active", "last_seen_at")
 CONSENT_CHANGE = ("at", "actor", "source", "setting", "before", "after")
 SUPPRESSION = ("channel", "address", "scope", "reason", "sender", "created_at")
-DIGEST = ("id", "closes_at", "count", "sample")
+DIGEST = ("id", "closes_at", "count")
 NOTIFICATION = (
     *("id", "type", "idempotency_key", "to", "data", "locale", "collapse_key", "digest_id"),
     *("occurred_at", "created_at"),
@@ -85,10 +86,11 @@ def export_user(recipient: Recipient) -> dict[str, Any]:
         ],
         "notifications": _notifications(recipient),
         "inbox": _inbox(recipient),
-        "digests": list(recipient.digests.order_by("id").values(*DIGEST)),
+        "digests": [_digest(each) for each in recipient.digests.order_by("id")],
         "events": events_of(recipient.pk),
         "sequence_runs": runs_of(recipient.pk),
         "lists": lists_of(recipient),
+        "as_actor": acted_in(recipient),
         "broadcasts": caused_by(recipient),
         "locations": locations_of(recipient),
         "status_events": list(news.values("at", "type", "data")),
@@ -96,6 +98,12 @@ def export_user(recipient: Recipient) -> dict[str, Any]:
         "mentions": _mentions(identity),
         "left_out": LEFT_OUT,
     }
+
+
+def _digest(digest: Digest) -> dict[str, Any]:
+    """Without its actors, who are other people."""
+    sample = [{name: event[name] for name in ("data", "occurred_at")} for event in digest.sample]
+    return _fields(digest, *DIGEST) | {"sample": sample}
 
 
 def _destination(device: Device) -> dict[str, Any]:

@@ -13,6 +13,7 @@ class Erasure(models.Model):
     due_at = models.DateTimeField(db_index=True)
     identity = models.JSONField(null=True)  # what to search for, until that search is done
     reached = models.UUIDField(null=True)  # the last notification of a pass that ran out of time
+    reached_as_actor = models.UUIDField(null=True)  # likewise, of those that they caused
 
     def __str__(self) -> str:
         return f"erasure of {self.pk}"

@@ -6,6 +6,7 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.AddField("erasure", "reached", models.UUIDField(null=True)),
+        migrations.AddField("erasure", "reached_as_actor", models.UUIDField(null=True)),
         migrations.CreateModel(
             "LegacyAddress",
             [
