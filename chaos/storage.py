@@ -2,6 +2,7 @@
 
 from chaos.audit import FINAL, Logged
 from chaos.rig import Rig
+from notifyhub.catalog.sequence_spec import MOST_STEPS
 
 # A delivery that is in both the queue and the log comes twice, which fails the audit.
 DELIVERIES = """
@@ -26,7 +27,7 @@ LEFT = """
         + (SELECT coalesce(sum(size), 0) FROM queue_chunk)
         + (SELECT count(*) FROM delivery_run WHERE finished_at IS NULL AND campaign_id IS NOT NULL)
         + (SELECT count(*) FROM delivery_broadcast WHERE has_work)
-        + (SELECT coalesce(sum(5 - step), 0) FROM sequences_sequencerun WHERE status = 'waiting')
+        + (SELECT coalesce(sum(%s - step), 0) FROM sequences_sequencerun WHERE status = 'waiting')
 """
 PLACES = {
     "in the queue": "queue_delivery",
@@ -81,8 +82,8 @@ def deliveries(rig: Rig) -> list[Logged]:
 
 
 def unfinished(rig: Rig) -> int:
-    """Open deliveries, people in chunks and open runs, added up."""
-    return int(rig.query(LEFT, FINAL)[0][0])
+    """Open deliveries, people in chunks, open runs and steps that may be left, added up."""
+    return int(rig.query(LEFT, FINAL, MOST_STEPS)[0][0])
 
 
 def places(rig: Rig) -> dict[str, int]:

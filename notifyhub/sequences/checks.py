@@ -1,5 +1,6 @@
 """Why a sequence in a catalog could not work."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
 from liquid.builtin.expressions import Path
@@ -18,6 +19,7 @@ from templates.parsing import walk
 from templates.scope import VARIABLES
 
 MOST_SEQUENCES = 200  # each costs the tick a look-up in an index
+MOST_STARTED = 20  # by one event; each run holds a copy of its data
 
 Types = Mapping[str, TypeSettings]
 
@@ -29,8 +31,11 @@ def mistakes(catalog: Entries, changed: Collection[Name]) -> Mistakes:
         yield ("sequences",), f"a catalog can have at most {MOST_SEQUENCES} sequences"
         return
     known = [key for section, key in catalog if section == Section.TYPE]
-    for name in names:
-        spec = SequenceSpec.model_validate(catalog[name])
+    specs = {name: SequenceSpec.model_validate(catalog[name]) for name in names}
+    started = Counter(spec.start_on for spec in specs.values() if spec.enabled)
+    for name, spec in specs.items():
+        if name in changed and spec.enabled and started[spec.start_on] > MOST_STARTED:
+            yield (*place_of(name), "start_on"), f"can start at most {MOST_STARTED} sequences"
         if name in changed or any((Section.TYPE, key) in changed for key in spec.types):
             for at, message in _of_sequence(spec, catalog, known):
                 yield (*place_of(name), *at), message

@@ -56,17 +56,20 @@ class Definitions:
         self.by_id = {version.pk: Definition(version) for version in versions}
         self.newest = {each.name: each for each in self.by_id.values()}
         # The rest are by an event's name. Runs of older versions still watch for theirs.
-        starting, watching, secrets = defaultdict(list), defaultdict(list), defaultdict(set)
+        starting, secrets = defaultdict(list), defaultdict(set)
+        watching: dict[str, dict[tuple[str, str], Definition]] = defaultdict(dict)
         for each in self.newest.values():
             if each.spec.enabled:
                 starting[each.spec.start_on].append(each)
         for each in self.by_id.values():
             for name in each.watched:
-                watching[name].append(each)
+                # One version stands for all that share its key, so edits do not slow events down.
+                watching[name].pop((each.name, each.spec.key), None)
+                watching[name][each.name, each.spec.key] = each
             for name in (each.spec.start_on, *each.watched):
                 secrets[name].update(self.sensitive_in(each))
         self.starting: dict[str, list[Definition]] = dict(starting)
-        self.watching: dict[str, list[Definition]] = dict(watching)
+        self.watching = {name: list(found.values()) for name, found in watching.items()}
         self.sensitive: dict[str, list[str]] = {name: sorted(secrets[name]) for name in secrets}
 
     def sensitive_in(self, definition: Definition) -> list[str]:

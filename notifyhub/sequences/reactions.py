@@ -33,11 +33,11 @@ class Slot(NamedTuple):
 
 
 class Signal(NamedTuple):
-    """An event, as a stop or a goal of one version of a sequence."""
+    """An event, as a stop or a goal of a sequence."""
 
     at: datetime
     name: str
-    version_id: int | None = None  # None for whichever version a new run has
+    keyed_by: str | None = None  # the Liquid that gave its key; None if any will do
 
 
 Signals = dict[Slot, list[Signal]]
@@ -50,12 +50,12 @@ def react(
     definitions: Definitions,
     changes: Changes,
 ) -> None:
-    """Each event comes with its key in every version that has it as a stop or a goal."""
+    """Each event comes with its key in the versions that have it as a stop or a goal."""
     signals: Signals = defaultdict(list)
     for event, keys in events:
         for definition, key in keys.items():
             slot = Slot(event.recipient_id, event.tenant_id, definition.name, key)
-            signals[slot].append(Signal(event.occurred_at, event.name, definition.id))
+            signals[slot].append(Signal(event.occurred_at, event.name, definition.spec.key))
     new = [start.run for start in wanted if not start.refused]
     runs = _locked_runs(signals, new, changes.now)
 
@@ -100,7 +100,7 @@ def _receive(
         signal
         for key in {slot.key, ""}
         for signal in signals.get(slot._replace(key=key), ())
-        if signal.at >= run.started_at and signal.version_id in (None, run.version_id)
+        if signal.at >= run.started_at and signal.keyed_by in (None, definition.spec.key)
     ]
     met_at = min((each.at for each in found if each.name == definition.goal), default=None)
     if met_at and run.goal_until and met_at <= run.goal_until and not run.goal_met_at:

@@ -89,11 +89,12 @@ def test_unless_may_be_said_of_any_message_that_can_be_the_last():
     assert apply_text(FILE.replace("      - wait: {", maybe))
 
 
-def test_a_catalog_has_a_limit_of_sequences():
+@pytest.mark.parametrize(("count", "said"), [(21, "start at most 20"), (201, "have at most 200")])
+def test_sequences_are_limited_in_number(count, said):
     one = "{start_on: a, steps: [send: order]}"
-    [problem] = mistakes("sequences:\n" + "".join(f"  s{n}: {one}\n" for n in range(201)))
+    problems = mistakes("sequences:\n" + "".join(f"  s{n}: {one}\n" for n in range(count)))
 
-    assert "at most 200 sequences" in problem
+    assert said in problems[0]
 
 
 def test_a_type_cannot_be_changed_or_removed_so_as_to_break_a_sequence(hub):
