@@ -124,10 +124,18 @@ def own_choice(
 
 
 def choice(
-    recipient: Recipient, category: Category, channel: str, inherited: Sequence[AddressOptOut] = ()
+    recipient: Recipient,
+    category: Category,
+    channel: str,
+    inherited: Sequence[AddressOptOut] = (),
+    tenant: Tenant | None = None,
 ) -> bool:
     """As `wants`, if the person were not unsubscribed from all marketing."""
-    return wants(Recipient(choices=recipient.choices), category, channel, inherited)
+    subscribed = Recipient(choices=recipient.choices)
+    if tenant:
+        there = recipient.preferences_in(tenant)
+        subscribed.in_tenants[tenant.id] = there and TenantPreferences(choices=there.choices)
+    return wants(subscribed, category, channel, inherited, tenant=tenant)
 
 
 def turns_off(tenant: Tenant | None, category: Category, channel: str) -> bool:

@@ -72,9 +72,7 @@ def _categories(
             if overridden or not can_choose(category.kind, c)
         ]
         if boxes or fixed:  # skip those newer than the form
-            locked = [c for c in channels if choice_field(key, c) in form.shown.locked]
-            causes = override.causes(category, (c for c in channels if c not in locked))
-            notes = _notes(form, key, causes | {Cause.OFF_EVERYWHERE: locked})
+            notes = _notes(form, key, override.causes(category, channels))
             categories[category.kind].append(CategoryRow(category.name, fixed, boxes, notes))
     return categories
 

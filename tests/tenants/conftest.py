@@ -1,5 +1,7 @@
 import pytest
 
+from tests.console.conftest import console, log_in, member, staff  # noqa: F401
+
 OFF, ON = ({"categories": {"offers": {"email": wanted}}} for wanted in (False, True))
 
 

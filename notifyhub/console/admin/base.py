@@ -74,7 +74,7 @@ class ReadOnlyAdmin(ModelAdmin):  # type: ignore[misc]
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
         """Allow only listed lookups, or `?secrets__code__startswith=4` could reveal a secret."""
         filters = [choice.parameter_name for choice in self.list_filter]
-        return lookup in (*self.lookups, *filters)
+        return lookup in filters or (lookup in self.lookups and "\0" not in value)
 
     def change_view(self, request: HttpRequest, object_id: str, **more: Any) -> HttpResponse:
         if not self.page_template:

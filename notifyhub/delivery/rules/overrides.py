@@ -9,7 +9,7 @@ from notifyhub.delivery.rules.consent import stopping
 from notifyhub.providers.config import channel_providers
 from notifyhub.providers.routing import route
 from preferences.address_kinds import AddressKind
-from preferences.consent import is_unsubscribed
+from preferences.consent import can_choose, inherited_opt_outs, is_unsubscribed, own_choice
 from preferences.models import Category, Kind, Recipient, Scope, Suppression, Tenant
 from preferences.suppressions import suppressions_by_address
 
@@ -49,6 +49,7 @@ class Override:
         self, recipient: Recipient, catalog: Catalog, tenant: Tenant | None = None
     ) -> None:
         self.unsubscribed = is_unsubscribed(recipient, tenant)
+        self.tenant, self.inherited = tenant, inherited_opt_outs(recipient) if tenant else []
         self.recipient, self.catalog = recipient, catalog
         self.platforms = {*recipient.devices.filter(active=True).values_list("platform", flat=True)}
         self.suppressions = suppressions_by_address({recipient.email, recipient.phone} - {""})
@@ -56,6 +57,12 @@ class Override:
     def cause(self, category: Category, channel: str) -> Cause | None:
         if self.unsubscribed and category.kind == Kind.MARKETING:
             return Cause.UNSUBSCRIBED
+        if (
+            self.tenant
+            and can_choose(category.kind, channel)
+            and own_choice(self.recipient, category, channel, self.inherited) is False
+        ):
+            return Cause.OFF_EVERYWHERE
         kind = CHANNELS[channel].address
         if kind == AddressKind.INBOX:
             return None

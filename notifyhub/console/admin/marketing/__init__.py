@@ -22,6 +22,7 @@ GRANTS: dict[str, list[str]] = {
         "campaigns.change_campaign",  # also to launch, pause, resume and cancel
         "imports.view_upload",
         "imports.add_upload",
+        "preferences.view_tenant",
         *MEMBERS,
         "campaigns.add_recipientlist",
         "campaigns.delete_recipientlist",

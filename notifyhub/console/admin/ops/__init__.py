@@ -25,6 +25,7 @@ GRANTS: dict[str, list[str]] = {
         "delivery.view_pause",
         "delivery.add_pause",
         "delivery.delete_pause",  # to resume
+        "preferences.view_tenant",  # to pause one
         "console.view_auditentry",
         "django_celery_beat.view_periodictask",  # whoever may change one can run any task
     ],

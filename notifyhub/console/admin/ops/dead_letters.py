@@ -28,6 +28,7 @@ class DeadLetterAdmin(HugeTableAdmin):
     list_before_template = "console/dead_letters_heading.html"
     list_display = ["died", "type", "user", "channel", "why", "cause"]
     list_filter = [choice_filter(name, name, CHOICES[name]) for name in CHOICES]
+    lookups = ["tenant"]
     search_fields = ["id"]  # only so that the box is shown
     search_help_text = "Id, key, user id, email or phone"
     actions = ["replay", "discard"]
@@ -36,7 +37,9 @@ class DeadLetterAdmin(HugeTableAdmin):
         """Use subqueries: with a join, a filter on a rare type would scan every notification."""
         own = Notification.objects.filter(id=OuterRef("notification_id"))
         return lookups.with_causes(dead_letters.dead_letters({})).alias(
-            type=Subquery(own.values("type")), producer=Subquery(own.values("producer__name"))
+            type=Subquery(own.values("type")),
+            tenant=Subquery(own.values("tenant")),
+            producer=Subquery(own.values("producer__name")),
         )
 
     def get_search_results(

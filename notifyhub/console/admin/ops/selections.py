@@ -67,6 +67,6 @@ def narrowing(request: HttpRequest) -> dict[str, str]:
 def _conditions(request: HttpRequest, chosen: QuerySet[Delivery]) -> Filter:
     """For "select all", use the list's filter if that is enough, to avoid a huge list of ids."""
     filters = narrowing(request)
-    if request.POST.get("select_across") == "1" and filters.keys() <= CHOICES.keys():
+    if request.POST.get("select_across") == "1" and filters.keys() <= {*CHOICES, "tenant"}:
         return filters
     return {"ids": list(chosen.values_list("id", flat=True))}

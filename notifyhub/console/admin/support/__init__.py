@@ -1,12 +1,13 @@
 """Admin pages for support: finding out whether a person got a message."""
 
-from notifyhub.console.admin.support import notifications, suppressions, users  # noqa: F401
+from notifyhub.console.admin.support import notifications, suppressions, tenants, users  # noqa: F401
 
 MENU = {
     "Support": {
         "admin:delivery_notification_search": ("Search", "search", "delivery.view_notification"),
         "delivery.Notification": ("Notifications", "notifications"),
         "preferences.Recipient": ("Users", "person"),
+        "preferences.Tenant": ("Tenants", "domain"),
         "preferences.Suppression": ("Suppressions", "block"),
     },
 }
@@ -18,6 +19,7 @@ GRANTS: dict[str, list[str]] = {
         "preferences.view_recipient",
         "preferences.change_recipient",  # their preferences
         "preferences.delete_recipient",  # to erase
+        "preferences.view_tenant",
         "preferences.view_suppression",
         "preferences.add_suppression",
         "preferences.delete_suppression",

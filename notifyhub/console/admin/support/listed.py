@@ -11,7 +11,8 @@ from notifyhub.delivery.history.listing import Listing
 from notifyhub.delivery.history.loading import load
 from notifyhub.delivery.models import Notification
 
-FILTERED = 50_000  # a type filter reads only this many of the newest rows, since type has no index
+UNINDEXED = ("type", "tenant")
+FILTERED = 50_000  # a filter on those alone reads only this many of the newest rows
 DEEPEST = 50_000  # rows that paging reaches
 
 
@@ -29,7 +30,7 @@ class Listed:
     def _listing(self) -> Listing:
         given = {name: str(value) for name, value in self.parameters.items()}
         return Listing(
-            Q(type=given["type"]) if "type" in given else Q(),
+            Q(**{name: given[name] for name in UNINDEXED if name in given}),
             people=[int(given["recipient"])] if "recipient" in given else None,
             digest=UUID(given["digest"]) if "digest" in given else None,
             among=search.search(given["q"]) if given.get("q") else None,
@@ -38,7 +39,8 @@ class Listed:
 
 
 def filters_unaided(parameters: QueryDict) -> bool:
-    return "type" in parameters and not any(map(parameters.get, ("q", "recipient", "digest")))
+    is_filtered = any(name in parameters for name in UNINDEXED)
+    return is_filtered and not any(map(parameters.get, ("q", "recipient", "digest")))
 
 
 def _oldest_filtered() -> UUID | None:

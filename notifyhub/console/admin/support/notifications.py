@@ -45,7 +45,7 @@ class NotificationAdmin(HugeTableAdmin):
     list_display = ["accepted", "type", "user", "outcome", "idempotency_key", "producer"]
     list_display_links = ["accepted", "type"]
     list_filter = [choice_filter("type", "type", lambda: sorted(current_catalog().types))]
-    lookups = ["recipient", "digest"]
+    lookups = ["recipient", "digest", "tenant"]
     search_fields = ["id"]  # only so that the box is shown
     search_help_text = "Id, key, order number, user id, email or phone"
     tasks = {"resend": ["delivery.add_notification"], "cancel": ["delivery.change_notification"]}
@@ -93,8 +93,10 @@ class NotificationAdmin(HugeTableAdmin):
     def page_context(self, request: HttpRequest, notification: Notification) -> dict[str, Any]:
         lines = timeline.lines_of(notification, timezone.now())
         carriers, run = lookups.carriers_of(notification), notification.run
+        tenant = notification.tenant
         return {
             "notification": notification,
+            "tenant": tenant if tenant and tenant.owns(notification.created_at) else None,
             "data": json.dumps(notification.data, indent=2, ensure_ascii=False),
             "attachments": notification.attachments.values_list("filename", flat=True),
             "deliveries": [

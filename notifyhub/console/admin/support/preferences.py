@@ -11,16 +11,27 @@ from django.utils import timezone
 from unfold import widgets
 
 from notifyhub.catalog.current import current_catalog
+from notifyhub.console.templatetags.support import moment
 from notifyhub.delivery.rules.overrides import Cause, Override
 from notifyhub.providers.routing import offered_channels
-from preferences.consent import PreferencePatch, can_choose, choice, inherited_opt_outs
-from preferences.models import AddressOptOut, Category, Channel, Kind, Recipient
+from preferences.consent import PreferencePatch, can_choose, choice, inherited_opt_outs, window_of
+from preferences.models import (
+    AddressOptOut,
+    Category,
+    Channel,
+    Kind,
+    Recipient,
+    Tenant,
+    TenantPreferences,
+)
 
 PAUSES = {"a day": 1, "a week": 7, "a month": 30}
 RESUME = "resume"
+MOST_TENANTS = 100
 TIMES = ("quiet_start", "quiet_end")
 CAUSES = {
     Cause.UNSUBSCRIBED: "unsubscribed from all marketing",
+    Cause.OFF_EVERYWHERE: "turned off for all messages",
     Cause.NO_DEVICE: "no device",
     Cause.NO_DESTINATION: "no destination",
     Cause.NO_EMAIL: "no email address",
@@ -51,6 +62,26 @@ def in_force(person: Recipient) -> list[tuple[Category, list[str], list[str]]]:
         )
         for category in catalog.categories.values()
     ]
+
+
+def in_tenants(person: Recipient) -> list[tuple[Tenant, list[str]]]:
+    rows = person.tenant_preferences.select_related("tenant").order_by("tenant")[:MOST_TENANTS]
+    return [(own.tenant, list(_in_words(own))) for own in rows]
+
+
+def _in_words(own: TenantPreferences) -> Iterator[str]:
+    categories, labels = current_catalog().categories, dict(Channel.choices)
+    if own.unsubscribed:
+        yield "Unsubscribed from all marketing"
+    for key, chosen in own.choices.items():
+        for channel, wanted in chosen.items():
+            what = f"{categories.get(key, key)} by {labels.get(channel, channel)}"
+            yield f"{what}: {'yes' if wanted else 'no'}"
+    if window := window_of(own):
+        hours = f"{window[0]:%H:%M} to {window[1]:%H:%M}" if window[0] != window[1] else "none"
+        yield f"Quiet hours: {hours}"
+    if own.paused_until and own.paused_until > timezone.now():
+        yield f"Paused until {moment(own.paused_until)} UTC"
 
 
 def _answer(
@@ -90,8 +121,12 @@ class PreferencesForm(forms.Form):
         widget=widgets.UnfoldAdminSelectWidget,
     )
 
-    def __init__(self, data: QueryDict | None, person: Recipient) -> None:
-        super().__init__(data, initial={n: getattr(person, n) for n in ("unsubscribed", *TIMES)})
+    def __init__(
+        self, data: QueryDict | None, person: Recipient, tenant: Tenant | None = None
+    ) -> None:
+        own = (person.preferences_in(tenant) or TenantPreferences()) if tenant else person
+        super().__init__(data, initial={n: getattr(own, n) for n in ("unsubscribed", *TIMES)})
+        self.tenant = tenant
         self.person, inherited = person, inherited_opt_outs(person)
         self.channels = offered_channels()
         self.choices = {
@@ -104,7 +139,7 @@ class PreferencesForm(forms.Form):
             label = f"{category.name} by {Channel(channel).label}"
             self.fields[name] = forms.BooleanField(
                 label=label,
-                initial=choice(person, category, channel, inherited),
+                initial=choice(person, category, channel, inherited, tenant),
                 widget=widgets.UnfoldBooleanWidget({"aria-label": label}),
             )
         for name in TIMES:
@@ -119,7 +154,7 @@ class PreferencesForm(forms.Form):
 
     def grid(self) -> Iterator[tuple[Category, list[forms.BoundField | None], list[str]]]:
         """Each category with a checkbox where there is a choice, and notes on what overrides it."""
-        override = Override(self.person, current_catalog())
+        override = Override(self.person, current_catalog(), self.tenant)
         for category in dict.fromkeys(category for category, _ in self.choices.values()):
             boxes = {
                 c: self[f"{category.key}.{c}"]
@@ -155,10 +190,13 @@ class PreferencesForm(forms.Form):
     def without_effect(self) -> list[str]:
         """Warnings for choices that the form turns on, but that still will not be sent."""
         typed, changed, after = self.cleaned_data, self.changed_data, copy(self.person)
-        if "unsubscribed" in changed:
+        if "unsubscribed" in changed and self.tenant:
+            there = TenantPreferences(unsubscribed=typed["unsubscribed"])
+            after.in_tenants = {self.tenant.id: there}
+        elif "unsubscribed" in changed:
             after.unsubscribed = typed["unsubscribed"]
-        resubscribed = self.person.unsubscribed and not after.unsubscribed
-        override, lines = Override(after, current_catalog()), []
+        resubscribed = "unsubscribed" in changed and not typed["unsubscribed"]
+        override, lines = Override(after, current_catalog(), self.tenant), []
         for name, (category, channel) in self.choices.items():
             touched = name in changed or (resubscribed and category.kind == Kind.MARKETING)
             if touched and typed[name] and (cause := override.cause(category, channel)):

@@ -7,7 +7,7 @@ from django.contrib import admin, messages
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import redirect
+from django.shortcuts import get_object_or_404, redirect
 from django.utils import timezone
 
 from notifyhub.campaigns.lists import memberships
@@ -21,8 +21,9 @@ from notifyhub.delivery.rules.timing import quiet_window
 from notifyhub.privacy.erasure import erase_user
 from notifyhub.privacy.export import export_user
 from preferences.addresses import address_hash
-from preferences.models import ConsentChange, Recipient
-from preferences.recipients import change_recipient
+from preferences.consent import pause_end
+from preferences.models import ConsentChange, Recipient, Tenant, TenantPreferences
+from preferences.recipients import change_preferences
 from preferences.suppressions import spelt_out
 
 TIMELINE_PAGE = 20
@@ -63,6 +64,7 @@ class UserAdmin(HugeTableAdmin):
             "paused": obj.paused_until and obj.paused_until > timezone.now(),
             "channels": preferences.channel_labels(),
             "preferences": preferences.in_force(obj),
+            "in_tenants": preferences.in_tenants(obj),
             "suppressions": spelt_out([obj.email, obj.phone]),
             # Order by an unindexed column, so that the planner cannot choose to walk the primary
             # key.
@@ -77,24 +79,25 @@ class UserAdmin(HugeTableAdmin):
         return context
 
     def preferences_view(self, request: HttpRequest, person: Recipient) -> HttpResponse:
-        form = preferences.PreferencesForm(request.POST or None, person)
+        tenant = _asked_tenant(request)
+        form = preferences.PreferencesForm(request.POST or None, person, tenant)
         if not form.is_valid():
             context = {"original": person, "form": form, "channels": preferences.channel_labels()}
             zone = timeline.zone_name(timeline.zone_of(person))
-            paused = person.paused_until and person.paused_until > timezone.now()
-            context |= {"zone": zone, "paused": paused}
+            until = pause_end(person, tenant)
+            context |= {"zone": zone, "paused": until if until and until > timezone.now() else None}
             return self.render(request, "console/preferences.html", context)
         if answer(request) is None:
             consequence = "Change only what the person has asked for. It is logged in your name."
-            question = f"Change the preferences of {person}?"
+            question = f"Change the preferences of {person}{f' in {tenant}' if tenant else ''}?"
             named = form.changes() + form.without_effect()
             return self.ask(request, person, question, "Change", consequence, named=named)
         try:
             with transaction.atomic():
-                saved = change_recipient(person, {"preferences": form.patch()}, origin(request))
-                changed = differences(_preferences(person), _preferences(saved))
+                saved = change_preferences(person, tenant, form.patch(), origin(request))
+                changed = differences(_preferences(person, tenant), _preferences(saved, tenant))
                 audit.record(request, "changed preferences", person, changed)
-        except Recipient.DoesNotExist:
+        except (Recipient.DoesNotExist, Tenant.DoesNotExist):
             raise Http404 from None
         for line in form.without_effect():
             self.message_user(request, line, messages.WARNING)
@@ -127,6 +130,15 @@ class UserAdmin(HugeTableAdmin):
         return redirect("admin:index")
 
 
-def _preferences(person: Recipient) -> dict[str, Any]:
+def _asked_tenant(request: HttpRequest) -> Tenant | None:
+    if (tenant_id := request.GET.get("tenant")) is None:
+        return None
+    return get_object_or_404(Tenant, id=tenant_id.replace("\0", " "))
+
+
+def _preferences(person: Recipient, tenant: Tenant | None) -> dict[str, Any]:
     names = ("unsubscribed", "choices", "quiet_start", "quiet_end", "paused_until")
+    if tenant:
+        there = person.preferences_in(tenant) or TenantPreferences()
+        return {f"{name} in {tenant}": getattr(there, name) for name in names}
     return {name: getattr(person, name) for name in names}
