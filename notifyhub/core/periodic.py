@@ -17,6 +17,7 @@ SCHEDULE = {
     "archive": _every(5, BACKGROUND, "delivery.tasks.archive"),
     "sum-up": _every(10, BACKGROUND, "monitoring.tasks.sum_up"),
     "sweep-erasures": _every(30, BACKGROUND, "privacy.tasks.sweep_erasures"),
+    "sweep-tenants": _every(30, BACKGROUND, "privacy.tasks.sweep_tenants"),
     "tend-uploads": _every(30, BACKGROUND, "imports.tasks.tend_uploads"),
     "count-days": _every(60, BACKGROUND, "warehouse.tasks.count_days"),
     "apply-retention": _every(60, BACKGROUND, "privacy.tasks.apply_retention"),

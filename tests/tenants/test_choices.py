@@ -59,6 +59,23 @@ def test_a_choice_in_one_tenant_reaches_no_other(hub, user):
     assert not hub.api("GET", path_of(user, "acme")).json()["categories"]["offers"]["email"]
 
 
+def test_a_token_reads_and_changes_the_choices_of_its_own_tenant_only(hub, user):
+    own, plain = (hub.token(user, tenant=tenant) for tenant in ("acme", None))
+
+    def patch(issued, query=""):
+        return hub.api("PATCH", f"/me/preferences{query}", OFF, key=issued["token"]).status_code
+
+    assert [patch(own, "?tenant=globex"), patch(plain, "?tenant=globex"), patch(own)] == [
+        400,
+        400,
+        200,
+    ]
+    assert gets(hub, user) == {"globex", None}
+    shown = [hub.api("GET", "/me/preferences", key=each["token"]).json() for each in (own, plain)]
+    assert [each["categories"]["offers"]["email"] for each in shown] == [False, True]
+    assert "only for messages from Acme" in hub.client.get(own["preferences_url"]).text
+
+
 def test_without_a_tenant_the_trace_is_as_it_was(hub, user):
     choose(hub, user, None, OFF)
 

@@ -96,10 +96,7 @@ class UserToken(ProducerView):
     def post(self, request: Request, user_id: str) -> Response:
         """A token with which the user's own app can call `/me` for an hour."""
         recipient, wanted = _named_user(self), self.read(shapes.UserTokenSerializer)
-        tenant_id = wanted.get("tenant")
-        tenant = models.Tenant.objects.filter(id=tenant_id).first() if tenant_id else None
-        if tenant_id and not tenant:
-            raise Problem.refused(UNKNOWN_TENANT)
+        tenant = _named_tenant(wanted.get("tenant"))
         token = tokens.issue(recipient.pk, wanted.get("app") or "", tenant)
         grant = tokens.read(token)
         issued = {
@@ -107,7 +104,7 @@ class UserToken(ProducerView):
             "expires_at": grant.expires_at,
             "inbox_id": grant.inbox_id,
             "socket_url": tokens.socket_url(token),
-            "preferences_url": preferences_url(recipient.pk),
+            "preferences_url": preferences_url(recipient.pk, tenant.id if tenant else None),
         }
         return Response(shapes.UserTokenSerializer(issued).data)
 
@@ -157,14 +154,11 @@ class Preferences(OwnResource):
         who, given = self.request.auth, self.request.query_params.dict()
         query = {name: given[name] for name in given.keys() & {"tenant"}}
         tenant_id = shapes.PreferencesQuerySerializer.shared().run_validation(query).get("tenant")
-        if isinstance(who, authentication.UserSession):
-            if tenant_id not in (None, None):
-                raise ValidationError({"tenant": "This token is not for that tenant."})
-            tenant_id = None
-        tenant = models.Tenant.objects.filter(id=tenant_id).first() if tenant_id else None
-        if tenant_id and not tenant:
-            raise Problem.refused(UNKNOWN_TENANT)
-        return tenant
+        if not isinstance(who, authentication.UserSession):
+            return _named_tenant(tenant_id)
+        if tenant_id and not (who.tenant and who.tenant.id == tenant_id):
+            raise ValidationError({"tenant": "This token is not for that tenant."})
+        return who.tenant
 
 
 def _in_force(recipient: Recipient, tenant: models.Tenant | None) -> Response:
@@ -235,6 +229,13 @@ def _named_user(view: View) -> Recipient:
         return Recipient.objects.get(external_id=_in_path(view, "user_id"))
     except Recipient.DoesNotExist:
         raise NotFound("There is no such user.") from None
+
+
+def _named_tenant(tenant_id: str | None) -> models.Tenant | None:
+    tenant = models.Tenant.objects.filter(id=tenant_id).first() if tenant_id else None
+    if tenant_id and not tenant:
+        raise Problem.refused(UNKNOWN_TENANT)
+    return tenant
 
 
 def _in_path(

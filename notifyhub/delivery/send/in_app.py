@@ -104,7 +104,7 @@ def _stored(attempt: Attempt) -> Change:
     return Change(
         attempt.job.delivery,
         Status.SENT,
-        detail="The user is offline." if attempt.job.delivery.offline else "",
+        detail="The user is offline." if attempt.job.delivery.offline else attempt.job.note,
         kind=EventKind.ATTEMPT,
         provider=INBOX,
         result=Result.ACCEPTED,
