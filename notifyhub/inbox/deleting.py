@@ -1,4 +1,4 @@
-"""Deleting a person's inboxes, or a tenant's. Call these outside any transaction."""
+"""Deleting a person's inboxes, or a tenant's. Each batch is a transaction."""
 
 import math
 import time

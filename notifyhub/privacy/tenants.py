@@ -33,7 +33,7 @@ HOLDS_A_YES = RawSQL("choices @? '$.*.* ? (@ == true)'", [], BooleanField())
 
 
 def delete_tenant(tenant: Tenant) -> None:
-    """Safe to repeat. Call it outside any transaction, so that each batch commits by itself."""
+    """Safe to repeat. Clearing waits for the caller's commit, so each batch commits by itself."""
     with transaction.atomic():
         if not Tenant.objects.select_for_update().filter(id=tenant.id).first():
             return
@@ -41,7 +41,7 @@ def delete_tenant(tenant: Tenant) -> None:
         emptied = Tenant(id=tenant.id, live=False, deleted_at=timezone.now(), clearing=True)
         emptied.save(force_update=True)
         pauses.resume(PauseScope.TENANT, tenant.id)
-    _clear(tenant.id, time.monotonic() + IN_REQUEST)
+    transaction.on_commit(lambda: _clear(tenant.id, time.monotonic() + IN_REQUEST))
 
 
 def sweep(seconds: float = math.inf) -> bool:

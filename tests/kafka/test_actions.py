@@ -4,13 +4,14 @@ import json
 from typing import get_args
 
 import pytest
-from django.db import OperationalError
+from django.db import OperationalError, connection
 
 from notifyhub.campaigns.models import ListMember
 from notifyhub.delivery.models import Broadcast, Notification
 from notifyhub.kafka import actions, storing
 from notifyhub.kafka.config import ActionName, Topic
 from notifyhub.kafka.events import Raw
+from notifyhub.privacy import tenants
 from notifyhub.producers.models import Producer
 from notifyhub.sequences.models import ProductEvent
 from tests.campaigns.desk import Desk
@@ -134,6 +135,20 @@ def test_a_deletion_that_is_read_again_spares_what_was_made_after_it(hub, ada):
 
     assert codes(*deleted, offset=2) == [None, None]
     assert (hub.api("GET", "/tenants/acme").status_code, members(hub)) == (200, {"ada"})
+
+
+def test_a_deleted_tenant_is_cleared_outside_the_messages_transaction(hub, monkeypatch):
+    hub.tenant("acme")
+    clear, in_transaction = tenants._clear, []
+
+    def watched(*arguments):
+        in_transaction.append(connection.in_atomic_block)
+        return clear(*arguments)
+
+    monkeypatch.setattr(tenants, "_clear", watched)
+    found = codes(message("delete_tenant", tenant="acme"), message("put_tenant", tenant="acme"))
+
+    assert (found, in_transaction) == ([None, None], [False])
 
 
 def test_a_refused_change_stays_refused_at_its_offset_and_can_be_published_again(hub, ada):
