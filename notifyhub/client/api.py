@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Self, Unpack, cast
-from urllib.parse import quote, urlencode, urlsplit
+from urllib.parse import quote
 
 import httpx
 
@@ -156,12 +156,13 @@ class Client:
 
     def lists(self, user_id: str | int | None = None) -> Iterator[str]:
         """The names of all lists, or of one user's."""
-        query = {} if user_id is None else {"user_id": user_id}
-        return (row["name"] for row in self._rows("/lists", query))
+        whose = "" if user_id is None else f"&user_id={_part(user_id)}"
+        return (row["name"] for row in self._pages(f"/lists?limit={MOST_ITEMS}{whose}"))
 
     def members(self, name: str) -> Iterator[str]:
         """The user ids in a list."""
-        return (row["user_id"] for row in self._rows(f"/lists/{_part(name)}/members", {}))
+        path = f"/lists/{_part(name)}/members?limit={MOST_ITEMS}"
+        return (row["user_id"] for row in self._pages(path))
 
     def close(self) -> None:
         self._http.close()
@@ -200,14 +201,6 @@ class Client:
         except Refused as error:
             if error.code != "not_found":
                 raise
-
-    def _rows(self, path: str, query: Mapping[str, object]) -> Iterator[dict[str, Any]]:
-        """Only the query of `next` is used, since its host is the public one."""
-        asked = urlencode({**query, "limit": MOST_ITEMS})
-        while asked:
-            page = self._call("GET", f"{path}?{asked}")
-            yield from page["results"]
-            asked = urlsplit(page["next"] or "").query
 
     def _batch(self, path: str, name: str, items: Iterable[object]) -> list[Result]:
         encoded = [encode(item) for item in items]  # encode first: a bad item sends nothing
