@@ -164,6 +164,32 @@ class Client:
         path = f"/lists/{_part(name)}/members?limit={MOST_ITEMS}"
         return (row["user_id"] for row in self._pages(path))
 
+    def put_tenant(self, tenant_id: str | int, **fields: Any) -> dict[str, Any]:
+        """Create a tenant, or change the fields given."""
+        return cast(dict[str, Any], self._call("PUT", f"/tenants/{_part(tenant_id)}", fields))
+
+    def get_tenant(self, tenant_id: str | int) -> dict[str, Any]:
+        return cast(dict[str, Any], self._call("GET", f"/tenants/{_part(tenant_id)}"))
+
+    def delete_tenant(self, tenant_id: str | int) -> None:
+        """It is no error if there is no such tenant."""
+        self._remove(f"/tenants/{_part(tenant_id)}")
+
+    def tenants(self) -> Iterator[dict[str, Any]]:
+        return self._pages("/tenants")
+
+    def preferences(self, user_id: str | int, *, tenant: str | int | None = None) -> dict[str, Any]:
+        """What is in force for the user, in a tenant or outside any."""
+        return cast(dict[str, Any], self._call("GET", _preferences_path(user_id, tenant)))
+
+    def patch_preferences(
+        self, user_id: str | int, *, tenant: str | int | None = None, **changes: Any
+    ) -> dict[str, Any]:
+        """Merge these into the user's own choices, in one tenant or for everywhere."""
+        return cast(
+            dict[str, Any], self._call("PATCH", _preferences_path(user_id, tenant), changes)
+        )
+
     def close(self) -> None:
         self._http.close()
 
@@ -251,6 +277,11 @@ def _chunks(items: list[bytes]) -> Iterator[list[bytes]]:
         size += len(item) + 1
     if chunk:
         yield chunk
+
+
+def _preferences_path(user_id: str | int, tenant: str | int | None) -> str:
+    query = "" if tenant is None else f"?tenant={_part(tenant)}"
+    return f"/users/{_part(user_id)}/preferences{query}"
 
 
 def _part(id: str | int) -> str:

@@ -8,6 +8,7 @@ from notifyhub.console.models import AuditEntry
 from notifyhub.delivery.models import Delivery, Pause
 from preferences.models import Recipient
 from tests.campaigns.desk import Desk
+from tests.support.hub import everywhere
 from tests.tenants.conftest import OFF, choose, gets
 
 TENANTS = "/admin/preferences/tenant/"
@@ -94,10 +95,13 @@ def test_ops_pause_any_tenant_from_its_page(hub, user, console, monkeypatch):
 
 
 def test_marketing_gives_a_campaign_a_tenant_and_a_copy_keeps_it(hub, user, console):
-    original = Desk(hub).draft(tenant="acme")
+    desk, templates = Desk(hub), {"en": {"sms": {"body": "{{ tenant.name }} says hi"}}}
+    hub.catalog(news=everywhere("offers", channels=["sms"], templates=templates))
+    original = desk.draft(tenant="acme")
     page = console("Marketing", f"/admin/campaigns/campaign/add/?copy={original['id']}")
     tenant, save = page.get_by_label("Tenant"), page.get_by_role("button", name="Save").first
     expect(tenant).to_have_value("acme")
+    expect(page.get_by_text("Acme says hi").first).to_be_visible()
 
     tenant.fill("initech")
     save.click()

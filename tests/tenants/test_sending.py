@@ -7,8 +7,9 @@ from notifyhub.delivery.history.loading import load_one
 from notifyhub.delivery.intake.resend import resend
 from notifyhub.delivery.models import Delivery, Notification
 from notifyhub.delivery.operations import pauses
+from tests.cli.conftest import run  # noqa: F401
 from tests.support.hub import everywhere
-from tests.tenants.conftest import gets, said
+from tests.tenants.conftest import OFF, gets, said
 
 BODY = {"type": "order", "user_id": "ada", "idempotency_key": "k"}
 VENDORS = ["sendgrid", "smtp", "ses", "postmark", "mailgun", "brevo", "resend"]
@@ -84,6 +85,27 @@ def test_every_email_adapter_sends_from_the_tenants_address(hub, user, vendor):
     own, plain = hub.sandbox.messages()
     assert "hello@acme.example" in own.sender
     assert "acme" not in plain.sender
+
+
+def test_a_vendor_that_refuses_one_tenants_sender_stays_in_service(hub, user):
+    hub.tenant("acme", email_from="hello@acme.example")
+    hub.sandbox.fail("sendgrid", to=user["email"], status=403)
+
+    refused = hub.send("order", user, "email", tenant="acme")
+
+    assert (refused["status"], refused["reason"]) == ("scheduled", "retry")
+    assert hub.send("order", user, "email", tenant="globex")["status"] == "sent"
+
+
+def test_trace_prints_the_tenant_and_whose_choice_decided(hub, user, run):  # noqa: F811
+    hub.tenant("acme", preferences=OFF)
+    skipped = hub.post("offer", user, "email", tenant="acme")
+    hub.drain()
+
+    printed = " ".join(run("trace", skipped["id"]).out.split())
+
+    assert "tenant acme accepted" in printed
+    assert "The default of the tenant acme decided" in printed
 
 
 def test_a_templates_own_sender_comes_first_unless_it_is_empty(hub, user):

@@ -20,9 +20,10 @@ from notifyhub.console.admin.catalog.working_copy import language
 from notifyhub.console.admin.marketing.audience_form import AudienceForm
 from notifyhub.console.admin.marketing.schedule_form import ScheduleForm
 from notifyhub.delivery.intake.test_sends import PRODUCER
+from notifyhub.delivery.send.compose import tenant_variables
 from notifyhub.delivery.send.run_content import localised
 from notifyhub.producers.models import Producer
-from preferences.models import Kind
+from preferences.models import Kind, Tenant
 from preferences.tenants import LONGEST_ID
 from templates.locales import fallbacks, normalise_locale
 
@@ -98,7 +99,11 @@ class CampaignForm:
         return [(name, value) for name, values in posted.lists() for value in values]
 
     def previews(self) -> list[tuple[str, list[Preview]]]:
-        return campaign_previews(Campaign(type=self.type.key, **self._data())) if self.type else []
+        if self.type is None:
+            return []
+        typed = self.basics.cleaned_data if self.basics.is_bound else self.basics.initial
+        draft = Campaign(type=self.type.key, tenant_id=typed.get("tenant"), **self._data())
+        return campaign_previews(draft)
 
     def save(self, approve: Callable[[Campaign], None]) -> Campaign | None:
         """Save the campaign, or return None and add the errors to the forms.
@@ -206,9 +211,11 @@ def campaign_previews(campaign: Campaign) -> list[tuple[str, list[Preview]]]:
     if (kind := current_catalog().types.get(campaign.type)) is None:
         return []
     template, shown = kind.template, []
+    found = Tenant.objects.filter(id=campaign.tenant_id).first() if campaign.tenant_id else None
+    tenant = tenant_variables(found) if found else None
     for locale in locales_of(campaign, kind):
         data = localised(campaign.data, campaign.data_by_locale, locale)
-        channels = previews(kind, template, kind.channels, locale=locale, data=data)
+        channels = previews(kind, template, kind.channels, locale=locale, data=data, tenant=tenant)
         shown.append((language(locale), channels))
     return shown
 
