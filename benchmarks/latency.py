@@ -67,17 +67,22 @@ def later(rig: Rig) -> Figures:
 def waiting_runs(rig: Rig) -> Figures:
     from benchmarks import runs  # here, since the cases above also run on commits without sequences
 
-    def measure() -> Figures:
-        time.sleep(POLLING_ENDS * min(rig.scale, 1))
-        at_rest = [sum(_cpu_at_rest(rig).values()) for _ in range(rig.runs)]
-        urgent = medians([_idle(rig, users) for _ in range(rig.runs)])
-        return {"idle, % of a core": Spread.of(at_rest)} | {n: urgent[n] for n in LATENCIES}
+    def at_rest() -> Figures:
+        shares = (sum(_cpu_at_rest(rig).values()) for _ in range(rig.runs))
+        return {"idle, % of a core": Spread.of(shares)}
+
+    def under_traffic() -> Figures:
+        figures = medians([_idle(rig, users) for _ in range(rig.runs)])
+        return {name: figures[name] for name in LATENCIES}
 
     users = _prepare(rig)
     runs.apply_catalog(rig)
-    before = measure()
+    before = {**under_traffic()}
+    _cpu_at_rest(rig)  # it starts the other services
+    time.sleep(POLLING_ENDS)
+    before |= at_rest()
     runs.fill(rig.scaled(LATER), timezone.now() + timedelta(days=1))
-    after = measure()
+    after = {**at_rest(), **under_traffic()}
     ratios = {name: Spread.of([after[name].median / before[name].median]) for name in before}
     return {
         "with none waiting": before,
