@@ -76,6 +76,8 @@ def test_the_demo_runs_from_the_wheel_and_leaves_nothing_behind(installed, tmp_p
 
     assert result.returncode == 0, result.stdout + result.stderr
     assert "order_shipped" in result.stdout
+    for sent in ("Quinn and 1 more commented", "Still want the kettle?", "A new task at Acme"):
+        assert sent in result.stdout
     assert list(tmp_path.iterdir()) == []
 
 

@@ -61,3 +61,46 @@ types:
           template: HX00000000000000000000000000000001
           variables: {"1": "{{ data.place }}"}
         sms: {body: "Your table at {{ data.place }} is ready."}
+
+  doc_commented:
+    category: social
+    channels: [push]
+    digest: {window: 5s, key: "{{ data.doc_id }}"}
+    sample: {doc_id: 7, title: Roadmap}
+    templates:
+      en:
+        push:
+          title: New comments
+          body: >-
+            {{ digest.actors.first.name }}
+            {% if digest.actor_count > 1 %}and {{ digest.actor_count | minus: 1 }} more {% endif %}commented
+            on {{ data.title }}.
+
+  cart_reminder:
+    category: offers
+    channels: [email]
+    sample: {cart_id: 7, item: kettle}
+    templates:
+      en:
+        email: {subject: "Still want the {{ data.item }}?", text: It is in your cart.}
+
+  task_assigned:
+    category: social
+    channels: [in_app, email]
+    sample: {task: Order anvils}
+    templates:
+      en:
+        in_app: {title: "A new task at {{ tenant.name }}", body: "{{ data.task }}"}
+        email: {subject: "A new task at {{ tenant.name }}", text: "{{ data.task }}"}
+
+sequences:
+  abandoned_cart:
+    start_on: cart_abandoned
+    stop_on: [order_placed]
+    key: "{{ data.cart_id }}"
+    goal: {event: order_placed, within: 3d}
+    steps:
+      - wait: 1s # short, to be seen at once; 1h suits real use
+      - send: cart_reminder
+      - wait: 1d
+      - send: cart_reminder

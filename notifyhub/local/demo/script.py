@@ -6,7 +6,7 @@ They all play at once, so each has people of its own and makes vendors fail only
 from collections import Counter
 
 from notifyhub.delivery.statuses import Status
-from notifyhub.local.demo import campaigns, people, reach, rides, sending
+from notifyhub.local.demo import campaigns, people, products, reach, rides, sending
 from notifyhub.local.demo.stage import UNCONFIRMED, Scene, Stage
 
 # Only the processes that a scene needs, since each takes a second or two to start.
@@ -16,6 +16,7 @@ PROCESSES = (
     "sandbox",
     "beat",
     "control",
+    "background",
     "push.high",
     "push.bulk",
     "email.high",
@@ -42,6 +43,9 @@ SCENES = (
     Scene("A ride, with the app closed", rides.offline),
     Scene("A browser, Slack, Teams and a webhook", reach.at_work),
     Scene("WhatsApp, or else SMS", reach.whatsapp_first),
+    Scene("The followers of a document", products.followers),
+    Scene("An abandoned cart, stopped by an order", products.cart),
+    Scene("Two tenants", products.tenants),
     Scene("A campaign, and a password reset that overtakes it", campaigns.overtaken),
 )
 
