@@ -10,6 +10,7 @@ from preferences.consent import PreferencePatch, apply_choices
 from preferences.models import Tenant
 
 LONGEST_ID = 100
+ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.:@-]*")
 MOST_TENANTS = 100_000
 PROFILE = ("name", "attributes", "email_from")
 
@@ -33,12 +34,18 @@ class TenantPatch(TypedDict, total=False):
 
 def check_tenant_id(text: str) -> str:
     """It must be one segment of a URL, and one word of a collapse scope."""
-    if len(text) > LONGEST_ID or not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.:@-]*", text):
+    if len(text) > LONGEST_ID or not ID.fullmatch(text):
         raise ValueError(
             f"A tenant id has up to {LONGEST_ID} ASCII letters, digits and _ . : @ -, and starts "
             "with a letter or a digit."
         )
     return text
+
+
+def find_tenant(text: str | None) -> Tenant | None:
+    """It makes no query for text that cannot be an id."""
+    is_id = text and ID.fullmatch(text)
+    return Tenant.objects.filter(id=text).first() if is_id else None
 
 
 def unknown(ids: Iterable[str | None]) -> set[str]:

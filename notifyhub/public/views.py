@@ -17,6 +17,7 @@ from notifyhub.public.pages import page, see_other, words_for
 from notifyhub.public.saving import save_preferences
 from notifyhub.public.translations import channel_label
 from preferences.models import Recipient, Tenant
+from preferences.tenants import find_tenant
 
 METHODS = ["GET", "HEAD", "POST"]
 # The limit for each valid link, and for invalid links from each IP address. Valid links are not
@@ -70,7 +71,7 @@ def preferences(request: HttpRequest, token: str) -> HttpResponse:
             return refusal
         recipient = Recipient.objects.exclude(external_id=None).get(pk=recipient_id)
         # The link of a deleted tenant leads to the page for all messages.
-        tenant = Tenant.objects.filter(id=tenant_id).first() if tenant_id else None
+        tenant = find_tenant(tenant_id)
         if request.method == "POST":
             return _save(request, recipient, tenant)
     except BadSignature:

@@ -28,6 +28,8 @@ def test_each_role_finds_a_tenant_and_sees_its_defaults(hub, user, member, role)
     page = browser.text(f"{TENANTS}acme/change/")
     assert all(text in page for text in ("<b>Acme</b>", "<i>", "No, by the tenant", "No, opt-in"))
     assert browser.get(f"{TENANTS}globex/change/").status_code == 404
+    assert browser.get(f"{TENANTS}%00/change/").status_code == 404
+    assert browser.get(TENANTS, {"q": "\0"}).status_code < 500
 
 
 def test_support_sees_whose_choice_decided_and_changes_it_in_that_tenant(hub, user, console):

@@ -60,7 +60,7 @@ def save(tenant_id: str, patch: tenants.TenantPatch) -> Response:
 
 
 def named(tenant_id: str) -> models.Tenant:
-    if tenant := models.Tenant.objects.filter(id=_checked(tenant_id)).first():
+    if tenant := tenants.find_tenant(_checked(tenant_id)):
         return tenant
     raise NotFound("There is no such tenant.")
 

@@ -34,6 +34,7 @@ from preferences.consent import Origin
 from preferences.devices import LONGEST_TOKEN, remove_device
 from preferences.models import Recipient
 from preferences.recipients import change_preferences, change_recipient, save_recipients
+from preferences.tenants import find_tenant
 
 
 class User(ProducerView):
@@ -232,7 +233,7 @@ def _named_user(view: View) -> Recipient:
 
 
 def _named_tenant(tenant_id: str | None) -> models.Tenant | None:
-    tenant = models.Tenant.objects.filter(id=tenant_id).first() if tenant_id else None
+    tenant = find_tenant(tenant_id)
     if tenant_id and not tenant:
         raise Problem.refused(UNKNOWN_TENANT)
     return tenant

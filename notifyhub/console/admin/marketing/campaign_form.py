@@ -23,8 +23,8 @@ from notifyhub.delivery.intake.test_sends import PRODUCER
 from notifyhub.delivery.send.compose import tenant_variables
 from notifyhub.delivery.send.run_content import localised
 from notifyhub.producers.models import Producer
-from preferences.models import Kind, Tenant
-from preferences.tenants import LONGEST_ID
+from preferences.models import Kind
+from preferences.tenants import LONGEST_ID, find_tenant
 from templates.locales import fallbacks, normalise_locale
 
 COPIED = (
@@ -211,7 +211,7 @@ def campaign_previews(campaign: Campaign) -> list[tuple[str, list[Preview]]]:
     if (kind := current_catalog().types.get(campaign.type)) is None:
         return []
     template, shown = kind.template, []
-    found = Tenant.objects.filter(id=campaign.tenant_id).first() if campaign.tenant_id else None
+    found = find_tenant(campaign.tenant_id)
     tenant = tenant_variables(found) if found else None
     for locale in locales_of(campaign, kind):
         data = localised(campaign.data, campaign.data_by_locale, locale)

@@ -14,6 +14,7 @@ from notifyhub.delivery.models import Pause, PauseScope
 from notifyhub.providers.routing import offered_channels
 from preferences.consent import Chooser, can_choose, verdict, window_of
 from preferences.models import Category, Tenant
+from preferences.tenants import find_tenant
 
 
 @admin.register(Tenant)
@@ -23,6 +24,11 @@ class TenantAdmin(ReadOnlyAdmin):
     list_display = ["tenant_id", "name", "sender", "created"]
     search_fields = ["id", "name"]
     search_help_text = "Id or name"
+
+    def get_object(
+        self, request: HttpRequest, object_id: str, from_field: str | None = None
+    ) -> Tenant | None:
+        return find_tenant(object_id)
 
     @admin.display(description="Tenant id")
     def tenant_id(self, tenant: Tenant) -> str:

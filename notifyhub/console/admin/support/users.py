@@ -7,7 +7,7 @@ from django.contrib import admin, messages
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.utils import timezone
 
 from notifyhub.campaigns.lists import memberships
@@ -25,6 +25,7 @@ from preferences.consent import pause_end
 from preferences.models import ConsentChange, Recipient, Tenant, TenantPreferences
 from preferences.recipients import change_preferences
 from preferences.suppressions import spelt_out
+from preferences.tenants import find_tenant
 
 TIMELINE_PAGE = 20
 LATEST_CHANGES = 200
@@ -131,9 +132,10 @@ class UserAdmin(HugeTableAdmin):
 
 
 def _asked_tenant(request: HttpRequest) -> Tenant | None:
-    if (tenant_id := request.GET.get("tenant")) is None:
-        return None
-    return get_object_or_404(Tenant, id=tenant_id.replace("\0", " "))
+    tenant = find_tenant(request.GET.get("tenant"))
+    if "tenant" in request.GET and tenant is None:
+        raise Http404
+    return tenant
 
 
 def _preferences(person: Recipient, tenant: Tenant | None) -> dict[str, Any]:
