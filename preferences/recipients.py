@@ -160,7 +160,7 @@ def new_recipients(user_ids: Collection[str]) -> list[Recipient]:
     wanted = any_of((key.hex for key in hashes), "uuid") if hashes else ()
     erased = Recipient.objects.filter(erased_id__in=wanted).order_by("id")
     rows = erased.values_list("erased_id", "id", "choices", "unsubscribed")
-    kept = {key: rest for key, *rest in rows}
+    kept = {row[0]: row[1:] for row in rows}
     new = {key: Recipient(external_id=user_id) for key, user_id in hashes.items()}
     for key, recipient in new.items():
         if key in kept:

@@ -97,7 +97,7 @@ def keep_by_address(rows: Iterable[tuple[Row, Recipient | None]]) -> None:
 
 def free_addresses(changes: Sequence[ConsentChange], **_: object) -> None:
     """Subscribing to marketing again also ends the opt-out that is kept by address."""
-    hashes = defaultdict(list)
+    hashes: dict[str, list[UUID]] = defaultdict(list)
     for change in changes:
         user = change.recipient if change.setting == "unsubscribed" and not change.after else None
         if user and user.email_verified:  # anyone can claim an address
