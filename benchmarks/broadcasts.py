@@ -50,6 +50,7 @@ def small(rig: Rig) -> Figures:
 def large(rig: Rig) -> Figures:
     """A campaign and a broadcast of each priority take turns, to the same people."""
     users = _prepare(rig, rig.scaled(MANY))
+    launching.send(rig, "offer", rig.scaled(launching.WARM_UP))
     with _client(rig) as web:
         rates = [
             {"campaign": launching.send(rig, "offer").rate}
@@ -75,7 +76,7 @@ def neighbours(rig: Rig) -> Figures:
 
 
 def _beside(rig: Rig, type: str, users: int) -> Figures:
-    with _client(rig) as web, load.running(rig, [OTHER], users) as due:
+    with _client(rig, create_key("documents")) as web, load.running(rig, [OTHER], users) as due:
         wait_until(lambda: len(due) > len(KINDS), "the other producer's first calls")
         began = time.time()
         id = _post(web, type, "everyone")
@@ -108,8 +109,8 @@ def _prepare(rig: Rig, members: int) -> int:
     return members
 
 
-def _client(rig: Rig) -> httpx.Client:
-    headers = {"Authorization": f"Bearer {create_key('documents')}"}
+def _client(rig: Rig, key: str = "") -> httpx.Client:
+    headers = {"Authorization": f"Bearer {key or rig.stack.api_key}"}
     return httpx.Client(base_url=f"{rig.stack.url}/api/v1", headers=headers, timeout=TIMEOUT)
 
 
