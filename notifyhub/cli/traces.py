@@ -30,6 +30,7 @@ def print_timeline(
         "id": timeline.id,
         "key": timeline.idempotency_key,
         "producer": timeline.producer,
+        "broadcast": timeline.broadcast,
         "tenant": timeline.tenant,
         "actor": timeline.actor,
         "accepted": f"{timeline.created_at:%Y-%m-%d %H:%M:%S} UTC",

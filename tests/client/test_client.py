@@ -198,3 +198,15 @@ def test_a_notification_takes_an_actor_and_a_tenant(hub, producer):
 
     for id in (sent["id"], other.id):
         assert (producer.get(id)["actor"], producer.get(id)["tenant"]) == ("7", "acme")
+
+
+def test_a_broadcast_whose_answer_was_lost_is_sent_once_and_can_be_cancelled(hub, producer, link):
+    ids = [hub.user()["id"] for _ in range(3)]
+    link.faults = [httpx.ReadTimeout("lost")]
+    tomorrow = datetime.now(UTC) + timedelta(days=1)
+    posted = producer.broadcast(
+        "order", idempotency_key="k", user_ids=ids, actor=ids[0], send_at=tomorrow
+    )
+    assert (len(link.bodies), posted["people"]) == (2, 2)
+    assert producer.get_broadcast(posted["id"])["status"] == "scheduled"
+    assert producer.cancel_broadcast(posted["id"])["counts"]["skipped"] == 6

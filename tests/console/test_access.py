@@ -22,9 +22,9 @@ CATALOG = {"typeentry", "layoutentry", "capentry", "category", "template"}
 # By role, the models that it works on and those that it may only read. Written out here, so that
 # a grant which is added by mistake fails.
 WORKS_ON = {
-    "Support": {"notification", "recipient", "recipientlist", "suppression"},
+    "Support": {"broadcast", "notification", "recipient", "recipientlist", "suppression"},
     "Marketing": {"campaign", "recipientlist", "upload", *CATALOG},
-    "Ops": {"delivery", "pause", "apikey"},
+    "Ops": {"broadcast", "delivery", "pause", "apikey"},
 }
 READS = {
     "Support": {"templateversion"},
@@ -52,6 +52,8 @@ def rows(hub, log_in):
     hub.api("POST", "/suppressions", {"channel": "sms", "address": "+12025550142", "reason": "x"})
     Desk(hub).draft()
     hub.api("POST", "/lists/doc:7/members", {"user_ids": [hub.user()["id"]]})
+    broadcast = {"type": "order", "list": "doc:7", "actor": "ada", "data": {"text": PRIVATE[1]}}
+    assert hub.api("POST", "/broadcasts", broadcast | {"idempotency_key": "k"}).status_code == 202
     pauses.pause("provider", "fcm", "sam")
     Upload.objects.create(file_name="people.csv")
     AuditEntry.objects.create(actor="sam", action="did something")

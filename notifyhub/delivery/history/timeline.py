@@ -195,6 +195,7 @@ class Timeline(Part):
     user_id: Text
     idempotency_key: Text
     producer: Text = ""
+    broadcast: UUID | None = None
     tenant: Text = ""
     actor: Text = ""
     created_at: datetime
@@ -210,6 +211,7 @@ class Timeline(Part):
             user_id=str(notification.recipient or ""),
             idempotency_key=notification.idempotency_key,
             producer=notification.producer.name,
+            broadcast=notification.run.broadcast_id if notification.run else None,
             tenant=notification.tenant_id or "",
             actor=str(notification.actor or ""),
             created_at=notification.created_at,

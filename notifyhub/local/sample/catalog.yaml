@@ -1,5 +1,13 @@
 # What the sample data adds to the starter catalog.
 types:
+  back_in_stock:
+    category: orders
+    channels: [push]
+    sample: {product: The blue teapot}
+    templates:
+      en:
+        push: {title: Back in stock, body: "{{ data.product }} is here again."}
+
   invoice_ready:
     category: orders
     channels: [email]

@@ -76,6 +76,7 @@ def _add_data(url: str, key: str, sandbox: SandboxClient) -> None:
     add_to_list(campaigns.LIST, list(readers.values_list("id", flat=True)))
     traffic.send_everyday(api, sandbox)
     traffic.send_mishaps(api, sandbox)
+    traffic.send_broadcast(api)
     _wait(_is_calm, "The notifications were not all sent.")
     for number in range(len(campaigns.PAST)):
         _run_campaign(campaigns.launch_past(api, sandbox, number))

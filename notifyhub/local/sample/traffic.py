@@ -36,6 +36,13 @@ def send_mishaps(api: Api, sandbox: SandboxClient) -> None:
     _post(api, *_mishaps())
 
 
+def send_broadcast(api: Api) -> None:
+    watchers = [person.id for person in people.EVERYONE[60:100]]
+    api.call("POST", "/lists/watch:teapot/members", {"user_ids": watchers})
+    news = {"type": "back_in_stock", "list": "watch:teapot", "data": {"product": "The blue teapot"}}
+    api.call("POST", "/broadcasts", news | {"idempotency_key": "teapot:restocked"})
+
+
 def send_undecided(api: Api, sandbox: SandboxClient) -> None:
     """Send what stays open for a while, and so goes last: a fallback chain and a lost answer."""
     rider, shopper = people.EVERYONE[30:32]

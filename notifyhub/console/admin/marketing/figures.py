@@ -10,25 +10,10 @@ from notifyhub.campaigns.holdups import Holdup, with_holdups
 from notifyhub.campaigns.models import Campaign, CampaignStatus, Expansion
 from notifyhub.console.admin.marketing import timing
 from notifyhub.console.admin.marketing.audience_form import OPERATORS, POSITIONS, row_of
-from notifyhub.delivery.statuses import ARRIVED, OPEN, Reason, Status
+from notifyhub.console.admin.run_counts import TONES, figures_of
+from notifyhub.delivery.statuses import Reason
 from preferences.models import Channel
 
-TONES = {"scheduled": "info", "running": "primary", "paused": "warning", "finished": "success"}
-STAGES = {
-    "Waiting": OPEN,
-    "Sent": ARRIVED,
-    "Skipped": (Status.SKIPPED,),
-    "Failed": (Status.FAILED,),
-    "Dead letters": (Status.DEAD,),
-}
-FUNNEL = {
-    "Sent": ARRIVED,
-    "Delivered": (Status.DELIVERED,),
-    "Opened": ("opened",),
-    "Clicked": ("clicked",),
-    "Unsubscribed": ("unsubscribed",),
-}
-TROUBLE = {"Bounced": ("bounced",), "Complained": ("complained",)}
 HOLDUPS = {
     Reason.PROVIDER_DOWN: "{} is out of service. Sending goes on when a provider is back.",
     Reason.RATE_LIMIT: "{} has told us to slow down. Sending goes on when it allows.",
@@ -97,35 +82,14 @@ def outlook(campaign: Campaign, forecast: Forecast) -> dict[str, Any]:
 
 
 def progress(campaign: Campaign) -> dict[str, Any]:
-    counts = with_counts([campaign])[0].counts
-    totals = counts.statuses | counts.engagement
-    everything = sum(counts.statuses.values())
-    waiting = sum(totals[status] for status in OPEN)
-    funnel = {step: sum(totals[name] for name in names) for step, names in FUNNEL.items()}
-    columns = STAGES | FUNNEL | TROUBLE
+    figures = figures_of(with_counts([campaign])[0].counts)
     unfinished = Expansion.objects.filter(run__in=campaign.runs.filter(finished_at=None))
     expanding = any(not one.done for one in unfinished.only("cursor", "last_id"))
     holdups = with_holdups([campaign])[0].holdups
-    return {
-        "everything": everything,
-        "done": everything - waiting,
-        "waiting": waiting,
+    return figures | {
         "expanding": expanding,
         "holdups": [_holdup_in_words(campaign, holdup) for holdup in holdups],
-        "rest": "" if expanding or holdups else timing.rest_of_run(campaign, waiting),
-        "funnel": [
-            (step, amount, funnel["Sent"] and 100 * amount / funnel["Sent"])
-            for step, amount in funnel.items()
-        ],
-        "sent": funnel["Sent"],
-        "columns": list(columns),
-        "channels": [
-            (
-                Channel(channel).label,
-                [(title, sum(found[n] for n in names)) for title, names in columns.items()],
-            )
-            for channel, found in sorted(counts.channels.items())
-        ],
+        "rest": "" if expanding or holdups else timing.rest_of_run(campaign, figures["waiting"]),
     }
 
 

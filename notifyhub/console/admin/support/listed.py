@@ -33,6 +33,7 @@ class Listed:
             Q(**{name: given[name] for name in UNINDEXED if name in given}),
             people=[int(given["recipient"])] if "recipient" in given else None,
             digest=UUID(given["digest"]) if "digest" in given else None,
+            broadcast=UUID(given["run__broadcast"]) if "run__broadcast" in given else None,
             among=search.search(given["q"]) if given.get("q") else None,
             oldest_row=_oldest_filtered() if filters_unaided(self.parameters) else None,
         )
@@ -40,7 +41,9 @@ class Listed:
 
 def filters_unaided(parameters: QueryDict) -> bool:
     is_filtered = any(name in parameters for name in UNINDEXED)
-    return is_filtered and not any(map(parameters.get, ("q", "recipient", "digest")))
+    return is_filtered and not any(
+        map(parameters.get, ("q", "recipient", "digest", "run__broadcast"))
+    )
 
 
 def _oldest_filtered() -> UUID | None:

@@ -45,7 +45,7 @@ class NotificationAdmin(HugeTableAdmin):
     list_display = ["accepted", "type", "user", "outcome", "idempotency_key", "producer"]
     list_display_links = ["accepted", "type"]
     list_filter = [choice_filter("type", "type", lambda: sorted(current_catalog().types))]
-    lookups = ["recipient", "digest", "tenant"]
+    lookups = ["recipient", "digest", "run__broadcast", "tenant"]
     search_fields = ["id"]  # only so that the box is shown
     search_help_text = "Id, key, order number, user id, email or phone"
     tasks = {"resend": ["delivery.add_notification"], "cancel": ["delivery.change_notification"]}
