@@ -2,7 +2,8 @@
 # `size` is what is due, for each replica; `age` is the seconds that the oldest has been due.
 # The index of waiting deliveries is read by stream. Lanes below 0 wait for a provider, not a worker.
 # A running campaign's chunks, and its rows in lane 3, count towards `size` unless they are stalled.
-# They keep the campaign's due time, so they do not count towards `age`.
+# So do a broadcast's chunks, which have a producer. They keep their run's due time, so they do not
+# count towards `age`.
 apiVersion: keda.sh/v1alpha1
 kind: TriggerAuthentication
 metadata:
@@ -27,11 +28,13 @@ spec:
       metadata:
         targetQueryValue: "500"
         query: >-
-          SELECT count(*) FROM (SELECT
+          SELECT least(coalesce(sum(size), 0), 5000)::int FROM (SELECT 1 AS size
           FROM delivery_streams('push.high') AS stream, LATERAL (SELECT FROM queue_delivery
           WHERE queue = 'push.high' AND lane = stream.lane AND producer_id = stream.producer_id
           AND blocked_by = stream.blocked_by AND status IN ('scheduled', 'queued')
           AND due_at <= now() ORDER BY due_at LIMIT 5000) AS due WHERE stream.lane >= 0
+          UNION ALL SELECT size FROM queue_chunk WHERE queue = 'push.high' AND state = 'released'
+          AND producer_id > 0 AND blocked_by = '' AND due_at <= now()
           LIMIT 5000) AS backlog
     - type: postgresql
       name: age
@@ -59,11 +62,13 @@ spec:
       metadata:
         targetQueryValue: "500"
         query: >-
-          SELECT count(*) FROM (SELECT
+          SELECT least(coalesce(sum(size), 0), 5000)::int FROM (SELECT 1 AS size
           FROM delivery_streams('email.high') AS stream, LATERAL (SELECT FROM queue_delivery
           WHERE queue = 'email.high' AND lane = stream.lane AND producer_id = stream.producer_id
           AND blocked_by = stream.blocked_by AND status IN ('scheduled', 'queued')
           AND due_at <= now() ORDER BY due_at LIMIT 5000) AS due WHERE stream.lane >= 0
+          UNION ALL SELECT size FROM queue_chunk WHERE queue = 'email.high' AND state = 'released'
+          AND producer_id > 0 AND blocked_by = '' AND due_at <= now()
           LIMIT 5000) AS backlog
     - type: postgresql
       name: age
@@ -91,11 +96,13 @@ spec:
       metadata:
         targetQueryValue: "500"
         query: >-
-          SELECT count(*) FROM (SELECT
+          SELECT least(coalesce(sum(size), 0), 5000)::int FROM (SELECT 1 AS size
           FROM delivery_streams('sms.high') AS stream, LATERAL (SELECT FROM queue_delivery
           WHERE queue = 'sms.high' AND lane = stream.lane AND producer_id = stream.producer_id
           AND blocked_by = stream.blocked_by AND status IN ('scheduled', 'queued')
           AND due_at <= now() ORDER BY due_at LIMIT 5000) AS due WHERE stream.lane >= 0
+          UNION ALL SELECT size FROM queue_chunk WHERE queue = 'sms.high' AND state = 'released'
+          AND producer_id > 0 AND blocked_by = '' AND due_at <= now()
           LIMIT 5000) AS backlog
     - type: postgresql
       name: age
@@ -123,11 +130,13 @@ spec:
       metadata:
         targetQueryValue: "500"
         query: >-
-          SELECT count(*) FROM (SELECT
+          SELECT least(coalesce(sum(size), 0), 5000)::int FROM (SELECT 1 AS size
           FROM delivery_streams('in_app.high') AS stream, LATERAL (SELECT FROM queue_delivery
           WHERE queue = 'in_app.high' AND lane = stream.lane AND producer_id = stream.producer_id
           AND blocked_by = stream.blocked_by AND status IN ('scheduled', 'queued')
           AND due_at <= now() ORDER BY due_at LIMIT 5000) AS due WHERE stream.lane >= 0
+          UNION ALL SELECT size FROM queue_chunk WHERE queue = 'in_app.high' AND state = 'released'
+          AND producer_id > 0 AND blocked_by = '' AND due_at <= now()
           LIMIT 5000) AS backlog
     - type: postgresql
       name: age
@@ -155,7 +164,8 @@ spec:
       metadata:
         targetQueryValue: "10000"
         query: >-
-          WITH run AS (SELECT id FROM delivery_run WHERE finished_at IS NULL AND state = 'running')
+          WITH run AS (SELECT id FROM delivery_run WHERE finished_at IS NULL
+          AND campaign_id IS NOT NULL AND state = 'running')
           SELECT least(coalesce(sum(size), 0), 80000)::int FROM (SELECT 1 AS size
           FROM delivery_streams('push.bulk') AS stream, LATERAL (SELECT FROM queue_delivery
           WHERE queue = 'push.bulk' AND lane = stream.lane AND producer_id = stream.producer_id
@@ -168,6 +178,8 @@ spec:
           AND state IN ('released', 'waiting') AND queue = 'push.bulk' AND due_at <= now()) AS paced
           WHERE blocked_by NOT IN (SELECT blocked_by FROM queue_stall WHERE run_id = run.id
           AND queue = 'push.bulk' AND until > now() - interval '1 minute')
+          UNION ALL SELECT size FROM queue_chunk WHERE queue = 'push.bulk' AND state = 'released'
+          AND producer_id > 0 AND blocked_by = '' AND due_at <= now()
           LIMIT 80000) AS backlog
     - type: postgresql
       name: age
@@ -195,7 +207,8 @@ spec:
       metadata:
         targetQueryValue: "10000"
         query: >-
-          WITH run AS (SELECT id FROM delivery_run WHERE finished_at IS NULL AND state = 'running')
+          WITH run AS (SELECT id FROM delivery_run WHERE finished_at IS NULL
+          AND campaign_id IS NOT NULL AND state = 'running')
           SELECT least(coalesce(sum(size), 0), 80000)::int FROM (SELECT 1 AS size
           FROM delivery_streams('email.bulk') AS stream, LATERAL (SELECT FROM queue_delivery
           WHERE queue = 'email.bulk' AND lane = stream.lane AND producer_id = stream.producer_id
@@ -208,6 +221,8 @@ spec:
           AND state IN ('released', 'waiting') AND queue = 'email.bulk' AND due_at <= now()) AS paced
           WHERE blocked_by NOT IN (SELECT blocked_by FROM queue_stall WHERE run_id = run.id
           AND queue = 'email.bulk' AND until > now() - interval '1 minute')
+          UNION ALL SELECT size FROM queue_chunk WHERE queue = 'email.bulk' AND state = 'released'
+          AND producer_id > 0 AND blocked_by = '' AND due_at <= now()
           LIMIT 80000) AS backlog
     - type: postgresql
       name: age
@@ -235,7 +250,8 @@ spec:
       metadata:
         targetQueryValue: "10000"
         query: >-
-          WITH run AS (SELECT id FROM delivery_run WHERE finished_at IS NULL AND state = 'running')
+          WITH run AS (SELECT id FROM delivery_run WHERE finished_at IS NULL
+          AND campaign_id IS NOT NULL AND state = 'running')
           SELECT least(coalesce(sum(size), 0), 80000)::int FROM (SELECT 1 AS size
           FROM delivery_streams('sms.bulk') AS stream, LATERAL (SELECT FROM queue_delivery
           WHERE queue = 'sms.bulk' AND lane = stream.lane AND producer_id = stream.producer_id
@@ -248,6 +264,8 @@ spec:
           AND state IN ('released', 'waiting') AND queue = 'sms.bulk' AND due_at <= now()) AS paced
           WHERE blocked_by NOT IN (SELECT blocked_by FROM queue_stall WHERE run_id = run.id
           AND queue = 'sms.bulk' AND until > now() - interval '1 minute')
+          UNION ALL SELECT size FROM queue_chunk WHERE queue = 'sms.bulk' AND state = 'released'
+          AND producer_id > 0 AND blocked_by = '' AND due_at <= now()
           LIMIT 80000) AS backlog
     - type: postgresql
       name: age
@@ -275,7 +293,8 @@ spec:
       metadata:
         targetQueryValue: "10000"
         query: >-
-          WITH run AS (SELECT id FROM delivery_run WHERE finished_at IS NULL AND state = 'running')
+          WITH run AS (SELECT id FROM delivery_run WHERE finished_at IS NULL
+          AND campaign_id IS NOT NULL AND state = 'running')
           SELECT least(coalesce(sum(size), 0), 80000)::int FROM (SELECT 1 AS size
           FROM delivery_streams('in_app.bulk') AS stream, LATERAL (SELECT FROM queue_delivery
           WHERE queue = 'in_app.bulk' AND lane = stream.lane AND producer_id = stream.producer_id
@@ -288,6 +307,8 @@ spec:
           AND state IN ('released', 'waiting') AND queue = 'in_app.bulk' AND due_at <= now()) AS paced
           WHERE blocked_by NOT IN (SELECT blocked_by FROM queue_stall WHERE run_id = run.id
           AND queue = 'in_app.bulk' AND until > now() - interval '1 minute')
+          UNION ALL SELECT size FROM queue_chunk WHERE queue = 'in_app.bulk' AND state = 'released'
+          AND producer_id > 0 AND blocked_by = '' AND due_at <= now()
           LIMIT 80000) AS backlog
     - type: postgresql
       name: age

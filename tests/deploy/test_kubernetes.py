@@ -25,6 +25,7 @@ from notifyhub.delivery.operations import pauses
 from notifyhub.local.ports import free_port
 from notifyhub.producers.models import Producer
 from notifyhub.providers.config import load_providers
+from tests.broadcasts.desk import BroadcastDesk
 from tests.campaigns.desk import Desk
 from tests.support.hub import everywhere
 from tests.support.needs import need_program
@@ -273,6 +274,15 @@ def test_a_campaigns_released_chunks_count_until_it_is_stalled(hub, readings):
     pauses.pause("type", "news", "sam")
     desk.step()
     assert readings() == {}
+
+
+def test_a_broadcast_counts_once_it_is_due(hub, readings):
+    desk = BroadcastDesk(hub)
+    desk.followers(7)
+    desk.broadcast(send_at=timezone.now() + timedelta(hours=1))
+    assert readings() == {}
+    desk.broadcast("comment"), desk.broadcast("news")
+    assert readings() == {("push-high", "size"): 7, ("push-bulk", "size"): 7}
 
 
 def test_a_scaler_reads_no_delivery_that_is_due_later(hub, objects):
