@@ -27,9 +27,9 @@ WORKS_ON = {
     "Ops": {"broadcast", "delivery", "pause", "apikey"},
 }
 READS = {
-    "Support": {"templateversion"},
-    "Marketing": {"templateversion", "layoutversion", "defaultsentry"},
-    "Ops": {"auditentry", "campaign", "producer", "periodictask"},
+    "Support": {"tenant", "templateversion"},
+    "Marketing": {"tenant", "templateversion", "layoutversion", "defaultsentry"},
+    "Ops": {"tenant", "auditentry", "campaign", "producer", "periodictask"},
 }
 FOR_ALL_STAFF = {
     *("", "login/", "logout/", "password_change/", "password_change/done/", "jsi18n/"),
@@ -51,6 +51,7 @@ def rows(hub, log_in):
     Delivery.objects.update(status="dead", reason="retries_exhausted")
     hub.api("POST", "/suppressions", {"channel": "sms", "address": "+12025550142", "reason": "x"})
     Desk(hub).draft()
+    hub.tenant()
     hub.api("POST", "/lists/doc:7/members", {"user_ids": [hub.user()["id"]]})
     broadcast = {"type": "order", "list": "doc:7", "actor": "ada", "data": {"text": PRIVATE[1]}}
     assert hub.api("POST", "/broadcasts", broadcast | {"idempotency_key": "k"}).status_code == 202

@@ -42,6 +42,7 @@ def test_the_sample_fills_the_console_once(tmp_path):
         for report in ("opened", "clicked", "unsubscribed"):
             assert sum(campaign["engagement"][report] for campaign in campaigns)
         assert len(api.every("/dead-letters?reason=retries_exhausted")) == 4
+        assert len(api.every("/notifications?tenant=sample-acme")) == 1
         listed = log_in(stack, "marketing").get(f"{stack.url}/admin/campaigns/campaign/")
         assert "Monthly newsletter" in listed.text
 

@@ -109,7 +109,7 @@ NAMELESS = {
         catalog_sequenceversion sequences_sequencepause
         catalog_entry catalog_revision delivery_linkkey django_content_type django_migrations
         preferences_category producers_apikey producers_producer templates_layoutversion
-        templates_template templates_templateversion_layouts
+        templates_template templates_templateversion_layouts preferences_tenant
     """,
     "times, counts and our own ids": """
         sequences_personlock sequences_runtally
@@ -123,6 +123,7 @@ NAMELESS = {
     """,
     "what erasure itself keeps": """
         preferences_addressoptout privacy_erasedaddress privacy_erasure
+        preferences_tenantpreferences
     """,
     "encrypted under the request, which is not stored": "idempotency_record",
 }

@@ -20,7 +20,7 @@ from notifyhub.delivery.models import Delivery
 from notifyhub.delivery.statuses import OPEN, Reason, Status
 from notifyhub.local.demo.api import Api
 from notifyhub.local.errors import StackError
-from notifyhub.local.sample import campaigns, people, traffic
+from notifyhub.local.sample import campaigns, people, tenants, traffic
 from notifyhub.local.sample.target import describe
 from notifyhub.local.sandbox.client import SandboxClient
 from preferences.models import Channel, Recipient
@@ -76,6 +76,7 @@ def _add_data(url: str, key: str, sandbox: SandboxClient) -> None:
     add_to_list(campaigns.LIST, list(readers.values_list("id", flat=True)))
     traffic.send_everyday(api, sandbox)
     traffic.send_mishaps(api, sandbox)
+    tenants.add_tenants(api)
     traffic.send_broadcast(api)
     _wait(_is_calm, "The notifications were not all sent.")
     for number in range(len(campaigns.PAST)):
