@@ -52,8 +52,13 @@ def cancel_matching(conditions: Filter, actor: str) -> int:
     stopped = 0 if "user_id" in conditions else cancel_runs.cancel_pending(conditions, actor)
     for person in _people(conditions):
         cancel_person.take_out(person, conditions, actor, now)
-    stopped += cancel(chosen, actor, keep_history=keep_history)
-    for page in chain(_in_inboxes(conditions, now, keep_history), _unconfirmed(conditions, now)):
+    if (indexed := _by_index(conditions, now - RECEIPTS_COME_FOR)) is None:
+        stopped += cancel(chosen, actor, keep_history=keep_history)
+    for page in _pages(indexed or ()):  # as a join, stale statistics would make it read the queue
+        with by_index():
+            theirs = chosen.filter(notification__in=page)
+            stopped += cancel(theirs, actor, keep_history=keep_history)
+    for page in chain(_in_inboxes(conditions, now, keep_history), _unconfirmed(indexed, now)):
         with by_index():
             found = Delivery.history.among("id", page).filter(condition_of(conditions))
             wanted = _with_digests(list(found.values_list("notification", flat=True)))
@@ -102,7 +107,7 @@ def _of_key(idempotency_key: str, shown: QuerySet[Message]) -> Iterator[list[UUI
         yield from chunks(shown.filter(id__range=(run.first_id, ids.last_id(run.first_id))))
 
 
-def _unconfirmed(conditions: Filter, now: datetime) -> Iterator[list[UUID]]:
+def _unconfirmed(indexed: Sequence[UUID] | None, now: datetime) -> Iterator[list[UUID]]:
     """Those that a receipt could still turn into a retry. A compact record is left to its run."""
     since = now - RECEIPTS_COME_FOR
     recent = Delivery.history.since(since)
@@ -119,14 +124,14 @@ def _unconfirmed(conditions: Filter, now: datetime) -> Iterator[list[UUID]]:
         provider__in=_reporting(),
         cancelled=False,
     )
-    if (indexed := _by_index(conditions, since)) is None:
+    if indexed is None:
         yield from _pages(sent.values_list("id", flat=True))  # at once, since no index finds them
     for notifications in _pages(indexed or ()):
         yield from _pages(_ids(sent.filter(notification__in=notifications)))
 
 
 def _by_index(conditions: Filter, since: datetime) -> list[UUID] | None:
-    """Notifications that include every match since then. None if no index serves the filter."""
+    """Every match in the queue or ended since then, and others. None if no index serves it."""
     recent = Notification.history.since(since)
     if "user_id" in conditions:
         return _ids(recent.filter(recipient__in=_people(conditions)))
