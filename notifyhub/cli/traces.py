@@ -24,7 +24,9 @@ def print_timeline(
     margin = " " * indent
     heading = plain(timeline.type, "bold")
     whom = plain(f" to user {timeline.user_id}" if timeline.user_id else "")
-    key = plain(f"  key {timeline.idempotency_key}" if brief else "", "dim")
+    key = plain(
+        f"  key {timeline.idempotency_key}" if brief and timeline.idempotency_key else "", "dim"
+    )
     output.line(Text.assemble(heading, whom, key), lead=Text(margin))
     facts = {
         "id": timeline.id,
