@@ -20,7 +20,7 @@ from notifyhub.campaigns.models import Campaign, CampaignStatus
 from notifyhub.delivery.models import Broadcast, Chunk, Delivery, PauseScope, Run
 from notifyhub.delivery.operations import pauses
 from notifyhub.delivery.operations.cancel import cancel
-from notifyhub.delivery.statuses import OPEN, Reason, Status
+from notifyhub.delivery.statuses import OPEN, Status
 from notifyhub.inbox.deleting import delete_for_tenant
 from notifyhub.privacy import batches
 from notifyhub.sequences.erasure import forget_tenant
@@ -87,7 +87,7 @@ def _cancel_broadcast(tenant_id: str) -> bool:
 
 
 def _cancel_messages(tenant_id: str) -> bool:
-    unsent = Q(status__in=(*OPEN, Status.DEAD)) | Q(reason=Reason.DIGESTED)
+    unsent = Q(status__in=(*OPEN, Status.DEAD))
     left = Delivery.objects.filter(unsent, notification__tenant=tenant_id, cancelled=False)
     ids = list(left.values_list("id", flat=True)[: batches.BATCH])
     cancel(left.filter(id__in=ids), ACTOR)
