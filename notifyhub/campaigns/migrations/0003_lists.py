@@ -1,7 +1,9 @@
+from typing import Any
+
 from django.db import migrations, models
 from django.db.models.functions import Collate, Lower
 
-RECIPIENT = models.ForeignKey(
+RECIPIENT: Any = models.ForeignKey(
     "preferences.recipient", models.CASCADE, related_name="memberships", db_index=False
 )
 

@@ -66,7 +66,7 @@ def tenants(stage: Stage) -> None:
     for app in apps.values():
         app.call("POST", "/me/inbox/read")
     _, globex = map(stage.follow, posted)
-    wanted = {tenant: [task] for tenant, task in tasks.items()} | {None: []}
+    wanted = {"acme": [tasks["acme"]], "globex": [tasks["globex"]], None: []}
     stage.expect(
         "Each token sees only its tenant's message, and one without sees none", shown, wanted
     )

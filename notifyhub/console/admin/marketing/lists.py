@@ -29,7 +29,7 @@ ALL_LISTS = "admin:campaigns_recipientlist_changelist"
 @admin.register(RecipientList)
 class ListAdmin(HugeTableAdmin):
     page_template = "console/list.html"
-    ordering = [FOLDED_NAME.asc()]
+    ordering: Any = [FOLDED_NAME.asc()]
     list_display = ["name", "size", "made"]
     search_fields = ["name"]  # only so that the box is shown
     search_help_text = "The start of a name"
