@@ -47,6 +47,10 @@ def draw(page: Page, stack: Stack) -> None:
     page.goto(f"{stack.url}/admin/templates/template/order_shipped/change/")
     save(page, "editor", 1000)
 
+    page.goto(f"{stack.url}/admin/catalog/sequenceentry/")
+    page.get_by_role("link", name="abandoned_cart").click()
+    save(page, "sequence", 920)
+
 
 if __name__ == "__main__":
     with TemporaryDirectory() as folder, Stack(Path(folder)) as running:

@@ -167,7 +167,7 @@ UNFOLD = {
     "LOGIN": {"form": "notifyhub.console.login.LoginForm"},
     "STYLES": [
         f"{STATIC_URL}console/{sheet}.css"
-        for sheet in ("frame", "support", "editor", "campaigns", "ops")
+        for sheet in ("frame", "support", "editor", "campaigns", "sequences", "ops")
     ],
     "DASHBOARD_CALLBACK": "notifyhub.console.admin.ops.home.context",
     "SIDEBAR": {"navigation": "notifyhub.console.navigation.sidebar"},

@@ -35,7 +35,7 @@ from templates.rendering import CompiledTemplate
 
 BEFORE_ALL = UUID(int=0)
 # A template may pass `digest` or its events on whole. In JSON, a line break before a word is \n.
-_SHOWS_ACTORS = re.compile(r"(\b|\\[nrt])(actor|digest(?!\.count))\b")
+_SHOWS_ACTORS = re.compile(r"(\b|\\[nrt])(?<!data\.)(actor|digest(?!\.count))\b")
 
 Templates = Callable[[int], CompiledTemplate | None]
 

@@ -22,14 +22,21 @@ CATALOG = {"typeentry", "layoutentry", "capentry", "category", "template"}
 # By role, the models that it works on and those that it may only read. Written out here, so that
 # a grant which is added by mistake fails.
 WORKS_ON = {
-    "Support": {"broadcast", "notification", "recipient", "recipientlist", "suppression"},
-    "Marketing": {"campaign", "recipientlist", "upload", *CATALOG},
+    "Support": {
+        "broadcast",
+        "notification",
+        "recipient",
+        "recipientlist",
+        "sequencerun",
+        "suppression",
+    },
+    "Marketing": {"campaign", "recipientlist", "sequenceentry", "upload", *CATALOG},
     "Ops": {"broadcast", "delivery", "pause", "apikey"},
 }
 READS = {
-    "Support": {"tenant", "templateversion"},
+    "Support": {"tenant", "sequenceentry", "templateversion"},
     "Marketing": {"tenant", "templateversion", "layoutversion", "defaultsentry"},
-    "Ops": {"tenant", "auditentry", "campaign", "producer", "periodictask"},
+    "Ops": {"tenant", "auditentry", "campaign", "sequenceentry", "producer", "periodictask"},
 }
 FOR_ALL_STAFF = {
     *("", "login/", "logout/", "password_change/", "password_change/done/", "jsi18n/"),
@@ -55,6 +62,9 @@ def rows(hub, log_in):
     hub.api("POST", "/lists/doc:7/members", {"user_ids": [hub.user()["id"]]})
     broadcast = {"type": "order", "list": "doc:7", "actor": "ada", "data": {"text": PRIVATE[1]}}
     assert hub.api("POST", "/broadcasts", broadcast | {"idempotency_key": "k"}).status_code == 202
+    steps = [{"wait": "1h"}, {"send": "offer"}]
+    hub.catalog({"sequences": {"cart": {"start_on": "cart_left", "steps": steps}}})
+    hub.event("cart_left", {"id": "ada"}, data={"text": PRIVATE[1]})
     pauses.pause("provider", "fcm", "sam")
     Upload.objects.create(file_name="people.csv")
     AuditEntry.objects.create(actor="sam", action="did something")
@@ -134,8 +144,16 @@ def test_no_page_lies_outside_the_models_that_are_walked():
 
 
 def test_viewing_alone_allows_no_task(rows, log_in):
-    viewer = log_in("view_notification", "view_recipient", "view_pause")
-    tasks = ("/resend/", "/cancel/", "/preferences/", "/erase/", "/resume/", "/pause/add/")
+    viewer = log_in("view_notification", "view_recipient", "view_pause", "view_sequencerun")
+    tasks = (
+        "/resend/",
+        "/cancel/",
+        "/preferences/",
+        "/erase/",
+        "/resume/",
+        "/pause/add/",
+        "/stop/",
+    )
     urls = [url for *_, urls in pages() for url in urls]
     (export,) = (url for url in urls if url.endswith("/export/") and "recipient" in url)
 

@@ -43,6 +43,8 @@ def test_the_sample_fills_the_console_once(tmp_path):
             assert sum(campaign["engagement"][report] for campaign in campaigns)
         assert len(api.every("/dead-letters?reason=retries_exhausted")) == 4
         assert len(api.every("/notifications?tenant=sample-acme")) == 1
+        cart = api.call("GET", "/sequences/abandoned_cart")
+        assert [bool(step["waiting"]) for step in cart["steps"]][:3] == [True, False, True]
         listed = log_in(stack, "marketing").get(f"{stack.url}/admin/campaigns/campaign/")
         assert "Monthly newsletter" in listed.text
 

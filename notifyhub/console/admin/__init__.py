@@ -1,8 +1,8 @@
 from django.contrib.admin import site
 
 from notifyhub.console import audit
-from notifyhub.console.admin import access, catalog, marketing, ops, support
+from notifyhub.console.admin import access, catalog, marketing, ops, sequences, support
 
-AREAS = (support, marketing, catalog, ops, access)
+AREAS = (support, marketing, sequences, catalog, ops, access)
 
 site.add_action(audit.delete_selected)

@@ -57,3 +57,65 @@ types:
             <p>{{ data.story }}</p>
             {% if data.discount %}<p>Esta semana, todo con un {{ data.discount }}% de descuento.</p>{% endif %}
             <p><a class="button" href="{{ data.link }}">Echa un vistazo</a></p>
+
+  cart_reminder:
+    category: reminders
+    channels: [email, push]
+    sample: {cart_id: c-100, item: a teapot}
+    templates:
+      en:
+        push: {title: "Still thinking it over?", body: "You left {{ data.item }} in your cart."}
+        email:
+          subject: You left {{ data.item }} in your cart
+          layout: branded
+          html: <p>We have kept {{ data.item }} for you.</p>
+
+  cart_last_call:
+    category: reminders
+    channels: [email]
+    sample: {cart_id: c-100, item: a teapot}
+    templates:
+      en:
+        email:
+          subject: Last call for {{ data.item }}
+          layout: branded
+          html: <p>We can keep {{ data.item }} for one more day.</p>
+
+  review_request:
+    category: reminders
+    channels: [email]
+    sample: {order_id: "7001"}
+    templates:
+      en:
+        email:
+          subject: How was order {{ data.order_id }}?
+          layout: branded
+          html: <p>Tell us what you thought of it.</p>
+
+categories:
+  reminders: {name: Reminders, kind: marketing}
+
+sequences:
+  abandoned_cart:
+    start_on: cart_abandoned
+    stop_on: [order_placed]
+    key: "{{ data.cart_id }}"
+    goal: {event: order_placed, within: 3d}
+    steps:
+      - wait: 1h
+      - send: cart_reminder
+      - wait: 1d
+      - wait: {until: "10:00"}
+      - send: cart_last_call
+        unless: clicked
+        where: [{field: attributes.plan, op: ne, value: free}]
+
+  ask_for_review:
+    start_on: order_delivered
+    stop_on: [order_returned, review_written]
+    key: "{{ data.order_id }}"
+    goal: {event: review_written, within: 7d}
+    steps:
+      - wait: 2d
+      - send: review_request
+        where: [{field: attributes.orders, op: gt, value: 5}]

@@ -9,7 +9,7 @@ from pathlib import Path
 from django.contrib.auth import get_user_model
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import Group
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from notifyhub.campaigns.lists import add_to_list
@@ -20,9 +20,10 @@ from notifyhub.delivery.models import Delivery
 from notifyhub.delivery.statuses import OPEN, Reason, Status
 from notifyhub.local.demo.api import Api
 from notifyhub.local.errors import StackError
-from notifyhub.local.sample import campaigns, people, tenants, traffic
+from notifyhub.local.sample import campaigns, people, sequences, tenants, traffic
 from notifyhub.local.sample.target import describe
 from notifyhub.local.sandbox.client import SandboxClient
+from notifyhub.sequences.models import RunStatus, SequenceRun
 from preferences.models import Channel, Recipient
 
 CATALOG = Path(__file__).with_name("catalog.yaml")
@@ -83,6 +84,11 @@ def _add_data(url: str, key: str, sandbox: SandboxClient) -> None:
         _run_campaign(campaigns.launch_past(api, sandbox, number))
     campaigns.calm_readers(sandbox)
     _tap_pushes(Api(url), sandbox)
+    sequences.start_runs(api)
+    _wait(
+        lambda: not _due_runs().exists() and _is_calm(), "The sequences did not take their steps."
+    )
+    sequences.stop_some(api)
     campaigns.add_coming(api)
     traffic.send_undecided(api, sandbox)
 
@@ -90,6 +96,11 @@ def _add_data(url: str, key: str, sandbox: SandboxClient) -> None:
 def _run_campaign(campaign_id: str) -> None:
     over = Campaign.objects.filter(pk=campaign_id, status=CampaignStatus.FINISHED)
     _wait(lambda: over.exists() and _is_calm(), "A campaign did not finish.")
+
+
+def _due_runs() -> QuerySet[SequenceRun]:
+    ours = SequenceRun.objects.filter(recipient__external_id__startswith="sample-")
+    return ours.filter(status=RunStatus.WAITING, wakes_at__lte=timezone.now())
 
 
 def _is_calm() -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from django import forms
@@ -46,7 +47,7 @@ _FIELD_FOR_PATH = {
 }
 
 
-def _conditions(label: str, help_text: str = "") -> fields.Rows:
+def condition_rows(label: str, help_text: str = "") -> fields.Rows:
     return fields.Rows(
         label,
         fields.Column("field", "Field", hint="plan, city or locale", suggestions="user-fields"),
@@ -72,10 +73,10 @@ class AudienceForm(forms.Form):
         required=True,
     )
     list = _list("List", "list")
-    where = _conditions(
+    where = condition_rows(
         "Only those for whom all of this holds", "With “is one of”, put commas between the values."
     )
-    any_where = _conditions("And for whom at least one of these holds")
+    any_where = condition_rows("And for whom at least one of these holds")
     place = fields.select(
         "Place", [("", "Anywhere"), ("near", "Near a point"), ("within", "Inside an area")]
     )
@@ -92,7 +93,7 @@ class AudienceForm(forms.Form):
     kind = fields.select("Judged by", [(key, text.capitalize()) for key, text in POSITIONS.items()])
     max_age = fields.line("Reported within", hint="any time, or 24h")
     exclude_list = _list("Leave out the list", "exclude_list")
-    exclude_where = _conditions(
+    exclude_where = condition_rows(
         "Leave out those for whom all of this holds", "With a list too, only its members who match."
     )
 
@@ -114,8 +115,7 @@ class AudienceForm(forms.Form):
         return {name: lists_beginning(text)[:SUGGESTED_LISTS] for name, text in typed.items()}
 
     def suggestions(self) -> Any:
-        newest = Recipient.objects.order_by("-id").values_list("attributes", flat=True)
-        return [*sorted({name for one in newest[:RECENT_USERS] for name in one})[:100], *COLUMNS]
+        return suggested_fields()
 
     def clean_area_file(self) -> None:
         """Copy the file to a hidden field, since a browser forgets a file on redisplay."""
@@ -154,9 +154,8 @@ class AudienceForm(forms.Form):
         return {key: value for key, value in parts if value}
 
     def _where(self, rows: Any) -> Any:
-        # A row that was not edited keeps its value's type, which its text does not show.
         earlier = [each for part in parts_of(self.stored) for each in part.get("where", ())]
-        return [next((c for c in earlier if row_of(c) == row), _condition(row)) for row in rows]
+        return where_of(rows, earlier)
 
     def _place(self) -> dict[str, Any]:
         given = self.cleaned_data
@@ -173,6 +172,16 @@ class AudienceForm(forms.Form):
 
 def _is_one_condition(audience: dict[str, Any]) -> bool:
     return audience.keys() == {"where"} and len(audience["where"]) == 1
+
+
+def suggested_fields() -> list[str]:
+    newest = Recipient.objects.order_by("-id").values_list("attributes", flat=True)
+    return [*sorted({name for one in newest[:RECENT_USERS] for name in one})[:100], *COLUMNS]
+
+
+def where_of(rows: Sequence[fields.Row], earlier: Sequence[Any]) -> list[Any]:
+    """A row that was not edited keeps its value's type, which its text does not show."""
+    return [next((c for c in earlier if row_of(c) == row), _condition(row)) for row in rows]
 
 
 def row_of(condition: dict[str, Any]) -> fields.Row:

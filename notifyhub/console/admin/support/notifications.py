@@ -22,6 +22,7 @@ from notifyhub.console.admin.base import HugeTableAdmin, answer, choice_filter, 
 from notifyhub.console.admin.support import listed, search_box, timeline
 from notifyhub.console.admin.support.cancels import CancelState
 from notifyhub.console.admin.support.resends import ResendForm
+from notifyhub.console.admin.support.sending_steps import sending_steps
 from notifyhub.delivery.history import lookups, search
 from notifyhub.delivery.history.loading import load, load_one
 from notifyhub.delivery.intake import resend
@@ -106,6 +107,7 @@ class NotificationAdmin(HugeTableAdmin):
             ],
             "campaign": run
             and Campaign.objects.filter(pk__in=[run.campaign_id]).only("name").first(),
+            "step": sending_steps([notification]).get(notification.id),
             "resent": resend.original_of(notification),
             "no_resend": resend.refusal_reason(notification),
             "stoppable": CancelState.of(notification).stoppable,

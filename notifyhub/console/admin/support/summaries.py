@@ -7,6 +7,7 @@ from typing import Any
 
 from notifyhub.catalog.current import current_catalog, template_version
 from notifyhub.channels import CHANNELS
+from notifyhub.console.admin.support.sending_steps import SendingStep, sending_steps
 from notifyhub.delivery.history import lookups, searchable
 from notifyhub.delivery.history.sensitive import secrets_erased
 from notifyhub.delivery.intake import resend
@@ -26,6 +27,7 @@ class Summary:
     notification: Notification
     subject: str
     fields: dict[str, list[str]]
+    step: SendingStep | None
 
     @property
     def is_resend(self) -> bool:
@@ -35,7 +37,11 @@ class Summary:
 def summarise(notifications: Sequence[Notification]) -> list[Summary]:
     """Summarise notifications that were loaded through `loading.load`."""
     versions = cache(template_version)  # for this list only
-    return [Summary(each, _subject(each, versions), _fields(each)) for each in notifications]
+    steps = sending_steps(notifications)
+    return [
+        Summary(each, _subject(each, versions), _fields(each), steps.get(each.id))
+        for each in notifications
+    ]
 
 
 def _fields(notification: Notification) -> dict[str, list[str]]:

@@ -14,7 +14,7 @@ from notifyhub.campaigns.lists import memberships
 from notifyhub.catalog.current import current_catalog
 from notifyhub.console import audit
 from notifyhub.console.admin.base import HugeTableAdmin, answer, origin
-from notifyhub.console.admin.support import erasing, preferences, timeline
+from notifyhub.console.admin.support import erasing, preferences, run_progress, timeline
 from notifyhub.console.differences import differences
 from notifyhub.delivery.history import search
 from notifyhub.delivery.rules.timing import quiet_window
@@ -75,6 +75,12 @@ class UserAdmin(HugeTableAdmin):
             theirs = memberships().filter(recipient=obj).select_related("list").order_by("-list_id")
             lists = [member.list for member in theirs[: NEWEST_LISTS + 1]]
             context |= {"lists": lists[:NEWEST_LISTS], "has_more_lists": len(lists) > NEWEST_LISTS}
+        if request.user.has_perm("sequences.view_sequencerun"):
+            context["runs"] = run_progress.runs_of(obj)
+        if request.user.has_perm("sequences.view_productevent"):
+            zone = timeline.zone_of(obj)
+            context["events"] = run_progress.events_of(obj)
+            context |= {"zone": zone, "zone_name": timeline.zone_name(zone)}
         if request.user.has_perm("delivery.view_notification"):
             context |= timeline.page_of(obj, request.GET.get("before", ""), TIMELINE_PAGE)
         return context

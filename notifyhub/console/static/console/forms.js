@@ -1,4 +1,4 @@
-// The editor's and campaigns' pages. The server renders everything; this fetches and swaps it.
+// The pages of templates, campaigns and sequences. The server renders everything; this fetches and swaps it.
 "use strict";
 {
   const TYPING_PAUSE_MS = 250;
@@ -30,7 +30,6 @@
 
   function followTyping(form) {
     let timer, request;
-    let unsaved = "unsaved" in form.dataset;
     async function preview() {
       request?.abort();
       request = new AbortController();
@@ -43,11 +42,15 @@
         if (error.name !== "AbortError") reportOffline(true);
       }
     }
-    form.addEventListener("input", ({ target }) => {
-      unsaved ||= !target.closest("aside");
+    form.addEventListener("input", () => {
       clearTimeout(timer);
       timer = setTimeout(preview, TYPING_PAUSE_MS);
     });
+  }
+
+  function warnIfUnsaved(form) {
+    let unsaved = "unsaved" in form.dataset;
+    form.addEventListener("input", ({ target }) => (unsaved ||= !target.closest("aside")));
     form.addEventListener("submit", () => (unsaved = false));
     addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
   }
@@ -87,13 +90,18 @@
   document.addEventListener("click", ({ target }) => {
     if (!target.matches("[data-rows] [data-remove]")) return;
     const form = target.form;
-    target.closest("tr").remove();
+    const row = target.closest("tr");
+    row.nextElementSibling?.querySelector("input, select").focus();
+    row.remove();
     form.dispatchEvent(new Event("input"));
   });
 
   addEventListener("DOMContentLoaded", () => {
     showWhatApplies();
     document.querySelectorAll("form[data-live]").forEach(followTyping);
+    document.querySelectorAll("form[data-live], form[data-guarded]").forEach(warnIfUnsaved);
     document.querySelectorAll("[data-poll]").forEach(({ id }) => poll(id));
+    // Unfold hides the page at first, and a browser does not focus what is hidden.
+    document.querySelector("form[data-guarded] [autofocus]")?.focus();
   });
 }
