@@ -22,7 +22,8 @@ TEXTS = ("idempotency_key", "list_name")
 def caused_by(recipient: Recipient) -> list[dict[str, Any]]:
     """Without their data, which the producer wrote for others."""
     theirs = Broadcast.objects.filter(run__actor=recipient).order_by("id")
-    return list(theirs.values("id", type=F("run__type"), created_at=F("run__started_at")))
+    shown = theirs.values("id", type=F("run__type"), created_at=F("run__started_at"))
+    return [dict(each) for each in shown]
 
 
 def broadcasts_naming(identity: Identity) -> Iterator[UUID]:

@@ -10,6 +10,7 @@ from notifyhub.delivery.models import Broadcast, Chunk, Delivery
 from notifyhub.delivery.queue import tick
 from tests.broadcasts.desk import later, soon
 from tests.campaigns.desk import quiet_now
+from tests.support.hub import everywhere
 
 LEFT = [("push", "skipped", "left_list")]
 
@@ -222,3 +223,22 @@ def test_a_broadcast_replaces_an_older_one_with_its_collapse_key(desk, hub):
             hub.drain()
     assert [(m.body, m.collapse_id) for m in hub.sandbox.messages()] == [("new", "meeting")]
     assert desk.counts(old) == {"skipped": 1}
+
+
+def test_templates_see_its_actor_and_tenant_and_only_that_tenants_inbox_has_it(desk, hub):
+    words = {"title": "New", "body": "{{ actor.name }} at {{ tenant.name }}"}
+    templates = {"en": {"push": words, "in_app": words}}
+    hub.catalog(reply=everywhere("orders", channels=["push", "in_app"], templates=templates))
+    author, reader = desk.followers(2)
+    hub.api("PATCH", f"/users/{author.external_id}", {"name": "Ada"})
+    hub.tenant("acme", name="Acme")
+    desk.broadcast("reply", actor=author.external_id, tenant="acme")
+    hub.drain()
+    assert [message.body for message in hub.sandbox.messages()] == ["Ada at Acme"]
+
+    def inbox(tenant):
+        token = hub.api("POST", f"/users/{reader.external_id}/token", {"tenant": tenant}).json()
+        shown = hub.api("GET", "/me/inbox", key=token["token"]).json()["results"]
+        return [message["body"] for message in shown]
+
+    assert (inbox("acme"), inbox(None)) == (["Ada at Acme"], [])

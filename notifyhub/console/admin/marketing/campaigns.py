@@ -30,6 +30,7 @@ from notifyhub.console.admin.marketing.campaign_form import (
     locales_of,
 )
 from notifyhub.console.admin.marketing.imports import ListUploadForm, save_draft
+from notifyhub.console.admin.run_counts import TONES
 from notifyhub.console.differences import differences
 from notifyhub.delivery.statuses import ARRIVED
 from preferences.models import Channel
@@ -56,7 +57,7 @@ class CampaignAdmin(CampaignActionsAdmin):
 
     @admin.display(description="Status")
     def status_label(self, campaign: Campaign) -> str:
-        label = {"text": campaign.status, "variant": figures.TONES.get(campaign.status)}
+        label = {"text": campaign.status, "variant": TONES.get(campaign.status)}
         return render_to_string("unfold/helpers/label.html", label)
 
     def when(self, campaign: Campaign) -> str:
