@@ -97,6 +97,7 @@ def _few_stops(names: tuple[str, ...]) -> tuple[str, ...]:
 
 class SequenceSpec(Strict):
     start_on: EventName
+    start_within: Span | None = None  # an event that arrives older than this starts no run
     stop_on: Annotated[
         tuple[EventName, ...], BeforeValidator(listed), AfterValidator(_few_stops)
     ] = ()

@@ -65,3 +65,4 @@ class PausedBy(StrEnum):
 
     USER = "user"
     CAMPAIGN = "campaign"
+    SEQUENCE = "sequence"

@@ -3,8 +3,12 @@
 from typing import Any
 from uuid import UUID
 
+from django.db import transaction
+
 from notifyhub.catalog import applying
 from notifyhub.core.configfile import Document
+from notifyhub.delivery.operations import pauses
+from notifyhub.delivery.rules.sequences import LONGEST_HOLD
 from notifyhub.sequences import stopping
 from notifyhub.sequences.models import SequencePause, SequenceRun
 
@@ -16,12 +20,14 @@ def save(name: str, definition: dict[str, Any], *, author: str, dry_run: bool = 
 
 
 def pause(name: str, actor: str) -> None:
-    """Events still start and stop its runs, but none takes a step."""
+    """Events still start and stop its runs, but none takes a step, and their messages wait."""
     SequencePause.objects.get_or_create(sequence=name, defaults={"paused_by": actor})
 
 
 def resume(name: str) -> None:
-    SequencePause.objects.filter(sequence=name).delete()
+    deleted, _ = SequencePause.objects.filter(sequence=name).delete()
+    if deleted:
+        transaction.on_commit(lambda: pauses.hurry(LONGEST_HOLD))
 
 
 def stop(run_id: UUID, actor: str) -> SequenceRun:

@@ -23,7 +23,7 @@ from notifyhub.sequences import people, reactions, sql
 from notifyhub.sequences.changes import Changes
 from notifyhub.sequences.definitions import Definition, Definitions, current_definitions
 from notifyhub.sequences.models import EVENTS, ProductEvent
-from notifyhub.sequences.starts import Start, starts_of
+from notifyhub.sequences.starts import TOO_LATE, Start, starts_of
 from preferences import bulk, tenants
 from preferences.addresses import text_hash
 from templates.scope import RenderError
@@ -63,10 +63,8 @@ def record(
 
     Given `types`, the events start only sequences that send no others.
     """
-    keys, now = (
-        [Key(producer.pk, text_hash(one.idempotency_key)) for one in reports],
-        timezone.now(),
-    )
+    keys = [Key(producer.pk, text_hash(one.idempotency_key)) for one in reports]
+    now = timezone.now()
     for group in (EVENTS, partitions.CONTENT):
         partitions.cover(group, [now])
     results, keys_since = None, now - KEYS_LAST
@@ -84,9 +82,8 @@ def _store(
     """Returns None if a key proves to be taken, and the transaction must be tried again."""
     user_ids = {report.user_id for _, report in items}
     sql.run_prepared("lock_people", user_ids=list(user_ids))
-    definitions = (
-        current_definitions()
-    )  # only now, so that it has the version of each of their runs
+    # Read after the lock, so that it has the version of each of their runs.
+    definitions = current_definitions()
     users = {one.user_id: one for one in people.load("external_id", user_ids, definitions.catalog)}
     unknown_tenants = tenants.unknown(report.tenant for _, report in items)
     known = _earlier({key for key, _ in items}, keys_since)
@@ -108,8 +105,9 @@ def _store(
             starts = starts_of(event, report.data, types, definitions)
             refusals = {run.sequence: refused for run, refused in starts if refused}
             # An event that has anything else to do is kept: a stop must never be lost.
-            if refusals and len(refusals) == len(starts) and not keys:
-                results.append(next(iter(refusals.values())))
+            errors = [refused for refused in refusals.values() if refused.code != TOO_LATE]
+            if errors and len(errors) == len(starts) and not keys:
+                results.append(errors[0])
                 continue
             event.keys = {definition.name: its for definition, its in keys.items()} or None
             known[key] = (event.id, event.fingerprint)

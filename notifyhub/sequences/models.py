@@ -132,7 +132,7 @@ class SequenceRun(models.Model):
 
 
 class SequencePause(models.Model):
-    """While it exists, the sequence's runs take no step."""
+    """While it exists, the sequence's runs take no step, and their messages wait."""
 
     sequence = models.CharField(max_length=100, primary_key=True)
     paused_by = models.CharField(max_length=200)

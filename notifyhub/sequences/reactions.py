@@ -86,7 +86,7 @@ def react(
             waits.wait(run, spec.steps, run.started_at, zones[run.recipient_id], changes.now)
             live[slot] = run
     for run, refused in wanted:
-        if refused and refused.code != starts.NOT_ALLOWED:
+        if refused and refused.code == starts.INVALID:
             changes.add(run)
             changes.stop(run, StopReason.REFUSED, starts.described(refused))
 

@@ -7,13 +7,16 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from notifyhub.core import encryption
+from notifyhub.core.durations import format_duration
 from notifyhub.database import instances
 from notifyhub.delivery.intake.submissions import Refused, Submission, refusal
 from notifyhub.sequences.definitions import Definition, Definitions
 from notifyhub.sequences.models import ProductEvent, SequenceRun
 from templates.scope import RenderError
 
+INVALID = "invalid"
 NOT_ALLOWED = "type_not_allowed"
+TOO_LATE = "too_late"
 SECRETS = "sequence run"  # the context of their encryption
 FROM_START = ("version_id", "event_id", "producer_id", "data", "secrets")
 
@@ -41,12 +44,14 @@ def starts_of(
             data=event.data,
             secrets="" if event.data == data else encryption.encrypt(json.dumps(data), SECRETS),
         )
-        refused = _refusal(definition, data, types, definitions, event.received_at)
+        refused = _lateness(definition, event) or _refusal(
+            definition, data, types, definitions, event.received_at
+        )
         try:
             run.key = definition.key_of(data)
         except RenderError as error:
             message = f"The key of the sequence {definition.name} {error}."
-            refused = refused or Refused("invalid", {"data": message})
+            refused = refused or Refused(INVALID, {"data": message})
         starts.append(Start(run, refused))
     return starts
 
@@ -81,6 +86,14 @@ def next_of(live: SequenceRun) -> SequenceRun | None:
     same = {name: getattr(live, name) for name in ("sequence", "recipient_id", "tenant_id", "key")}
     own = {name: kept[name] for name in FROM_START} | {"event_id": UUID(kept["event_id"])}
     return instances.new(SequenceRun, **same, **own, started_at=datetime.fromisoformat(kept["at"]))
+
+
+def _lateness(definition: Definition, event: ProductEvent) -> Refused | None:
+    limit = definition.spec.start_within
+    if not limit or event.received_at - event.occurred_at <= limit:
+        return None
+    message = f"It is more than {format_duration(limit)} ago, which is the sequence's start_within."
+    return Refused(TOO_LATE, {"occurred_at": message})
 
 
 def _refusal(

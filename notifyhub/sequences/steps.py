@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from notifyhub.core.ids import time_of
 from notifyhub.database import instances
@@ -18,9 +18,8 @@ from notifyhub.sequences.models import SequenceRun, StopReason
 from preferences.models import Kind
 from preferences.tables import any_of
 
-ON_TIME = timedelta(
-    minutes=1
-)  # a message that left within this, and a tenth of the wait, was not late
+# A message that left within this, and within a tenth of the wait, was not late.
+ON_TIME = timedelta(minutes=1)
 TRY_AGAIN = timedelta(minutes=1)
 UNREADABLE = "Its sensitive data was encrypted under a secret key that is gone."
 
@@ -57,13 +56,12 @@ class Batch:
         """A wait after a message counts from when that left, so that no two arrive together."""
         assert run.wakes_at
         assert run.waiting_since
-        follows_it = run in self.last and run.sends[-1]["step"] == run.step - 1
-        if follows_it and "notification" in run.sends[-1]:
+        if made := self._message_before_wait(run):
             last = self.last[run]
             if last.is_held:
                 self._wait(run, self.now)
                 # So that a short wait does not look again and again at a message held for hours.
-                held_for = self.now - datetime.fromisoformat(run.sends[-1]["at"])
+                held_for = self.now - datetime.fromisoformat(made["at"])
                 run.wakes_at = max(run.wakes_at, self.now + held_for / 10)
                 return
             on_time = min(ON_TIME, (run.wakes_at - run.waiting_since) / 10)
@@ -72,6 +70,14 @@ class Batch:
                 return
         run.step += 1
         self._wait(run, run.wakes_at)
+
+    def _message_before_wait(self, run: SequenceRun) -> dict[str, Any] | None:
+        """The send of its last message, if only skipped steps lie between that and this wait."""
+        if run not in self.last:
+            return None
+        made: dict[str, Any] = [send for send in run.sends if "notification" in send][-1]
+        between = self.definitions.by_id[run.version_id].spec.steps[made["step"] : run.step]
+        return None if any(step.wait for step in between) else made
 
     def _wanted(self, runs: Sequence[SequenceRun]) -> Iterator[SequenceRun]:
         """Those whose step's conditions hold. The others skip it."""

@@ -61,6 +61,16 @@ def test_the_page_counts_the_people_at_each_step_and_those_who_met_the_goal(cart
     assert "cart on cart_left 4 4 3 25.0%" in marketer.text(LIST)
 
 
+def test_the_editor_sets_keeps_and_clears_the_age_of_starting_events(cart, marketer):
+    submit(marketer, page("edit"), SAVE | {"age_amount": "12", "age_unit": "h"})
+    submit(marketer, page("edit"), SAVE | {"step0-amount": "5"})
+    assert entry().definition["start_within"] == "12h"
+    assert "cart_left, unless it is over 12 hours old" in marketer.text(page("change"))
+
+    submit(marketer, page("edit"), SAVE | {"age_amount": ""})
+    assert "start_within" not in entry().definition
+
+
 def test_runs_of_an_earlier_version_are_counted_on_its_own_page(cart, marketer):
     cart.leave()
     submit(marketer, page("edit"), SAVE | {"step0-amount": "5"})

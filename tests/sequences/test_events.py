@@ -125,6 +125,16 @@ def test_a_stop_is_kept_even_if_a_sequence_that_it_starts_refuses_it(shop):
     assert refused["detail"].startswith("data.total: is required")
 
 
+def test_an_event_older_than_start_within_is_kept_and_starts_no_run(shop):
+    shop.sequence(start_within="2d")
+
+    [refused] = shop.leave(1, ago="49h")["not_started"]
+    assert (refused["sequence"], refused["code"]) == ("cart", "too_late")
+    assert (shop.runs(), ProductEvent.objects.count()) == ([], 1)
+    assert "not_started" not in shop.leave(2, ago="47h")
+    assert shop.statuses() == ["waiting"]
+
+
 def test_a_keys_types_bind_the_sequences_that_it_starts_and_sees(shop):
     narrow = create_key("shop", ["send"], types=["first"])
     assert refusal(shop.post("cart_left", key=narrow)) == (403, "type_not_allowed", ["name"])

@@ -17,6 +17,7 @@ from notifyhub.delivery.models import Delivery, Notification
 from notifyhub.delivery.queue.tick import tick
 from notifyhub.delivery.queue.wakeups import SEQUENCES_TASK
 from notifyhub.delivery.send.links import push_receipt
+from notifyhub.monitoring import waiting
 from notifyhub.producers.keys import create_key
 from notifyhub.sequences import advancing
 from notifyhub.sequences.changes import Changes
@@ -131,6 +132,39 @@ def test_a_wait_counts_from_when_the_last_message_really_left(shop, archived):
     assert shop.made() == ["first", "second"]
 
 
+def test_a_skipped_step_does_not_free_a_wait_from_the_message_before_it(shop):
+    nobody = [{"field": "attributes.plan", "op": "eq", "value": "none"}]
+    shop.sequence(FIRST, SECOND | {"where": nobody}, {"wait": "2h"}, SECOND)
+    shop.leave()
+    shop.after("0s", drain=False)
+    shop.after("5h")  # the senders were down until now
+    assert shop.made() == ["first"]
+
+    shop.after("2h")
+    assert shop.made() == ["first", "second"]
+
+
+@pytest.mark.parametrize("late", [False, True])
+def test_a_pause_holds_the_messages_that_have_not_left(shop, late):
+    shop.sequence({"wait": "1h"}, SECOND, name="other")
+    shop.leave()
+    shop.after("1h", drain=False)
+    shop.hub.api("POST", "/sequences/cart/pause")
+    if late:
+        shop.clock.shift(3 * HOUR)
+    shop.hub.drain()
+
+    held = Delivery.objects.get(notification__type="first")
+    assert (held.status, held.reason, held.paused_by) == ("scheduled", "paused", "sequence")
+    assert len(shop.hub.sandbox.messages()) == 1
+    causes = {wait.cause for wait in waiting.read(timezone.now())}
+    assert causes - {"receipt"} == {"sequence_paused"}
+
+    shop.hub.api("POST", "/sequences/cart/resume")
+    shop.hub.drain()
+    assert len(shop.hub.sandbox.messages()) == 2
+
+
 def test_a_fallback_step_that_waits_holds_up_no_run(shop):
     chained = everywhere("orders") | {"channels": ["push"], "fallback": [{"channel": "sms"}]}
     shop.hub.catalog(first=chained)
@@ -198,6 +232,42 @@ def test_unless_is_said_of_the_last_message(shop, reported, unless, skips, archi
     assert shop.made() == ["first", "second"][: 1 if skips else 2]
     assert shop.run()["sends"][-1].get("skipped") == (unless if skips else None)
     assert shop.statuses() == ["finished"]
+
+
+@pytest.mark.parametrize("archived", [False, True])
+@pytest.mark.parametrize("clicked", [False, True])
+def test_unless_is_said_of_the_digest_that_carried_the_last_message(shop, clicked, archived):
+    shop.hub.catalog(first=everywhere("orders", channels=["push"], digest={"window": "1h"}))
+    shop.sequence(FIRST, {"wait": "2h"}, SECOND | {"unless": "clicked"})
+    for cart in (1, 2):
+        shop.leave(cart)
+        shop.after("1s")
+    shop.after("1h")
+    if clicked:
+        carrier = Delivery.history.get(status="sent")
+        body = {"receipt": push_receipt(carrier.id), "event": "clicked"}
+        assert shop.hub.api("POST", "/receipts", body).status_code == 204
+    if archived:
+        shop.hub.archive()
+    shop.after("2h")
+
+    assert shop.statuses() == ["finished"] * 2
+    assert shop.made().count("second") == (0 if clicked else 2)
+
+
+def test_a_wait_counts_from_when_the_digest_that_carried_the_last_message_left(shop):
+    shop.hub.catalog(first=everywhere("orders", channels=["push"], digest={"window": "1h"}))
+    shop.sequence(FIRST, {"wait": "2h"}, SECOND)
+    for cart in (1, 2):
+        shop.leave(cart)
+        shop.after("1s")
+    shop.hub.sandbox.fail("apns", status=503)
+    shop.after("1h")
+    shop.after("3h")
+    assert "second" not in shop.made()
+
+    shop.after("2h")
+    assert shop.made().count("second") == 2
 
 
 def test_a_skipped_step_is_not_the_last_message_and_does_not_end_the_run(shop):

@@ -14,8 +14,8 @@ from notifyhub.delivery.statuses import Status
 from preferences.models import Channel
 
 PAUSED_BY = (
-    "With the reason `paused`: `user`, `campaign`, or an operator's pause such as `type:promo`. "
-    "Only a user's pause has a known end; for the others, `due_at` is the next check."
+    "With the reason `paused`: `user`, `campaign`, `sequence`, or an operator's pause such as "
+    "`type:promo`. Only a user's pause has a known end; for the others, `due_at` is the next check."
 )
 
 

@@ -78,7 +78,7 @@ class SequencePause(ProducerView):
 
     @extend_schema(request=None, responses=shapes.SequenceSerializer)
     def post(self, request: Request, name: str) -> Response:
-        """Let no run take a step. Events still start and stop them."""
+        """Hold its runs and their unsent messages. Events still start and stop runs."""
         controls.pause(_known(self.key, name), self.origin.actor)
         return Response(shapes.SequenceSerializer(counts(name)).data)
 

@@ -14,6 +14,7 @@ OPEN_ENDED = (Reason.PROVIDER_DOWN, Reason.RATE_LIMIT, Reason.DESTINATION, Reaso
 PAUSES: dict[str, str] = {
     PausedBy.USER: "the user has paused notifications",
     PausedBy.CAMPAIGN: "the campaign is paused",
+    PausedBy.SEQUENCE: "the sequence is paused",
 }
 
 

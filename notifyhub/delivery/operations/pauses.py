@@ -46,19 +46,19 @@ def resume(scope: str, name: str) -> bool:
     deleted, _ = Pause.objects.filter(scope=scope, name=name).delete()
     if deleted:
         Stall.objects.filter(reason=Reason.PAUSED).delete()
-        transaction.on_commit(_hurry)  # not before: see holds.py
+        transaction.on_commit(hurry)  # not before: see holds.py
     return bool(deleted)
 
 
 @transaction.atomic
-def _hurry() -> None:
+def hurry(longest_hold: timedelta = LONGEST_HOLD) -> None:
     """Make paused deliveries due now. The rules hold again any that another pause covers."""
     now = timezone.now()
     held = Delivery.objects.filter(
         lane__in=Lane.values,
         status=Status.SCHEDULED,
         reason=Reason.PAUSED,
-        due_at__range=(now, now + LONGEST_HOLD),
+        due_at__range=(now, now + longest_hold),
     )
     for queue in queues.SENDING:
         free = held.filter(queue=queue).select_for_update(skip_locked=True)

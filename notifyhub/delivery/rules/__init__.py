@@ -16,6 +16,7 @@ from notifyhub.delivery.rules import (
     lists,
     operator_pauses,
     providers,
+    sequences,
     timing,
 )
 from notifyhub.delivery.rules.decisions import Decision
@@ -56,6 +57,7 @@ def decide(
                 decisions[job] = decision
                 break
     decisions |= operator_pauses.enforce(going())
+    decisions |= sequences.enforce(going())
     # These take locks and write, so they get all remaining jobs at once. Caps come last, so that
     # only a message that is about to go counts toward them.
     decisions |= digests.collect(going(), dry_run=dry_run)

@@ -42,6 +42,7 @@ WITH stretch AS (
         WHEN status = 'sending' AND started_at IS NOT NULL THEN 'sending'
         WHEN run_id = ANY(%(paused_runs)s::bigint[]) THEN 'campaign_paused'
         WHEN paused_by = ANY(%(pauses)s::text[]) THEN 'paused'
+        WHEN paused_by = 'sequence' THEN 'sequence_paused'
         WHEN reason = 'provider_down' AND blocked_by = ANY(%(down)s)
             OR reason = 'retry' AND due_at > %(just_now)s
             OR reason = 'rate_limit'

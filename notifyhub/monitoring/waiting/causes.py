@@ -23,6 +23,7 @@ class Cause(models.TextChoices):
     # Deliveries that are waiting as planned
     CAMPAIGN = "campaign", "Their turn in a campaign"
     CAMPAIGN_PAUSED = "campaign_paused", "A paused campaign"
+    SEQUENCE_PAUSED = "sequence_paused", "A paused sequence"
     SEND_AT = "send_at", "Their send time"
     QUIET_HOURS = "quiet_hours", "The end of quiet hours"
     USER_PAUSED = "user_paused", "The end of the user's own pause"
@@ -55,6 +56,7 @@ LATE = (
 PLANNED = (
     Cause.CAMPAIGN,
     Cause.CAMPAIGN_PAUSED,
+    Cause.SEQUENCE_PAUSED,
     Cause.SEND_AT,
     Cause.QUIET_HOURS,
     Cause.USER_PAUSED,

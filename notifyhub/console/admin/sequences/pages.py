@@ -149,13 +149,11 @@ class SequenceAdmin(ReadOnlyAdmin):
     def pause_view(self, request: HttpRequest, entry: Entry) -> HttpResponse:
         _require_right(request, entry)
         if answer(request) is None:
-            consequence = "Events still start and stop runs, but no run takes a step."
+            consequence = "Runs and their unsent messages wait. Events still start and stop runs."
             return self.ask(request, entry, f"Pause {entry.key}?", "Pause", consequence)
         controls.pause(entry.key, origin(request).actor)
         audit.record(request, "paused sequence", entry, entry.key)
-        return self.done(
-            request, entry, "Paused. A message that a step has already made still goes."
-        )
+        return self.done(request, entry, "Paused. Messages that have not left wait too.")
 
     def resume_view(self, request: HttpRequest, entry: Entry) -> HttpResponse:
         _require_right(request, entry)

@@ -28,9 +28,20 @@ from notifyhub.core.durations import format_duration
 from preferences.models import Kind
 
 EVENT_NAMES = "event-names"  # the id of the page's datalist
-NEW = {"enabled": True, "goal_amount": 3, "goal_unit": "d", "steps": [*NEW_STEPS.values()]}
+NEW = {
+    "enabled": True,
+    "age_unit": "d",
+    "goal_amount": 3,
+    "goal_unit": "d",
+    "steps": [*NEW_STEPS.values()],
+}
 _OF_STEP = re.compile(r"steps\[(\d+)\]\.?(\w*)(?:\[(\d+)\])?\S*")
-_FIELDS = {"key": "run_key", "goal.event": "goal_event", "goal.within": "goal_amount"}
+_FIELDS = {
+    "key": "run_key",
+    "start_within": "age_amount",
+    "goal.event": "goal_event",
+    "goal.within": "goal_amount",
+}
 
 
 def _event(label: str, help_text: str, **options: Any) -> forms.CharField:
@@ -45,6 +56,8 @@ class SequenceForm(EntryForm):
 
     key = fields.line("Name", "It cannot be changed later.", "abandoned_cart", required=True)
     start_on = _event("Starts on", "Its data goes into every message.", required=True)
+    age_amount = amount_field("Unless older than")
+    age_unit = unit_field()
     run_key = fields.line(
         "One run for each",
         "A field of the events' data. If empty, a person has one run at a time.",
@@ -85,6 +98,9 @@ class SequenceForm(EntryForm):
             "enabled": spec.enabled,
             "steps": [*map(StepForm.initial_of, spec.steps)],
         }
+        if spec.start_within:
+            amount, unit = words.amount_and_unit(format_duration(spec.start_within))
+            initial |= {"age_amount": amount, "age_unit": unit}
         if spec.goal:
             amount, unit = words.amount_and_unit(format_duration(spec.goal.within))
             initial |= {"goal_event": spec.goal.event, "goal_amount": amount, "goal_unit": unit}
@@ -137,8 +153,10 @@ class SequenceForm(EntryForm):
         given, before = self.cleaned_data, stored.get((self.section, key), {})
         earlier = [each for step in before.get("steps", ()) for each in step.get("where") or ()]
         within = f"{given['goal_amount']}{given['goal_unit']}"
+        age = f"{given['age_amount']}{given['age_unit']}" if given["age_amount"] else None
         definition = {
             "start_on": given["start_on"],
+            "start_within": age,
             "stop_on": [row["name"] for row in given["stop_on"]],
             "key": _liquid(given["run_key"], before.get("key", "")),
             "goal": {"event": given["goal_event"], "within": within}

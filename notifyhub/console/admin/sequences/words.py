@@ -54,9 +54,9 @@ def sentence(step: SequenceStep) -> str:
 
 
 def facts(spec: SequenceSpec) -> dict[str, str]:
-    goal = spec.goal
+    goal, age = spec.goal, spec.start_within
     return {
-        "Starts on": spec.start_on,
+        "Starts on": spec.start_on + (f", unless it is over {length(age)} old" if age else ""),
         "Stops on": ", ".join(spec.stop_on) or "No event",
         "One run for": f"Each person and {key_field(spec.key)}" if spec.key else "Each person",
         "Goal": f"{goal.event} within {length(goal.within)}" if goal else "None",

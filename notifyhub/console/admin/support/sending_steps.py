@@ -1,14 +1,12 @@
 """Which step of which run made a notification."""
 
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 from uuid import UUID
 
 from notifyhub.delivery.models import Notification
+from notifyhub.delivery.rules.sequences import STEP_KEY
 from notifyhub.sequences.models import SequenceRun
-
-_STEP_KEY = re.compile(r"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}):[0-9]+")
 
 
 class SendingStep(NamedTuple):
@@ -18,7 +16,7 @@ class SendingStep(NamedTuple):
 
 def sending_steps(notifications: Iterable[Notification]) -> dict[UUID, SendingStep]:
     """By notification. The runs have the last word, since any producer could use such a key."""
-    keys = (_STEP_KEY.fullmatch(each.idempotency_key) for each in notifications)
+    keys = (STEP_KEY.fullmatch(each.idempotency_key) for each in notifications)
     runs = SequenceRun.objects.filter(pk__in={key[1] for key in keys if key})
     return {
         UUID(send["notification"]): SendingStep(run, send["step"] + 1)
