@@ -1,7 +1,6 @@
 """What an unsubscribe link does."""
 
 from dataclasses import dataclass, replace
-from enum import StrEnum
 
 from django.db import transaction
 from django.utils import timezone
@@ -10,7 +9,7 @@ from notifyhub.delivery.intake.submissions import ADDRESS_FIELDS
 from notifyhub.delivery.models import Delivery, Event, EventKind
 from notifyhub.delivery.queue.reopening import reopen_deliveries
 from notifyhub.delivery.queue.transitions import Change, locked, write
-from notifyhub.delivery.send.links import Unsubscription
+from notifyhub.delivery.send.links import EVERYWHERE, Unsubscription
 from notifyhub.providers.receipts import Report
 from preferences import tenants
 from preferences.addresses import address_hash
@@ -20,13 +19,6 @@ from preferences.recipients import change_preferences
 from preferences.suppressions import suppress
 
 ORIGIN = Origin("user", "one_click")
-
-
-class Reach(StrEnum):
-    """The page's two buttons for a tenant's message."""
-
-    TENANT = "tenant"
-    EVERYWHERE = "everywhere"
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,16 +57,11 @@ def target_of(link: Unsubscription, *, lock: bool = False) -> Target:
 
 @transaction.atomic
 def unsubscribe(link: Unsubscription, reach: str = "") -> Target:
-    """Safe to repeat. The user's row is locked, so that this cannot overlap an erasure.
-
-    A mail client's own button shows no page and names only the sender. So it stays within a tenant
-    only if that has a sender of its own.
-    """
+    """Safe to repeat. The user's row is locked, so that this cannot overlap an erasure."""
     target = target_of(link, lock=True)
     if target.always_on:
         return target
-    has_own_sender = target.tenant and target.tenant.email_from
-    if reach == Reach.EVERYWHERE or not (reach == Reach.TENANT or has_own_sender):
+    if reach == EVERYWHERE:
         target = replace(target, tenant=None)
     if target.recipient and (target.category or link.channel not in ADDRESS_FIELDS):
         choice = {link.category: {link.channel: False}}

@@ -7,6 +7,7 @@ import pytest
 
 from notifyhub.delivery.send.links import preferences_url
 from preferences.models import Recipient
+from tests.support.hub import everywhere
 from tests.tenants.conftest import OFF, ON, choose, gets
 
 BOX = "categories.offers.email"
@@ -18,9 +19,10 @@ def live_server(live_server, settings):
     return live_server
 
 
-def link(hub, user, tenant="acme"):
-    hub.send("offer", user, "email", tenant=tenant)
-    return urlsplit(hub.sandbox.messages()[-1].headers["list-unsubscribe"].strip("<>")).path
+def link(hub, user, type="offer"):
+    hub.send(type, user, "email", tenant="acme")
+    header = hub.sandbox.messages()[-1].headers["list-unsubscribe"]
+    return urlsplit(header.strip("<>"))._replace(scheme="", netloc="").geturl()
 
 
 def open_settings(page, live_server, tenant):
@@ -45,6 +47,29 @@ def test_a_mail_clients_button_stops_all_that_comes_from_that_sender(hub, user, 
     assert gets(hub, user) == left
 
 
+@pytest.mark.parametrize(
+    ("written", "left"),
+    [("deals@example.com", set()), ("{{ tenant.email_from }}", {"globex", None})],
+)
+def test_that_sender_may_be_the_templates(hub, user, written, left):
+    email = {"from": written, "subject": "Hi", "text": "Hi"}
+    hub.catalog(deal=everywhere("offers", channels=["email"], templates={"en": {"email": email}}))
+    hub.tenant("acme", email_from="Acme <hello@acme.example>")
+
+    hub.client.post(link(hub, user, "deal"), {"List-Unsubscribe": "One-Click"})
+
+    assert gets(hub, user) == left
+
+
+def test_that_sender_is_the_one_that_the_person_saw(hub, user):
+    url = link(hub, user)
+    hub.tenant("acme", email_from="hello@acme.example")
+
+    hub.client.post(url, {"List-Unsubscribe": "One-Click"})
+
+    assert gets(hub, user) == set()
+
+
 def test_the_page_names_the_tenant_and_offers_to_stop_everyone(hub, user, live_server, page):
     hub.tenant("acme", name="<b>Acme</b>")
     page.goto(live_server.url + link(hub, user))
@@ -60,7 +85,7 @@ def test_the_page_names_the_tenant_and_offers_to_stop_everyone(hub, user, live_s
 
 
 def test_the_link_of_a_deleted_tenant_stops_everyone(hub, user):
-    path = link(hub, user)
+    path = urlsplit(link(hub, user)).path
     hub.api("DELETE", "/tenants/acme")
 
     assert "You are unsubscribed" in hub.client.post(f"{path}?reach=tenant").text

@@ -92,13 +92,25 @@ def message_for(job: Job, content: dict[str, Any], attachments: Sequence[Attachm
         "urgent": delivery.urgent,
         "expires_at": delivery.expires_at,
     }
-    if job.tenant and message_class is Email:  # a template's own `from` comes first
-        fields["sender"] = fields.get("sender") or job.tenant.email_from
     if can_be_silent:
         fields["silent"] = job.silent
     if further_fields:
         fields |= further_fields(job, attachments)
+    if job.tenant and message_class is Email:
+        fields |= _from_tenant(job.tenant, fields.get("sender"), fields["unsubscribe_url"])
     return message_class(**fields)
+
+
+def _from_tenant(tenant: Tenant, written: str | None, unsubscribe_url: str) -> dict[str, str]:
+    """A template's own `from` comes first.
+
+    A mail client's unsubscribe button names only the sender, so it stays within the tenant only
+    if the sender is the tenant's own.
+    """
+    sender = written or tenant.email_from
+    if unsubscribe_url and not (sender and sender == tenant.email_from):
+        unsubscribe_url += f"?reach={links.EVERYWHERE}"
+    return {"sender": sender, "unsubscribe_url": unsubscribe_url}
 
 
 @cache

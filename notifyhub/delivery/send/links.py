@@ -18,6 +18,8 @@ from django.core.signing import Signer, b64_decode, b64_encode
 
 from notifyhub.delivery.models import LinkKey
 
+EVERYWHERE = "everywhere"  # the `reach` that takes an unsubscribe link beyond its tenant
+
 
 @dataclass(frozen=True, slots=True)
 class Unsubscription:
