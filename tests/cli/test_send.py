@@ -130,3 +130,16 @@ def test_from_a_shell_it_waits_for_real_workers(stack):
     assert "sendgrid accepted it" in sent.stdout
     (email,) = SandboxClient(stack.sandbox_url).messages(to="shell@example.com")
     assert "271828" in email.text
+
+
+def test_it_takes_an_actor_and_a_tenant_that_exist(hub, run):
+    sms = {"body": "{{ actor.name }} in {{ tenant.name }}"}
+    hub.catalog(hello=everywhere("orders", channels=["sms"], templates={"en": {"sms": sms}}))
+    hub.tenant("acme", name="Acme")
+    command = ("send", "hello", hub.user()["id"], "--actor", hub.user(name="Ben")["id"])
+
+    assert "No such tenant" in run(*command, "--tenant", "initech").err
+    run(*command, "--tenant", "acme")
+    hub.drain()
+
+    assert [message.body for message in hub.sandbox.messages()] == ["Ben in Acme"]

@@ -1,6 +1,7 @@
 """Tenants in the console."""
 
 import pytest
+from django.contrib.auth import get_user_model
 from playwright.sync_api import expect
 
 from notifyhub.console.admin.ops import pauses
@@ -8,6 +9,8 @@ from notifyhub.console.models import AuditEntry
 from notifyhub.delivery.models import Delivery, Pause
 from preferences.models import Recipient
 from tests.campaigns.desk import Desk
+from tests.console.conftest import words
+from tests.support.forms import submit
 from tests.support.hub import everywhere
 from tests.tenants.conftest import OFF, choose, gets
 
@@ -58,6 +61,27 @@ def test_support_is_told_that_a_no_for_everywhere_wins(hub, user, member):
 
     assert "Email: turned off for all messages" in browser.text(form, tenant="acme")
     assert {browser.get(form, {"tenant": id}).status_code for id in ("initech", "", "\0")} == {404}
+
+
+@pytest.mark.parametrize("action", ["test", "test_me"])
+def test_the_editor_sends_its_test_in_the_tenant_of_its_preview(hub, user, member, action):
+    hub.tenant("acme", email_from="hello@acme.example")
+    browser = member("Marketing")
+    get_user_model().objects.update(email="mia@example.com")
+    typed = {"email-subject": 'From {{ tenant.name | default: "us" }}', "user": "ada", "do": action}
+
+    def tested(**controls):
+        page = submit(browser, "/admin/templates/template/order/change/", typed | controls)
+        hub.drain()
+        return words(page)
+
+    assert "No tenant has this id." in tested(tenant="initech")
+    tested(tenant="acme")
+    tested(tenant="acme", bare="on")
+
+    branded, bare = hub.sandbox.messages("sendgrid")
+    assert (branded.subject, branded.sender) == ("From Acme", "hello@acme.example")
+    assert bare.subject == "From us"
 
 
 def test_a_message_of_a_deleted_tenant_says_so(hub, user, member):

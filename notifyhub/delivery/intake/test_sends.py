@@ -21,15 +21,20 @@ def send_test(
     *,
     channels: Sequence[str] | None = None,
     locale: str = "",
+    tenant: str | None = None,
 ) -> Accepted | Refused:
     """Consent, suppressions, caps and quiet hours apply as they do to any other notification."""
-    return _send(replace(_test(version, data, locale), user_id=user_id, channels=channels))
+    return _send(replace(_test(version, data, locale, tenant), user_id=user_id, channels=channels))
 
 
 def send_to_tester(
-    version: TemplateVersion, address: str, data: dict[str, Any], locale: str
+    version: TemplateVersion,
+    address: str,
+    data: dict[str, Any],
+    locale: str,
+    tenant: str | None = None,
 ) -> Accepted | Refused:
-    return _send(to_tester(_test(version, data, locale), address))
+    return _send(to_tester(_test(version, data, locale, tenant), address))
 
 
 def to_tester(test: Submission, address: str) -> Submission:
@@ -37,12 +42,15 @@ def to_tester(test: Submission, address: str) -> Submission:
     return replace(test, to={"email": address}, channels=[Channel.EMAIL], for_tester=True)
 
 
-def _test(version: TemplateVersion, data: dict[str, Any], locale: str) -> Submission:
+def _test(
+    version: TemplateVersion, data: dict[str, Any], locale: str, tenant: str | None
+) -> Submission:
     return Submission(
         type=version.template_id,
         idempotency_key=f"template-test:{new_id()}",
         data=data,
         locale=locale,
+        tenant=tenant,
         tested_version_id=version.pk,
     )
 

@@ -35,6 +35,8 @@ class Command(BaseCommand):
         add("user_id", type=_name, metavar="USER_ID")
         add("--data", default="{}", metavar="JSON", help="an object, for the template")
         add("--key", type=_name, help="an idempotency key; default: a new one")
+        add("--actor", type=_name, metavar="USER_ID", help="the user who caused it")
+        add("--tenant", type=_name, metavar="ID", help="the tenant to send it in")
         add("--channel", action="append", choices=Channel.values, help="only this; may be repeated")
         add(
             "--wait",
@@ -57,6 +59,8 @@ class Command(BaseCommand):
             data=_data(options["data"]),
             idempotency_key=options["key"] or f"send-{uuid4().hex}",
             channels=options["channel"],
+            actor=options["actor"],
+            tenant=options["tenant"],
         )
         producer, _ = Producer.objects.get_or_create(name=PRODUCER)
         (result,) = accept(producer, [submission])

@@ -189,6 +189,8 @@ def _live(request: HttpRequest, working_copy: WorkingCopy) -> dict[str, Any]:
 
 
 def _is_testable(request: HttpRequest, working_copy: WorkingCopy, action: str) -> bool:
+    if working_copy.controls.has_error("tenant"):
+        return False
     if action == "test_me":
         working_copy.problems += [] if test_sends.own_address(request) else [test_sends.NO_ADDRESS]
         return working_copy.data.is_valid() and not working_copy.problems
@@ -204,11 +206,12 @@ def _send_test(
 ) -> str:
     """Send a test and return its tracking token. On failure, add to the copy's `problems`."""
     data, locale = working_copy.data.result, working_copy.state.locale
+    chosen = working_copy.controls.cleaned_data
+    tenant = chosen["tenant"].id if chosen["tenant"] and not chosen["bare"] else None
     if action == "test_me":
-        result = send_to_tester(version, test_sends.own_address(request), data, locale)
+        result = send_to_tester(version, test_sends.own_address(request), data, locale, tenant)
     else:
-        user_id = working_copy.controls.cleaned_data["user"].external_id
-        result = send_test(version, user_id, data, locale=locale)
+        result = send_test(version, chosen["user"].external_id, data, locale=locale, tenant=tenant)
     if isinstance(result, Accepted):
         audit.record(request, "sent a template test", result.notification, str(version))
         return test_sends.token_for(request, result.notification, f"version {version.number}")

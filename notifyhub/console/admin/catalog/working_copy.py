@@ -26,6 +26,7 @@ from notifyhub.console.admin.catalog.data_fields import DataForm, settings_of, s
 from notifyhub.core.configfile import ConfigError, Document
 from notifyhub.delivery.intake.payloads import check_json
 from preferences.models import Channel, Recipient, Tenant
+from preferences.tenants import LONGEST_ID, find_tenant
 from templates.content import Locale
 from templates.locales import fallbacks, formats_for, matches, normalise_locale, written_language
 from templates.models import TemplateVersion
@@ -44,7 +45,7 @@ class State(BaseModel):
 
 class Controls(forms.Form):
     user = fields.line("User id", hint="a sample user", max_length=255)
-    tenant = fields.line("Tenant id", hint="a sample tenant", max_length=100)
+    tenant = fields.line("Tenant id", hint="a sample tenant", max_length=LONGEST_ID)
     bare = fields.tick("With no actor or tenant")
     note = fields.line("What changed", hint="A note for the history", max_length=200)
     new_locale = fields.line("New translation", hint="fr or pt-BR", max_length=35)
@@ -59,7 +60,7 @@ class Controls(forms.Form):
     def clean_tenant(self) -> Tenant | None:
         if not (tenant_id := self.cleaned_data["tenant"]):
             return None
-        if tenant := Tenant.objects.filter(id=tenant_id).first():
+        if tenant := find_tenant(tenant_id):
             return tenant
         raise forms.ValidationError("No tenant has this id.")
 
