@@ -82,6 +82,19 @@ def test_without_a_tenant_the_trace_is_as_it_was(hub, user):
     assert said(hub.send("offer", user, "email")).strip() == "No consent to Offers by email."
 
 
+def test_the_trace_says_who_decided_also_for_someone_who_is_offline(hub, user):
+    chain = {"channels": ["in_app"], "fallback": [{"channel": "sms", "after": "1h"}]}
+    hub.catalog(ride=everywhere("orders", channels=["in_app", "sms"]) | chain)
+    hub.tenant("acme", preferences={"categories": {"orders": {"in_app": False}}})
+    choose(hub, user, "acme", {"categories": {"orders": {"in_app": True}}})
+
+    posted = hub.post("ride", user, tenant="acme")
+    hub.drain()
+
+    [stored] = [each for each in hub.deliveries(posted) if each["channel"] == "in_app"]
+    assert "The user is offline. The person's own choice in acme decided." in said(stored)
+
+
 def test_unsubscribing_wins_wherever_it_was_said(hub, user):
     choose(hub, user, "acme", {"unsubscribed": True})
     choose(hub, user, None, ON)

@@ -101,10 +101,11 @@ def _note_runs(deliveries: Sequence[Delivery]) -> None:
 
 
 def _stored(attempt: Attempt) -> Change:
+    job = attempt.job
     return Change(
-        attempt.job.delivery,
+        job.delivery,
         Status.SENT,
-        detail="The user is offline." if attempt.job.delivery.offline else attempt.job.note,
+        detail=f"The user is offline. {job.note}".strip() if job.delivery.offline else job.note,
         kind=EventKind.ATTEMPT,
         provider=INBOX,
         result=Result.ACCEPTED,
