@@ -199,6 +199,18 @@ def test_results_wait_in_the_outbox_while_kafka_is_away(hub, cluster, config, mo
     assert hub.api("GET", "/webhooks").json()["results"] == []
 
 
+def test_a_result_names_its_tenant_only_if_it_has_one(hub, cluster, config):
+    producers, user = list(Producer.objects.all()), hub.user()
+    results.subscribe(producers, "results")
+    for tenant in (hub.tenant("acme")["id"], None):
+        hub.send("order", user, "push", tenant=tenant)
+
+    results.publish(Writer(config), producers)
+
+    found = [json.loads(m.value())["data"].get("tenant", "absent") for m in cluster.read("results")]
+    assert sorted(found) == ["absent", "acme"]
+
+
 def test_results_are_no_longer_kept_once_the_file_drops_their_topic(hub):
     producers = list(Producer.objects.all())
     for topic in ("old", "results"):
