@@ -27,7 +27,8 @@ from notifyhub.sequences.erasure import forget_tenant
 from preferences.models import Tenant, TenantPreferences
 from preferences.tenant_preferences import keep_only_opt_outs
 
-IN_REQUEST = 10.0  # seconds that the caller spends on clearing
+# Seconds that the caller spends on clearing. A Kafka consumer's urgent messages wait meanwhile.
+IN_REQUEST = 2.0
 ACTOR = "its tenant's deletion"
 HOLDS_A_YES = RawSQL("choices @? '$.*.* ? (@ == true)'", [], BooleanField())
 

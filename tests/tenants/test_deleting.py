@@ -1,6 +1,8 @@
 """Deleting a tenant, and making another with its id."""
 
+import itertools
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 import time_machine
@@ -143,6 +145,18 @@ def test_the_sweep_finishes_a_large_one_and_only_then_is_its_id_free(hub, user, 
     sweep_tenants()
     assert not Delivery.objects.filter(cancelled=False).exists()
     hub.tenant("acme")
+
+
+def test_the_caller_clears_for_one_slice_since_a_consumer_may_have_urgent_messages(
+    hub, user, monkeypatch
+):
+    seconds = itertools.count()
+    monkeypatch.setattr(tenants, "time", SimpleNamespace(monotonic=seconds.__next__))
+    monkeypatch.setattr(tenants, "STEPS", [lambda _: False])
+
+    delete(hub)
+
+    assert next(seconds) == 4
 
 
 def test_a_late_sweep_leaves_the_next_tenant_alone(hub, user):
