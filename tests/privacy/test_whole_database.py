@@ -112,7 +112,7 @@ NAMELESS = {
         templates_template templates_templateversion_layouts preferences_tenant
     """,
     "times, counts and our own ids": """
-        sequences_personlock sequences_runtally
+        sequences_personlock sequences_runtally delivery_cancelledperson
         campaigns_pacer campaigns_tolerance delivery_caplock delivery_hook_uptime delivery_replay
         delivery_tally delivery_total django_celery_beat_clockedschedule
         django_celery_beat_crontabschedule django_celery_beat_intervalschedule

@@ -17,8 +17,34 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
-            "run", "cancelled_people", models.JSONField(db_default={}, default=dict)
+            "run", "has_cancelled_people", models.BooleanField(db_default=False, default=False)
         ),
+        migrations.CreateModel(
+            "CancelledPerson",
+            [
+                (
+                    "id",
+                    models.BigAutoField("ID", auto_created=True, primary_key=True, serialize=False),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        "delivery.run", models.CASCADE, related_name="+", db_index=False
+                    ),
+                ),
+                ("recipient_id", models.BigIntegerField()),
+                ("channel", models.CharField(blank=True, max_length=10)),
+                ("asked_by", models.TextField()),
+            ],
+            {
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("run", "recipient_id", "channel"), name="cancelled_person_once"
+                    )
+                ]
+            },
+        ),
+        migrations.AddIndex("broadcast", models.Index(fields=["list_name"], name="broadcast_list")),
         migrations.AddIndex(
             "run", models.Index(fields=["collapse_key"], name="run_topic", condition=HAS_KEY)
         ),

@@ -10,13 +10,14 @@ from notifyhub.delivery.models.messages import (
 )
 from notifyhub.delivery.models.operations import HookUptime, LinkKey, Pause, PauseScope, Replay
 from notifyhub.delivery.models.rules import CapLock, CapUse, Digest
-from notifyhub.delivery.models.runs import PACED, Run, RunState, Tally, Total
+from notifyhub.delivery.models.runs import PACED, CancelledPerson, Run, RunState, Tally, Total
 from notifyhub.delivery.models.search import SearchTerm
 
 __all__ = [
     "PACED",
     "Attachment",
     "Broadcast",
+    "CancelledPerson",
     "CapLock",
     "CapUse",
     "Chunk",

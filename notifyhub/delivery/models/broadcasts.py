@@ -29,7 +29,10 @@ class Broadcast(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["key_hash", "producer"], name="broadcast_once")
         ]
-        indexes = [models.Index(fields=["id"], name="broadcast_work", condition=Q(has_work=True))]
+        indexes = [
+            models.Index(fields=["id"], name="broadcast_work", condition=Q(has_work=True)),
+            models.Index(fields=["list_name"], name="broadcast_list"),
+        ]
 
     def __str__(self) -> str:
         return f"broadcast {self.pk}"

@@ -1,7 +1,6 @@
 """The runs of campaigns and broadcasts, and their counts."""
 
 from datetime import datetime
-from typing import cast
 
 from django.db import models
 from django.db.models import Q
@@ -38,8 +37,7 @@ class Run(models.Model):
     finished_at = models.DateTimeField(null=True)  # set while all of a campaign's are final
     # The channels that a cancel by filter has stopped, each with who asked.
     cancelled_channels = models.JSONField(default=dict, db_default={})
-    # The same by `person_key`, for a cancel of one user whom the run had not read yet.
-    cancelled_people = models.JSONField(default=dict, db_default={})
+    has_cancelled_people = models.BooleanField(default=False, db_default=False)
 
     # Fixed when it starts:
     first_id = models.UUIDField(default=new_first_id, unique=True)  # its messages' ids begin so
@@ -84,21 +82,29 @@ class Run(models.Model):
         """The queue whose chunks hold this channel's people."""
         return f"{self.lead_channel or channel}.{self.priority}"
 
-    @staticmethod
-    def person_key(recipient_id: int | None, channel: str | None = None) -> str:
-        return f"{recipient_id}:{channel or ''}"
-
-    def cancelled_by(self, recipient_id: int | None, channel: str) -> str | None:
-        """Who stopped this person's messages on this channel with a filter, if anyone did."""
-        if (actor := self.cancelled_channels.get(channel)) or not self.cancelled_people:
-            return cast(str | None, actor)
-        keys = (self.person_key(recipient_id), self.person_key(recipient_id, channel))
-        return next(filter(None, map(self.cancelled_people.get, keys)), None)
-
     def expiry(self, due_at: datetime) -> datetime | None:
         """When a delivery that is first due at this time expires."""
         ends = [self.deadline, due_at + self.lifetime if self.lifetime else None]
         return min(filter(None, ends), default=None)
+
+
+class CancelledPerson(models.Model):
+    """A cancel by filter of one user whom the run had not read yet."""
+
+    run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="+", db_index=False)
+    recipient_id = models.BigIntegerField()
+    channel = models.CharField(max_length=10, blank=True)  # empty for all
+    asked_by = models.TextField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["run", "recipient_id", "channel"], name="cancelled_person_once"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"user {self.recipient_id} in run {self.run_id}"
 
 
 class Tally(models.Model):

@@ -6,11 +6,10 @@ Their runs go on for everyone else.
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import F, JSONField, Q, Value
-from django.db.models.expressions import CombinedExpression
+from django.db.models import Q
 
 from notifyhub.delivery.chunks import extraction, finding
-from notifyhub.delivery.models import PACED, Chunk, Run
+from notifyhub.delivery.models import PACED, CancelledPerson, Chunk, Run
 from notifyhub.delivery.operations.filters import Filter, matching_runs
 
 
@@ -19,14 +18,18 @@ def take_out(person: int, conditions: Filter, actor: str, now: datetime) -> None
     runs = matching_runs(conditions)
     # First, so that a run which reads them meanwhile has them in a chunk by the time that we look.
     if conditions.keys().isdisjoint({"provider", "reason"}):
-        key = Run.person_key(person, conditions.get("channel"))
-        noted = CombinedExpression(F("cancelled_people"), "||", Value({key: actor}, JSONField()))
+        note = {"recipient_id": person, "channel": conditions.get("channel", ""), "asked_by": actor}
         for unread in (
             PACED & Q(expansion__cursor__lt=person, expansion__last_id__gte=person),
             Q(broadcast__has_work=True, broadcast__cursor__lt=person),
         ):
             for id in runs.filter(unread).values_list("id", flat=True):
-                Run.objects.filter(id=id).update(cancelled_people=noted)
+                Run.objects.filter(id=id, has_cancelled_people=False).update(
+                    has_cancelled_people=True
+                )
+                CancelledPerson.objects.bulk_create(
+                    [CancelledPerson(run_id=id, **note)], ignore_conflicts=True
+                )
     while True:
         holding = finding.holding([finding.Place(person)])
         in_runs = list(Chunk.objects.filter(id__in=holding).values_list("run", flat=True))

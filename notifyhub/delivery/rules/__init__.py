@@ -51,6 +51,7 @@ def decide(
         return [job for job in jobs if job not in decisions]
 
     decisions |= lists.enforce(going())
+    decisions |= campaigns.cancelled_people(going())
     for job in going():
         for rule in RULES:
             if decision := rule(job):

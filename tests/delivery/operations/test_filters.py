@@ -7,7 +7,7 @@ from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 from notifyhub.delivery.chunks import leases
-from notifyhub.delivery.models import Delivery, Notification
+from notifyhub.delivery.models import Delivery, Notification, Run
 from notifyhub.delivery.queue.tick import tick
 from notifyhub.delivery.send.sender import Sender
 from notifyhub.producers.keys import create_key
@@ -107,6 +107,20 @@ def test_one_user_leaves_a_campaign_that_goes_on_for_the_others(hub, stage, chan
     received = desk.received()
     assert [received[each.email] for each in people] == [2, 1, 2]
     assert [received[each.devices.get().token] for each in people] == [1, len(channel), 1]
+
+
+def test_cancels_of_unread_users_do_not_grow_the_run_that_every_batch_loads(hub):
+    desk = Desk(hub)
+    *gone, last = desk.people(4)
+    desk.launch(type="letter")
+    runs = []
+    for person in (*gone, gone[0]):
+        cancel(hub, user_id=person.external_id)
+        runs.append(Run.objects.values().get())
+    desk.work()
+
+    assert runs == runs[:1] * 4
+    assert desk.received() == {last.email: 1}
 
 
 def test_one_users_sent_campaign_message_is_not_retried(hub):
