@@ -108,7 +108,9 @@ def _stored(text: str) -> str:
 
 
 def _in_like(text: str) -> str:
-    return re.sub(r"[\\%_]", r"\\\g<0>", text.lower())
+    """Anything matches where JSON would escape a character, or PostgreSQL may not lower it."""
+    parts = re.split(r'["\\]|[^ -~]', text)
+    return "%".join(re.sub(r"[%_]", r"\\\g<0>", part.lower()) for part in parts)
 
 
 def _in_url(email: str) -> str:

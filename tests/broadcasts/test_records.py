@@ -2,10 +2,13 @@
 
 import gzip
 import json
+from urllib.parse import quote
 from uuid import UUID
 
 import pytest
 from django.core.management import call_command
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from notifyhub.callbacks.models import OutboxEntry
@@ -85,6 +88,25 @@ def test_erased_people_are_not_sent_to_or_named_and_a_late_repeat_sends_nothing(
     assert hub.sandbox.messages()[0].body == "Ask [erased]"
     assert (repeat["id"], repeat["actor"]) == (posted["id"], None)
     assert repeat["idempotency_key"] == "by [erased]"
+
+
+@pytest.mark.parametrize("user_id", ['say "hi" 77', "back\\slash-7", "Émile-İ-77", "50%_off-7"])
+def test_a_mention_is_erased_however_json_spells_it(desk, hub, user_id):
+    desk.followers(1)
+    hub.api("PUT", f"/users/{quote(user_id)}", {})
+    desk.broadcast(data={"text": f"Ask {user_id}"})
+    assert hub.api("DELETE", f"/users/{quote(user_id)}").status_code == 204
+    assert Run.objects.get().data == {"text": "Ask [erased]"}
+
+
+def test_an_erasure_locks_no_broadcast_that_only_resembles_the_person(desk, hub):
+    desk.followers(1)
+    hub.api("PUT", "/users/7", {"name": "Roadmap", "email": "ada@example.com"})
+    desk.broadcast(data={"text": "Roadmap", "doc_id": 7})
+    with CaptureQueriesContext(connection) as queries:
+        assert hub.api("DELETE", "/users/7").status_code == 204
+    locks = ('FOR UPDATE OF "delivery_run"', 'FOR UPDATE OF "delivery_broadcast"')
+    assert not [each for each in queries if each["sql"].endswith(locks)]
 
 
 def retain(days):
