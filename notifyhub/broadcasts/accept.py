@@ -16,7 +16,8 @@ from notifyhub.broadcasts import expansion
 from notifyhub.campaigns.models import ListMember, RecipientList
 from notifyhub.catalog.current import catalog_with
 from notifyhub.catalog.snapshot import Catalog, MessageType
-from notifyhub.delivery.history import sensitive
+from notifyhub.database import instances
+from notifyhub.delivery.history import searchable, sensitive
 from notifyhub.delivery.intake import repeats
 from notifyhub.delivery.intake.accept import KEY_REUSED, OVERLOADED
 from notifyhub.delivery.intake.submissions import (
@@ -97,7 +98,8 @@ def _store(
         errors = {f"user_ids.{place}": "No such user. Create it first." for place in unknown}
         return Refused("unknown_user", errors)
 
-    run = _run(message, catalog.types[message.type], producer, now)
+    message_type = catalog.types[message.type]
+    run = _run(message, message_type, producer, now)
     run.actor_id = users.get(message.actor) if message.actor else None
     if submission.list_name:
         lists = RecipientList.objects.filter(name=submission.list_name)
@@ -119,6 +121,8 @@ def _store(
         run.save(force_insert=True)
         expansion.write(broadcast, people)
         broadcast.save(force_insert=True)
+        if terms := searchable.terms_of(run.first_id, run.data, message_type.searchable):
+            instances.insert(terms)
         if broadcast.has_work:
             wake_broadcasts()
     return Accepted(broadcast)

@@ -5,8 +5,6 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from django.db import transaction
-from django.db.models import BooleanField
-from django.db.models.expressions import RawSQL
 
 from notifyhub.campaigns import runs
 from notifyhub.campaigns.audience import parts_of, rewritten
@@ -17,11 +15,10 @@ from notifyhub.campaigns.models import (
     Expansion,
     RecipientList,
 )
-from notifyhub.delivery.models import Run
 from notifyhub.imports.models import Upload
-from notifyhub.privacy.broadcasts import erase_from_broadcasts
+from notifyhub.privacy.broadcasts import erase_from_runs
 from notifyhub.privacy.identifying import users_at
-from notifyhub.privacy.notes import redact, suspects
+from notifyhub.privacy.notes import close_suspects, redact, suspects
 from preferences.addresses import normalise_phone
 from preferences.identity import ERASED, Identity
 from preferences.models import Recipient
@@ -42,8 +39,7 @@ def campaigns_naming(identity: Identity) -> Iterator[Campaign]:
 
 def lists_naming(identity: Identity) -> list[RecipientList]:
     """It reads every name, and there may be millions."""
-    likely = RawSQL("lower(name) LIKE ANY(%s::text[])", [identity.like_patterns], BooleanField())
-    lists = RecipientList.objects.filter(likely).order_by().iterator()
+    lists = close_suspects(RecipientList.objects.order_by(), ["name"], identity).iterator()
     return [each for each in lists if identity.is_in(_without_keys(str(each), identity))]
 
 
@@ -72,8 +68,7 @@ def erase_from_campaigns(identity: Identity) -> None:
         for old, new in renamed.items():
             RecipientList.objects.filter(name=old).update(name=new)
             Upload.objects.filter(list_name=old).update(list_name=new)
-    redact(Run.objects.all(), [*DATA, "collapse_key"], identity)
-    erase_from_broadcasts(identity)
+    erase_from_runs(identity)
     redact(Upload.objects.all(), ["list_name"], identity)
 
 

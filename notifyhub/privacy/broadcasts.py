@@ -9,14 +9,16 @@ from django.db.models import F, QuerySet
 
 from notifyhub.core.ids import EPOCH
 from notifyhub.delivery.chunks import ids
-from notifyhub.delivery.models import Broadcast, Run
+from notifyhub.delivery.models import Broadcast, Run, SearchTerm
 from notifyhub.privacy import sql
+from notifyhub.privacy.batches import in_batches
 from notifyhub.privacy.notes import naming, redact
 from notifyhub.privacy.purge import UNSETTLED
 from preferences.identity import Identity
 from preferences.models import Recipient
 
 TEXTS = ("idempotency_key", "list_name")
+RUN_TEXTS = ("data", "data_by_locale", "collapse_key")
 
 
 def caused_by(recipient: Recipient) -> list[dict[str, Any]]:
@@ -27,26 +29,39 @@ def caused_by(recipient: Recipient) -> list[dict[str, Any]]:
 
 
 def broadcasts_naming(identity: Identity) -> Iterator[UUID]:
-    runs = naming(Run.objects.exclude(broadcast=None), ["data", "collapse_key"], identity)
+    runs = naming(Run.objects.exclude(broadcast=None), RUN_TEXTS, identity)
     rows = naming(Broadcast.objects.all(), TEXTS, identity)
     yield from sorted({*(run.broadcast_id for run in runs), *(row.pk for row in rows)})
 
 
-def erase_from_broadcasts(identity: Identity) -> None:
-    """Their data is erased with that of campaigns' runs."""
+def erase_from_runs(identity: Identity) -> None:
+    """Campaigns' runs too. Terms go first, since after a crash only the data leads to them."""
+    named = [run.pk for run in naming(Run.objects.all(), RUN_TEXTS, identity)]
+    for ids_of_runs in in_batches(named):
+        runs = Run.objects.filter(pk__in=ids_of_runs)
+        _forget_terms(runs)
+        redact(runs, RUN_TEXTS, identity)
     redact(Broadcast.objects.all(), TEXTS, identity)
 
 
 def empty(broadcast_ids: Collection[UUID], quiet_since: datetime) -> None:
     runs = Run.objects.filter(broadcast__in=broadcast_ids, emptied=False)
-    _unused(runs, quiet_since).update(data={}, emptied=True)
+    unused = _unused(runs, quiet_since)
+    _forget_terms(unused)
+    unused.update(data={}, emptied=True)
 
 
 def delete(broadcast_ids: Collection[UUID]) -> None:
     """Only after their last message, since a compact record cannot be read without its run."""
     spent = _unused(Run.objects.filter(broadcast__in=broadcast_ids), EPOCH)
+    _forget_terms(spent)
     Broadcast.objects.filter(run__in=spent).delete()
     spent.only("id").delete()
+
+
+def _forget_terms(runs: QuerySet[Run]) -> None:
+    first_ids = list(runs.values_list("first_id", flat=True))
+    SearchTerm.objects.filter(notification__in=first_ids).delete()
 
 
 def _unused(runs: QuerySet[Run], since: datetime) -> QuerySet[Run]:

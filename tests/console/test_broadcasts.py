@@ -70,3 +70,12 @@ def test_a_cancel_is_confirmed_and_audited(desk, hub, member, log_in):
     assert desk.standing(person) == [("push", "skipped", "cancelled")]
     entry = AuditEntry.objects.get(action="cancelled broadcast")
     assert (entry.actor, entry.object_id) == ("ops", posted["id"])
+
+
+def test_the_main_search_box_finds_a_broadcast_even_if_it_reached_nobody(desk, member):
+    [author] = desk.followers(1)
+    posted = desk.broadcast(idempotency_key="comment-81", actor=author.external_id)
+    response = member("Support").get(f"{NOTIFICATIONS}search/", {"q": "comment-81"})
+    assert f'href="{LIST}{posted["id"]}/change/"' in response.text
+    assert "comment doc:7 0 idempotency key" in words(response)
+    assert "Nothing matches" not in words(response)

@@ -27,6 +27,11 @@ def is_derived(id: UUID) -> bool:
     return id.int >> VERSION_SHIFT & 0xF == 8
 
 
+def is_first(id: UUID) -> bool:
+    """Whether it is a run's `first_id`, which no message has."""
+    return is_derived(id) and not serial_of(id)
+
+
 def notification_id(first_id: UUID, recipient_id: int) -> UUID:
     return UUID(int=first_id.int | recipient_id << DELIVERY_BITS)
 

@@ -1,7 +1,7 @@
 """Lists of notifications, newest first, that include runs' messages which have no rows."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from uuid import UUID
 
@@ -40,8 +40,13 @@ class Listing:
         if self.people is not None:  # only their index gives this order, so no other is walked
             rows = rows.order_by("-recipient_id", "-id")
         found = list(rows.values_list("id", flat=True)[:most])
-        if self.idempotency_key or self.digest:  # a message with no row has neither
+        if self.digest:  # a message with no row is in none
             return found
+        if self.idempotency_key:  # nor has it a key, but its broadcast has
+            runs = self._runs().filter(broadcast__key_hash=text_hash(self.idempotency_key))
+            for id in runs.values_list("broadcast", flat=True):
+                found += replace(self, idempotency_key="", broadcast=id).newest(most, before)
+            return _newest(found, most)
         if (few := self._few()) is not None:
             return _newest({*found, *self._of_campaigns(few, before)}, most)
         for run in self._newest_runs(most, before):

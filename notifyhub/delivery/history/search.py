@@ -4,7 +4,7 @@ Each kind of match is looked up on its own index: one query with ORs would read 
 """
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import TypeVar
 from uuid import UUID
@@ -16,16 +16,18 @@ from notifyhub.database.planning import reads_by_index
 from notifyhub.delivery import sql
 from notifyhub.delivery.chunks import ids
 from notifyhub.delivery.history import search_text
+from notifyhub.delivery.history.listing import Listing
 from notifyhub.delivery.history.loading import campaign_ids_of, load
 from notifyhub.delivery.history.search_text import Clues
 from notifyhub.delivery.history.searchable import term_hash
 from notifyhub.delivery.intake.repeats import ids_with_keys
 from notifyhub.delivery.intake.submissions import CONTACT_CHANNELS
-from notifyhub.delivery.models import Delivery, Notification
+from notifyhub.delivery.models import Broadcast, Delivery, Notification, Run
 from preferences.addresses import text_hash
 from preferences.models import FormerAddress, Recipient
 
 MOST_MATCHES = 1000
+MOST_BROADCASTS = 10
 Key = TypeVar("Key")
 
 
@@ -52,6 +54,7 @@ class Found:
     users: dict[int, Match]
     named: dict[UUID, Match]  # notifications that the text itself names
     related: dict[UUID, Match]  # notifications of the users and addresses that the text names
+    broadcasts: dict[Broadcast, Match]  # those that the text names, newest first
     is_guess: bool = False
 
     def how(self, notification: Notification) -> Match:
@@ -61,10 +64,9 @@ class Found:
 def find(text: str) -> Found:
     clues = search_text.read(text)
     users, named = _users(clues), _named(clues)
+    named |= _runs_named(clues)
     related = dict.fromkeys(_addressed(clues), Match.ADDRESS) | _of_users(users)
-    if not (users or named or related):
-        return _guess(clues)
-    return Found(clues, users, named, {id: how for id, how in related.items() if id not in named})
+    return _found(clues, users, named, related) if users or named or related else _guess(clues)
 
 
 def search(text: str) -> list[UUID]:
@@ -75,7 +77,7 @@ def search(text: str) -> list[UUID]:
 
 def identified(text: str) -> list[UUID]:
     """Match only a notification's own identifiers: an order number may equal some user's id."""
-    return newest_first(_named(search_text.read(text)))
+    return newest_first(id for id in _named(search_text.read(text)) if not ids.is_first(id))
 
 
 def find_users(text: str) -> QuerySet[Recipient]:
@@ -98,8 +100,23 @@ def _guess(clues: Clues) -> Found:
     owners = former.values_list("recipient", flat=True)[:MOST_MATCHES]
     users = dict.fromkeys(owners, Match.FORMER_ADDRESS)
     named = dict.fromkeys(_with_values(clues.numbers), Match.PART)
-    related = {id: how for id, how in _of_users(users).items() if id not in named}
-    return Found(clues, users, named, related, is_guess=True)
+    return replace(_found(clues, users, named, _of_users(users)), is_guess=True)
+
+
+def _found(
+    clues: Clues, users: dict[int, Match], named: dict[UUID, Match], related: dict[UUID, Match]
+) -> Found:
+    """In `named`, a run's first id stands for a broadcast and its newest notifications."""
+    first_ids = newest_first(filter(ids.is_first, named))[:MOST_BROADCASTS]
+    wanted = Broadcast.objects.filter(run__first_id__in=first_ids).select_related("run")
+    broadcasts = {each: named[each.run.first_id] for each in wanted.order_by("-id")}
+    theirs: dict[UUID, Match] = {}
+    for broadcast, how in broadcasts.items():
+        if room := MOST_MATCHES - len(theirs):
+            theirs |= dict.fromkeys(Listing(broadcast=broadcast.pk).newest(room), how)
+    named = theirs | {id: how for id, how in named.items() if not ids.is_first(id)}
+    related = {id: how for id, how in related.items() if id not in named}
+    return Found(clues, users, named, related, broadcasts)
 
 
 def _users(clues: Clues) -> dict[int, Match]:
@@ -122,6 +139,16 @@ def _named(clues: Clues) -> dict[UUID, Match]:
         (Match.KEY, _stored(keyed)),
         (Match.VENDOR_ID, sent[:MOST_MATCHES]),
         (Match.FIELD, _with_values(clues.names | clues.addresses)),
+    )
+
+
+@reads_by_index()
+def _runs_named(clues: Clues) -> dict[UUID, Match]:
+    """The first ids of the broadcasts that have one of these ids or keys."""
+    runs = Run.objects.values_list("first_id", flat=True)
+    return _first_wins(
+        (Match.ID, runs.filter(broadcast__in=clues.ids)),
+        (Match.KEY, runs.filter(broadcast__key_hash__in=[text_hash(name) for name in clues.names])),
     )
 
 

@@ -9,18 +9,18 @@ from uuid import UUID
 
 from notifyhub.database import instances
 from notifyhub.delivery.history.sensitive import MASK
-from notifyhub.delivery.models import Notification, SearchTerm
+from notifyhub.delivery.models import SearchTerm
 from preferences.addresses import text_hash
 
 MOST_VALUES = 100  # of one field, when it is in a list
 UNSPOKEN = re.compile(r"[\s#\u00ad\u200b-\u200f\u2010-\u2015\u2060\u2212\ufeff-]")
 
 
-def terms_of(notification: Notification, paths: Sequence[str]) -> list[SearchTerm]:
-    """Unsaved rows. They come from the masked data, so no secret can be searched for."""
-    found = fields_of(notification.data, paths)
+def terms_of(id: UUID, data: dict[str, Any], paths: Sequence[str]) -> list[SearchTerm]:
+    """Unsaved rows. Give the masked data, so that no secret can be searched for."""
+    found = fields_of(data, paths)
     return [
-        instances.new(SearchTerm, notification_id=notification.id, value_hash=value_hash)
+        instances.new(SearchTerm, notification_id=id, value_hash=value_hash)
         for value_hash in {term_hash(value) for values in found.values() for value in values}
     ]
 

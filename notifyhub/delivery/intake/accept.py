@@ -213,7 +213,7 @@ def _insert_details(
         term
         for new in created.values()
         if (paths := catalog.types[new.notification.type].searchable)
-        for term in searchable.terms_of(new.notification, paths)
+        for term in searchable.terms_of(new.notification.id, new.notification.data, paths)
     ]
     instances.insert(deliveries, events, terms)
     skipped = [Change(d, d.status, d.reason) for d in deliveries if d.status == Status.SKIPPED]

@@ -8,7 +8,10 @@ from notifyhub.delivery.models.relations import UNCHECKED
 
 
 class SearchTerm(models.Model):
-    """One value in a notification's data. Whatever empties that data deletes these too."""
+    """One value in a notification's data. Whatever empties that data deletes these too.
+
+    A broadcast's values are stored once, under its run's `first_id`.
+    """
 
     id = models.UUIDField(primary_key=True, default=new_id, editable=False)
     notification = models.ForeignKey(Notification, related_name="search_terms", **UNCHECKED)

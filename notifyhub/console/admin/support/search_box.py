@@ -12,6 +12,7 @@ from notifyhub.database import replica
 from notifyhub.delivery.history import search
 from notifyhub.delivery.history.loading import load
 from notifyhub.delivery.history.search import Found, Match
+from notifyhub.delivery.models import Broadcast
 from preferences.models import Recipient, Suppression
 from preferences.suppressions import spelt_out
 
@@ -25,6 +26,7 @@ class Results:
     found: Found
     people: list[Recipient]
     suppressions: list[Suppression]
+    broadcasts: list[tuple[Broadcast, Match]]
     named: list[Summary]
     related: list[Summary]
 
@@ -32,9 +34,10 @@ class Results:
         found, lists = self.found, {"Notifications": self.named}
         lists["Sent to that user or address"] = self.related
         return {
-            "found": any((self.people, self.suppressions, self.named, self.related)),
+            "found": any((self.people, self.suppressions, self.broadcasts, *lists.values())),
             "people": [(person, found.users[person.pk]) for person in self.people],
             "suppressions": self.suppressions,
+            "broadcasts": self.broadcasts,
             "lists": [
                 (title, [(row, found.how(row.notification)) for row in rows])
                 for title, rows in lists.items()
@@ -56,13 +59,14 @@ def results(request: HttpRequest, text: str) -> Results:
         found,
         list(people[:SHOWN]) if may("preferences.view_recipient") else [],
         entries if may("preferences.view_suppression") else [],
+        list(found.broadcasts.items()) if may("delivery.view_broadcast") else [],
         named,
         related,
     )
 
 
 def only_page(request: HttpRequest, shown: Results) -> str | None:
-    if shown.found.is_guess:
+    if shown.found.is_guess or shown.broadcasts:
         return None
     rows = shown.named + shown.related
     if len(rows) == 1 and not (shown.found.users or shown.suppressions):
