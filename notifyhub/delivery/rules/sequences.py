@@ -17,10 +17,8 @@ LONGEST_HOLD = timedelta(minutes=15)  # a pause may last for weeks, and hold a g
 
 
 def enforce(jobs: Sequence[Job]) -> dict[Job, Decision]:
-    runs = {
-        job: key[1] for job in jobs if (key := STEP_KEY.match(job.notification.idempotency_key))
-    }
-    if not runs:
+    keys = ((job, STEP_KEY.fullmatch(job.notification.idempotency_key)) for job in jobs)
+    if not (runs := {job: key[1] for job, key in keys if key}):
         return {}
     rows = sql.run_prepared("paused_sequences", ids=sql.array({*runs.values()}))
     paused = {str(id): rest for id, *rest in rows}
