@@ -110,5 +110,5 @@ def test_a_report_or_import_that_races_erasure_leaves_nothing():
         imported = pool.submit(on_own_connection, add_to_list, "beta", [ana.pk])
         wait_for(both_wait)
         Recipient.objects.update(external_id=None)
-    assert (reported.result(), imported.result()) == (0, None)
+    assert (reported.result(), imported.result()) == (0, 0)
     assert (locations_of(ana), lists_of(ana)) == ([], [])
