@@ -161,7 +161,8 @@ class SequenceAdmin(ReadOnlyAdmin):
             waiting = counts(entry.key).waiting
             consequence = (
                 f"{waiting:,} run{pluralize(waiting, ' is,s are')} waiting. Those that are overdue "
-                "take their next step now, and keep the usual time before the one after."
+                "take their next step now, and keep the usual time before the one after. "
+                "Messages that the pause held go now, unless they have expired."
             )
             return self.ask(request, entry, f"Resume {entry.key}?", "Resume", consequence)
         controls.resume(entry.key)

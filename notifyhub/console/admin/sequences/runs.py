@@ -22,7 +22,7 @@ from notifyhub.sequences.models import RunStatus, SequenceRun
 @admin.register(SequenceRun)
 class RunAdmin(HugeTableAdmin):
     page_template = "console/sequences/run.html"
-    list_display = ["started", "sequence", "user", "key", "standing", "why"]
+    list_display = ["started", "sequence", "user", "standing", "why", "key"]
     list_display_links = ["started", "sequence"]
     lookups = ["recipient"]
     search_fields = ["id"]  # only so that the box is shown
