@@ -10,7 +10,7 @@ from notifyhub.database import instances
 from notifyhub.delivery.intake.accept import accept
 from notifyhub.delivery.intake.submissions import Refused, Submission
 from notifyhub.producers.models import Producer
-from notifyhub.sequences import people, sql, starts, waits
+from notifyhub.sequences import people, sql, starts, stopping, waits
 from notifyhub.sequences.changes import Changes
 from notifyhub.sequences.definitions import current_definitions
 from notifyhub.sequences.erasure import ERASURE
@@ -21,6 +21,7 @@ from preferences.tables import any_of
 # A message that left within this, and within a tenth of the wait, was not late.
 ON_TIME = timedelta(minutes=1)
 TRY_AGAIN = timedelta(minutes=1)
+REFUSED_STEP = "its sequence, when a later step was refused"
 UNREADABLE = "Its sensitive data was encrypted under a secret key that is gone."
 
 
@@ -40,6 +41,7 @@ class Batch:
         found = people.load("id", {run.recipient_id for run in runs}, self.definitions.catalog)
         self.people = {person.id: person for person in found}
         self.last = _last_messages(runs)
+        self.refusals: dict[SequenceRun, str] = {}
 
     def take_steps(self) -> None:
         self.changes.update(self.runs)
@@ -50,6 +52,7 @@ class Batch:
                 self._end_wait(run)
         sending = [run for run in self.runs if run.wakes_at and run.wakes_at <= self.now]
         self._send(list(self._wanted(sending)))
+        stopping.stop(self.refusals, StopReason.REFUSED, REFUSED_STEP, self.changes)
         self.changes.save()
 
     def _end_wait(self, run: SequenceRun) -> None:
@@ -109,7 +112,7 @@ class Batch:
             own = by_producer[producer.pk]
             for run, result in zip(own, accept(producer, [*own.values()]), strict=True):
                 if isinstance(result, Refused):
-                    self.changes.stop(run, StopReason.REFUSED, starts.described(result))
+                    self.refusals[run] = starts.described(result)
                 else:
                     self._pass(run, "sent", notification=str(result.notification.id))
 
@@ -119,7 +122,7 @@ class Batch:
             run.wakes_at = self.now + TRY_AGAIN  # the type cannot be read until it is applied again
             return None
         if (data := starts.full_data(run)) is None:
-            self.changes.stop(run, StopReason.REFUSED, UNREADABLE)
+            self.refusals[run] = UNREADABLE
             return None
         return Submission(
             type=message_type.key,

@@ -11,6 +11,7 @@ from notifyhub.delivery.models import Delivery
 from notifyhub.producers.keys import create_key
 from notifyhub.producers.models import Producer
 from notifyhub.sequences.events import Report, record
+from tests.support.hub import everywhere
 from tests.support.waiting import wait_for
 
 FIRST = {"send": "first"}
@@ -296,6 +297,16 @@ def test_a_run_is_stopped_on_request_with_what_it_has_not_sent(shop):
     assert answers == [shop.run()] * 2
     assert (answers[0]["reason"], answers[0]["detail"]) == ("request", "producer:shop")
     assert (shop.standing(), shop.counts()["counts"]["stopped"]) == ([CANCELLED], 1)
+
+
+def test_a_run_whose_step_is_refused_holds_back_its_earlier_message(shop):
+    shop.sequence(FIRST, {"send": "second"})
+    shop.leave()
+    shop.hub.catalog(second=everywhere("orders", channels=["push"], schema={"required": ["total"]}))
+
+    shop.after("1s", drain=False)
+
+    assert (shop.run()["reason"], shop.standing()) == ("refused", [CANCELLED])
 
 
 def test_the_goal_is_met_once_by_an_event_within_its_time(shop):
