@@ -125,7 +125,7 @@ def _options() -> dict[str, Any]:
         metavar="SECONDS",
         help="give up after so long stuck",
     )
-    add("--break-recovery", action="store_true", help="run without the tick, which must fail")
+    add("--break-recovery", action="store_true", help="recover no lease, which must fail")
     add("--hosts", action="store_true", help="instead, cut off one of two hosts; needs root")
     return vars(parser.parse_args())
 

@@ -9,7 +9,7 @@ class ChaosConfig(AppConfig):
 
     def ready(self) -> None:
         from notifyhub.broadcasts import expansion
-        from notifyhub.delivery.queue import leases, tick
+        from notifyhub.delivery.queue import leases
 
         # So that a list of 60 has several chunks, and is partly read in the background.
         vars(expansion).update(CHUNK=25, STRETCH=50)
@@ -17,4 +17,4 @@ class ChaosConfig(AppConfig):
         if seconds := os.environ.get("CHAOS_LEASE"):
             leases.LEASE = timedelta(seconds=float(seconds))
         if os.environ.get("CHAOS_BREAK_RECOVERY") == "True":
-            tick.tick = lambda: None
+            leases.recover = lambda now: None

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.stack
 
 RUNS = {
     "short": "--short",
-    # With the tick, the same fault is over within a lease and a wait for receipts: 20 s.
+    # With recovery, the same fault is over within a lease and a wait for receipts: 20 s.
     "broken": "--short --faults kill-worker --notifications 30 --patience 30 --break-recovery",
 }
 
