@@ -6,6 +6,7 @@ from notifyhub.api import health, metrics, problems, reference
 from notifyhub.console.audit import change_own_password
 from notifyhub.console.login import login
 
+handler400 = problems.bad_request
 handler404 = problems.not_found
 handler500 = problems.server_error
 

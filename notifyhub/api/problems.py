@@ -6,7 +6,12 @@ from itertools import islice
 from typing import Any
 
 from django.conf import settings
-from django.core.exceptions import ObjectDoesNotExist, RequestDataTooBig, TooManyFieldsSent
+from django.core.exceptions import (
+    DisallowedHost,
+    ObjectDoesNotExist,
+    RequestDataTooBig,
+    TooManyFieldsSent,
+)
 from django.db import InterfaceError, OperationalError
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.views import defaults
@@ -102,6 +107,14 @@ def problem_for(error: Exception) -> Problem | None:
         case _:
             return None
     return problem
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if not request.path.startswith("/api/"):
+        return defaults.bad_request(request, exception)
+    if isinstance(exception, DisallowedHost):
+        return Problem(400, "invalid", "The Host header does not name this server.").response()
+    return Problem(400, "invalid", "The request could not be read.").response()
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -85,3 +85,12 @@ def test_no_request_gets_a_500_or_a_reply_outside_the_schema(hub, methods):
 
     assert len(chosen) > 10
     assert sum(min(statuses) < 300 for statuses in answered) > len(chosen) / 2
+
+
+@pytest.mark.parametrize(
+    ("path", "kind"), [("/api/v1/notifications", "application/problem+json"), ("/", "text/html")]
+)
+def test_a_bad_host_is_refused_in_the_format_of_its_path(client, path, kind):
+    response = client.get(path, headers={"Host": ""})
+
+    assert (response.status_code, response["Content-Type"].partition(";")[0]) == (400, kind)
