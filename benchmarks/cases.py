@@ -85,7 +85,7 @@ CASES = {
     "stalled": Case("a campaign whose provider is paused or down", "benchmarks.stalled:measure"),
     "drop": Case("dropping a day of five million while sending", "benchmarks.dropping:measure"),
     "upgrade": Case("migrating ten million deliveries of 0.1.0", "benchmarks.upgrade:measure"),
-    "later": Case("a million deliveries scheduled for later", "benchmarks.latency:later"),
+    "later": Case("a million deliveries scheduled for later", "benchmarks.waiting:later"),
     "drain": Case("queued pushes, beside a task per message", "benchmarks.drain:plain"),
     "drain-rules": Case(
         "the same with consent, quiet hours and a cap", "benchmarks.drain:with_rules"
@@ -94,7 +94,7 @@ CASES = {
         "events through the batch route, beside notifications", "benchmarks.sequences:events"
     ),
     "waiting-runs": Case(
-        "idle CPU and urgent pushes with a million runs waiting", "benchmarks.latency:waiting_runs"
+        "idle CPU and urgent pushes with a million runs waiting", "benchmarks.waiting:waiting_runs"
     ),
     "due-runs": Case("100,000 runs due at once, beside the batch API", "benchmarks.sequences:due"),
     "sockets": Case("from the API call to an open socket", "benchmarks.sockets:measure"),
