@@ -14,6 +14,7 @@ from notifyhub.core import queues
 
 LATER = 1_000_000
 IDLE_SECONDS = 20
+FEWEST_IDLE_SECONDS = 5  # Linux counts CPU in steps of 10 ms, so a shorter wait can show none
 POLLING_ENDS = 25  # seconds after a worker's last message
 LATENCIES = ("median, ms", "p99, ms")
 NOISE = 1.25  # two measurements of the same stack may differ by this much
@@ -68,5 +69,5 @@ def _cpu_at_rest(rig: Rig) -> dict[str, float]:
     time.sleep(5 * min(rig.scale, 1))  # the last pools are still starting
     kinds = {name: [rig.pid(name)] for name in ("postgres", "redis", *names)}
     with Meter(kinds) as meter:
-        time.sleep(IDLE_SECONDS * min(rig.scale, 1))
+        time.sleep(max(IDLE_SECONDS * min(rig.scale, 1), FEWEST_IDLE_SECONDS))
     return {kind: 100 * cpu / meter.seconds for kind, cpu in meter.cpu_seconds.items()}
