@@ -16,7 +16,6 @@ def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "notifyhub.settings")
     try:
         _run(sys.argv[1:])
-        sys.stdout.flush()
     except (ImproperlyConfigured, InterfaceError, OperationalError) as error:
         if "--traceback" in sys.argv:
             raise
@@ -25,8 +24,6 @@ def main() -> None:
         sys.exit(cause if is_setting else f"PostgreSQL is not available: {cause}")
     except KeyboardInterrupt:
         sys.exit(130)
-    except BrokenPipeError:  # a reader such as `head` has had enough
-        os._exit(141)  # an ordinary exit would flush again
 
 
 def _run(arguments: list[str]) -> None:

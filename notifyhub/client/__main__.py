@@ -18,18 +18,17 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8")
     try:
         _run(given)
-        sys.stdout.flush()
     except catalog_command.Failed as error:
         sys.exit(f"CommandError: {error}")
     except KeyboardInterrupt:
         sys.exit(130)
     except BrokenPipeError:  # a reader such as `head` has had enough
-        os._exit(141)  # an ordinary exit would flush again
+        os._exit(1)  # an ordinary exit would flush again
 
 
 def _run(given: Namespace) -> None:
     if given.action == "dump":
-        print(catalog_command.dump(given.url, given.images), end="")
+        print(catalog_command.dump(given.url, given.images), end="", flush=True)
         return
     report = catalog_command.apply(
         given.url, given.file, given.images, dry_run=given.dry_run, force=given.force
@@ -37,7 +36,7 @@ def _run(given: Namespace) -> None:
     for warning in report["warnings"]:
         print(f"Warning: {warning}", file=sys.stderr)
     for line, _ in catalog_command.lines(report):
-        print(line)
+        print(line, flush=True)
 
 
 if __name__ == "__main__":
